@@ -1,0 +1,25 @@
+# Each part of the project keeps its rules in mk/. A target with a `##` comment shows in `make help`.
+
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+VERSION := 0.1.0
+WARNINGS := -Wall -Wextra -Werror
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# `make V=1` shows the commands.
+Q := $(if $(V),,@)
+
+include $(sort $(wildcard mk/*.mk))
+
+.PHONY: all help clean
+all: ## build the kernel and the library
+
+help: ## list the targets
+	@sed -n 's/^\([a-z_.-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand -t 24
+
+clean: ## remove what was built here; the emulator's cache stays
+	rm -rf $(BUILD) compile_commands.json
