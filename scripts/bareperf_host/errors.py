@@ -1,0 +1,61 @@
+"""Exit statuses, and the failures that end the command with a message and no traceback."""
+
+import difflib
+import enum
+import sys
+from collections.abc import Iterable
+
+
+class Status(enum.IntEnum):
+    """The command's exit statuses, which are also those of a log's `end` record."""
+
+    OK = 0
+    FAILED = 1
+    BAD_REQUEST = 2
+    DAMAGED = 3
+    UNAVAILABLE = 77
+    TIMED_OUT = 124
+
+
+class Failure(Exception):
+    """Its message, which says what was wrong and what to try, is shown after `bareperf: `."""
+
+    status = Status.FAILED
+
+
+class BadRequest(Failure):
+    """A wrong option, word or input file."""
+
+    status = Status.BAD_REQUEST
+
+
+class Damaged(Failure):
+    """A machine that crashed, or a log that was cut or altered."""
+
+    status = Status.DAMAGED
+
+
+class Unavailable(Failure):
+    """The chosen machine, or a tool that it needs, is missing here."""
+
+    status = Status.UNAVAILABLE
+
+
+class TimedOut(Failure):
+    """The run reached its time limit."""
+
+    status = Status.TIMED_OUT
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of an "unknown X 'word': " message: the nearest choice, or else all of them."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    if nearest:
+        return f"did you mean '{by_lower_case[nearest[0]]}'?"
+    return "choose from " + ", ".join(by_lower_case.values())
+
+
+def note(message: str) -> None:
+    """Tells the user something on stderr, which keeps stdout for results."""
+    print(f"bareperf: {message}", file=sys.stderr, flush=True)
