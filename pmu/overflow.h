@@ -1,0 +1,130 @@
+/*
+ * The PMI entry. It serves every sampling counter that has overflowed, in the order that the CPU
+ * needs, and leaves counting ones alone. Each reload is short by the skid, so the rate does not
+ * drift. It sends no EOI. One overflow takes 7 register accesses with a global control register,
+ * the unmask included, and 3 without.
+ *
+ * Both forms return the slots that overflowed (take one sample for each), or one of these.
+ */
+#ifndef PMU_OVERFLOW_H
+#define PMU_OVERFLOW_H
+
+#include "registers.h"
+#include "sample.h"
+
+#define PMU_PMI_FOREIGN UINT32_C(0)         /* not ours */
+#define PMU_PMI_LATE    (UINT32_C(1) << 31) /* ours, but already served or after the stop */
+
+/* The form that goes through the table of operations. */
+uint32_t pmu_overflow(struct pmu_sampler *sampler);
+
+/* Unguarded accesses. Point a `static const` one at `static inline` functions: no call is left. */
+struct pmu_raw_access {
+    uint64_t (*read_msr)(void *context, uint32_t msr);
+    void (*write_msr)(void *context, uint32_t msr, uint64_t value);
+    void (*unmask_pmi)(void *context);
+};
+
+/* The form that is compiled into the embedder's handler. `context` goes to the accesses. */
+PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
+                                        const struct pmu_raw_access *raw, void *context);
+
+/* The rest of this file is the implementation. */
+
+#define PMU_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* The rare cases, out of line: a long skid or an awkward counter, and no overflow at all. */
+void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint64_t skid);
+uint32_t pmu_overflow_explain(struct pmu_sampler *sampler);
+
+/* Reloads those of `slots` that have overflowed, and returns them. */
+PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t slots,
+                                        const struct pmu_raw_access *raw, void *context)
+{
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        struct pmu_sampled_counter *counter = &sampler->counter[slot];
+        uint32_t msr = counter->msr;
+        uint64_t skid = raw->read_msr(context, msr);
+
+        if (PMU_LIKELY(skid < counter->quick_skid)) {
+            uint64_t period = counter->period;
+            counter->total += period;
+            counter->overflows++;
+            raw->write_msr(context, msr, (skid - period) & counter->mask);
+        } else if ((skid & counter->mask) > counter->mask >> 1) {
+            /* Still negative. Fixed counter 2's status bit can come back once after a reload. */
+            slots &= ~PMU_SLOT_BIT(slot);
+        } else {
+            pmu_overflow_reload_slowly(sampler, slot, skid & counter->mask);
+        }
+    }
+    return slots;
+}
+
+/* The status is read once: with the counters stopped and no PEBS, no bit can join it. */
+PMU_INLINE uint32_t pmu_overflow_intel(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                       const struct pmu_raw_access *raw, void *context)
+{
+    if (order == PMU_PMI_INTEL_EARLY || order == PMU_PMI_ZXC)
+        raw->unmask_pmi(context);
+    if (order != PMU_PMI_ZXC)
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
+    uint64_t status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
+    if (order == PMU_PMI_ZXC)
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
+
+    /* ZXC ran on after its status was read, so there every sampling counter is looked at. */
+    uint32_t slots = sampler->armed;
+    if (order != PMU_PMI_ZXC)
+        slots &= pmu_global_slots(status);
+    slots = pmu_overflow_reload(sampler, slots, raw, context);
+
+    if (order == PMU_PMI_INTEL_MID)
+        raw->unmask_pmi(context);
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
+    if (order == PMU_PMI_INTEL_LATE)
+        raw->unmask_pmi(context);
+    return slots;
+}
+
+/* AMD never masks the LVT entry, but a hypervisor might. */
+PMU_INLINE uint32_t pmu_overflow_amd_v2(struct pmu_sampler *sampler,
+                                        const struct pmu_raw_access *raw, void *context)
+{
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->idle_control);
+    uint64_t status = raw->read_msr(context, PMU_MSR_AMD_GLOBAL_STATUS) & sampler->status_bits;
+    uint32_t slots = pmu_overflow_reload(sampler, (uint32_t)status & sampler->armed, raw, context);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR, status);
+    raw->unmask_pmi(context);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->run_control);
+    return slots;
+}
+
+PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
+                                        const struct pmu_raw_access *raw, void *context)
+{
+    enum pmu_pmi_order order = sampler->order;
+    uint32_t slots = 0;
+
+    /* The common orders get a copy each, with no test of `order` left in it. */
+    if (order == PMU_PMI_INTEL_LATE) {
+        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_LATE, raw, context);
+    } else if (order == PMU_PMI_INTEL_EARLY) {
+        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_EARLY, raw, context);
+    } else if (order == PMU_PMI_AMD_V2) {
+        slots = pmu_overflow_amd_v2(sampler, raw, context);
+    } else if (order == PMU_PMI_TOP_BIT) {
+        /* The counters keep running, so unmask first: a masked overflow would be lost. */
+        raw->unmask_pmi(context);
+        slots = pmu_overflow_reload(sampler, sampler->armed, raw, context);
+    } else if (order != PMU_PMI_IDLE) {
+        slots = pmu_overflow_intel(sampler, order, raw, context);
+    }
+    if (!PMU_LIKELY(slots))
+        return pmu_overflow_explain(sampler);
+    sampler->interrupts++;
+    return slots;
+}
+
+#endif

@@ -1,0 +1,87 @@
+/*
+ * Counting one pass. Every run is
+ *
+ *     pmu_program();  START;  the work;  STOP;  pmu_read();
+ *
+ * where START and STOP are generated code (the exact form), the inline pair, or pmu_start() and
+ * pmu_stop(). All the counters of a pass cover an equal stretch; its cost is found by running
+ * the same START and STOP around no work. The clocks are read just outside that stretch.
+ */
+#ifndef PMU_WINDOW_H
+#define PMU_WINDOW_H
+
+#include "plan.h"
+
+/* Where START and STOP leave their readings. The layout is the library's own. */
+struct pmu_window {
+    struct pmu_snapshot {
+        uint64_t tsc, mperf;
+        uint64_t counter[PMU_MAX_COUNTERS];
+    } before, after;
+};
+
+struct pmu_counts {
+    uint64_t value[PMU_SLOTS]; /* by slot; value[PMU_SLOT_TSC] is the elapsed time of any pass */
+    uint32_t impossible;       /* slots that moved further than any CPU could in that time */
+};
+
+/*
+ * Loads a pass and zeroes its counters, replacing whatever was loaded. PMU_ERROR_REJECTED (such
+ * as for a reserved bit in a filter value) leaves everything stopped and sets pmu->rejected_msr.
+ */
+enum pmu_result pmu_program(struct pmu *pmu, const struct pmu_pass *pass);
+
+enum {
+    PMU_WINDOW_CODE_SIZE = 512
+}; /* enough for a START or for a STOP */
+
+/*
+ * Write START or STOP as machine code for the mode that the library was built for, and return
+ * its length, or 0 if `capacity` is too small. The code is straight-line and position-independent,
+ * falls through at its end, and can be run again after each pmu_program() of that pass. It holds
+ * the address of `window`, which may be anywhere. It needs ring 0 but no stack and no register
+ * value. It changes RAX, RCX, RDX and R8, and no flags (i386: EAX, ECX, EDX and EBX).
+ *
+ * Around `call` and `ret`, a counter sees 6 instructions if there is a global control register.
+ * Otherwise the code takes fenced RDPMC snapshots: 5, and 4 for each counter of the pass.
+ */
+size_t pmu_emit_start(const struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *window,
+                      void *code, size_t capacity);
+size_t pmu_emit_stop(const struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *window,
+                     void *code, size_t capacity);
+
+/* START and STOP through the table of operations, for callers with no executable memory. */
+void pmu_start(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *window);
+void pmu_stop(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *window);
+
+/*
+ * After STOP: disables the counters and gives each slot's change, modulo its width; slots outside
+ * the pass read 0. `window` is NULL after the inline pair, which reads no clock.
+ */
+enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
+                         const struct pmu_window *window, struct pmu_counts *counts);
+
+/* Stops every counter but firmware's. Safe at any time, as after a fault between START and STOP. */
+void pmu_disable(struct pmu *pmu);
+
+/* The global control register and its two values, for the inline pair. */
+struct pmu_gate {
+    uint32_t msr;
+    uint32_t open_low, open_high;
+    uint32_t shut_low, shut_high;
+};
+
+/* Returns false if the CPU has no global control register, or the pass needs a clock. */
+bool pmu_gate_for(const struct pmu *pmu, const struct pmu_pass *pass, struct pmu_gate *gate);
+
+#define PMU_GATE_WRITE(msr, low, high)                                                             \
+    __asm__ volatile("movl %0, %%ecx; movl %1, %%eax; movl %2, %%edx; wrmsr"                       \
+                     :                                                                             \
+                     : "m"(msr), "m"(low), "m"(high)                                               \
+                     : "eax", "ecx", "edx", "memory")
+
+/* The inline START and STOP. With `gate` a local struct pmu_gate they count 4 instructions. */
+#define PMU_GATE_OPEN(gate) PMU_GATE_WRITE((gate).msr, (gate).open_low, (gate).open_high)
+#define PMU_GATE_SHUT(gate) PMU_GATE_WRITE((gate).msr, (gate).shut_low, (gate).shut_high)
+
+#endif
