@@ -58,4 +58,5 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def note(message: str) -> None:
     """Tells the user something on stderr, which keeps stdout for results."""
+    sys.stdout.flush()
     print(f"bareperf: {message}", file=sys.stderr, flush=True)

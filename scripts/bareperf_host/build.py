@@ -1,0 +1,55 @@
+"""Finds the built image, and in a checkout brings it up to date first."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from . import packages, paths
+from .errors import BadRequest, Unavailable, note
+
+KERNEL = "bareperf.elf"
+
+# The compiler settings are meant for the user's workload, and the others for an outer make.
+NOT_FOR_MAKE = ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
+
+
+def _make(*arguments: str) -> bool:
+    environment = {name: value for name, value in os.environ.items() if name not in NOT_FOR_MAKE}
+    command = [packages.tool("make", "build"), "-s", "-C", str(paths.ROOT), *arguments]
+    return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL,
+                          stdout=sys.stderr).returncode == 0
+
+
+def product(name: str) -> Path:
+    """The file build/NAME, which is also its make target."""
+    path = paths.BUILD / name
+    if paths.in_checkout():
+        target = str(path.relative_to(paths.ROOT))
+        with paths.locked(paths.ROOT):
+            if not (path.exists() and _make("--question", target)):
+                note(f"building {target}")
+                if not _make(f"--jobs={os.cpu_count() or 1}", target):
+                    packages.require("build")
+                    raise Unavailable(f"cannot build {target}: see make's messages above")
+    if not path.is_file():
+        raise Unavailable(f"{path} is missing: install bareperf again")
+    return path
+
+
+def kernel() -> Path:
+    """The image as an ELF file: $BAREPERF_KERNEL if that is set."""
+    chosen = os.environ.get("BAREPERF_KERNEL")
+    if not chosen:
+        return product(KERNEL)
+    if not os.path.isfile(chosen):
+        raise BadRequest(f"BAREPERF_KERNEL names '{chosen}', which is not a file")
+    return Path(chosen).absolute()
+
+
+def version() -> str:
+    """The Makefile's VERSION, which `make install` copies into a file."""
+    if not paths.in_checkout():
+        return (paths.ROOT / "VERSION").read_text().strip()
+    lines = (paths.ROOT / "Makefile").read_text().splitlines()
+    return next(line for line in lines if line.startswith("VERSION")).split()[-1]

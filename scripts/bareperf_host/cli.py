@@ -1,0 +1,127 @@
+"""The command line: reads it, hands it to a host command or a live run, and ends cleanly."""
+
+import contextlib
+import importlib
+import os
+import re
+import signal
+import sys
+from collections import deque
+from collections.abc import Sequence
+from types import FrameType
+
+from . import build, command, options, run, usage
+from .command import Command, Option
+from .errors import BadRequest, Failure, Status, note
+from .request import SETTING
+
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Signalled(BaseException):
+    """Unwinds the stack, so that the machine is stopped and scratch files go."""
+
+
+def _help(topics: Sequence[str]) -> str:
+    if topics and topics[0].lower() != "help" and not command.is_option(topics[0]):
+        return usage.find(topics[0]).text
+    from . import manual
+    return manual.overview()
+
+
+def _read_leading_words(words: deque[str]) -> tuple[list[Option], list[str]]:
+    """Removes the machine options and the image's NAME=VALUE settings."""
+    given, settings = [], []
+    while words:
+        if command.is_option(words[0]):
+            given.append(command.read_option(words, usage.overview().options))
+            given[-1].refuse_unless_in(usage.overview())
+        elif SETTING.fullmatch(words[0]):
+            settings.append(words.popleft())
+        else:
+            break
+    return given, settings
+
+
+def _split_commands(words: Sequence[str]) -> list[list[str]]:
+    """A single word may hold a whole request, such as 'info; stat loop 1000'."""
+    if len(words) == 1 and re.search(r"[\s;]", words[0]):
+        return command.split_text(words[0])
+    return command.split_words(words)
+
+
+def _run_on_host(commands: list[Command], chosen: options.MachineOptions) -> int:
+    """A host command is the `main` of the module that is named like its help text."""
+    own = next(each for each in commands if each.usage.on_host)
+    if len(commands) > 1:
+        raise BadRequest(f"{own.name} runs on the host, so ';' cannot join it to other commands")
+    for option in own.options:
+        option.refuse_unless_in(own.usage)
+    return int(importlib.import_module(f".{own.name}", __package__).main(own, chosen))
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    words = deque(argv)
+    given, settings = _read_leading_words(words)
+    texts = _split_commands(list(words))
+    if texts and texts[0][0].lower() == "help":
+        print(_help(texts[0][1:]), end="")
+        return Status.OK
+    commands = [command.parse(text) for text in texts]
+    given += [option for each in commands for option in each.machine_options]
+    if any("--help" in option.spellings for option in given):
+        print(_help([each.name for each in commands[-1:]]), end="")
+        return Status.OK
+    if any("--version" in option.spellings for option in given):
+        print(f"bareperf {build.version()}")
+        return Status.OK
+    chosen = options.from_given(given)
+    if any(each.usage.on_host for each in commands):
+        return _run_on_host(commands, chosen)
+    return run.run(settings, commands, chosen)
+
+
+def _raise_signalled(number: int, _frame: FrameType | None) -> None:
+    for each in ENDING_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise Signalled(number)
+
+
+def _die_of(number: int) -> int:
+    """Ends by the signal itself, which tells a calling shell to stop its script too."""
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    return Status.FAILED
+
+
+def _guarded(argv: Sequence[str]) -> int:
+    try:
+        status = _dispatch(argv)
+        sys.stdout.flush()
+        return status
+    except Failure as failure:
+        note(str(failure))
+        return failure.status
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        note(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+        return Status.BAD_REQUEST
+
+
+def main(argv: Sequence[str]) -> int:
+    if not argv:
+        print(_help([]), end="", file=sys.stderr)
+        return Status.BAD_REQUEST
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _raise_signalled)
+    try:
+        return _guarded(argv)
+    except Signalled as signalled:
+        return _die_of(signalled.args[0])
+    except BrokenPipeError:
+        return _die_of(signal.SIGPIPE)

@@ -1,0 +1,50 @@
+"""Writes cpio archives in the `newc` format, which the image and Linux both take at boot."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+
+@dataclass(frozen=True)
+class Member:
+    """MODE includes the file type. A symbolic link's SOURCE is its target, a folder's is empty."""
+
+    name: str
+    source: bytes | Path = b""
+    mode: int = stat.S_IFREG | 0o644
+
+
+def _pad(archive: BinaryIO) -> None:
+    archive.write(bytes(-archive.tell() % 4))
+
+
+def _write_member(archive: BinaryIO, inode: int, member: Member) -> None:
+    source = member.source
+    name = os.fsencode(member.name) + b"\0"
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    owner = group = modified = major = minor = checksum = 0
+    fields = (inode, member.mode, owner, group, 1, modified, size, major, minor, major, minor,
+              len(name), checksum)
+    archive.write(b"070701" + b"".join(b"%08X" % field for field in fields) + name)
+    _pad(archive)
+    if isinstance(source, bytes):
+        archive.write(source)
+    else:
+        # Files in /proc and /sys, and those still being written, differ from their stated size.
+        end = archive.tell() + size
+        with source.open("rb") as content:
+            shutil.copyfileobj(content, archive)
+        archive.truncate(end)
+        archive.seek(end)
+    _pad(archive)
+
+
+def write(path: Path, members: Iterable[Member]) -> None:
+    """Times and owners are zero, so the same members always give the same bytes."""
+    with path.open("wb") as archive:
+        for inode, member in enumerate([*members, Member("TRAILER!!!", mode=0)], start=1):
+            _write_member(archive, inode, member)

@@ -1,0 +1,127 @@
+"""The serial log: its records and text, and the checksums that vouch for them."""
+
+import base64
+import binascii
+import builtins
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from .errors import Damaged
+
+RECORD_START = b'{"bareperf":1,'
+NOTE_START = b"bareperf: "
+BLANKS = bytes(range(0x21))
+
+Field = TypeVar("Field")
+
+
+class Record(dict[str, Any]):
+    """A record's fields. The getters refuse a field that is missing or of another type."""
+
+    @staticmethod
+    def parse(line: bytes) -> "Record | None":
+        try:
+            return Record(json.loads(line.decode(errors="replace")))
+        except (ValueError, RecursionError):
+            return None
+
+    @property
+    def type(self) -> str:
+        return str(self.get("type"))
+
+    def lacks(self, name: str) -> Damaged:
+        return Damaged(f"a '{self.type}' record of the log has no valid '{name}'")
+
+    def field(self, name: str, kind: builtins.type[Field]) -> Field:
+        value = self.get(name)
+        if not isinstance(value, kind):
+            raise self.lacks(name)
+        return value
+
+    def hexadecimal(self, name: str) -> int:
+        """A register value, address or checksum, whether written as a string or as a number."""
+        value = self.get(name)
+        try:
+            return value if isinstance(value, int) else int(self.field(name, str), 16)
+        except ValueError:
+            raise self.lacks(name) from None
+
+    def output(self) -> bytes:
+        """The bytes that an `output` record carries."""
+        if "base64" not in self:
+            return self.field("text", str).encode(errors="replace")
+        try:
+            return base64.b64decode(self.field("base64", str))
+        except binascii.Error:
+            raise self.lacks("base64") from None
+
+
+class Boot:
+    """One boot's lines, from its `machine` record to its `end` record.
+
+    Lines are kept as bytes and parsed again on demand, which takes a tenth of the memory.
+    """
+
+    def __init__(self) -> None:
+        self.lines: list[bytes] = []
+        self.end: Record | None = None
+        self._by_type: dict[str, list[bytes]] = {}
+        self._record_count = 0
+        self._record_crc = 0
+        self._text_crc = 0
+
+    def add(self, line: bytes) -> Record | None:
+        """Takes the next line, without its line end. Returns its record, if it holds one."""
+        self.lines.append(line)
+        if not line.startswith(RECORD_START):
+            self._text_crc = zlib.crc32(line.translate(None, BLANKS), self._text_crc)
+            return None
+        line = line.rstrip()
+        record = Record.parse(line)
+        if record is not None and record.type == "end":
+            self.end = record
+            return record
+        self._record_count += 1
+        self._record_crc = zlib.crc32(line, self._record_crc)
+        if record is not None:
+            self._by_type.setdefault(record.type, []).append(line)
+        return record
+
+    def records(self, kind: str) -> Iterator[Record]:
+        return filter(None, map(Record.parse, self._by_type.get(kind, [])))
+
+    @property
+    def machine(self) -> Record:
+        return next(self.records("machine"), Record(type="machine"))
+
+    @property
+    def text_is_intact(self) -> bool:
+        return self.end is not None and self.end.get("text_crc32") == self._text_crc
+
+    def verify(self) -> int:
+        """The boot's exit status. Raises Damaged if its records are not all as they were sent."""
+        if "machine" not in self._by_type:
+            raise Damaged("the log's beginning is missing: it has no 'machine' record")
+        if self.end is None:
+            raise Damaged(f"the log is unfinished: no 'end' record follows its "
+                          f"{self._record_count} records, so the machine crashed or the log "
+                          "was cut")
+        if self.end.get("records") != self._record_count:
+            raise Damaged(f"the log was altered or lost lines: it has {self._record_count} "
+                          f"records, and its 'end' record says {self.end.get('records')}")
+        if self.end.get("crc32") != self._record_crc:
+            raise Damaged("the log was altered or garbled: its records do not match their checksum")
+        return self._status(self.end)
+
+    def _status(self, end: Record) -> int:
+        """No checksum covers the `end` record, so its status is held against the commands'."""
+        status = end.field("status", int)
+        failed = any(done.get("status") for done in self.records("done"))
+        if not 0 <= status <= 255 or (status == 0 and failed and not self._had_shell()):
+            raise Damaged(f"the log was altered: its commands cannot have given status {status}")
+        return status
+
+    def _had_shell(self) -> bool:
+        return any(done.get("name") == "shell" for done in self.records("done"))

@@ -1,0 +1,65 @@
+"""Files that bareperf writes for the user: checked before the run, then written whole or not."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from .errors import BadRequest
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a terminal or /dev/null, which is written to and never replaced."""
+    return path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd"))
+
+
+def check(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses a PATH that could not be written, or that is one of the run's INPUTS."""
+    folder = Path(os.path.realpath(path)).parent
+    if path.is_dir() or path.is_block_device():
+        reason = "it is not a file"
+    elif path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        reason = "it is also an input"
+    elif path.exists() and not os.access(path, os.W_OK):
+        reason = "permission denied"
+    elif path.exists() and _is_stream(path):
+        return
+    elif not folder.is_dir():
+        reason = f"there is no folder '{path.parent}'"
+    elif not os.access(folder, os.W_OK):
+        reason = f"permission denied in '{folder}'"
+    else:
+        return
+    raise BadRequest(f"cannot write '{path}': {reason}")
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    umask = os.umask(0)
+    os.umask(umask)
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".bareperf-")
+    try:
+        with open(descriptor, "wb") as file:
+            os.fchmod(descriptor, 0o666 & ~umask)
+            yield file
+        os.replace(partial, path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def whole(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes PATH's place only if the block ends without an exception."""
+    try:
+        if path.exists() and _is_stream(path):
+            with path.open("ab") as stream:
+                yield stream
+        else:
+            with _replacing(Path(os.path.realpath(path))) as file:
+                yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadRequest(f"cannot write '{path}': {error.strerror}") from error

@@ -1,0 +1,23 @@
+"""Turns the user's commands into ones that the image can run, with the files that they need."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from .command import Command, names_file
+from .request import Request
+
+
+def _add_workload(command: Command, request: Request) -> None:
+    if command.usage.takes_workload and command.operands and names_file(command.operands[0]):
+        command.operands[0] = request.add_file(Path(command.operands[0]))
+
+
+# Each step sees every command. It may rewrite the command's options and operands, make files in
+# request.folder and hand them over with request.add_file.
+STEPS: tuple[Callable[[Command, Request], None], ...] = (_add_workload,)
+
+
+def prepare(request: Request) -> None:
+    for command in request.commands:
+        for step in STEPS:
+            step(command, request)

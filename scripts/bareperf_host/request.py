@@ -1,0 +1,62 @@
+"""What the image is asked to do: its settings, its commands and the files that they use."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .command import Command
+from .errors import BadRequest
+
+CONF = "bareperf.conf"
+SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
+
+# QEMU and GRUB load the archive in one piece below 2 GiB.
+MAX_TOTAL_BYTES = 1 << 30
+
+
+@dataclass
+class Request:
+    """FOLDER is scratch space that lasts for the run. FILES are keyed by their names in the image.
+
+    A step of preparation (see prepare.py) rewrites a command and adds the files that it then needs.
+    """
+
+    folder: Path
+    settings: list[str] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+    files: dict[str, Path] = field(default_factory=dict)
+
+    def add_file(self, path: Path, name: str | None = None) -> str:
+        """Hands PATH to the image as NAME, by default its base name, and returns that name."""
+        name = name or path.name
+        try:
+            if path.exists() and not path.is_file():
+                raise BadRequest(f"'{path}' is not a regular file")
+            path.open("rb").close()
+        except OSError as error:
+            raise BadRequest(f"cannot read '{path}': {error.strerror}") from error
+        if name in self.files and not self.files[name].samefile(path):
+            raise BadRequest(f"'{self.files[name]}' and '{path}' would both be '{name}' in the "
+                             "image, which has no folders: rename one")
+        self.files[name] = path.absolute()
+        if self.size() > MAX_TOTAL_BYTES:
+            raise BadRequest(f"with '{path}' the files come to more than 1 GiB, "
+                             "the most that the image can be given")
+        return name
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.files.values())
+
+    def text(self) -> bytes:
+        """The commands, as the lines of a bareperf.conf."""
+        return b"".join(os.fsencode(shlex.join(each.words())) + b"\n" for each in self.commands)
+
+    def members(self) -> dict[str, Path | bytes]:
+        """The files and bareperf.conf. Without commands, a file of that name is the request."""
+        if not self.commands:
+            return {CONF: b"", **self.files}
+        if CONF in self.files:
+            raise BadRequest(f"a file named {CONF} is a whole request: give it or commands")
+        return {CONF: self.text(), **self.files}

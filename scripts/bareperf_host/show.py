@@ -1,0 +1,52 @@
+"""Passes a log on: results to stdout, notes to stderr, a workload's output to where it wrote it."""
+
+import sys
+
+from .log import NOTE_START, RECORD_START, Boot, Record
+
+# The fields that say what each kind of result was, for a log whose text cannot be trusted.
+PLAIN_FIELDS = {
+    "machine": ("origin", "hypervisor", "boot", "cpus", "version"),
+    "pmu": ("cpu", "usable", "reason", "general", "general_width", "fixed", "fixed_width"),
+    "event": ("event", "encoding"),
+    "count": ("event", "cpu", "status", "value", "spread", "modelled", "note", "reason"),
+    "profile": ("event", "cpu", "period", "samples", "lost", "stray"),
+    "bench": ("event", "value"),
+    "check": ("name", "cpu", "result", "expected", "observed", "note"),
+}
+
+
+def write(content: bytes, to_stderr: bool = False) -> None:
+    if to_stderr:
+        sys.stdout.flush()
+        sys.stderr.buffer.write(content)
+        sys.stderr.flush()
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def line(text: bytes, record: Record | None) -> None:
+    """Shows one line of a boot; RECORD is what Boot.add made of it."""
+    if record is not None and record.type == "output":
+        write(record.output(), to_stderr=record.get("stream") == 2)
+    elif not text.startswith(RECORD_START):
+        write(text + b"\n", to_stderr=text.startswith(NOTE_START))
+
+
+def as_it_ran(boot: Boot) -> None:
+    for text in boot.lines:
+        may_be_output = text.startswith(RECORD_START) and b'"output"' in text
+        line(text, Record.parse(text) if may_be_output else None)
+
+
+def from_records(boot: Boot) -> None:
+    records = (Record.parse(text) for text in boot.lines if text.startswith(RECORD_START))
+    for record in filter(None, records):
+        if record.type in PLAIN_FIELDS:
+            fields = [f"{name}={record[name]}" for name in PLAIN_FIELDS[record.type]
+                      if name in record]
+            write(f"{record.type:8} {'  '.join(fields)}\n".encode(errors="replace"))
+        elif record.type == "error":
+            write(NOTE_START + f"{record.get('message')}\n".encode(errors="replace"), True)
+        elif record.type == "output":
+            line(RECORD_START, record)
