@@ -1,0 +1,64 @@
+/*
+ * Events by name, in perf's syntax:
+ *
+ *     cycles:u,{instructions,br_inst_retired.cond},r01c4,cpu/event=0xc4,umask=0x11,name=x/k
+ *
+ * Generic, cache, K7 and K8 names are built in. Vendor names come from tables that are generated
+ * at build time; pass NULL for `tables` to do without them, and they are not linked.
+ */
+#ifndef PMU_EVENTS_EVENTS_H
+#define PMU_EVENTS_EVENTS_H
+
+#include "../pmu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct pmu_event_tables;
+extern const struct pmu_event_tables pmu_vendor_tables;
+
+/* What to call an event: `text`, then ':' and `modifiers` if any. Both are spans of the input. */
+struct pmu_event_label {
+    const char *text; /* the event as the user spelt it, or its name= term */
+    size_t length;
+    const char *modifiers; /* its group's modifiers, as "u" in {a,b}:u */
+    size_t modifiers_length;
+};
+
+struct pmu_parse_error {
+    char text[256]; /* what was wrong and what to try, with no newline */
+};
+
+/*
+ * Appends the events of a comma-separated list to `events` and `labels` at *count, and advances
+ * *count. Group numbers stay unique across calls on one array. An event with no :u or :k gets
+ * `default_rings`.
+ *
+ * An event that is well spelt but that this CPU cannot count is no error: it is appended as
+ * PMU_NOT_SUPPORTED. For bad text, or more than `capacity` events in all, the result is false,
+ * `error` says why and *count is unchanged.
+ */
+bool pmu_parse_events(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
+                      const char *list, unsigned default_rings, struct pmu_event *events,
+                      struct pmu_event_label *labels, size_t *count, size_t capacity,
+                      struct pmu_parse_error *error);
+
+/* Valid only during the callback. */
+struct pmu_named_event {
+    const char *name;
+    const char *description; /* one short line; may be empty */
+    const char *kind;        /* "generic", "cache" or "vendor" */
+    struct pmu_event event;  /* what pmu_parse_events() makes of the name, for both rings */
+};
+
+/* Calls back for each name that this CPU can count, generic ones first. */
+void pmu_list_events(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
+                     void (*each)(void *context, const struct pmu_named_event *event),
+                     void *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
