@@ -40,14 +40,6 @@ class Record(dict[str, Any]):
             raise self.lacks(name)
         return value
 
-    def hexadecimal(self, name: str) -> int:
-        """A register value, address or checksum, whether written as a string or as a number."""
-        value = self.get(name)
-        try:
-            return value if isinstance(value, int) else int(self.field(name, str), 16)
-        except ValueError:
-            raise self.lacks(name) from None
-
     def output(self) -> bytes:
         """The bytes that an `output` record carries."""
         if "base64" not in self:
@@ -95,6 +87,13 @@ class Boot:
     @property
     def machine(self) -> Record:
         return next(self.records("machine"), Record(type="machine"))
+
+    @property
+    def origin(self) -> str:
+        """Where the figures come from, which goes with them into every file."""
+        machine = self.machine
+        hypervisor = str(machine.get("hypervisor") or "").strip("\0 ")
+        return f"{machine.get('origin')}, {hypervisor}" if hypervisor else str(machine.get("origin"))
 
     @property
     def text_is_intact(self) -> bool:

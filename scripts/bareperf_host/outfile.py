@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,13 +16,13 @@ def _is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd"))
 
 
-def check(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuses a PATH that could not be written, or that is one of the run's INPUTS."""
+def check(path: Path, taken: Iterable[Path] = ()) -> None:
+    """Refuses a PATH that could not be written, or that is TAKEN by an input or the log."""
     folder = Path(os.path.realpath(path)).parent
     if path.is_dir() or path.is_block_device():
         reason = "it is not a file"
-    elif path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-        reason = "it is also an input"
+    elif not _is_stream(path) and os.path.realpath(path) in map(os.path.realpath, taken):
+        reason = "this command uses it for something else"
     elif path.exists() and not os.access(path, os.W_OK):
         reason = "permission denied"
     elif path.exists() and _is_stream(path):
@@ -36,7 +37,7 @@ def check(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def _replacing(path: Path, keep_old: bool) -> Iterator[IO[bytes]]:
     umask = os.umask(0)
     os.umask(umask)
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".bareperf-")
@@ -44,20 +45,26 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         with open(descriptor, "wb") as file:
             os.fchmod(descriptor, 0o666 & ~umask)
             yield file
+        if keep_old and path.is_file():
+            os.replace(path, f"{path}.old")
         os.replace(partial, path)
     finally:
         Path(partial).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def whole(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes PATH's place only if the block ends without an exception."""
+def whole(path: Path, keep_old: bool = False) -> Iterator[IO[bytes]]:
+    """A file that takes PATH's place only if the block ends without an exception.
+
+    With KEEP_OLD, the file that was there becomes PATH.old, as with `perf record`.
+    """
     try:
         if path.exists() and _is_stream(path):
+            sys.stdout.flush()
             with path.open("ab") as stream:
                 yield stream
         else:
-            with _replacing(Path(os.path.realpath(path))) as file:
+            with _replacing(Path(os.path.realpath(path)), keep_old) as file:
                 yield file
     except BrokenPipeError:
         raise

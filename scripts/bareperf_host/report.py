@@ -1,13 +1,16 @@
 """`bareperf report`: verifies a saved log and shows it."""
 
-from . import capture, show
+from pathlib import Path
+
+from . import capture, exports, show
 from .command import Command
 from .errors import BadRequest, Damaged, Status, note
 from .log import Boot
 from .options import MachineOptions, whole_number
 
 
-def _show(boot: Boot) -> int:
+def _show(boot: Boot) -> tuple[int, str | None]:
+    """Returns the boot's status, and the damage if there is any."""
     try:
         status = boot.verify()
     except Damaged as damage:
@@ -15,18 +18,19 @@ def _show(boot: Boot) -> int:
             note("no checksum vouches for these results")
             show.from_records(boot)
         note(str(damage))
-        return Status.DAMAGED
+        return Status.DAMAGED, str(damage)
     if boot.text_is_intact:
         show.as_it_ran(boot)
     else:
         note("the log's text was changed, so these results come from its records, which are intact")
         show.from_records(boot)
-    return status
+    return status, None
 
 
-def main(command: Command, _options: MachineOptions) -> int:
+def main(command: Command, options: MachineOptions) -> int:
     if len(command.operands) != 1:
         raise BadRequest(f"report takes one log: {command.usage.synopsis}")
+    wanted = exports.take([command], [Path(command.operands[0]), *options.files])
     boots = capture.read_boots(command.operands[0])
     selected = command.take("--select")
     if selected is not None:
@@ -35,7 +39,9 @@ def main(command: Command, _options: MachineOptions) -> int:
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
-        statuses.append(_show(boot))
+        status, damage = _show(boot)
+        statuses.append(status)
+    exports.write(wanted, boots[-1], options.files, damage)
     if Status.DAMAGED in statuses:
         return Status.DAMAGED
     return next((status for status in statuses if status != Status.OK), int(Status.OK))

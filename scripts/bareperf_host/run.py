@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import machine, outfile, prepare, show
-from .command import Command
-from .errors import Damaged, note
+from . import build, exports, machine, outfile, prepare, show
+from .command import Command, names_file
+from .errors import Damaged, Failure, note
 from .log import RECORD_START, Boot
 from .machine import Machine
 from .options import MachineOptions
@@ -59,19 +59,44 @@ def follow(serial: Machine) -> Boot:
     return boot
 
 
+def _keep_binaries(request: Request) -> None:
+    """For perf.data, whether it is written now or later from the log."""
+    profiled = [command for command in request.commands if command.name == "record"]
+    if profiled:
+        from . import binaries
+        binaries.keep_kernel(build.kernel())
+        for name in {command.operands[0] for command in profiled if command.operands}:
+            if name in request.files:
+                binaries.keep_workload(request.files[name], name)
+
+
+def _boot(request: Request, options: MachineOptions) -> Boot:
+    for path in options.files:
+        request.add_file(path)
+    prepare.prepare(request)
+    machine.choose(options)
+    _keep_binaries(request)
+    serial = machine.start(request, options)
+    if options.log:
+        serial = _logged(serial, options.log)
+    with contextlib.closing(serial):
+        return follow(serial)
+
+
 def run(settings: list[str], commands: list[Command], options: MachineOptions) -> int:
+    workloads = [Path(each.operands[0]) for each in commands
+                 if each.operands and names_file(each.operands[0])]
+    taken = options.files + workloads
+    if options.log:
+        outfile.check(options.log, taken)
+        taken.append(options.log)
+    wanted = exports.take(commands, taken)
     with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
-        request = Request(Path(folder), settings, commands)
-        inputs = options.files + [Path(each.operands[0]) for each in commands if each.operands]
-        if options.log:
-            outfile.check(options.log, inputs)
-        for path in options.files:
-            request.add_file(path)
-        prepare.prepare(request)
-        machine.choose(options)
-        serial = machine.start(request, options)
-        if options.log:
-            serial = _logged(serial, options.log)
-        with contextlib.closing(serial):
-            boot = follow(serial)
-        return boot.verify()
+        try:
+            boot = _boot(Request(Path(folder), settings, commands), options)
+            status = boot.verify()
+        except Failure as failure:
+            exports.write(wanted, Boot(), trouble=str(failure))
+            raise
+    exports.write(wanted, boot)
+    return status

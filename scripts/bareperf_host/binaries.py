@@ -1,0 +1,109 @@
+"""Keeps each profiled ELF file in the cache, so that perf.data still resolves after a rebuild.
+
+A kernel is kept under its build id and a workload under its CRC-32, the marks that a log gives.
+"""
+
+import hashlib
+import shutil
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from elftools.common.exceptions import ELFError  # type: ignore[import]
+from elftools.elf.elffile import ELFFile  # type: ignore[import]
+
+from . import build, outfile, paths, symbol_file
+from .errors import note
+from .profiles import Object
+
+PF_X = 1
+
+
+class Segment(NamedTuple):
+    """Code of the file PATH, from OFFSET on, that ran at ADDRESS."""
+
+    path: Path
+    address: int
+    size: int
+    offset: int
+
+
+def _build_id(path: Path) -> str | None:
+    with path.open("rb") as file:
+        notes = [each for section in ELFFile(file).iter_sections("SHT_NOTE")
+                 for each in section.iter_notes()]
+    return next((str(each.n_desc) for each in notes if each.n_type == "NT_GNU_BUILD_ID"), None)
+
+
+def _place(mark: str, name: str) -> Path:
+    """Both come from a log, so neither may lead out of the cache."""
+    return paths.cache("binaries") / mark.replace("/", "_") / name.replace("/", "_").strip("\0")
+
+
+def _kernel_place(build_id: str | None) -> Path:
+    return _place(f"kernel-{build_id}", build.KERNEL)
+
+
+def _workload_place(crc32: int | None, name: str) -> Path:
+    return _place(f"workload-{crc32 or 0:08x}", name)
+
+
+def _keep(source: Path, place: Path) -> None:
+    if not place.is_file():
+        place.parent.mkdir(exist_ok=True)
+        with source.open("rb") as content, outfile.whole(place) as copy:
+            shutil.copyfileobj(content, copy)
+
+
+def keep_kernel(path: Path) -> None:
+    _keep(path, _kernel_place(_build_id(path)))
+
+
+def keep_workload(path: Path, name: str) -> None:
+    """NAME is the one by which the image knows the file."""
+    _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))
+
+
+def _find(wanted: Object, candidates: Iterable[Path]) -> Path:
+    """Where WANTED is in the cache, if it was there or one of the CANDIDATES is it."""
+    place = (_kernel_place(wanted.build_id) if wanted.build_id
+             else _workload_place(wanted.crc32, wanted.name))
+    for path in candidates:
+        try:
+            if not place.is_file() and path.is_file() and (
+                    _build_id(path) == wanted.build_id if wanted.build_id
+                    else zlib.crc32(path.read_bytes()) == wanted.crc32):
+                _keep(path, place)
+        except ELFError:
+            continue
+    return place
+
+
+def _code(path: Path, bias: int) -> list[Segment]:
+    with path.open("rb") as file:
+        return [Segment(path, (each["p_vaddr"] + bias) % (1 << 64), each["p_memsz"],
+                        each["p_offset"])
+                for each in ELFFile(file).iter_segments("PT_LOAD") if each["p_flags"] & PF_X]
+
+
+def _from_symbols(wanted: Object) -> Path:
+    content = symbol_file.make(wanted)
+    place = _place(f"symbols-{hashlib.sha256(content).hexdigest()[:16]}", wanted.name)
+    place.parent.mkdir(exist_ok=True)
+    with outfile.whole(place) as file:
+        file.write(content)
+    return place
+
+
+def segments(wanted: Object, candidates: Iterable[Path]) -> list[Segment]:
+    """The code of the very file that ran. Without that, a stand-in that holds the log's symbols."""
+    nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.name)
+    place = _find(wanted, [*candidates, nearby])
+    code = _code(place, wanted.bias) if place.is_file() else []
+    if code:
+        return code
+    if wanted.symbols:
+        note(f"the very '{wanted.name}' that ran is not here, so perf will have the log's function "
+             "names but no code to annotate; `bareperf report --file` can supply it")
+    return _code(_from_symbols(wanted), 0)

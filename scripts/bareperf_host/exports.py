@@ -1,0 +1,86 @@
+"""The files that the host makes from a log's records, after a live run or in `report`."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import outfile
+from .command import Command
+from .errors import BadRequest, note
+from .log import Boot
+
+PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "-o", "--folded", "--flamegraph", "--junit"
+OPTIONS = {"record": (PERF_DATA, FOLDED, FLAME_GRAPH), "check": (JUNIT,),
+           "report": (PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT)}
+DEFAULT_PERF_DATA = "perf.data"
+
+
+@dataclass
+class Export:
+    """TURNS tell which of the request's commands called SOURCE asked for it: 0 is the first."""
+
+    option: str
+    path: Path
+    source: str
+    turns: list[int] = field(default_factory=list)
+
+    def commands(self, boot: Boot) -> list[int] | None:
+        """Their indices in the log, or None for all."""
+        if self.source == "report":
+            return None
+        indices = [done.field("command", int) for done in boot.records("done")
+                   if done.get("name") == self.source]
+        return [index for turn, index in enumerate(indices) if turn in self.turns]
+
+
+def _asked(command: Command) -> dict[str, str]:
+    values = {option: command.take(option) for option in OPTIONS.get(command.name, ())}
+    asked = {option: value for option, value in values.items() if value is not None}
+    return asked or ({PERF_DATA: DEFAULT_PERF_DATA} if command.name == "record" else {})
+
+
+def take(commands: Sequence[Command], taken: Sequence[Path]) -> list[Export]:
+    """Removes the host's options from COMMANDS. No export may overwrite a path that is TAKEN."""
+    exports: dict[Path, Export] = {}
+    turns: dict[str, int] = {}
+    for command in commands:
+        turn = turns[command.name] = turns.get(command.name, -1) + 1
+        for option, value in _asked(command).items():
+            path = Path("/dev/stdout" if value == "-" else value)
+            outfile.check(path, taken)
+            export = exports.setdefault(path.absolute(), Export(option, path, command.name))
+            if export.option != option:
+                raise BadRequest(f"{export.option} and {option} both name '{path}'")
+            export.turns.append(turn)
+    return list(exports.values())
+
+
+def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> None:
+    # These take longer to import than a whole `stat` takes to run.
+    from . import flamegraph, folded, perfdata, profiles
+    chosen = profiles.read(boot, export.commands(boot))
+    if not chosen and export.source == "report":
+        raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")
+    samples = sum(profile.samples for profile in chosen)
+    if samples == 0:
+        if chosen:
+            note(f"there are no samples, so {export.path} was not written")
+        return
+    writers = {FOLDED: folded.write, FLAME_GRAPH: flamegraph.write}
+    writer = writers.get(export.option) or functools.partial(perfdata.write, candidates=candidates)
+    with outfile.whole(export.path, keep_old=export.option == PERF_DATA) as file:
+        writer(file, boot, chosen)
+    note(f"wrote {samples:,} samples to {export.path}")
+
+
+def write(exports: Sequence[Export], boot: Boot, candidates: Sequence[Path] = (),
+          trouble: str | None = None) -> None:
+    """TROUBLE is why BOOT cannot be trusted. Only JUnit is written then, so that CI shows it."""
+    for export in exports:
+        if export.option == JUNIT:
+            from . import junit
+            with outfile.whole(export.path) as file:
+                junit.write(file, boot, None if trouble else export.commands(boot), trouble)
+        elif trouble is None:
+            _write_profiles(export, boot, candidates)

@@ -1,0 +1,172 @@
+"""The profiles of a log, with the objects and symbols that give their addresses names."""
+
+import bisect
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .log import Boot, Record
+
+UNKNOWN = "[unknown]"
+ADDRESS_LIMIT = 1 << 64
+
+
+class Symbol(NamedTuple):
+    start: int
+    size: int
+    name: str
+
+
+class Stack(NamedTuple):
+    """ADDRESSES are the sampled instruction, then the return addresses of its callers."""
+
+    cpu: int
+    period: int
+    samples: int
+    addresses: tuple[int, ...]
+
+
+class Frame(NamedTuple):
+    function: str
+    object: str
+
+
+@dataclass
+class Object:
+    """The kernel or a workload, as it lay in memory. SYMBOLS are sorted."""
+
+    name: str
+    start: int
+    end: int
+    bias: int
+    build_id: str | None
+    crc32: int | None
+    symbols: list[Symbol] = field(default_factory=list)
+
+    def function_at(self, address: int) -> str:
+        index = bisect.bisect(self.symbols, address, key=lambda symbol: symbol.start) - 1
+        if index >= 0:
+            symbol = self.symbols[index]
+            # An assembly label has no size, and reaches to the next.
+            if symbol.size == 0 or address < symbol.start + symbol.size:
+                return symbol.name
+        return UNKNOWN
+
+
+@dataclass
+class Profile:
+    """One event of one command, on all of its CPUs."""
+
+    command: int
+    event: str
+    encoding: int
+    period: int
+    chains: bool
+    objects: list[Object]
+    lost: int = 0
+    stacks: list[Stack] = field(default_factory=list)
+
+    @property
+    def samples(self) -> int:
+        return sum(stack.samples for stack in self.stacks)
+
+    def frame_at(self, address: int) -> Frame:
+        for each in self.objects:
+            if each.start <= address < each.end:
+                return Frame(each.function_at(address), each.name)
+        return Frame(UNKNOWN, UNKNOWN)
+
+    def weights(self) -> Counter[tuple[Frame, ...]]:
+        """The events that each chain of functions, outermost first, stands for."""
+        weights: Counter[tuple[Frame, ...]] = Counter()
+        for stack in self.stacks:
+            leaf, *returns = stack.addresses
+            # A call may be a function's last instruction, so that it returns into the next one.
+            callers = [self.frame_at(address - 1) for address in reversed(returns)]
+            weights[(*callers, self.frame_at(leaf))] += stack.samples * stack.period
+        readable = _demangled({frame.function for frames in weights for frame in frames})
+        named: Counter[tuple[Frame, ...]] = Counter()
+        for frames, weight in weights.items():
+            named[tuple(Frame(readable.get(name, name), owner) for name, owner in frames)] += weight
+        return named
+
+
+def _demangled(names: set[str]) -> dict[str, str]:
+    mangled = [name for name in names if name.startswith(("_Z", "_R")) and name.isprintable()]
+    if not mangled or not shutil.which("c++filt"):
+        return {}
+    filtered = subprocess.run(["c++filt", "--no-params"], input="\n".join(mangled), text=True,
+                              capture_output=True)
+    return dict(zip(mangled, filtered.stdout.splitlines()))
+
+
+def _unsigned(value: object) -> int:
+    """A number or a hexadecimal string that fits 64 bits."""
+    number = int(value, 16) if isinstance(value, str) else value
+    if not isinstance(number, int) or not 0 <= number < ADDRESS_LIMIT:
+        raise ValueError(value)
+    return number
+
+
+def _field(record: Record, name: str) -> int:
+    try:
+        return _unsigned(record.get(name))
+    except ValueError:
+        raise record.lacks(name) from None
+
+
+def _objects(boot: Boot) -> dict[int, list[Object]]:
+    objects: dict[int, dict[str, Object]] = {}
+    for record in boot.records("object"):
+        name = record.field("name", str)
+        objects.setdefault(_field(record, "command"), {}).setdefault(name, Object(
+            name, _field(record, "start"), _field(record, "end"), _field(record, "bias"),
+            record.field("build_id", str) if "build_id" in record else None,
+            _field(record, "crc32") if "crc32" in record else None))
+    for record in boot.records("symbols"):
+        try:
+            owner = objects[_field(record, "command")][record.field("object", str)]
+            owner.symbols += [Symbol(_unsigned(start), _unsigned(size), str(name))
+                              for start, size, name in record.field("symbols", list)]
+        except (KeyError, TypeError, ValueError):
+            raise record.lacks("symbols") from None
+    for by_name in objects.values():
+        for each in by_name.values():
+            each.symbols = sorted(set(each.symbols))
+    return {command: list(by_name.values()) for command, by_name in objects.items()}
+
+
+def read(boot: Boot, commands: Collection[int] | None = None) -> list[Profile]:
+    """The profiles of the COMMANDS with these indices, by default of all."""
+    objects = _objects(boot)
+    profiles: dict[tuple[int, str], Profile] = {}
+    periods: dict[tuple[int, str, int], int] = {}
+    for record in boot.records("profile"):
+        if record.get("cpu") == "all":
+            continue
+        command, event = _field(record, "command"), record.field("event", str)
+        period = periods[command, event, _field(record, "cpu")] = _field(record, "period")
+        profile = profiles.setdefault((command, event), Profile(
+            command, event, _field(record, "encoding"), period, bool(record.get("chains")),
+            objects.get(command, [])))
+        profile.lost += _field(record, "lost")
+    for record in boot.records("samples"):
+        key, cpu = (_field(record, "command"), record.field("event", str)), _field(record, "cpu")
+        try:
+            profiles[key].stacks += [
+                Stack(cpu, periods[(*key, cpu)], _unsigned(count),
+                      tuple(map(_unsigned, (leaf, *returns))))
+                for count, leaf, *returns in record.field("stacks", list)]
+        except (KeyError, TypeError, ValueError):
+            raise record.lacks("stacks") from None
+    return [each for each in profiles.values() if commands is None or each.command in commands]
+
+
+def titles(profiles: list[Profile]) -> list[str]:
+    """A name for each profile that tells it from the others."""
+    if len({profile.command for profile in profiles}) == 1:
+        return [profile.event for profile in profiles]
+    return [f"{profile.event} (command {profile.command})" for profile in profiles]
