@@ -16,6 +16,7 @@ from .errors import BadRequest, suggest
 from .usage import OptionHelp, Usage
 
 HELP = ("-h", "--help")
+SEPARATOR = ";"
 
 # Quoted text and comments are matched whole, so that a `;` inside them separates nothing.
 TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n])
@@ -141,11 +142,18 @@ def parse(words: Sequence[str]) -> Command:
     return command
 
 
+def _wants_value(words: list[str]) -> bool:
+    """Whether WORDS end in an option whose value is still to come."""
+    if len(words) < 2 or not is_option(words[-1]) or words[0].lower() not in usage.commands():
+        return False
+    return any(option.words[1:] == (SEPARATOR,) for option in parse([*words, SEPARATOR]).options)
+
+
 def split_words(words: Iterable[str]) -> list[list[str]]:
-    """The commands among WORDS, which a `;` word separates."""
+    """The commands among WORDS. A `;` word separates them, unless it is a value, as in -x ';'."""
     commands: list[list[str]] = [[]]
     for word in words:
-        if word == ";":
+        if word == SEPARATOR and not _wants_value(commands[-1]):
             commands.append([])
         else:
             commands[-1].append(word)

@@ -114,7 +114,7 @@ def _compare(first: Result | None, second: Result | None,
              tolerance: float | None) -> tuple[str, bool]:
     """The change from FIRST to SECOND, and whether it counts as a difference."""
     rules = {result.rule for result in (first, second) if result}
-    missing = 0 if Rule.SHARE in rules else ABSENT
+    missing: str | float = 0 if Rule.SHARE in rules else ABSENT
     before, after = (result.value if result else missing for result in (first, second))
     if before == after:
         return "", False

@@ -91,9 +91,9 @@ class Boot:
     @property
     def origin(self) -> str:
         """Where the figures come from, which goes with them into every file."""
-        machine = self.machine
-        hypervisor = str(machine.get("hypervisor") or "").strip("\0 ")
-        return f"{machine.get('origin')}, {hypervisor}" if hypervisor else str(machine.get("origin"))
+        origin = str(self.machine.get("origin"))
+        hypervisor = str(self.machine.get("hypervisor") or "").strip("\0 ")
+        return f"{origin}, {hypervisor}" if hypervisor else origin
 
     @property
     def text_is_intact(self) -> bool:

@@ -8,13 +8,8 @@ WIDTH = 80
 NAME_COLUMNS = 20
 
 
-def lists() -> dict[str, dict[str, str]]:
-    """What the overview lists after the machine options, by heading."""
-    return {
-        "Commands": {name: each.summary for name, each in usage.commands().items()},
-        "Models": emulator.describe_models(),
-        "Faults": emulator.describe_faults(),
-    }
+def emulator_lists() -> dict[str, dict[str, str]]:
+    return {"Models": emulator.describe_models(), "Faults": emulator.describe_faults()}
 
 
 def _table(heading: str, rows: dict[str, str]) -> str:
@@ -26,6 +21,7 @@ def _table(heading: str, rows: dict[str, str]) -> str:
 
 def overview() -> str:
     synopsis, summary, *rest = usage.overview().text.rstrip().split("\n\n")
-    commands, *others = (_table(heading, rows) for heading, rows in lists().items())
+    commands = _table("Commands", {name: each.summary for name, each in usage.commands().items()})
+    others = [_table(heading, rows) for heading, rows in emulator_lists().items()]
     return "\n\n".join([synopsis, summary, commands, *rest[:-1], *others, rest[-1],
                         "`bareperf help COMMAND` shows a command's options.\n"])

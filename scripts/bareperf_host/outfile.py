@@ -11,6 +11,10 @@ from typing import IO
 from .errors import BadRequest
 
 
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def _is_stream(path: Path) -> bool:
     """A pipe, a terminal or /dev/null, which is written to and never replaced."""
     return path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd"))
@@ -18,10 +22,10 @@ def _is_stream(path: Path) -> bool:
 
 def check(path: Path, taken: Iterable[Path] = ()) -> None:
     """Refuses a PATH that could not be written, or that is TAKEN by an input or the log."""
-    folder = Path(os.path.realpath(path)).parent
+    folder = _real(path).parent
     if path.is_dir() or path.is_block_device():
         reason = "it is not a file"
-    elif not _is_stream(path) and os.path.realpath(path) in map(os.path.realpath, taken):
+    elif not _is_stream(path) and _real(path) in map(_real, taken):
         reason = "this command uses it for something else"
     elif path.exists() and not os.access(path, os.W_OK):
         reason = "permission denied"
@@ -64,7 +68,7 @@ def whole(path: Path, keep_old: bool = False) -> Iterator[IO[bytes]]:
             with path.open("ab") as stream:
                 yield stream
         else:
-            with _replacing(Path(os.path.realpath(path)), keep_old) as file:
+            with _replacing(_real(path), keep_old) as file:
                 yield file
     except BrokenPipeError:
         raise
