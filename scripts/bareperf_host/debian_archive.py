@@ -1,0 +1,83 @@
+"""Fetches from Debian's archive through apt, which checks the signatures, but installs nothing."""
+
+import re
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import Unavailable
+
+KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+DEFAULT_MIRROR = "http://deb.debian.org/debian"
+SUITE = "trixie"
+SHOWN_LINES = 15
+
+
+def run(argv: Sequence[str | Path], folder: Path, purpose: str) -> str:
+    """The output of a tool. If it fails, the error says for what PURPOSE, and how."""
+    try:
+        result = subprocess.run(argv, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT, text=True, errors="replace")
+    except OSError as error:
+        raise Unavailable(f"cannot {purpose}: {argv[0]}: {error.strerror}") from error
+    if result.returncode != 0:
+        raise Unavailable("\n".join([f"cannot {purpose}:",
+                                     *result.stdout.splitlines()[-SHOWN_LINES:]]))
+    return result.stdout
+
+
+def _mirror(folder: Path) -> str:
+    """The machine's own, if its apt has one for Debian's main archive."""
+    targets = run(["apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)"], folder,
+                  "read apt's configuration")
+    found = re.search(r"^Debian (\S+)$", targets, re.MULTILINE)
+    return found[1] if found else DEFAULT_MIRROR
+
+
+class Archive:
+    """Debian 13, with apt's lists and downloads in FOLDER, so the system's apt stays untouched."""
+
+    def __init__(self, folder: Path, with_sources: bool = False) -> None:
+        if not KEYRING.is_file():
+            raise Unavailable(f"{KEYRING} is missing: install debian-archive-keyring")
+        self._folder = folder
+        for part in ("lists/partial", "cache/archives/partial"):
+            (folder / part).mkdir(parents=True)
+        source = f"[arch=amd64 signed-by={KEYRING}] {_mirror(folder)} {SUITE} main\n"
+        (folder / "sources.list").write_text(
+            f"deb {source}" + (f"deb-src {source}" if with_sources else ""))
+        # The system's hooks would refresh its own caches from our lists.
+        (folder / "apt.conf").write_text("#clear APT::Update::Post-Invoke;\n"
+                                         "#clear APT::Update::Post-Invoke-Success;\n")
+        self._apt("apt-get", "update", "--error-on=any",
+                  purpose=f"read the index of Debian {SUITE}, which needs the network and "
+                  "debian-archive-keyring 2023.3+deb12u2 or later")
+
+    def _apt(self, program: str, *words: str, purpose: str) -> str:
+        settings = {
+            "Dir::Etc::sourcelist": self._folder / "sources.list", "Dir::Etc::sourceparts": "-",
+            "Dir::Etc::preferences": "-", "Dir::Etc::preferencesparts": "-",
+            "Dir::State::lists": self._folder / "lists", "Dir::State::status": "/dev/null",
+            "Dir::Cache": self._folder / "cache", "Dir::Cache::pkgcache": "pkgcache.bin",
+            "APT::Default-Release": SUITE, "APT::Architecture": "amd64",
+            "Acquire::Languages": "none", "Acquire::Retries": 3,
+        }
+        options = [f"-o{name}={value}" for name, value in settings.items()]
+        return run([program, "-q", "-c", self._folder / "apt.conf", *options, *words],
+                   self._folder, purpose)
+
+    def dependency(self, package: str) -> str:
+        """The first package that PACKAGE depends on."""
+        listing = self._apt("apt-cache", "show", package, purpose=f"look up {package}")
+        return re.findall(r"^Depends: ([^\s,]+)", listing, re.MULTILINE)[0].strip()
+
+    def unpack(self, packages: Sequence[str], target: Path) -> None:
+        self._apt("apt-get", "download", *packages, purpose=f"download {', '.join(packages)}")
+        for package in self._folder.glob("*.deb"):
+            run(["dpkg-deb", "-x", package, target], self._folder, f"unpack {package.name}")
+            package.unlink()
+
+    def upstream_tarball(self, package: str) -> Path:
+        self._apt("apt-get", "source", "--download-only", package,
+                  purpose=f"download the source of {package}")
+        return next(self._folder.glob(f"{package}_*.orig.tar.xz"))

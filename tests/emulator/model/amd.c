@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* AMD's core counters (APM volume 2, "Performance Monitoring Counters"). */
+#include "qemu/osdep.h"
+
+#include "registers.h"
+
+#define PERF_EVT_SEL0               0xc0010000
+#define PERF_CTR0                   0xc0010004
+#define LEGACY_COUNTERS             4
+#define PERF_CTL_EXTENDED0          0xc0010200 /* selectors and counters alternate */
+#define SHARED_COUNTERS_END         0xc001024f /* the L3 and fabric counters, which are not modelled */
+#define PERF_CNTR_GLOBAL_STATUS     0xc0000300
+#define PERF_CNTR_GLOBAL_CTL        0xc0000301
+#define PERF_CNTR_GLOBAL_STATUS_CLR 0xc0000302
+#define PERF_CNTR_GLOBAL_STATUS_SET 0xc0000303
+
+#define SELECT_PIN_CONTROL BIT_ULL(19)
+#define SELECT_HIGH_EVENT  MAKE_64BIT_MASK(32, 4)
+
+static Register selector(Pmu *pmu, unsigned index)
+{
+    uint32_t extended_family = extract32(core_leaf(pmu->core, 1, 0).eax, 20, 8);
+    uint64_t valid = UINT32_MAX & ~SELECT_ANY_THREAD;
+
+    if (extended_family > 0) { /* family 10h and later */
+        valid &= ~SELECT_PIN_CONTROL;
+        valid |= SELECT_HIGH_EVENT | SELECT_GUEST_ONLY | SELECT_HOST_ONLY;
+    }
+    return selector_register(general_counter(pmu, index), valid);
+}
+
+static Register counter(Pmu *pmu, unsigned index)
+{
+    return counter_register(REGISTER_COUNTER, general_counter(pmu, index), UINT64_MAX);
+}
+
+static Register extended_register(Pmu *pmu, uint32_t offset)
+{
+    return only_if(core_leaf(pmu->core, 0x80000001, 0).ecx & CPUID_EXT3_PERFCORE,
+                   offset % 2 ? counter(pmu, offset / 2) : selector(pmu, offset / 2));
+}
+
+static Register global_register(Pmu *pmu, uint32_t address)
+{
+    switch (address) {
+    case PERF_CNTR_GLOBAL_STATUS:
+        return constant_register(pmu->global_status);
+    case PERF_CNTR_GLOBAL_CTL:
+        return plain_register(&pmu->global_control, counters_present(pmu));
+    case PERF_CNTR_GLOBAL_STATUS_CLR:
+        return bits_register(REGISTER_CLEAR_BITS, &pmu->global_status, counters_present(pmu));
+    default:
+        return bits_register(REGISTER_SET_BITS, &pmu->global_status, counters_present(pmu));
+    }
+}
+
+Register amd_register(Pmu *pmu, uint32_t address)
+{
+    Register found;
+
+    switch (address) {
+    case PERF_EVT_SEL0 ... PERF_EVT_SEL0 + LEGACY_COUNTERS - 1:
+        found = selector(pmu, address - PERF_EVT_SEL0);
+        break;
+    case PERF_CTR0 ... PERF_CTR0 + LEGACY_COUNTERS - 1:
+        found = counter(pmu, address - PERF_CTR0);
+        break;
+    case PERF_CTL_EXTENDED0 ... SHARED_COUNTERS_END:
+        found = extended_register(pmu, address - PERF_CTL_EXTENDED0);
+        break;
+    case PERF_CNTR_GLOBAL_STATUS ... PERF_CNTR_GLOBAL_STATUS_SET:
+        found = only_if(pmu->core->version >= 2, global_register(pmu, address));
+        break;
+    default:
+        return (Register){.kind = REGISTER_FOREIGN};
+    }
+    found.lenient = true;
+    return only_if(core_is_amd(pmu->core), found);
+}

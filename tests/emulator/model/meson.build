@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+i386_system_ss.add(files(
+  'amd.c',
+  'caches.c',
+  'core.c',
+  'counters.c',
+  'cpu.c',
+  'cpuid.c',
+  'defects.c',
+  'events.c',
+  'intel.c',
+  'msr.c',
+  'predictor.c',
+  'related.c',
+  'timeline.c',
+))

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The state of one emulated CPU's PMU, and the contracts between the parts of the model.
+ *
+ * Translated code only adds up what happens: instructions, time and signals. timeline.c settles
+ * those sums into the counters whenever they could be observed, which is at an access to a
+ * register, a change of ring, or the earliest moment at which a counter could overflow.
+ */
+#ifndef PMU_PMU_H
+#define PMU_PMU_H
+
+#include "cpu.h"
+
+#include "core.h"
+#include "events.h"
+
+/* Time is kept in issue slots. */
+#define SLOTS_PER_CYCLE     4
+#define CYCLES(count)       ((count)*SLOTS_PER_CYCLE)
+#define TAKEN_BRANCH_BUBBLE 2
+
+/* A spare bit of hflags, so that QEMU keeps instrumented and plain translations apart. */
+#define HF_PMU_WATCHED_MASK (1u << 29)
+
+#define SELECT_USR        BIT_ULL(16)
+#define SELECT_OS         BIT_ULL(17)
+#define SELECT_EDGE       BIT_ULL(18)
+#define SELECT_INT        BIT_ULL(20)
+#define SELECT_ANY_THREAD BIT_ULL(21)
+#define SELECT_ENABLE     BIT_ULL(22)
+#define SELECT_INVERT     BIT_ULL(23)
+#define SELECT_EQUAL      BIT_ULL(36)
+#define SELECT_GUEST_ONLY BIT_ULL(40)
+#define SELECT_HOST_ONLY  BIT_ULL(41)
+
+#define FIXED_OS         1u
+#define FIXED_USR        2u
+#define FIXED_ANY_THREAD 4u
+#define FIXED_INT        8u
+#define FIRST_FIXED_BIT  32 /* in the global registers */
+
+#define STATUS_COUNTERS_FROZEN  BIT_ULL(59)
+#define DEBUGCTL_FREEZE_ON_PMI  BIT_ULL(12)
+#define DEBUGCTL_FREEZE_IN_SMM  BIT_ULL(14)
+#define CAPABILITY_SMM_FREEZE   BIT(12)
+#define CAPABILITY_FULL_WIDTH   BIT(13)
+#define MISC_ENABLE_LIMIT_CPUID BIT_ULL(22)
+
+typedef enum Context {
+    CONTEXT_KERNEL,
+    CONTEXT_USER,
+    CONTEXT_GUEST_KERNEL,
+    CONTEXT_GUEST_USER,
+    CONTEXT_SMM,
+    CONTEXT_COUNT
+} Context;
+
+typedef enum Defect {
+    DEFECT_WRITES_IGNORED,
+    DEFECT_MSR_GP,
+    DEFECT_COUNTS_ZERO,
+    DEFECT_DEAD_COUNTER,
+    DEFECT_FIRMWARE_OWNED,
+    DEFECT_NO_PMI,
+    DEFECT_LATE_PMI,
+    DEFECT_NO_AUTOMASK,
+    DEFECT_IGNORE_RINGS,
+    DEFECT_NO_SIGN_EXTEND,
+    DEFECT_NO_RESERVED_GP,
+    DEFECT_NARROW,
+    DEFECT_OVERCOUNT,
+    DEFECT_SHARED_CPUS,
+    DEFECT_SMI,
+    DEFECT_COUNT
+} Defect;
+
+typedef struct Counter {
+    uint64_t value;
+    uint64_t mask;       /* the bits that it has */
+    uint64_t global_bit; /* its place in the global registers */
+    uint64_t selector;   /* a fixed counter's control bits are translated into this form too */
+    Event event;
+    unsigned contexts;  /* bitmap of where it counts at present */
+    uint64_t remainder; /* occurrences short of event.divisor */
+    uint64_t backlog;   /* events that threshold logic has yet to place in a cycle */
+    bool asserted;      /* threshold logic's output in the last cycle */
+} Counter;
+
+/* Registers of which the model only keeps the value, or reads a bit. */
+typedef enum Setting {
+    SETTING_DEBUGCTL,
+    SETTING_OFFCORE_0,
+    SETTING_OFFCORE_1,
+    SETTING_LOAD_LATENCY,
+    SETTING_FRONT_END,
+    SETTING_TSX_FORCE_ABORT,
+    SETTING_PREFETCH,
+    SETTING_DECODE_CONFIG,
+    SETTING_COUNT
+} Setting;
+
+typedef struct Pmu {
+    /* Translated code owns the first two, which may be stale in helpers that skip the sync. */
+    uint64_t instructions;
+    uint64_t issued;                  /* slots known from the code alone */
+    uint64_t stalled;                 /* slots lost to misses and to serialising */
+    uint64_t deadline[CONTEXT_COUNT]; /* a block that starts at or after this time settles first */
+    uint64_t pending[SIGNAL_COUNT];
+
+    Context context;
+    bool observed; /* a counter counts in this context, so caches and predictors take part */
+    uint64_t settled_instructions, settled_slots;
+    uint64_t reference_fraction;
+    uint64_t aperf, mperf, tsc;
+    int64_t halted_at_ns;
+    uint64_t late_pmi_at; /* the instruction count at which a delayed PMI is due, or 0 */
+
+    Counter general[MAX_GENERAL], fixed[MAX_FIXED];
+    Counter *running[MAX_GENERAL + MAX_FIXED];
+    unsigned running_count;
+    uint64_t fixed_control, global_control, global_status;
+    uint64_t settings[SETTING_COUNT];
+
+    struct {
+        uint64_t overcount_remainder;
+        uint64_t foreign_instructions, foreign_slots;
+        uint64_t stretch, long_stretches;
+    } defect_state;
+
+    struct Caches *caches;
+    struct Predictor *predictor;
+    const Core *core;
+    uint32_t defects;
+} Pmu;
+
+typedef struct PmuCPU {
+    X86CPU parent;
+    Pmu pmu;
+    Core core;
+    char *cores_property, *faults_property;
+} PmuCPU;
+
+static inline Pmu *pmu_of(CPUX86State *env)
+{
+    return &container_of(env, PmuCPU, parent.env)->pmu;
+}
+
+static inline X86CPU *pmu_cpu(Pmu *pmu)
+{
+    return &container_of(pmu, PmuCPU, pmu)->parent;
+}
+
+static inline bool has_defect(const Pmu *pmu, Defect defect)
+{
+    return pmu->defects & BIT(defect);
+}
+
+static inline Context context_of(uint32_t hflags)
+{
+    if (hflags & HF_SMM_MASK) {
+        return CONTEXT_SMM;
+    }
+    bool user = hflags & HF_CPL_MASK;
+
+    if (hflags & HF_GUEST_MASK) {
+        return user ? CONTEXT_GUEST_USER : CONTEXT_GUEST_KERNEL;
+    }
+    return user ? CONTEXT_USER : CONTEXT_KERNEL;
+}
+
+/* timeline.c */
+
+/* Brings counters and clocks up to date and starts a fresh cycle, as a serialising access does. */
+void timeline_serialise(Pmu *pmu);
+/* Decides whether to instrument, and when to settle next. Call it after any change of state. */
+void timeline_rearm(Pmu *pmu);
+
+/* counters.c */
+
+void counters_reset(Pmu *pmu);
+/* Works out from the control registers which counters run, and what they count. */
+void counters_reprogram(Pmu *pmu);
+void counter_write(Counter *counter, uint64_t value);
+/* Credits the current context's counters with `signals`. True if one asks for an interrupt. */
+bool counters_advance(Pmu *pmu, const uint64_t *signals);
+/* A number of slots, at least 1, before which no counter can need attention. */
+uint64_t counters_quiet_slots(const Pmu *pmu);
+
+/* The counters that exist, as bits of the global registers. */
+static inline uint64_t counters_present(const Pmu *pmu)
+{
+    return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED_BIT;
+}
+
+/* defects.c */
+
+bool defects_parse(uint32_t *defects, const char *names, Error **errp);
+/* Falsifies an interval's signals. */
+void defects_disturb(Pmu *pmu, uint64_t *signals);
+/* Like counters_quiet_slots(), for defects that strike at a certain moment. */
+uint64_t defects_quiet_slots(const Pmu *pmu);
+
+/* caches.c and predictor.c: a reset leaves them empty. */
+
+void caches_reset(Pmu *pmu);
+void predictor_reset(Pmu *pmu);
+/* Makes CPUID's cache leaves show the modelled sizes. */
+void caches_describe(CPUX86State *env);
+void predictor_forget_history(Pmu *pmu);
+
+/* cpuid.c: limits QEMU's CPU to the core's identity and features, before it is realised. */
+
+void cpuid_configure(X86CPU *cpu, const Core *core);
+
+#endif

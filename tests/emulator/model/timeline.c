@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns what translated code has added up into cycles, counts and interrupts. */
+#include "qemu/osdep.h"
+
+#include "exec/cpu-common.h"
+#include "hw/i386/apic.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
+
+#include "helpers.h"
+#include "hooks.h"
+#include "pmu.h"
+
+/* The core runs a fifth faster than the TSC, so that software which confuses the two shows it. */
+#define REFERENCE_TICKS 5
+#define CORE_TICKS      6
+
+#define LATE_PMI_INSTRUCTIONS 10000
+
+static uint64_t now(const Pmu *pmu)
+{
+    return pmu->issued + pmu->stalled;
+}
+
+static void deliver_pmi(Pmu *pmu)
+{
+    bool automask = !core_is_amd(pmu->core) && !has_defect(pmu, DEFECT_NO_AUTOMASK);
+    DeviceState *apic = pmu_cpu(pmu)->apic_state;
+
+    pmu->late_pmi_at = 0;
+    if (apic) {
+        BQL_LOCK_GUARD();
+        apic_deliver_pmi(apic, automask);
+    }
+}
+
+static void freeze_on_pmi(Pmu *pmu)
+{
+    if (pmu->core->version >= 4) {
+        pmu->global_status |= STATUS_COUNTERS_FROZEN;
+    } else {
+        pmu->global_control = 0;
+    }
+    counters_reprogram(pmu);
+}
+
+static void request_pmi(Pmu *pmu)
+{
+    if (pmu->settings[SETTING_DEBUGCTL] & DEBUGCTL_FREEZE_ON_PMI) {
+        freeze_on_pmi(pmu);
+    }
+    if (has_defect(pmu, DEFECT_NO_PMI)) {
+        return;
+    }
+    if (!has_defect(pmu, DEFECT_LATE_PMI)) {
+        deliver_pmi(pmu);
+    } else if (!pmu->late_pmi_at) {
+        pmu->late_pmi_at = pmu->instructions + LATE_PMI_INSTRUCTIONS;
+    }
+}
+
+/* Adds the signals that follow from the time and the instructions since the last call. */
+static void derive_signals(Pmu *pmu)
+{
+    uint64_t *signals = pmu->pending;
+    uint64_t instructions = pmu->instructions - pmu->settled_instructions;
+    uint64_t slots = now(pmu) - pmu->settled_slots;
+    uint64_t cycles = now(pmu) / SLOTS_PER_CYCLE - pmu->settled_slots / SLOTS_PER_CYCLE;
+    uint64_t reference = pmu->reference_fraction + cycles * REFERENCE_TICKS;
+
+    signals[SIGNAL_INSTRUCTION] = instructions;
+    signals[SIGNAL_CYCLE] = cycles;
+    signals[SIGNAL_REFERENCE_CYCLE] = reference / CORE_TICKS;
+    signals[SIGNAL_SLOT_RETIRING] = instructions;
+    signals[SIGNAL_SLOT_BACK_END] = slots - instructions - signals[SIGNAL_SLOT_FRONT_END] -
+                                    signals[SIGNAL_SLOT_BAD_SPECULATION];
+
+    pmu->reference_fraction = reference % CORE_TICKS;
+    pmu->settled_instructions = pmu->instructions;
+    pmu->settled_slots = now(pmu);
+}
+
+/* The interval belongs to the context in which it began: a change of context ends a block. */
+static void settle(Pmu *pmu)
+{
+    derive_signals(pmu);
+    defects_disturb(pmu, pmu->pending);
+    pmu->aperf += pmu->pending[SIGNAL_CYCLE];
+    pmu->mperf += pmu->pending[SIGNAL_REFERENCE_CYCLE];
+    pmu->tsc += pmu->pending[SIGNAL_REFERENCE_CYCLE];
+
+    if (counters_advance(pmu, pmu->pending)) {
+        request_pmi(pmu);
+    }
+    if (pmu->late_pmi_at && pmu->instructions >= pmu->late_pmi_at) {
+        deliver_pmi(pmu);
+    }
+    memset(pmu->pending, 0, sizeof(pmu->pending));
+    timeline_rearm(pmu);
+}
+
+void timeline_rearm(Pmu *pmu)
+{
+    CPUX86State *env = &pmu_cpu(pmu)->env;
+
+    pmu->context = context_of(env->hflags);
+    pmu->observed = false;
+    for (unsigned i = 0; i < pmu->running_count; i++) {
+        pmu->observed |= pmu->running[i]->contexts & BIT(pmu->context);
+    }
+
+    uint64_t quiet = MIN(counters_quiet_slots(pmu), defects_quiet_slots(pmu));
+
+    if (pmu->late_pmi_at) {
+        quiet = MIN(quiet, pmu->late_pmi_at - pmu->instructions);
+    }
+    memset(pmu->deadline, 0, sizeof(pmu->deadline));
+    pmu->deadline[pmu->context] = now(pmu) + quiet;
+
+    if (pmu->running_count || pmu->late_pmi_at || has_defect(pmu, DEFECT_SHARED_CPUS)) {
+        env->hflags |= HF_PMU_WATCHED_MASK;
+    } else {
+        env->hflags &= ~HF_PMU_WATCHED_MASK;
+    }
+}
+
+/*
+ * Every measurement starts with an access that comes here. Dropping the fractions of cycles and
+ * the branch history makes its result independent of how long the guest ran before it.
+ */
+void timeline_serialise(Pmu *pmu)
+{
+    pmu->stalled += ROUND_UP(now(pmu), SLOTS_PER_CYCLE) - now(pmu);
+    settle(pmu);
+    pmu->reference_fraction = 0;
+    pmu->defect_state.stretch = 0;
+    predictor_forget_history(pmu);
+}
+
+void helper_pmu_deadline(CPUX86State *env)
+{
+    CPUState *cpu = env_cpu(env);
+    uint32_t requests = cpu->interrupt_request;
+
+    settle(pmu_of(env));
+    /* Nothing of the block has run yet, so a new interrupt can be taken ahead of it. */
+    if (cpu->interrupt_request & ~requests) {
+        cpu_loop_exit(cpu);
+    }
+}
+
+uint64_t pmu_rdtsc(CPUX86State *env)
+{
+    timeline_serialise(pmu_of(env));
+    return pmu_of(env)->tsc;
+}
+
+void pmu_halt(CPUX86State *env)
+{
+    Pmu *pmu = pmu_of(env);
+
+    settle(pmu);
+    if (pmu->late_pmi_at) {
+        deliver_pmi(pmu);
+    }
+    pmu->halted_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+void pmu_wake(CPUX86State *env)
+{
+    Pmu *pmu = pmu_of(env);
+    int64_t woken_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
+    pmu->tsc += muldiv64(woken_at_ns - pmu->halted_at_ns, pmu->core->tsc_khz, SCALE_MS);
+    pmu->halted_at_ns = woken_at_ns;
+}
