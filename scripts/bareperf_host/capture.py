@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from .errors import BadRequest, Damaged
-from .log import RECORD_START, Boot, Record
+from .log import RECORD_START, Boot, Record, type_of
 
 MAX_LOG_BYTES = 1 << 30
 
@@ -69,8 +69,7 @@ def _stamp_pattern(stamp: bytes) -> re.Pattern[bytes]:
 
 
 def _starts_boot(record_text: bytes) -> bool:
-    record = Record.parse(record_text) if b'"machine"' in record_text else None
-    return record is not None and record.type == "machine"
+    return type_of(record_text) == "machine" and Record.parse(record_text) is not None
 
 
 def _split(content: bytes) -> list[Boot]:

@@ -4,6 +4,7 @@ import base64
 import binascii
 import builtins
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from .errors import Damaged
 
 RECORD_START = b'{"bareperf":1,'
 NOTE_START = b"bareperf: "
+LEADING_TYPE = re.compile(rb'"type":"([a-z]+)"')
 BLANKS = bytes(range(0x21))
 
 Field = TypeVar("Field")
@@ -50,10 +52,16 @@ class Record(dict[str, Any]):
             raise self.lacks("base64") from None
 
 
+def type_of(line: bytes) -> str:
+    """The type of the record in LINE. It usually comes first, which saves parsing the rest."""
+    leading = LEADING_TYPE.match(line, len(RECORD_START))
+    return leading[1].decode() if leading else (Record.parse(line) or Record()).type
+
+
 class Boot:
     """One boot's lines, from its `machine` record to its `end` record.
 
-    Lines are kept as bytes and parsed again on demand, which takes a tenth of the memory.
+    Lines are kept as bytes and parsed on demand, which takes a tenth of the memory.
     """
 
     def __init__(self) -> None:
@@ -64,22 +72,20 @@ class Boot:
         self._record_crc = 0
         self._text_crc = 0
 
-    def add(self, line: bytes) -> Record | None:
-        """Takes the next line, without its line end. Returns its record, if it holds one."""
+    def add(self, line: bytes) -> None:
+        """Takes the next line, without its line end."""
         self.lines.append(line)
         if not line.startswith(RECORD_START):
             self._text_crc = zlib.crc32(line.translate(None, BLANKS), self._text_crc)
-            return None
+            return
         line = line.rstrip()
-        record = Record.parse(line)
-        if record is not None and record.type == "end":
-            self.end = record
-            return record
-        self._record_count += 1
-        self._record_crc = zlib.crc32(line, self._record_crc)
-        if record is not None:
-            self._by_type.setdefault(record.type, []).append(line)
-        return record
+        kind = type_of(line)
+        if kind == "end":
+            self.end = Record.parse(line)
+        else:
+            self._record_count += 1
+            self._record_crc = zlib.crc32(line, self._record_crc)
+            self._by_type.setdefault(kind, []).append(line)
 
     def records(self, kind: str) -> Iterator[Record]:
         return filter(None, map(Record.parse, self._by_type.get(kind, [])))

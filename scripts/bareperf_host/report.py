@@ -20,7 +20,8 @@ def _show(boot: Boot) -> tuple[int, str | None]:
         note(str(damage))
         return Status.DAMAGED, str(damage)
     if boot.text_is_intact:
-        show.as_it_ran(boot)
+        for line in boot.lines:
+            show.line(line)
     else:
         note("the log's text was changed, so these results come from its records, which are intact")
         show.from_records(boot)

@@ -47,7 +47,8 @@ def follow(serial: Machine) -> Boot:
     chatter: deque[bytes] = deque(maxlen=LAST_WORDS_LINES)
     for line in _lines(serial):
         if boot.lines or line.startswith(RECORD_START):
-            show.line(line, boot.add(line))
+            boot.add(line)
+            show.line(line)
         elif line.strip():
             chatter.append(line)
         if boot.end is not None:

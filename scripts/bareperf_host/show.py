@@ -2,7 +2,7 @@
 
 import sys
 
-from .log import NOTE_START, RECORD_START, Boot, Record
+from .log import NOTE_START, RECORD_START, Boot, Record, type_of
 
 # The fields that say what each kind of result was, for a log whose text cannot be trusted.
 PLAIN_FIELDS = {
@@ -25,18 +25,16 @@ def write(content: bytes, to_stderr: bool = False) -> None:
         sys.stdout.buffer.write(content)
 
 
-def line(text: bytes, record: Record | None) -> None:
-    """Shows one line of a boot; RECORD is what Boot.add made of it."""
-    if record is not None and record.type == "output":
-        write(record.output(), to_stderr=record.get("stream") == 2)
-    elif not text.startswith(RECORD_START):
+def _output(record: Record) -> None:
+    write(record.output(), to_stderr=record.get("stream") == 2)
+
+
+def line(text: bytes) -> None:
+    """Shows one line of a boot, which is given without its line end."""
+    if not text.startswith(RECORD_START):
         write(text + b"\n", to_stderr=text.startswith(NOTE_START))
-
-
-def as_it_ran(boot: Boot) -> None:
-    for text in boot.lines:
-        may_be_output = text.startswith(RECORD_START) and b'"output"' in text
-        line(text, Record.parse(text) if may_be_output else None)
+    elif type_of(text) == "output" and (record := Record.parse(text)):
+        _output(record)
 
 
 def from_records(boot: Boot) -> None:
@@ -49,4 +47,4 @@ def from_records(boot: Boot) -> None:
         elif record.type == "error":
             write(NOTE_START + f"{record.get('message')}\n".encode(errors="replace"), True)
         elif record.type == "output":
-            line(RECORD_START, record)
+            _output(record)
