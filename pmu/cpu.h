@@ -75,6 +75,7 @@ enum pmu_feature {
     PMU_HAS_OFFCORE_MSRS = 1 << 8, /* these three: the probe withdraws those that fault */
     PMU_HAS_LOAD_LATENCY_MSR = 1 << 9,
     PMU_HAS_FRONTEND_MSR = 1 << 10,
+    PMU_HAS_V6_ADDRESSES = 1 << 11,
 };
 
 enum pmu_quirk {

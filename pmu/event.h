@@ -16,6 +16,7 @@
 /* The event-select register. Bits 7:0 are the event and 15:8 the unit mask. */
 #define PMU_SELECT_EVENT           UINT64_C(0x00ff)
 #define PMU_SELECT_UMASK           UINT64_C(0xff00)
+#define PMU_SELECT_CODE            (PMU_SELECT_UMASK | PMU_SELECT_EVENT)
 #define PMU_SELECT_USR             (UINT64_C(1) << 16)
 #define PMU_SELECT_OS              (UINT64_C(1) << 17)
 #define PMU_SELECT_EDGE            (UINT64_C(1) << 18)

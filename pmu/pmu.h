@@ -30,6 +30,7 @@ extern "C" {
 #include "ops.h"
 #include "overflow.h"
 #include "plan.h"
+#include "reader.h"
 #include "sample.h"
 #include "slot.h"
 #include "window.h"

@@ -26,7 +26,7 @@ struct pmu_sampled_counter {
     /* ---- */
     uint64_t mask;
     uint64_t quick_skid; /* a skid below this needs no more than a subtraction */
-    uint64_t carry;      /* events that limits.step kept out of the last reload */
+    int64_t carry;       /* by how much the last reload fell short of what was due */
     struct pmu_period_limits limits;
     uint32_t msr, merged_msr;
 };
@@ -53,7 +53,8 @@ struct pmu_sampler {
     enum pmu_pmi_order order;
     uint32_t armed;
     bool stopping;
-    uint64_t unserved, forgiven;
+    uint64_t accounted; /* overflows whose interrupt is not awaited, besides `interrupts` */
+    uint32_t unserved;
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;
@@ -87,7 +88,7 @@ void pmu_sampler_stop(struct pmu_sampler *sampler);
 
 /*
  * Changes a sampling slot's period from its next reload, and returns the clamped value. Call it
- * from the handler, or between arming and starting.
+ * from the handler.
  */
 uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period);
 

@@ -23,6 +23,7 @@ struct pmu_window {
 struct pmu_counts {
     uint64_t value[PMU_SLOTS]; /* by slot; value[PMU_SLOT_TSC] is the elapsed time of any pass */
     uint32_t impossible;       /* slots that moved further than any CPU could in that time */
+    uint32_t wrapped;          /* slots known to have outgrown their width: the value is too low */
 };
 
 /*

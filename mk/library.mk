@@ -1,0 +1,30 @@
+# The counter library by itself, for x86-64 and i386.
+
+LIBRARY_SOURCES := $(wildcard pmu/*.c)
+LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protector \
+	-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only \
+	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
+# Position-independent code links at any address, whatever the kernel's code model.
+LIBRARY_CFLAGS_x86_64 := -m64 -fpie -mno-red-zone
+LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie
+
+# $(1) is the architecture and $(2) the archive.
+define library_rules
+$(BUILD)/library/$(1)/%.o: %.c
+	@mkdir -p $$(@D)
+	$(Q)$$(CC) $$(LIBRARY_CFLAGS) $$(LIBRARY_CFLAGS_$(1)) -c $$< -o $$@
+
+$(2): $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
+	@mkdir -p $$(@D)
+	$(Q)rm -f $$@
+	$(Q)$$(AR) rcsD $$@ $$^
+
+-include $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.d)
+endef
+
+$(eval $(call library_rules,x86_64,$(BUILD)/libpmu.a))
+$(eval $(call library_rules,i386,$(BUILD)/i386/libpmu.a))
+
+.PHONY: library
+library: $(BUILD)/libpmu.a $(BUILD)/i386/libpmu.a ## build libpmu.a for x86-64 and for i386
+all: $(BUILD)/libpmu.a

@@ -1,0 +1,28 @@
+/* Private: from a CPU's signature to its microarchitecture. */
+#ifndef PMU_CORES_H
+#define PMU_CORES_H
+
+#include "cpu.h"
+
+/* The cores that a table row is for. */
+struct pmu_core_range {
+    uint8_t first, last;
+};
+
+/* clang-format off */
+#define CORES(first, last) {PMU_CORE_##first, PMU_CORE_##last}
+#define CORE(only)         CORES(only, only)
+/* clang-format on */
+
+PMU_INLINE bool pmu_core_in(const struct pmu_caps *caps, struct pmu_core_range range)
+{
+    return caps->core >= range.first && caps->core <= range.last;
+}
+
+/* Sets `core`, `core_name` and the core's `quirks` from the signature and leaf 0x1A's EAX. */
+void pmu_find_core(struct pmu_caps *caps, uint32_t native_model);
+
+/* Whether this is a P-core model whose leaf 0xA shows only what its E-cores have too. */
+bool pmu_is_alder_lake_p_core(const struct pmu_caps *caps);
+
+#endif

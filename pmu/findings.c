@@ -1,0 +1,135 @@
+/* What the probe found, in words. */
+#include "probe.h"
+#include "text.h"
+
+#define ENABLE_VIRTUAL_PMU                                                                         \
+    "turn on the virtual PMU (QEMU: -enable-kvm -cpu host,pmu=on; KVM: enable_pmu=1)"
+
+static const char *not_enumerated_text(const struct pmu *pmu)
+{
+    const struct pmu_caps *caps = &pmu->caps;
+
+    if (pmu->findings & PMU_FOUND_CPUID_LIMIT && pmu->flags & PMU_CAUTIOUS)
+        return "no PMU in CPUID, whose leaves firmware has limited: turn off 'Limit CPUID Maximum' "
+               "in the firmware's set-up, or leave cautious mode";
+    if (caps->hypervisor)
+        return "no PMU in CPUID: the hypervisor hides it; " ENABLE_VIRTUAL_PMU
+               "; KVM offers none on a hybrid host";
+    if (caps->vendor == PMU_VENDOR_INTEL && caps->family == 0xf)
+        return "no PMU in CPUID: the Pentium 4's counters are not architectural; use a later CPU";
+    return "no PMU in CPUID: this CPU has no architectural counters; use a later one or, if this "
+           "is a virtual machine, " ENABLE_VIRTUAL_PMU;
+}
+
+const char *pmu_cause_text(const struct pmu *pmu)
+{
+    bool amd_guest = pmu->caps.hypervisor && pmu->caps.features & PMU_HAS_AMD_REGISTERS;
+
+    switch (pmu->cause) {
+    case PMU_CAUSE_NONE:
+        return NULL;
+    case PMU_CAUSE_NOT_ENUMERATED:
+        return not_enumerated_text(pmu);
+    case PMU_CAUSE_READS_FAULT:
+        return amd_guest ? "the counter MSRs fault (#GP) when read: the hypervisor's PMU is off, "
+                           "which CPUID cannot show on AMD; " ENABLE_VIRTUAL_PMU
+                         : "the PMU is advertised, but its MSRs fault (#GP) when read; in a "
+                           "virtual machine, " ENABLE_VIRTUAL_PMU;
+    case PMU_CAUSE_WRITES_FAULT:
+        return "the PMU's MSRs can be read, but writes fault (#GP); in a virtual "
+               "machine, " ENABLE_VIRTUAL_PMU;
+    case PMU_CAUSE_WRITES_IGNORED:
+        return amd_guest ? "writes to the counter MSRs are ignored: the hypervisor has no PMU or "
+                           "it is off, which CPUID cannot show on AMD; " ENABLE_VIRTUAL_PMU
+                         : "the PMU is advertised, but writes to its MSRs are ignored; in a "
+                           "virtual machine, " ENABLE_VIRTUAL_PMU;
+    case PMU_CAUSE_NOT_COUNTING:
+        return "the PMU is advertised but not counting: a known loop reads 0 on every counter; in "
+               "a virtual machine, see that the host's counters work and are not filtered or taken";
+    case PMU_CAUSE_MISCOUNTING:
+        return "the counters move, but a known loop's count is far from right; in a virtual "
+               "machine, stop other users of the host's counters, such as its NMI watchdog";
+    case PMU_CAUSE_FIRMWARE:
+        return "firmware is using every counter: turn off its power or performance monitoring in "
+               "the firmware's set-up, or ask to take its counters";
+    default:
+        return "the PMU has not been probed";
+    }
+}
+
+/* Walks through the findings, and writes the one that is wanted. */
+struct finder {
+    unsigned to_skip;
+    bool found;
+    struct pmu_text text;
+};
+
+static bool say(struct finder *finder, bool applies, const char *sentence)
+{
+    if (!applies || finder->found || finder->to_skip-- > 0)
+        return false;
+    finder->found = true;
+    pmu_text_add(&finder->text, sentence);
+    return true;
+}
+
+static void say_slots(struct finder *finder, uint32_t slots, const char *sentence)
+{
+    const char *separator = ": ";
+
+    if (!say(finder, slots, sentence))
+        return;
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        pmu_text_add(&finder->text, separator);
+        pmu_text_add(&finder->text, pmu_slot_name(slot));
+        separator = ", ";
+    }
+}
+
+static void say_errata(struct finder *finder, const struct pmu *pmu)
+{
+    uint32_t quirks = pmu->caps.quirks;
+    bool trusting = !(pmu->flags & PMU_CAUTIOUS);
+
+    say(finder, pmu->findings & PMU_FOUND_CPUID_LIMIT,
+        "firmware had limited CPUID's leaves, which hid the PMU; the limit is lifted");
+    say(finder, pmu->findings & PMU_FOUND_NO_GLOBAL_CONTROL,
+        "the global control register is advertised but faults; counting by snapshots instead");
+    say(finder, pmu->findings & PMU_FOUND_TSX_ABORTS,
+        "TSX force-abort is on, which frees general 3; RTM transactions will abort");
+    say(finder, pmu->findings & PMU_FOUND_TSX_HAS_COUNTER,
+        "general 3 is left out: TSX force-abort microcode may be using it");
+    say(finder, pmu->findings & PMU_FOUND_WEAK_LFENCE,
+        "LFENCE may not hold back dispatch, so a window's edges can blur by a few instructions");
+    say(finder, quirks & PMU_QUIRK_FIXED_ASSUMED && trusting,
+        "this CPU has three fixed counters, though CPUID says fewer");
+    say(finder, quirks & PMU_QUIRK_HYBRID_EXTRA && trusting,
+        "this P-core has 2 general counters and 1 fixed counter more than CPUID says");
+    say(finder, quirks & PMU_QUIRK_FLUSH_COUNTERS,
+        "counters are flushed before each use (errata AAK100, AAP53, BD53)");
+    say(finder, quirks & PMU_QUIRK_UPPER_NEED_OS && pmu->caps.usable & PMU_SLOT_BIT(4),
+        "user-only events are kept off general 4 to 7, which would stay at zero");
+    say(finder, quirks & PMU_QUIRK_SAMPLE_ALONE,
+        "events are sampled one at a time: interrupts can be lost otherwise (erratum 1023)");
+    say(finder, quirks & PMU_QUIRK_OVERCOUNTS,
+        "this core is known to count a few too many retired instructions and branches");
+    say(finder, pmu->caps.core == PMU_CORE_UNKNOWN || pmu->caps.core == PMU_CORE_ZHAOXIN_UNKNOWN,
+        "this core is not in the tables: it gets the events that CPUID offers, and raw codes");
+}
+
+bool pmu_finding(const struct pmu *pmu, unsigned index, char text[PMU_FINDING_SIZE])
+{
+    struct finder finder = {index, false, pmu_text_begin(text, PMU_FINDING_SIZE)};
+
+    say_slots(&finder, pmu->firmware,
+              pmu->flags & PMU_TAKE_FIRMWARE_COUNTERS
+                  ? "counters taken from firmware, which was using them"
+                  : "counters owned by firmware, left running and planned around");
+    if (pmu->cause == PMU_CAUSE_NONE) {
+        say_slots(&finder, pmu->dead, "dead counters, left out as they failed a test count");
+        say_slots(&finder, pmu->crowded,
+                  "counters left out, as not all count at once (the host may be using one)");
+        say_errata(&finder, pmu);
+    }
+    return finder.found;
+}

@@ -1,0 +1,57 @@
+#include "overflow.h"
+#include "access.h"
+#include "period.h"
+
+void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint64_t skid)
+{
+    struct pmu_sampled_counter *counter = &sampler->counter[slot];
+    pmu_load_distance(sampler->pmu, counter, pmu_next_distance(counter, skid));
+}
+
+/*
+ * Every overflow may raise one interrupt, but a handler can serve an overflow before its interrupt
+ * arrives. So an interrupt that finds nothing is ours while overflows outnumber interrupts. Those
+ * that merged never arrive, and so no more are awaited than one for each counter.
+ */
+uint32_t pmu_overflow_explain(struct pmu_sampler *sampler)
+{
+    uint64_t overflows = sampler->unserved;
+    unsigned counters = 0;
+
+    PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
+        overflows += sampler->counter[slot].overflows;
+        counters += sampler->counter[slot].period != 0;
+    }
+    int64_t awaited = (int64_t)(overflows - sampler->interrupts - sampler->accounted);
+    if (awaited <= 0 && !sampler->stopping) {
+        sampler->foreign++;
+        return PMU_PMI_FOREIGN;
+    }
+    sampler->accounted += awaited > counters ? awaited - counters + 1 : 1;
+    sampler->late++;
+    return PMU_PMI_LATE;
+}
+
+static uint64_t read_msr(void *pmu, uint32_t msr)
+{
+    uint64_t value;
+    pmu_rdmsr(pmu, msr, &value);
+    return value;
+}
+
+static void write_msr(void *pmu, uint32_t msr, uint64_t value)
+{
+    pmu_wrmsr(pmu, msr, value);
+}
+
+static void unmask_pmi(void *context)
+{
+    const struct pmu *pmu = context;
+    pmu->ops.unmask_pmi(pmu->ops.context);
+}
+
+uint32_t pmu_overflow(struct pmu_sampler *sampler)
+{
+    const struct pmu_raw_access raw = {read_msr, write_msr, unmask_pmi};
+    return pmu_overflow_inline(sampler, &raw, sampler->pmu);
+}

@@ -1,0 +1,117 @@
+#include "period.h"
+#include "access.h"
+#include "cores.h"
+#include "support.h"
+
+enum {
+    LEAST_PERIOD = 2,
+    ANY_CODE = 0,
+    /* A shorter reload could run out before the handler has unmasked and returned. */
+    SAFE_DISTANCE = 256,
+};
+
+/* The first row that matches decides. */
+static const struct {
+    struct pmu_core_range cores;
+    uint16_t code, min, step;
+} period_errata[] = {
+    {CORE(NEHALEM), ANY_CODE, 32, 1},
+    {CORE(HASWELL), 0x01c0, 128, 1}, /* HSW11 */
+    {CORE(HASWELL), ANY_CODE, 32, 1},
+    {CORE(BROADWELL), 0x01c0, 128, 64}, /* BDM11, BDM55 */
+};
+
+static void find_limits(const struct pmu_caps *caps, const struct pmu_event *event,
+                        struct pmu_period_limits *limits)
+{
+    uint64_t widest = pmu_width_mask(caps, 0);
+
+    if (event->slots & PMU_FIXED_SLOTS)
+        widest &= pmu_width_mask(caps, PMU_SLOT_FIXED);
+    /* The old addresses sign-extend bit 31 of what is written. */
+    if (!(caps->features & PMU_HAS_FULL_WIDTH_WRITE))
+        widest = UINT32_MAX;
+    limits->max = widest >> 1;
+    limits->min = LEAST_PERIOD;
+    limits->step = 1;
+    for (size_t i = 0; i < PMU_LENGTH(period_errata); i++) {
+        uint16_t code = period_errata[i].code;
+        if (pmu_core_in(caps, period_errata[i].cores) &&
+            (code == ANY_CODE || code == (event->select & PMU_SELECT_CODE))) {
+            limits->min = period_errata[i].min;
+            limits->step = period_errata[i].step;
+            return;
+        }
+    }
+}
+
+static uint64_t clamp(const struct pmu_period_limits *limits, uint64_t period)
+{
+    if (period > limits->max)
+        period = limits->max;
+    return period < limits->min ? limits->min : period & ~(limits->step - 1);
+}
+
+uint64_t pmu_clamp_period(const struct pmu_caps *caps, const struct pmu_event *event,
+                          uint64_t period)
+{
+    struct pmu_period_limits limits;
+
+    find_limits(caps, event, &limits);
+    return clamp(&limits, period);
+}
+
+void pmu_describe_counter(const struct pmu_caps *caps, const struct pmu_event *event, unsigned slot,
+                          struct pmu_sampled_counter *counter)
+{
+    counter->msr = pmu_counter_msr(caps, slot);
+    counter->merged_msr = event->paired ? pmu_counter_msr(caps, slot + 1) : 0;
+    counter->mask = pmu_width_mask(caps, slot);
+    find_limits(caps, event, &counter->limits);
+}
+
+static uint64_t shortest_distance(const struct pmu_sampled_counter *counter)
+{
+    uint64_t quarter = counter->period >> 2;
+    return clamp(&counter->limits, quarter < SAFE_DISTANCE ? quarter : SAFE_DISTANCE);
+}
+
+static void choose_path(struct pmu_sampled_counter *counter)
+{
+    bool plain = !counter->carry && !counter->merged_msr && counter->limits.step == 1;
+    counter->quick_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
+}
+
+void pmu_set_period(struct pmu_sampled_counter *counter, uint64_t period)
+{
+    counter->period = clamp(&counter->limits, period);
+    counter->carry = 0;
+    choose_path(counter);
+}
+
+bool pmu_load_distance(struct pmu *pmu, const struct pmu_sampled_counter *counter,
+                       uint64_t distance)
+{
+    return (!counter->merged_msr || pmu_wrmsr(pmu, counter->merged_msr, PMU_AMD_MERGE_NEGATIVE)) &&
+           pmu_wrmsr(pmu, counter->msr, -distance & counter->mask);
+}
+
+uint64_t pmu_next_distance(struct pmu_sampled_counter *counter, uint64_t skid)
+{
+    int64_t due = (int64_t)(counter->period - skid) + counter->carry;
+
+    /* One overdue sample is still taken, as soon as is safe; any before it are given up. */
+    if (due < 0) {
+        uint64_t periods = pmu_divide(-due, counter->period);
+        counter->skipped += periods;
+        due += (int64_t)(periods * counter->period);
+    }
+    uint64_t distance = shortest_distance(counter);
+    if (due > (int64_t)distance)
+        distance = clamp(&counter->limits, due);
+    counter->carry = due - (int64_t)distance;
+    counter->total += skid + distance;
+    counter->overflows++;
+    choose_path(counter);
+    return distance;
+}

@@ -1,0 +1,157 @@
+#include "sample.h"
+#include "access.h"
+#include "load.h"
+#include "period.h"
+#include "support.h"
+
+enum {
+    LATE_WAIT_ROUNDS = 500, /* Zen's interrupt has been seen 30,000 branches late */
+    LATE_WAIT_ITERATIONS = 100,
+    SHORT_PERIOD = 4096,
+};
+
+void pmu_event_for_sampling(const struct pmu_caps *caps, struct pmu_event *event)
+{
+    if (event->slots & PMU_CLOCK_SLOTS)
+        pmu_event_unsupported(event,
+                              "only a clock stands in for it here, and that cannot interrupt");
+    if (caps->quirks & PMU_QUIRK_SAMPLE_ALONE)
+        event->alone = true;
+}
+
+static enum pmu_pmi_order order_for(const struct pmu_caps *caps)
+{
+    if (!(caps->features & PMU_HAS_GLOBAL_CONTROL))
+        return PMU_PMI_TOP_BIT;
+    if (caps->features & PMU_HAS_AMD_REGISTERS)
+        return PMU_PMI_AMD_V2;
+    if (caps->quirks & PMU_QUIRK_ACK_ENABLED)
+        return PMU_PMI_ZXC;
+    if (caps->quirks & PMU_QUIRK_UNMASK_MID)
+        return PMU_PMI_INTEL_MID;
+    if (!(caps->quirks & PMU_QUIRK_UNMASK_LATE))
+        return PMU_PMI_INTEL_EARLY;
+    /* KVM drops an overflow that comes while the entry is masked, and its exits widen that gap. */
+    return caps->hypervisor ? PMU_PMI_INTEL_MID : PMU_PMI_INTEL_LATE;
+}
+
+uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
+{
+    if (slot >= PMU_MAX_COUNTERS || !(sampler->armed & PMU_SLOT_BIT(slot)))
+        return 0;
+    struct pmu_sampled_counter *counter = &sampler->counter[slot];
+    pmu_set_period(counter, period);
+    /* A short period could run out between the restart and a late unmask. */
+    if (counter->period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
+        sampler->order = PMU_PMI_INTEL_MID;
+    return counter->period;
+}
+
+static void make_sampling(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
+{
+    if (slot < PMU_SLOT_FIXED)
+        sampler->pass.select[slot] |= PMU_SELECT_INTERRUPT;
+    else
+        sampler->pass.fixed_control |= pmu_fixed_field(slot, PMU_FIXED_INTERRUPT);
+    sampler->armed |= PMU_SLOT_BIT(slot);
+    sampler->counter[slot].period = period;
+}
+
+enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
+                                const struct pmu_pass *pass, const struct pmu_event *events,
+                                const uint64_t *periods)
+{
+    sampler->order = PMU_PMI_IDLE;
+    pmu_zero(sampler, sizeof *sampler);
+    if (pmu->cause != PMU_CAUSE_NONE)
+        return PMU_ERROR_UNUSABLE;
+    if (!pmu->ops.unmask_pmi)
+        return PMU_ERROR_UNSUPPORTED;
+    sampler->pmu = pmu;
+    pmu_copy(&sampler->pass, pass, sizeof *pass);
+    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS) {
+        size_t event = pass->event[slot];
+        pmu_describe_counter(&pmu->caps, &events[event], slot, &sampler->counter[slot]);
+        if (periods[event])
+            make_sampling(sampler, slot, periods[event]);
+    }
+    enum pmu_result result = pmu_load_stopped(pmu, &sampler->pass);
+    if (result != PMU_OK)
+        return result;
+
+    pmu_acknowledge(pmu, pmu_pass_counters(pass));
+    sampler->idle_control = sampler->run_control = pmu->idle_control;
+    sampler->status_bits = pmu_status_bits(&pmu->caps, pmu_pass_counters(pass));
+    sampler->order = order_for(&pmu->caps);
+    /* Without a status register, a counter at zero would pass for overflowed: load them now. */
+    PMU_FOR_EACH_SLOT (slot, sampler->armed) {
+        struct pmu_sampled_counter *counter = &sampler->counter[slot];
+        counter->total = pmu_sampler_set_period(sampler, slot, counter->period);
+        if (!pmu_load_distance(pmu, counter, counter->total))
+            result = PMU_ERROR_REJECTED;
+    }
+    if (result != PMU_OK) {
+        sampler->order = PMU_PMI_IDLE;
+        pmu_disable(pmu);
+        return result;
+    }
+    pmu->ops.unmask_pmi(pmu->ops.context);
+    return PMU_OK;
+}
+
+void pmu_sampler_start(struct pmu_sampler *sampler)
+{
+    if (sampler->order == PMU_PMI_IDLE)
+        return;
+    sampler->run_control = pmu_control_value(sampler->pmu, pmu_pass_counters(&sampler->pass));
+    pmu_set_running(sampler->pmu, &sampler->pass, true);
+}
+
+/* Adds what the stopped counters hold to their totals. Returns those that have overflowed. */
+static uint32_t settle_totals(struct pmu_sampler *sampler)
+{
+    uint32_t overflowed = 0;
+
+    PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
+        struct pmu_sampled_counter *counter = &sampler->counter[slot];
+        uint64_t value;
+        pmu_rdmsr(sampler->pmu, counter->msr, &value);
+        value &= counter->mask;
+        if (counter->period && value > counter->mask >> 1)
+            value |= ~counter->mask;
+        else if (counter->period)
+            overflowed |= PMU_SLOT_BIT(slot);
+        counter->total += value;
+    }
+    return overflowed;
+}
+
+/* The handler can run between any two steps here, so each is complete before the next. */
+#define STEP() __asm__ volatile("" ::: "memory")
+
+void pmu_sampler_stop(struct pmu_sampler *sampler)
+{
+    if (sampler->order == PMU_PMI_IDLE)
+        return;
+    struct pmu *pmu = sampler->pmu;
+    sampler->run_control = sampler->idle_control;
+    pmu_set_running(pmu, &sampler->pass, false);
+
+    /* From here on the handler touches no register, and takes any interrupt for a late one. */
+    uint64_t late_before = sampler->late;
+    sampler->stopping = true;
+    STEP();
+    sampler->order = PMU_PMI_IDLE;
+    STEP();
+    sampler->armed = 0;
+    uint32_t overflowed = settle_totals(sampler);
+    sampler->unserved = pmu_slot_count(overflowed);
+    for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
+        pmu_spin(LATE_WAIT_ITERATIONS);
+    STEP();
+    sampler->stopping = false;
+    if (sampler->late == late_before)
+        sampler->missed = overflowed;
+    pmu_disable(pmu);
+    pmu_acknowledge(pmu, pmu_pass_counters(&sampler->pass));
+}

@@ -1,0 +1,121 @@
+/* Counting a known loop: a counter that keeps what is written may still never count. */
+#include "access.h"
+#include "probe.h"
+#include "support.h"
+#include "window.h"
+
+/*
+ * Healthy silicon and KVM are a little off at times, an SMI can add any amount, and the embedder's
+ * operations are counted too. So the range is wide, and a counter has several tries.
+ */
+enum {
+    TRIES = 3,
+    LOOP_INSTRUCTIONS = 2 * PMU_PROBE_ITERATIONS,
+    FEWEST_INSTRUCTIONS = LOOP_INSTRUCTIONS - LOOP_INSTRUCTIONS / 8,
+    MOST_INSTRUCTIONS = 64 * LOOP_INSTRUCTIONS,
+    CROWD_RELIEF = 2, /* general counters that may be given up to make room for a fixed one */
+};
+
+/* Fixed counters past these count stalls, of which a tight loop may have none. */
+#define TESTABLE_SLOTS (PMU_GENERAL_SLOTS | (PMU_FIXED_BIT(4) - PMU_FIXED_BIT(0)))
+
+struct verdict {
+    uint32_t failed;
+    uint32_t moved; /* counted something, right or wrong */
+};
+
+/* The event for the general counters, which is one that they can all count. */
+static void choose_event(const struct pmu *pmu, struct pmu_event *event)
+{
+    pmu_event_generic(&pmu->caps, PMU_INSTRUCTIONS, PMU_RING_ALL, event);
+    if (!(event->slots & PMU_GENERAL_SLOTS))
+        pmu_event_generic(&pmu->caps, PMU_CYCLES, PMU_RING_ALL, event);
+}
+
+static void make_pass(const struct pmu_event *event, uint32_t slots, struct pmu_pass *pass)
+{
+    pass->slots = slots;
+    pass->merged = pass->fixed_control = pass->extra_count = 0;
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        if (slot < PMU_SLOT_FIXED)
+            pass->select[slot] = pmu_enabled_select(event->select, event->rings);
+        else
+            pass->fixed_control |= pmu_enabled_field(event, slot);
+    }
+}
+
+static bool is_plausible(const struct pmu_event *event, unsigned slot, uint64_t count)
+{
+    bool instructions =
+        slot < PMU_SLOT_FIXED ? event->generic == PMU_INSTRUCTIONS : slot == PMU_SLOT_FIXED;
+    return instructions ? count >= FEWEST_INSTRUCTIONS && count <= MOST_INSTRUCTIONS : count > 0;
+}
+
+/* Runs `slots` together. A counter fails if it is wrong in every try. */
+static struct verdict try_counters(struct pmu *pmu, const struct pmu_event *event, uint32_t slots)
+{
+    struct verdict verdict = {slots, 0};
+    struct pmu_pass pass;
+    struct pmu_window window;
+    struct pmu_counts counts;
+
+    make_pass(event, slots, &pass);
+    for (unsigned try = 0; try < TRIES && verdict.failed; try++) {
+        if (pmu_program(pmu, &pass) != PMU_OK)
+            break;
+        pmu_start(pmu, &pass, &window);
+        pmu_spin(PMU_PROBE_ITERATIONS);
+        pmu_stop(pmu, &pass, &window);
+        pmu_read(pmu, &pass, &window, &counts);
+        PMU_FOR_EACH_SLOT (slot, slots) {
+            if (counts.value[slot])
+                verdict.moved |= PMU_SLOT_BIT(slot);
+            if (is_plausible(event, slot, counts.value[slot]))
+                verdict.failed &= ~PMU_SLOT_BIT(slot);
+        }
+    }
+    return verdict;
+}
+
+/*
+ * A host that has lent out or kept a counter lets each of ours count alone, but not all at once.
+ * Returns those to do without. General counters are alike, so they go before a fixed one.
+ */
+static uint32_t find_crowded(struct pmu *pmu, const struct pmu_event *event, uint32_t slots)
+{
+    uint32_t failed = try_counters(pmu, event, slots).failed;
+    uint32_t kept = slots & ~(failed & PMU_GENERAL_SLOTS);
+
+    for (unsigned given = 0; failed & PMU_FIXED_SLOTS && given <= CROWD_RELIEF; given++) {
+        if (!(kept & PMU_GENERAL_SLOTS))
+            break;
+        if (!try_counters(pmu, event, kept).failed)
+            return slots & ~kept;
+        kept &= ~PMU_SLOT_BIT(31 - __builtin_clz(kept & PMU_GENERAL_SLOTS));
+    }
+    return failed;
+}
+
+enum pmu_cause pmu_test_counters(struct pmu *pmu)
+{
+    struct pmu_event event;
+    uint32_t moved = 0;
+
+    choose_event(pmu, &event);
+    uint32_t slots = pmu->caps.usable & TESTABLE_SLOTS;
+    if (!(event.slots & PMU_GENERAL_SLOTS))
+        slots &= PMU_FIXED_SLOTS;
+
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        struct verdict verdict = try_counters(pmu, &event, PMU_SLOT_BIT(slot));
+        pmu->dead |= verdict.failed;
+        moved |= verdict.moved;
+    }
+    /* The untested share the fate of the tested, if that is unanimous. */
+    if (slots && !(slots & ~pmu->dead))
+        pmu->dead |= pmu->caps.usable & PMU_COUNTER_SLOTS;
+    else
+        pmu->crowded = find_crowded(pmu, &event, slots & ~pmu->dead);
+    pmu->caps.usable &= ~(pmu->dead | pmu->crowded);
+    return moved ? PMU_CAUSE_MISCOUNTING : PMU_CAUSE_NOT_COUNTING;
+}

@@ -1,0 +1,16 @@
+/* Private: building a line of text in a caller's buffer. What does not fit is cut. */
+#ifndef PMU_TEXT_H
+#define PMU_TEXT_H
+
+#include "ops.h"
+
+/* `buffer` is always a string; `size` is at least 1. */
+struct pmu_text {
+    char *buffer;
+    size_t size, length;
+};
+
+struct pmu_text pmu_text_begin(char *buffer, size_t size);
+void pmu_text_add(struct pmu_text *text, const char *string);
+
+#endif
