@@ -3,8 +3,8 @@
  *
  *     cycles:u,{instructions,br_inst_retired.cond},r01c4,cpu/event=0xc4,umask=0x11,name=x/k
  *
- * Generic, cache, K7 and K8 names are built in. Vendor names come from tables that are generated
- * at build time; pass NULL for `tables` to do without them, and they are not linked.
+ * Generic and cache names are built in. Vendor names come from tables that are generated at build
+ * time; pass NULL for `tables` to do without them, and they are not linked.
  */
 #ifndef PMU_EVENTS_EVENTS_H
 #define PMU_EVENTS_EVENTS_H
@@ -18,12 +18,13 @@ extern "C" {
 struct pmu_event_tables;
 extern const struct pmu_event_tables pmu_vendor_tables;
 
-/* What to call an event: `text`, then ':' and `modifiers` if any. Both are spans of the input. */
+/* An event is called `text`, then ':' and `modifiers` if any. Both are spans of the input. */
 struct pmu_event_label {
     const char *text; /* the event as the user spelt it, or its name= term */
     size_t length;
     const char *modifiers; /* its group's modifiers, as "u" in {a,b}:u */
     size_t modifiers_length;
+    uint64_t period; /* its period= term, which matters only when sampling; 0 if it has none */
 };
 
 struct pmu_parse_error {

@@ -1,0 +1,296 @@
+/*
+ * perf's cache events, such as L1-dcache-load-misses. The codes are the ones that Linux uses, or
+ * those of the vendors' event lists where Linux carries over an older core's.
+ */
+#include "parser.h"
+
+/* The first spelling of each is the usual one. perf also takes "L2" for LLC, which misleads. */
+static const char caches[] = "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC "
+                             "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|bpu node";
+static const char operations[] = "-loads|-load|-read -stores|-store|-write "
+                                 "-prefetches|-prefetch|-speculative-read|-speculative-load";
+static const char results[] = "-refs|-reference|-ops|-access -misses|-miss";
+
+/* An event's index is the sum of one of each. */
+enum {
+    ACCESS = 0,
+    MISS = 1,
+    LOAD = 0,
+    STORE = 2,
+    PREFETCH = 4,
+    PER_CACHE = 6,
+    L1D = 0,
+    L1I = 6,
+    LLC = 12,
+    DTLB = 18,
+    ITLB = 24,
+    BRANCH = 30,
+};
+
+enum note {
+    EXACT,
+    WITH_STORES,
+    SECOND_LEVEL,
+    FROM_MEMORY
+};
+
+static const char *const notes[] = {
+    [WITH_STORES] = "loads and stores together",
+    [SECOND_LEVEL] = "only lookups that reach the second-level TLB",
+    [FROM_MEMORY] = "demand fills of the data cache from memory or I/O, for loads and stores",
+};
+
+struct row {
+    uint8_t first, last; /* enum pmu_core */
+    uint8_t index;
+    uint8_t note;
+    uint16_t code;      /* unit mask and event */
+    uint8_t event_high; /* AMD's event bits 11:8 */
+};
+
+#define ROW(from, to, event, ...)                                                                  \
+    {                                                                                              \
+        .first = PMU_CORE_##from, .last = PMU_CORE_##to, .index = (event), .code = __VA_ARGS__     \
+    }
+
+/* The first row that fits counts. */
+static const struct row rows[] = {
+    ROW(CORE2, CORE2, L1D + LOAD, 0x0f40),
+    ROW(NEHALEM, WESTMERE, L1D + LOAD, 0x010b),
+    ROW(SANDY_BRIDGE, LION_COVE, L1D + LOAD, 0x81d0),
+    ROW(BONNELL, BONNELL, L1D + LOAD, 0x2140),
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD, 0x4004),
+    ROW(GOLDMONT, SKYMONT, L1D + LOAD, 0x81d0),
+    ROW(K7, ZEN4, L1D + LOAD, 0x0040, .note = WITH_STORES),
+    ROW(ZEN5, ZEN5, L1D + LOAD, 0x0729, .note = WITH_STORES),
+    ROW(ZXD, ZXD, L1D + LOAD, 0x0042),
+    ROW(ZXE, ZXE, L1D + LOAD, 0x0568),
+
+    ROW(CORE2, CORE2, L1D + LOAD + MISS, 0x0140),
+    ROW(NEHALEM, ICE_LAKE, L1D + LOAD + MISS, 0x0151),
+    ROW(GOLDEN_COVE, LION_COVE, L1D + LOAD + MISS, 0xe124),
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD + MISS, 0x0104),
+    ROW(GOLDMONT, GRACEMONT, L1D + LOAD + MISS, 0x08d1),
+    ROW(CRESTMONT, SKYMONT, L1D + LOAD + MISS, 0x40d1),
+    ROW(BULLDOZER, BULLDOZER, L1D + LOAD + MISS, 0x0141, .note = WITH_STORES),
+    ROW(K7, JAGUAR, L1D + LOAD + MISS, 0x0041, .note = WITH_STORES),
+    ROW(ZEN1, ZEN5, L1D + LOAD + MISS, 0xc860, .note = WITH_STORES),
+    ROW(ZXD, ZXD, L1D + LOAD + MISS, 0x0538),
+    ROW(ZXE, ZXE, L1D + LOAD + MISS, 0x054b),
+
+    ROW(CORE2, CORE2, L1D + STORE, 0x0f41),
+    ROW(NEHALEM, WESTMERE, L1D + STORE, 0x020b),
+    ROW(SANDY_BRIDGE, LION_COVE, L1D + STORE, 0x82d0),
+    ROW(BONNELL, BONNELL, L1D + STORE, 0x2240),
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + STORE, 0x8004),
+    ROW(GOLDMONT, SKYMONT, L1D + STORE, 0x82d0),
+    ROW(ZEN1, ZEN5, L1D + STORE, 0x0629),
+    ROW(ZXD, ZXD, L1D + STORE, 0x0043),
+    ROW(ZXE, ZXE, L1D + STORE, 0x0669),
+
+    ROW(CORE2, CORE2, L1D + STORE + MISS, 0x0141),
+    ROW(NEHALEM, WESTMERE, L1D + STORE + MISS, 0x0251),
+    ROW(SANDY_BRIDGE, IVY_BRIDGE, L1D + STORE + MISS, 0x0851),
+    ROW(ZXD, ZXE, L1D + STORE + MISS, 0x0562),
+
+    ROW(CORE2, CORE2, L1D + PREFETCH, 0x104e),
+    ROW(NEHALEM, WESTMERE, L1D + PREFETCH, 0x014e),
+    ROW(K8, K10, L1D + PREFETCH, 0x0267),
+    ROW(ZEN1, ZEN5, L1D + PREFETCH, 0xff5a),
+    ROW(NEHALEM, IVY_BRIDGE, L1D + PREFETCH + MISS, 0x024e),
+
+    ROW(CORE2, CORE2, L1I + LOAD, 0x0080),
+    ROW(NEHALEM, WESTMERE, L1I + LOAD, 0x0380),
+    ROW(BONNELL, SKYMONT, L1I + LOAD, 0x0380),
+    ROW(K7, ZEN3, L1I + LOAD, 0x0080),
+    ROW(ZEN4, ZEN5, L1I + LOAD, 0x1f8e, .event_high = 1),
+    ROW(ZXD, ZXE, L1I + LOAD, 0x0300),
+
+    ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),
+    ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),
+    ROW(SKYLAKE, ICE_LAKE, L1I + LOAD + MISS, 0x0283),
+    ROW(GOLDEN_COVE, LION_COVE, L1I + LOAD + MISS, 0xe424),
+    ROW(BONNELL, SKYMONT, L1I + LOAD + MISS, 0x0280),
+    ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),
+    ROW(ZEN4, ZEN5, L1I + LOAD + MISS, 0x188e, .event_high = 1),
+    ROW(ZXD, ZXE, L1I + LOAD + MISS, 0x0301),
+
+    ROW(ZEN2, ZEN5, LLC + LOAD + MISS, 0x4843, .note = FROM_MEMORY),
+
+    ROW(ZEN1, ZEN5, DTLB + LOAD, 0xff45, .note = SECOND_LEVEL),
+
+    ROW(CORE2, CORE2, DTLB + LOAD + MISS, 0x0208),
+    ROW(IVY_BRIDGE, IVY_BRIDGE, DTLB + LOAD + MISS, 0x8108),
+    ROW(NEHALEM, BROADWELL, DTLB + LOAD + MISS, 0x0108),
+    ROW(SKYLAKE, ICE_LAKE, DTLB + LOAD + MISS, 0x0e08),
+    ROW(GOLDEN_COVE, LION_COVE, DTLB + LOAD + MISS, 0x0e12),
+    ROW(BONNELL, BONNELL, DTLB + LOAD + MISS, 0x0508),
+    ROW(SILVERMONT, KNIGHTS_LANDING, DTLB + LOAD + MISS, 0x0804),
+    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + LOAD + MISS, 0x0e08),
+    ROW(K7, K8, DTLB + LOAD + MISS, 0x0046, .note = WITH_STORES),
+    ROW(K10, JAGUAR, DTLB + LOAD + MISS, 0x0746, .note = WITH_STORES),
+    ROW(ZEN1, ZEN5, DTLB + LOAD + MISS, 0xf045, .note = WITH_STORES),
+    ROW(ZXD, ZXE, DTLB + LOAD + MISS, 0x052c),
+
+    ROW(CORE2, CORE2, DTLB + STORE + MISS, 0x0808),
+    ROW(NEHALEM, WESTMERE, DTLB + STORE + MISS, 0x010c),
+    ROW(SANDY_BRIDGE, BROADWELL, DTLB + STORE + MISS, 0x0149),
+    ROW(SKYLAKE, ICE_LAKE, DTLB + STORE + MISS, 0x0e49),
+    ROW(GOLDEN_COVE, LION_COVE, DTLB + STORE + MISS, 0x0e13),
+    ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608),
+    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + STORE + MISS, 0x0e49),
+    ROW(ZXD, ZXE, DTLB + STORE + MISS, 0x0530),
+
+    ROW(SANDY_BRIDGE, IVY_BRIDGE, ITLB + LOAD, 0x1085, .note = SECOND_LEVEL),
+    ROW(HASWELL, BROADWELL, ITLB + LOAD, 0x6085, .note = SECOND_LEVEL),
+    ROW(SKYLAKE, SKYLAKE, ITLB + LOAD, 0x2085, .note = SECOND_LEVEL),
+    ROW(K7, JAGUAR, ITLB + LOAD, 0x0080),
+    ROW(ZEN1, ZEN5, ITLB + LOAD, 0x0084, .note = SECOND_LEVEL),
+
+    ROW(CORE2, CORE2, ITLB + LOAD + MISS, 0x1282),
+    ROW(NEHALEM, NEHALEM, ITLB + LOAD + MISS, 0x20c8),
+    ROW(WESTMERE, BROADWELL, ITLB + LOAD + MISS, 0x0185),
+    ROW(SKYLAKE, ICE_LAKE, ITLB + LOAD + MISS, 0x0e85),
+    ROW(GOLDEN_COVE, LION_COVE, ITLB + LOAD + MISS, 0x0e11),
+    ROW(BONNELL, BONNELL, ITLB + LOAD + MISS, 0x0282),
+    ROW(GOLDMONT, TREMONT, ITLB + LOAD + MISS, 0x0481),
+    ROW(GRACEMONT, SKYMONT, ITLB + LOAD + MISS, 0x0e85),
+    ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),
+    ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),
+    ROW(ZEN1, ZEN5, ITLB + LOAD + MISS, 0xff85),
+    ROW(ZXD, ZXE, ITLB + LOAD + MISS, 0x0534),
+};
+
+/* Intel counts L3 traffic with an off-core response filter: a request's bits and a response's. */
+struct filter_row {
+    uint8_t first, last; /* enum pmu_core */
+    uint8_t models[2];   /* 0 for any */
+    uint16_t load, store;
+    uint64_t miss;
+};
+
+#define FILTER(from, to, ...)                                                                      \
+    {                                                                                              \
+        PMU_CORE_##from, PMU_CORE_##to, __VA_ARGS__                                                \
+    }
+
+static const struct filter_row filters[] = {
+    FILTER(NEHALEM, WESTMERE, {0}, 0x01, 0x00a, 0xf000),
+    FILTER(SANDY_BRIDGE, IVY_BRIDGE, {0x2d, 0x3e}, 0x81, 0x102, 0x3fffc00000),
+    FILTER(SANDY_BRIDGE, IVY_BRIDGE, {0}, 0x81, 0x102, 0x3f80400000),
+    FILTER(HASWELL, HASWELL, {0}, 1, 2, 0x3fb8400000),
+    FILTER(BROADWELL, BROADWELL, {0}, 1, 2, 0x3fbc000000),
+    FILTER(SKYLAKE, SKYLAKE, {0}, 1, 2, 0x3ffc020000),
+    FILTER(ICE_LAKE, ICE_LAKE, {0x6a, 0x6c}, 1, 2, 0x3fbfc00000),
+    FILTER(ICE_LAKE, ICE_LAKE, {0}, 1, 2, 0x3fffc00000),
+    FILTER(GOLDEN_COVE, REDWOOD_COVE, {0}, 1, 2, 0x3fbfc00000),
+    FILTER(LION_COVE, LION_COVE, {0xbd}, 1, 2, 0x9e7fa000000),
+    FILTER(TREMONT, TREMONT, {0}, 1, 2, 0x2184000000),
+    FILTER(GRACEMONT, GRACEMONT, {0}, 1, 2, 0x3f84400000),
+    FILTER(CRESTMONT, CRESTMONT, {0}, 1, 2, 0x3fbfc00000),
+    FILTER(SKYMONT, SKYMONT, {0xbd}, 1, 2, 0x13fbfc00000),
+};
+
+enum {
+    OFFCORE_RESPONSE = 0x01b7,
+    OFFCORE_RESPONSE_COVE = 0x012a, /* from Golden Cove */
+    ANY_RESPONSE = 0x10000,
+    ANY_RESPONSE_NEHALEM = 0xf700,
+};
+
+static bool within(const struct pmu_caps *caps, unsigned first, unsigned last)
+{
+    return caps->core >= first && caps->core <= last;
+}
+
+static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_draft *draft)
+{
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
+        if (row->index == index && within(caps, row->first, row->last)) {
+            draft->select = row->code | (uint64_t)row->event_high << 32;
+            draft->substitute = notes[row->note];
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool miss,
+                         struct pmu_draft *draft)
+{
+    const struct filter_row *row = filters, *end = filters + sizeof filters / sizeof *filters;
+    uint64_t any = caps->core <= PMU_CORE_WESTMERE ? ANY_RESPONSE_NEHALEM : ANY_RESPONSE;
+
+    while (row < end &&
+           !(within(caps, row->first, row->last) &&
+             (!row->models[0] || row->models[0] == caps->model || row->models[1] == caps->model)))
+        row++;
+    if (row == end || operation == PREFETCH || !(caps->features & PMU_HAS_OFFCORE_MSRS))
+        return false;
+    draft->select = within(caps, PMU_CORE_GOLDEN_COVE, PMU_CORE_LION_COVE) ? OFFCORE_RESPONSE_COVE
+                                                                           : OFFCORE_RESPONSE;
+    draft->extra = (operation == LOAD ? row->load : row->store) | (miss ? row->miss : any);
+    return true;
+}
+
+static void apply_llc(const struct pmu_caps *caps, unsigned operation, bool miss,
+                      struct pmu_draft *draft)
+{
+    bool has_l3 = within(caps, PMU_CORE_NEHALEM, PMU_CORE_LION_COVE) ||
+                  within(caps, PMU_CORE_TREMONT, PMU_CORE_SKYMONT) ||
+                  (caps->core == PMU_CORE_UNKNOWN && caps->vendor == PMU_VENDOR_INTEL);
+
+    if (apply_filter(caps, operation, miss, draft))
+        return;
+    if (has_l3 && operation == LOAD) {
+        pmu_apply_generic(caps, miss ? PMU_CACHE_MISSES : PMU_CACHE_REFERENCES, draft);
+        draft->substitute = "requests of every kind, as there is no off-core filter for loads";
+    } else {
+        draft->unsupported = "no core counter here sees this in an L3 cache: try "
+                             "cache-references and cache-misses";
+    }
+}
+
+static void apply_index(const struct pmu_caps *caps, unsigned index, struct pmu_draft *draft)
+{
+    unsigned operation = index % PER_CACHE & ~MISS, cache = index - index % PER_CACHE;
+    bool miss = index & MISS;
+
+    if (apply_row(caps, index, draft))
+        return;
+    if (cache == LLC)
+        apply_llc(caps, operation, miss, draft);
+    else if (cache == BRANCH && operation == LOAD)
+        pmu_apply_generic(caps, miss ? PMU_BRANCH_MISSES : PMU_BRANCHES, draft);
+    /* Each access to the data cache looks up the TLB. */
+    else if (cache != DTLB || miss || operation == PREFETCH ||
+             !apply_row(caps, L1D + operation, draft))
+        draft->unsupported = "no event is known for it on this CPU";
+}
+
+bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_draft *draft)
+{
+    int cache = pmu_take_word(&name, caches);
+    int operation = pmu_take_word(&name, operations);
+    int result = pmu_take_word(&name, results);
+
+    if (cache < 0 || (operation < 0 && result < 0) || !pmu_span_empty(name))
+        return false;
+    apply_index(caps, cache * PER_CACHE + (operation < 0 ? LOAD : operation * STORE) + (result > 0),
+                draft);
+    return true;
+}
+
+const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE])
+{
+    static const char *const descriptions[] = {
+        "Level 1 data cache", "Level 1 instruction cache", "Last-level cache", "Data TLB",
+        "Instruction TLB",    "Branch predictor",          "Local memory",
+    };
+    static const char endings[] = "-loads -load-misses -stores -store-misses -prefetches "
+                                  "-prefetch-misses";
+
+    name = pmu_put_span(name, pmu_word_at(caches, index / PER_CACHE));
+    pmu_put_span(name, pmu_word_at(endings, index % PER_CACHE));
+    return descriptions[index / PER_CACHE];
+}

@@ -1,0 +1,156 @@
+/* From a name to a draft, and from a draft to an event. */
+#include "../registers.h"
+#include "parser.h"
+
+#define SELECT_RINGS (PMU_SELECT_USR | PMU_SELECT_OS)
+
+/* perf's other names for generic events. */
+static const char aliases[] =
+    "cpu-cycles branch-instructions idle-cycles-frontend idle-cycles-backend";
+static const uint8_t aliased[] = {PMU_CYCLES, PMU_BRANCHES, PMU_STALLED_FRONTEND,
+                                  PMU_STALLED_BACKEND};
+
+/* Names that perf's users bring along, in the order of `absence_reasons`. */
+static const char absent[] =
+    "task-clock|cpu-clock|duration_time|user_time|system_time "
+    "page-faults|faults|minor-faults|major-faults|alignment-faults|emulation-faults|"
+    "context-switches|cs|cpu-migrations|migrations|cgroup-switches|dummy";
+static const char *const absence_reasons[] = {
+    "it is a clock of the operating system's: count tsc or ref-cycles",
+    "it is a software event, and there is no operating system to raise it",
+};
+
+void pmu_start_draft(struct pmu_draft *draft)
+{
+    *draft = (struct pmu_draft){.generic = PMU_NOT_GENERIC};
+}
+
+void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
+                       struct pmu_draft *draft)
+{
+    struct pmu_event event;
+
+    pmu_event_generic(caps, generic, PMU_RING_ALL, &event);
+    draft->generic = generic;
+    draft->select = event.select;
+}
+
+/* Returns false, with no error written, unless `name` is known without the tables. */
+static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name,
+                           struct pmu_draft *draft)
+{
+    int alias = pmu_word_index(name, aliases), absence = pmu_word_index(name, absent);
+    unsigned generic = alias < 0 ? 0 : aliased[alias];
+
+    while (alias < 0 && generic < PMU_GENERIC_EVENTS &&
+           pmu_word_index(name, pmu_generic_name(generic)) < 0)
+        generic++;
+    if (generic < PMU_GENERIC_EVENTS)
+        pmu_apply_generic(caps, generic, draft);
+    else if (absence >= 0)
+        draft->unsupported = absence_reasons[absence];
+    else if (pmu_word_index(name, "tsc") >= 0)
+        draft->tsc = true;
+    else if (pmu_span_empty(name) || pmu_lower(*name.start) != 'r')
+        return pmu_apply_cache(caps, name, draft);
+    else
+        return pmu_span_number((struct pmu_span){name.start + 1, name.end}, 16, &draft->select);
+    return true;
+}
+
+bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft)
+{
+    struct pmu_span name = pmu_span_before(text, ":");
+
+    if (draft->name.start)
+        return pmu_parse_fail(parser, "'%p' in '%e' is not a term, and an event is named already",
+                              &text);
+    draft->name = name;
+    if (apply_built_in(parser->caps, name, draft))
+        text.start = name.end;
+    else if (!pmu_apply_vendor(parser, &text, draft))
+        return false;
+    return pmu_apply_suffixes(parser, text, draft);
+}
+
+static void mark_substitute(struct pmu_event *event, const char *note)
+{
+    if (note && event->status == PMU_COUNTED) {
+        event->status = PMU_SUBSTITUTE;
+        event->note = note;
+    }
+}
+
+static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draft, uint64_t select,
+                       unsigned rings, struct pmu_event *event)
+{
+    if (draft->tsc) {
+        *event = (struct pmu_event){
+            .rings = rings, .slots = PMU_SLOT_BIT(PMU_SLOT_TSC), .generic = PMU_NOT_GENERIC};
+    } else if (draft->generic != PMU_NOT_GENERIC) {
+        pmu_event_generic(caps, draft->generic, rings, event);
+    } else {
+        pmu_event_raw(caps, select, rings, event);
+        return;
+    }
+    if (event->status == PMU_NOT_SUPPORTED)
+        return;
+    if (event->slots & PMU_CLOCK_SLOTS) {
+        if (select || (draft->tsc && rings != PMU_RING_ALL && draft->rings))
+            pmu_event_unsupported(event, "it is read from a clock, which has no filters");
+    } else if (select != draft->select) {
+        const char *substitute = event->status == PMU_SUBSTITUTE ? event->note : NULL;
+
+        pmu_event_raw(caps, select, rings, event);
+        mark_substitute(event, substitute);
+    }
+}
+
+static void set_filter(const struct pmu_draft *draft, struct pmu_event *event)
+{
+    uint64_t value = draft->has_filter ? draft->filter : draft->extra;
+    uint32_t msr = event->extra_msr;
+
+    if (msr == PMU_MSR_OFFCORE_RSP1)
+        msr = PMU_MSR_OFFCORE_RSP0;
+    if (msr && (!draft->filter_msr || draft->filter_msr == msr)) {
+        if (value || draft->has_filter)
+            event->extra_value = value;
+    } else if (value) {
+        pmu_event_unsupported(event, "this CPU has no such filter register for this event");
+    }
+}
+
+bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *draft,
+                      unsigned default_rings, struct pmu_event *event)
+{
+    const struct pmu_table_entry *entry = draft->entry;
+    uint64_t select = (draft->select & ~draft->term_fields) | draft->term_values;
+    unsigned coded_rings = (unsigned)((select & SELECT_RINGS) / PMU_SELECT_USR);
+    unsigned rings = draft->rings ? draft->rings : coded_rings ? coded_rings : default_rings;
+    size_t umask = (size_t)(draft->term_values & PMU_SELECT_UMASK) >> 8;
+
+    if (draft->excluded_rings)
+        rings = PMU_RING_ALL & ~draft->excluded_rings;
+    if (!rings)
+        return pmu_parse_fail(parser, "'%e' would count in no ring: add u or k");
+    if (entry && (umask & ~(size_t)entry->umask_bits))
+        return pmu_parse_fail(parser,
+                              "'%p' does not allow the unit-mask bits 0x%x, only 0x%x: a raw "
+                              "code is taken as given",
+                              &draft->name, umask & ~(size_t)entry->umask_bits,
+                              (size_t)entry->umask_bits);
+
+    make_event(parser->caps, draft, select, rings, event);
+    if (draft->unsupported)
+        pmu_event_unsupported(event, draft->unsupported);
+    if (event->status == PMU_NOT_SUPPORTED)
+        return true;
+    mark_substitute(event, draft->substitute);
+    if (entry) {
+        pmu_event_restrict(event, entry->counters);
+        event->alone |= entry->alone;
+    }
+    set_filter(draft, event);
+    return true;
+}

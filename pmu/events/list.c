@@ -1,0 +1,98 @@
+/* Every name of a CPU. */
+#include "parser.h"
+
+/* In the order of enum pmu_generic. */
+static const char *const generic_descriptions[PMU_GENERIC_EVENTS] = {
+    "Instructions retired",
+    "Core clock cycles while not halted",
+    "Cycles at the nominal clock rate",
+    "Requests to the last-level cache",
+    "Requests that missed the last-level cache",
+    "Branches retired",
+    "Mispredicted branches retired",
+    "Bus or crystal clock cycles while not halted",
+    "Cycles in which the front end issued nothing",
+    "Cycles in which the back end executed nothing",
+};
+
+struct listing {
+    struct pmu_parser parser;
+    void (*each)(void *context, const struct pmu_named_event *event);
+    void *context;
+};
+
+static void visit_table(const struct pmu_event_tables *tables, const struct pmu_table *table,
+                        pmu_name_visitor *visit, void *context)
+{
+    char name[PMU_NAME_SIZE];
+    struct pmu_named_event named = {.name = name, .kind = "vendor"};
+
+    for (unsigned i = 0; table && i < table->count; i++) {
+        const struct pmu_table_entry *event = &tables->entries[tables->events[table->first + i]];
+        char *dot = pmu_put_span(name, pmu_span_until(tables->text + event->name, ""));
+
+        for (unsigned mask = event->needs_mask; mask <= event->masks; mask++) {
+            if (mask) {
+                *dot = '.';
+                pmu_put_span(dot + 1, pmu_span_until(tables->text + event[mask].name, ""));
+            }
+            named.description = tables->text + event[mask].description;
+            visit(context, &named, table);
+        }
+    }
+}
+
+void pmu_visit_names(const struct pmu_parser *parser, pmu_name_visitor *visit, void *context)
+{
+    char name[PMU_NAME_SIZE];
+    struct pmu_named_event named = {.kind = "generic"};
+
+    for (unsigned generic = 0; generic < PMU_GENERIC_EVENTS; generic++) {
+        named.name = pmu_generic_name(generic);
+        named.description = generic_descriptions[generic];
+        visit(context, &named, NULL);
+    }
+    named.name = "tsc";
+    named.description = "Ticks of the time-stamp counter";
+    visit(context, &named, NULL);
+
+    named.name = name;
+    named.kind = "cache";
+    for (unsigned index = 0; index < PMU_CACHE_EVENTS; index++) {
+        named.description = pmu_cache_name(index, name);
+        visit(context, &named, NULL);
+    }
+    for (unsigned source = 0; source < PMU_SOURCES; source++)
+        visit_table(parser->tables, pmu_own_table(parser, source), visit, context);
+}
+
+static void list_name(void *context, struct pmu_named_event *named, const struct pmu_table *table)
+{
+    struct listing *listing = context;
+    struct pmu_parser *parser = &listing->parser;
+    struct pmu_draft draft;
+    struct pmu_match match;
+
+    parser->item = pmu_span_until(named->name, "");
+    if (table) {
+        /* A name that several tables have is listed from the one that gives it its meaning. */
+        pmu_match_vendor(parser, parser->item, &match);
+        if (match.table != table)
+            return;
+    }
+    pmu_start_draft(&draft);
+    if (pmu_apply_name(parser, parser->item, &draft) &&
+        pmu_finish_draft(parser, &draft, PMU_RING_ALL, &named->event) &&
+        named->event.status != PMU_NOT_SUPPORTED)
+        listing->each(listing->context, named);
+}
+
+void pmu_list_events(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
+                     void (*each)(void *context, const struct pmu_named_event *event),
+                     void *context)
+{
+    struct pmu_parse_error error;
+    struct listing listing = {{.caps = caps, .tables = tables, .error = &error}, each, context};
+
+    pmu_visit_names(&listing.parser, list_name, &listing);
+}

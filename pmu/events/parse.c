@@ -1,0 +1,199 @@
+/* The grammar: lists, {groups} and pmu/terms/. */
+#include "parser.h"
+
+#define BLANKS    " \t\r\n"
+#define ITEM_ENDS ",{}" BLANKS
+
+struct list {
+    struct pmu_parser parser;
+    const char *text, *next;
+    unsigned default_rings;
+    struct pmu_event *events;
+    struct pmu_event_label *labels;
+    size_t count, capacity;
+};
+
+struct group {
+    unsigned number; /* 0 outside a group */
+    struct pmu_span modifiers;
+};
+
+static const char *skip_blanks(const char *text)
+{
+    while (pmu_among(*text, BLANKS))
+        text++;
+    return text;
+}
+
+/* The start of `text` up to one of `stops`. A value in single quotes may hold those. */
+static struct pmu_span until_unquoted(const char *text, const char *stops)
+{
+    const char *end = text;
+
+    for (bool quoted = false; *end && (quoted || !pmu_among(*end, stops)); end++)
+        quoted ^= *end == '\'';
+    return (struct pmu_span){text, end};
+}
+
+/* Reads from the opening '/' to past the modifiers after the closing one. */
+static bool read_terms(struct list *list, struct pmu_draft *draft)
+{
+    struct pmu_parser *parser = &list->parser;
+
+    do {
+        struct pmu_span term = until_unquoted(skip_blanks(list->next + 1), ",/" BLANKS);
+        struct pmu_span key = pmu_span_before(term, "=:");
+        bool is_term = pmu_is_term(key) || *key.end == '=';
+
+        list->next = skip_blanks(term.end);
+        if (!pmu_among(*list->next, ",/"))
+            return pmu_parse_fail(parser, "'%e' needs ',' between its terms and '/' after them");
+        if (pmu_span_empty(term))
+            continue;
+        if (!(is_term ? pmu_apply_term : pmu_apply_name)(parser, term, draft))
+            return false;
+    } while (*list->next == ',');
+
+    struct pmu_span letters = pmu_span_until(list->next + 1, ITEM_ENDS);
+
+    list->next = letters.end;
+    letters.start += *letters.start == ':';
+    return pmu_apply_modifiers(parser, letters, draft);
+}
+
+/* Reads "cpu/TERMS/" and its kin, or "NAME/TERMS/". */
+static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_draft *draft)
+{
+    enum {
+        CPU,
+        CPU_CORE,
+        CPU_ATOM,
+        MSR
+    };
+    struct pmu_parser *parser = &list->parser;
+    int unit = pmu_word_index(head, "cpu cpu_core cpu_atom msr");
+    struct pmu_span terms = until_unquoted(head.end + 1, "/");
+
+    parser->item.end = *terms.end ? pmu_span_until(terms.end, ITEM_ENDS).end : terms.end;
+    if (unit == MSR && pmu_word_index(terms, "tsc") < 0)
+        return pmu_parse_fail(parser, "unknown event '%e': of its kind there is only msr/tsc/");
+    if (unit < 0 && !pmu_apply_name(parser, head, draft))
+        return pmu_parse_fail(parser,
+                              "'%p' in '%e' is neither an event nor a PMU: the PMUs are "
+                              "cpu, cpu_core and cpu_atom",
+                              &head);
+    if ((unit == CPU_CORE || unit == CPU_ATOM) &&
+        (parser->caps->vendor != PMU_VENDOR_INTEL ||
+         (unit == CPU_ATOM) != (pmu_own_core_type(parser->caps) == PMU_CORE_TYPE_ATOM)))
+        draft->unsupported = "it is meant for another core type";
+    if (!read_terms(list, draft))
+        return false;
+    if (!draft->name.start && !(draft->term_fields & PMU_SELECT_EVENT))
+        return pmu_parse_fail(parser, "'%e' names no event: add event=, config= or a name");
+    return true;
+}
+
+static bool read_event(struct list *list, const struct group *group)
+{
+    struct pmu_parser *parser = &list->parser;
+    struct pmu_span head = pmu_span_until(skip_blanks(list->next), "/" ITEM_ENDS);
+    struct pmu_draft draft;
+
+    if (pmu_span_empty(head)) {
+        parser->item = pmu_span_until(list->text, "");
+        return pmu_parse_fail(parser, *head.end == '{' ? "groups cannot nest, as they do in '%e'"
+                                                       : "an event's name is missing in '%e'");
+    }
+    parser->item = head;
+    list->next = head.end;
+    pmu_start_draft(&draft);
+    if (*head.end == '/' ? !read_slashed(list, head, &draft)
+                         : !pmu_apply_name(parser, head, &draft))
+        return false;
+    if (!pmu_apply_modifiers(parser, group->modifiers, &draft))
+        return false;
+    if (list->count >= list->capacity)
+        return pmu_parse_fail(parser, "too many events at '%e': the most is %u", list->capacity);
+    if (!pmu_finish_draft(parser, &draft, list->default_rings, &list->events[list->count]))
+        return false;
+
+    struct pmu_span text = draft.label.start ? draft.label : parser->item;
+
+    list->events[list->count].group = group->number;
+    list->labels[list->count++] = (struct pmu_event_label){
+        .text = text.start,
+        .length = pmu_span_length(text),
+        .modifiers = group->modifiers.start,
+        .modifiers_length = draft.label.start ? 0 : pmu_span_length(group->modifiers),
+        .period = draft.period,
+    };
+    list->next = skip_blanks(list->next);
+    return true;
+}
+
+static bool fail_at_next(struct list *list)
+{
+    struct pmu_span rest = pmu_span_until(list->next, "");
+
+    return pmu_parse_fail(&list->parser, "expected ',' between '%e' and '%p'", &rest);
+}
+
+/* Reads from the opening brace to past the modifiers after the closing one. */
+static bool read_group(struct list *list)
+{
+    struct pmu_span body = until_unquoted(list->next, "}");
+    struct group group = {.number = 1, .modifiers = {body.end + 1, body.end + 1}};
+
+    list->parser.item = body;
+    if (!*body.end)
+        return pmu_parse_fail(&list->parser, "the group '%e' needs a '}' at its end");
+    if (body.end[1] == ':')
+        group.modifiers = pmu_span_until(body.end + 2, ITEM_ENDS);
+
+    for (size_t i = 0; i < list->count; i++)
+        if (list->events[i].group >= group.number)
+            group.number = list->events[i].group + 1;
+    do {
+        list->next++;
+        if (!read_event(list, &group))
+            return false;
+    } while (*list->next == ',');
+    if (list->next != body.end)
+        return fail_at_next(list);
+    list->next = skip_blanks(group.modifiers.end);
+    return true;
+}
+
+bool pmu_parse_events(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
+                      const char *list, unsigned default_rings, struct pmu_event *events,
+                      struct pmu_event_label *labels, size_t *count, size_t capacity,
+                      struct pmu_parse_error *error)
+{
+    const struct group no_group = {.modifiers = {list, list}};
+    struct list state = {
+        .parser = {.caps = caps, .tables = tables, .error = error},
+        .text = list,
+        .next = list,
+        .default_rings = default_rings,
+        .events = events,
+        .labels = labels,
+        .count = *count,
+        .capacity = capacity,
+    };
+
+    for (;; state.next++) {
+        /* perf lets a group have a name, and makes no use of it. */
+        const char *brace = pmu_span_until(skip_blanks(state.next), "/:" ITEM_ENDS).end;
+
+        if (*brace == '{')
+            state.next = brace;
+        if (*brace == '{' ? !read_group(&state) : !read_event(&state, &no_group))
+            return false;
+        if (*state.next != ',')
+            break;
+    }
+    if (*state.next)
+        return fail_at_next(&state);
+    *count = state.count;
+    return true;
+}

@@ -1,0 +1,128 @@
+/*
+ * What the parts of the parser share. An event's name, terms and modifiers each add to a draft,
+ * in any order; pmu_finish_draft() then makes the event.
+ */
+#ifndef PMU_EVENTS_PARSER_H
+#define PMU_EVENTS_PARSER_H
+
+#include "span.h"
+#include "tables.h"
+
+struct pmu_parser {
+    const struct pmu_caps *caps;
+    const struct pmu_event_tables *tables; /* may be NULL */
+    struct pmu_parse_error *error;
+    struct pmu_span item; /* the event being read, as far as is known, for messages */
+};
+
+struct pmu_draft {
+    /* From the name. */
+    struct pmu_span name;
+    uint64_t select, extra;
+    enum pmu_generic generic;
+    const struct pmu_table_entry *entry; /* for a vendor name */
+    bool tsc;
+    const char *substitute;  /* what is counted instead, or NULL */
+    const char *unsupported; /* why it cannot be counted, or NULL */
+
+    /* From the terms and modifiers. */
+    uint64_t term_fields, term_values; /* these replace parts of `select` */
+    uint64_t filter;                   /* this replaces `extra`, if `has_filter` */
+    bool has_filter;
+    uint32_t filter_msr; /* the register that the term stands for; 0 for any */
+    unsigned rings, excluded_rings;
+    struct pmu_span label;
+    uint64_t period;
+};
+
+/* PMU_CORE_TYPE_ATOM or PMU_CORE_TYPE_CORE, also where the part is not a hybrid. */
+static inline enum pmu_core_type pmu_own_core_type(const struct pmu_caps *caps)
+{
+    if (caps->core_type != PMU_CORE_TYPE_ONLY)
+        return caps->core_type;
+    return caps->core >= PMU_CORE_BONNELL && caps->core <= PMU_CORE_SKYMONT ? PMU_CORE_TYPE_ATOM
+                                                                            : PMU_CORE_TYPE_CORE;
+}
+
+/* message.c */
+
+/*
+ * Writes the error and returns false. In `format`, %s takes a string, %p a pointer to a span, and
+ * %u and %x a size_t; %e is the event being read. Long spans are cut so that the advice fits.
+ */
+bool pmu_parse_fail(const struct pmu_parser *parser, const char *format, ...);
+
+/* Fails over a name that this CPU lacks, with the nearest one that it has. */
+bool pmu_fail_unknown(const struct pmu_parser *parser, struct pmu_span name);
+
+/* terms.c */
+
+/* Whether `key` names a term. */
+bool pmu_is_term(struct pmu_span key);
+
+/* Applies "KEY" or "KEY=VALUE". */
+bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_draft *draft);
+
+/* Applies a run of perf's modifier letters. */
+bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,
+                         struct pmu_draft *draft);
+
+/* Applies what follows a name: modifier letters and libpfm4's attributes, each after a ':'. */
+bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
+                        struct pmu_draft *draft);
+
+/* draft.c */
+
+void pmu_start_draft(struct pmu_draft *draft);
+
+/* Applies a name of any kind, with its unit masks and suffixes. */
+bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft);
+
+void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
+                       struct pmu_draft *draft);
+
+bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *draft,
+                      unsigned default_rings, struct pmu_event *event);
+
+/* cache.c */
+
+enum {
+    PMU_CACHE_EVENTS = 42
+};
+
+/* Returns false, with no error written, unless `name` is one of perf's cache events. */
+bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_draft *draft);
+
+/* Writes the usual spelling of the index-th one, and returns its description. */
+const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE]);
+
+/* vendor.c */
+
+/* How much of a text a table could read as an event with its unit masks. */
+struct pmu_match {
+    const struct pmu_table *table;       /* NULL if no table has the event */
+    const struct pmu_table_entry *entry; /* the last unit mask, or else the event */
+    const char *end;
+    uint64_t select, extra;
+    bool clash; /* its unit masks cannot be joined */
+};
+
+/* This CPU's table from a source, or NULL. */
+const struct pmu_table *pmu_own_table(const struct pmu_parser *parser, unsigned source);
+
+/* The best match in this CPU's tables. */
+void pmu_match_vendor(const struct pmu_parser *parser, struct pmu_span text,
+                      struct pmu_match *match);
+
+/* Applies the vendor name that starts `text`, and drops it from there. */
+bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
+                      struct pmu_draft *draft);
+
+/* list.c */
+
+/* Calls back with each name, countable here or not. `table` is NULL but for vendor names. */
+typedef void pmu_name_visitor(void *context, struct pmu_named_event *named,
+                              const struct pmu_table *table);
+void pmu_visit_names(const struct pmu_parser *parser, pmu_name_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * The layout of the generated name tables. Their parts refer to each other by index, so that
+ * what CPUs have in common is stored once and nothing needs relocating.
+ */
+#ifndef PMU_EVENTS_TABLES_H
+#define PMU_EVENTS_TABLES_H
+
+#include "events.h"
+
+enum {
+    PMU_NAME_SIZE = 128 /* holds any "event.mask" */
+};
+
+/* A CPU has at most one table from each source: the first that fits it. */
+enum pmu_table_source {
+    PMU_SOURCE_LISTS,  /* the JSON lists that perf uses */
+    PMU_SOURCE_LIBPFM, /* libpfm4 */
+    PMU_SOURCE_OWN,    /* the generator's own files */
+    PMU_SOURCES,
+};
+
+/* The names of some CPUs. A vendor, core, core type or family of 0 fits any. */
+struct pmu_table {
+    uint32_t title; /* in `text` */
+    uint32_t first; /* in `events` */
+    uint16_t count;
+    uint16_t family;
+    uint16_t steppings; /* a bit for each */
+    uint8_t first_model, last_model;
+    uint8_t vendor, core, core_type, source;
+};
+
+/* An event, followed in `entries` by its unit masks. */
+struct pmu_table_entry {
+    uint32_t name, description; /* in `text`; names are in lower case */
+    uint16_t select, extra;     /* in `values`: the encoding of this name by itself */
+    uint16_t counters;          /* the general counters that can count it */
+    uint16_t blend;             /* in `blends` */
+    uint16_t masks;             /* how many entries after this one are its unit masks */
+    uint8_t umask_bits;         /* what a umask= term may set */
+    bool needs_mask : 1;        /* it has no encoding by itself */
+    bool alone : 1;
+};
+
+/*
+ * How a unit mask joins others of its event. Each brings its `own` bits, and the defaults that it
+ * has by itself unless another `displaces` them. The bits are those of the filter register if the
+ * event has one, and otherwise of the select.
+ */
+struct pmu_table_blend {
+    uint64_t own, displaces;
+    uint32_t kind;    /* one bit */
+    uint32_t clashes; /* the kinds that it cannot join */
+};
+
+struct pmu_event_tables {
+    const struct pmu_table *tables;
+    size_t table_count;
+    const uint32_t *events; /* in `entries` */
+    const struct pmu_table_entry *entries;
+    const struct pmu_table_blend *blends;
+    const uint64_t *values;
+    const char *text;
+};
+
+#endif

@@ -1,0 +1,1 @@
+"""Generates the vendor name tables that pmu/events/tables.h lays out."""
