@@ -71,4 +71,4 @@ def command(model: str, faults: Sequence[str]) -> list[str]:
     """QEMU with its accelerator, CPU and firmware folders. The first use builds it."""
     cpu = cpu_option(model, faults)
     firmware = [word for folder in emulator_build.firmware_folders() for word in ("-L", folder)]
-    return [str(emulator_build.binary()), "-accel", "tcg,thread=multi", "-cpu", cpu, *firmware]
+    return [str(emulator_build.binary()), "-accel", "tcg", "-cpu", cpu, *firmware]
