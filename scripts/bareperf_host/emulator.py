@@ -7,6 +7,7 @@ from . import emulator_build, emulator_cpuid, emulator_models, emulator_shape
 from .emulator_cpuid import Cpuid
 from .errors import BadRequest, suggest
 
+KVM_PMU_OFF = "kvm-pmu-off"
 FAULTS = {
     "writes-ignored": "the PMU is advertised, but its MSRs read 0 and drop writes",
     "msr-gp": "the PMU is advertised, but its MSRs and RDPMC raise #GP",
@@ -23,6 +24,7 @@ FAULTS = {
     "overcount": "one instruction too many is counted in every 1,000",
     "shared-cpus": "other CPUs' instructions and cycles are counted too",
     "smi": "an SMI adds its events to every third run",
+    KVM_PMU_OFF: "KVM is loaded with enable_pmu=0 (--on nested-kvm only)",
 }
 INTEL_FAULTS = ("no-automask", "no-sign-extend", "no-reserved-gp")
 NARROW_WIDTH = 40
@@ -49,6 +51,8 @@ def _checked_fault(word: str, model: str, shape: emulator_shape.Shape) -> str:
     fault = word.lower()
     if fault not in FAULTS:
         raise BadRequest(f"unknown fault '{word}': {suggest(word, FAULTS)}")
+    if fault == KVM_PMU_OFF:
+        raise BadRequest(f"the fault '{fault}' is KVM's, so it needs --on nested-kvm")
     if fault in INTEL_FAULTS and shape.dialect in emulator_shape.AMD_DIALECTS:
         raise BadRequest(f"the fault '{fault}' is how a sound AMD CPU behaves, so it would change "
                          f"nothing on {model}: try --model skylake")

@@ -87,4 +87,10 @@ def _qemu_launch(request: Request, options: MachineOptions) -> Launch:
 def start(request: Request, options: MachineOptions) -> Machine:
     """The machine of OPTIONS at work on REQUEST. It ends when the generator is closed."""
     interactive = any(command.name == "shell" for command in request.commands)
-    return launch.serial_bytes(_qemu_launch(request, options), options, interactive)
+    qemu = _qemu_launch(request, options)
+    if options.on == "nested-kvm":
+        from . import nested
+        qemu = nested.wrap(qemu, request.folder, options.memory or DEFAULT_MEMORY, options.model,
+                           options.faults)
+        qemu.argv += BARE_BOARD
+    return launch.serial_bytes(qemu, options, interactive)

@@ -1,0 +1,149 @@
+"""Debian's own kernel, with busybox and some of this machine's programs in an initramfs.
+
+The script that it runs has the first serial port as its stdin and stdout, untouched by the
+terminal driver. Its stderr and the kernel's serious messages go to QEMU's stderr.
+"""
+
+import hashlib
+import lzma
+import re
+import shutil
+import stat
+import struct
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from . import cpio, debian_archive, packages, paths
+from .debian_archive import run
+from .errors import Unavailable, note
+
+KERNEL_PACKAGE = "linux-image-cloud-amd64"
+MODULES = ("irqbypass", "kvm", "kvm-amd")
+
+# Fields of a bzImage (Documentation/arch/x86/boot.rst).
+SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512
+
+# The first two carry the script's stderr and end QEMU on a panic. The rest only save time, bar the
+# last, which leaves every counter free.
+ARGUMENTS = ("console=ttyS1", "panic=-1", "loglevel=3", "reboot=triple", "mitigations=off",
+             "cryptomgr.notests", "init_on_alloc=0", "no_timer_check", "nmi_watchdog=0")
+INIT = """#!/bin/busybox sh
+/bin/busybox mkdir -p /dev /proc /sys /tmp
+/bin/busybox mount -t devtmpfs dev /dev
+/bin/busybox mount -t proc proc /proc
+/bin/busybox mount -t sysfs sys /sys
+exec </dev/ttyS0 >/dev/ttyS0
+/bin/busybox stty raw -echo
+/bin/busybox sh /script
+/bin/busybox stty raw  # This and the next wait until all output has left.
+/bin/busybox stty raw <&2
+/bin/busybox reboot -f
+"""
+EXECUTABLE = stat.S_IFREG | 0o755
+
+
+def _uncompress_kernel(packed: Path, target: Path) -> None:
+    """QEMU boots the ELF file directly, which spares the emulated CPU this work."""
+    image = packed.read_bytes()
+    offset, size = struct.unpack_from("<II", image, PAYLOAD_AT)
+    start = (image[SETUP_SECTORS_AT] + 1) * SECTOR_BYTES + offset
+    payload = target.with_suffix(".zst")
+    payload.write_bytes(image[start:start + size - 4])  # The uncompressed size follows the stream.
+    run([packages.tool("zstd", "peers"), "-q", "-d", "--rm", payload], target.parent,
+        "uncompress Linux")
+
+
+def _fetch_kernel(scratch: Path, target: Path) -> None:
+    archive = debian_archive.Archive(scratch / "apt")
+    archive.unpack([archive.dependency(KERNEL_PACKAGE)], scratch / "package")
+    target.mkdir()
+    packed = next(scratch.glob("package/boot/vmlinuz-*"))
+    (target / "release").write_text(packed.name.removeprefix("vmlinuz-"))
+    shutil.copyfile(packed, target / "vmlinuz")
+    _uncompress_kernel(packed, target / "vmlinux")
+    for name in MODULES:
+        module = next(scratch.glob(f"package/**/{name}.ko.xz"))
+        (target / f"{name}.ko").write_bytes(lzma.decompress(module.read_bytes()))
+
+
+def kernel_folder() -> Path:
+    """Holds vmlinuz, the same uncompressed as vmlinux, its `release`, and MODULES as NAME.ko."""
+    cache = paths.cache("linux")
+    folder = cache / debian_archive.SUITE
+    with paths.locked(cache, "waiting for another run to finish preparing Linux"):
+        if not folder.exists():
+            packages.tool("apt-get", "peers")
+            note(f"fetching Debian's Linux kernel into {cache}; this happens once")
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                _fetch_kernel(Path(scratch), Path(scratch, "kernel"))
+                Path(scratch, "kernel").rename(folder)
+    return folder
+
+
+def _libraries(program: Path) -> list[Path]:
+    listing = run(["ldd", program], Path("/"), f"list the libraries of {program}")
+    return [Path(path) for path in re.findall(r"(/\S+) \(0x", listing)]
+
+
+def _with_folders(members: Iterable[cpio.Member]) -> Iterator[cpio.Member]:
+    """Linux makes no folder by itself while it unpacks."""
+    made = {"."}
+    for member in members:
+        for folder in map(str, reversed(Path(member.name).parents)):
+            if folder not in made:
+                made.add(folder)
+                yield cpio.Member(folder, mode=stat.S_IFDIR | 0o755)
+        yield member
+
+
+def in_place(file: Path) -> cpio.Member:
+    """FILE, at the path that it has on this machine."""
+    return cpio.Member(str(file.relative_to("/")), file, EXECUTABLE)
+
+
+def _busybox() -> Path:
+    busybox = Path(packages.tool("busybox", "peers"))
+    if b"/ld-linux" in busybox.read_bytes()[:4096]:
+        raise Unavailable(f"{busybox} is not static; install one with: {packages.SETUP} peers")
+    return busybox
+
+
+def _base_archive(programs: Sequence[Path]) -> Path:
+    """Cached until a program changes, or any library, which renews the linker's cache."""
+    busybox = _busybox()
+    watched = [busybox, *programs, *Path("/etc").glob("ld.so.cache")]
+    state = repr([(str(file), file.stat().st_mtime_ns) for file in watched])
+    prefix = "-".join(["busybox", *(program.name for program in programs)]) + "."
+    cache = paths.cache("linux")
+    archive = cache / f"{prefix}{hashlib.sha256(state.encode()).hexdigest()[:12]}.cpio"
+    with paths.locked(cache):
+        if not archive.exists():
+            for stale in cache.glob(f"{prefix}*.cpio"):
+                stale.unlink()
+            files = {file for program in programs for file in (program, *_libraries(program))}
+            members = [cpio.Member("bin/busybox", busybox, EXECUTABLE),
+                       *map(in_place, sorted(files))]
+            cpio.write(cache / "unfinished", _with_folders(members))
+            (cache / "unfinished").rename(archive)
+    return archive
+
+
+def initramfs(folder: Path, script: str, programs: Sequence[Path],
+              files: Iterable[cpio.Member] = ()) -> Path:
+    """One in FOLDER that runs SCRIPT. Dynamically linked PROGRAMS come with their libraries."""
+    archive = folder / "initramfs.cpio"
+    cpio.write(archive, _with_folders([cpio.Member("init", INIT.encode(), EXECUTABLE),
+                                       cpio.Member("script", script.encode(errors="surrogateescape")),
+                                       *files]))
+    with archive.open("ab") as whole, _base_archive(programs).open("rb") as base:
+        shutil.copyfileobj(base, whole)
+    return archive
+
+
+def boot_arguments(archive: Path, more: Sequence[str] = (), kernel: str = "vmlinux") -> list[str]:
+    """QEMU's arguments, after those for the board. It ends when the script does."""
+    return ["-no-reboot", "-serial", "stdio",
+            "-chardev", "file,id=stderr,path=/dev/stderr,append=on", "-serial", "chardev:stderr",
+            "-kernel", str(kernel_folder() / kernel), "-initrd", str(archive),
+            "-append", " ".join([*ARGUMENTS, *more])]

@@ -1,0 +1,61 @@
+"""`--on nested-kvm`: a KVM command line, run by Linux on the emulator.
+
+The image then meets KVM's own virtual PMU, backed by Linux's perf events on the emulated one.
+"""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cpio, emulator, emulator_build, emulator_shape, linux
+from .emulator_cpuid import has_bit
+from .errors import BadRequest
+from .launch import Launch
+from .options import MIB
+
+DEFAULT_MODEL = "zen4"
+LINUX_MEMORY = 384 * MIB
+FIRMWARE = ("bios-256k.bin", "kvmvapic.bin", "pvh.bin", "linuxboot_dma.bin", "multiboot_dma.bin",
+            "vgabios-stdvga.bin")
+SVM_BIT = 2
+
+
+def _kernel_arguments(model: str) -> list[str]:
+    """Linux gets one CPU, whose TSC it is told to trust although that is not in real time."""
+    core = emulator.cores(model)[0]
+    shape = emulator_shape.shape(core)
+    if shape.dialect not in emulator_shape.AMD_DIALECTS or not has_bit(core.leaf(0x80000001).ecx,
+                                                                      SVM_BIT):
+        raise BadRequest(f"--on nested-kvm needs a model with AMD's SVM, which {model} lacks "
+                         "(QEMU does not emulate Intel's VMX): try zen4, zen2 or bulldozer")
+    return ["tsc=reliable", f"tsc_early_khz={shape.tsc_khz}"]
+
+
+def _files(inner: Launch) -> list[cpio.Member]:
+    firmware = [Path(folder, name) for folder in emulator_build.firmware_folders()
+                for name in FIRMWARE if Path(folder, name).is_file()]
+    modules = [cpio.Member(f"{name}.ko", linux.kernel_folder() / f"{name}.ko")
+               for name in linux.MODULES]
+    return [*modules, *map(linux.in_place, firmware + inner.files)]
+
+
+def _script(inner: Launch, enable_pmu: bool) -> str:
+    parameters = {"kvm": f"enable_pmu={int(enable_pmu)}"}
+    return "\n".join(["set -e",
+                      *(f"insmod /{name}.ko {parameters.get(name, '')}" for name in linux.MODULES),
+                      shlex.join(inner.argv), ""])
+
+
+def wrap(inner: Launch, folder: Path, memory: int, model: str | None = None,
+         faults: Sequence[str] = ()) -> Launch:
+    """The emulator's command line, less the board, that runs INNER with its MEMORY bytes."""
+    model = model or DEFAULT_MODEL
+    arguments = _kernel_arguments(model)
+    defects = [fault for fault in faults if fault.lower() != emulator.KVM_PMU_OFF]
+    outer = emulator.command(model, defects)
+    archive = linux.initramfs(folder, _script(inner, enable_pmu=len(defects) == len(faults)),
+                              [Path(inner.argv[0])], _files(inner))
+    # Linux holds the archive twice while it unpacks it, and lets its files have half the memory.
+    size = LINUX_MEMORY + memory + 3 * archive.stat().st_size
+    return Launch([*outer, "-m", f"{size // MIB}M", *linux.boot_arguments(archive, arguments)],
+                  [archive])
