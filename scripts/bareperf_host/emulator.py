@@ -1,11 +1,13 @@
 """The emulator's command line: QEMU with our PMU model, as a chosen CPU with chosen defects."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import emulator_build, emulator_cpuid, emulator_models, emulator_shape
 from .emulator_cpuid import Cpuid
 from .errors import BadRequest, suggest
+from .launch import escape
 
 KVM_PMU_OFF = "kvm-pmu-off"
 FAULTS = {
@@ -74,5 +76,7 @@ def cpu_option(model: str, faults: Sequence[str]) -> str:
 def command(model: str, faults: Sequence[str]) -> list[str]:
     """QEMU with its accelerator, CPU and firmware folders. The first use builds it."""
     cpu = cpu_option(model, faults)
+    if os.environ.get("BAREPERF_NMI_LOG"):
+        cpu += f",nmi-log={escape(os.environ['BAREPERF_NMI_LOG'])}"
     firmware = [word for folder in emulator_build.firmware_folders() for word in ("-L", folder)]
     return [str(emulator_build.binary()), "-accel", "tcg", "-cpu", cpu, *firmware]

@@ -218,7 +218,7 @@ other_cpu:
     mov ax, KERNEL_DATA
     mov ds, ax
     spin [other_iterations]
-    inc dword [other_done]
+    lock inc dword [other_done]
     hlt
 
 start_other_cpus:

@@ -99,6 +99,9 @@ static Level find_line(Caches *caches, uint64_t line)
 
 static void access_memory(Pmu *pmu, uint64_t address, Signal first, const unsigned *stall)
 {
+    if (pmu->nmi_log.phase == NMI_HANDLING) {
+        nmi_log_memory_access(pmu, address);
+    }
     if (!pmu->observed) {
         return;
     }

@@ -28,6 +28,7 @@ static void power_on(void *object)
     *pmu = (Pmu){
         .core = pmu->core,
         .defects = pmu->defects,
+        .nmi_log.file = pmu->nmi_log.file,
         .caches = pmu->caches,
         .predictor = pmu->predictor,
         .halted_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
@@ -50,7 +51,8 @@ static void realize(DeviceState *device, Error **errp)
     PmuCPU *cpu = pmu_cpu_of(device);
 
     if (!core_parse(&cpu->core, cpu->cores_property, CPU(cpu)->cpu_index, errp) ||
-        !defects_parse(&cpu->pmu.defects, cpu->faults_property, errp)) {
+        !defects_parse(&cpu->pmu.defects, cpu->faults_property, errp) ||
+        !nmi_log_open(&cpu->pmu.nmi_log, cpu->nmi_log_property, errp)) {
         return;
     }
     cpu->pmu.core = &cpu->core;
@@ -64,6 +66,7 @@ static void realize(DeviceState *device, Error **errp)
 static const Property properties[] = {
     DEFINE_PROP_STRING("cores", PmuCPU, cores_property),
     DEFINE_PROP_STRING("faults", PmuCPU, faults_property),
+    DEFINE_PROP_STRING("nmi-log", PmuCPU, nmi_log_property),
 };
 
 static void class_init(ObjectClass *class, void *data)

@@ -10,6 +10,7 @@ i386_system_ss.add(files(
   'events.c',
   'intel.c',
   'msr.c',
+  'nmi_log.c',
   'predictor.c',
   'related.c',
   'timeline.c',

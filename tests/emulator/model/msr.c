@@ -26,6 +26,12 @@ static Register find_register(Pmu *pmu, uint32_t address)
     return only_if(!has_defect(pmu, DEFECT_MSR_GP), found);
 }
 
+static void begin_access(Pmu *pmu)
+{
+    timeline_serialise(pmu);
+    pmu->nmi_log.accesses++;
+}
+
 static G_NORETURN void refuse(CPUX86State *env, uintptr_t return_address)
 {
     raise_exception_err_ra(env, EXCP0D_GPF, 0, return_address);
@@ -41,7 +47,7 @@ bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address)
 {
     Pmu *pmu = pmu_of(env);
 
-    timeline_serialise(pmu);
+    begin_access(pmu);
 
     Register found = find_register(pmu, env->regs[R_ECX]);
 
@@ -95,7 +101,7 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
 {
     Pmu *pmu = pmu_of(env);
 
-    timeline_serialise(pmu);
+    begin_access(pmu);
 
     Register found = find_register(pmu, env->regs[R_ECX]);
     bool is_invalid = found.kind == REGISTER_CONSTANT || (value & ~found.valid);
@@ -128,6 +134,6 @@ void helper_pmu_rdpmc(CPUX86State *env)
     if (!counter || has_defect(pmu, DEFECT_MSR_GP)) {
         refuse(env, GETPC());
     }
-    timeline_serialise(pmu);
+    begin_access(pmu);
     give_result(env, counter->value);
 }

@@ -99,6 +99,17 @@ typedef enum Setting {
     SETTING_COUNT
 } Setting;
 
+typedef struct NmiLog {
+    FILE *file; /* NULL unless the CPU's `nmi-log` property names one */
+    enum {
+        NMI_IDLE,
+        NMI_PENDING,
+        NMI_HANDLING
+    } phase;
+    uint64_t first_instruction;
+    unsigned accesses;
+} NmiLog;
+
 typedef struct Pmu {
     /* Translated code owns the first two, which may be stale in helpers that skip the sync. */
     uint64_t instructions;
@@ -127,6 +138,7 @@ typedef struct Pmu {
         uint64_t stretch, long_stretches;
     } defect_state;
 
+    NmiLog nmi_log;
     struct Caches *caches;
     struct Predictor *predictor;
     const Core *core;
@@ -137,7 +149,7 @@ typedef struct PmuCPU {
     X86CPU parent;
     Pmu pmu;
     Core core;
-    char *cores_property, *faults_property;
+    char *cores_property, *faults_property, *nmi_log_property;
 } PmuCPU;
 
 static inline Pmu *pmu_of(CPUX86State *env)
@@ -207,6 +219,13 @@ void predictor_reset(Pmu *pmu);
 /* Makes CPUID's cache leaves show the modelled sizes. */
 void caches_describe(CPUX86State *env);
 void predictor_forget_history(Pmu *pmu);
+
+/* nmi_log.c */
+
+bool nmi_log_open(NmiLog *log, const char *path, Error **errp);
+/* Notices entry and return. Unless the phase is NMI_IDLE, it must run before every block. */
+void nmi_log_follow(Pmu *pmu);
+void nmi_log_memory_access(Pmu *pmu, uint64_t address);
 
 /* cpuid.c: limits QEMU's CPU to the core's identity and features, before it is realised. */
 

@@ -96,6 +96,7 @@ static void settle(Pmu *pmu)
         deliver_pmi(pmu);
     }
     memset(pmu->pending, 0, sizeof(pmu->pending));
+    nmi_log_follow(pmu);
     timeline_rearm(pmu);
 }
 
@@ -114,10 +115,14 @@ void timeline_rearm(Pmu *pmu)
     if (pmu->late_pmi_at) {
         quiet = MIN(quiet, pmu->late_pmi_at - pmu->instructions);
     }
+    if (pmu->nmi_log.phase != NMI_IDLE) {
+        quiet = 0;
+    }
     memset(pmu->deadline, 0, sizeof(pmu->deadline));
     pmu->deadline[pmu->context] = now(pmu) + quiet;
 
-    if (pmu->running_count || pmu->late_pmi_at || has_defect(pmu, DEFECT_SHARED_CPUS)) {
+    if (pmu->running_count || pmu->late_pmi_at || pmu->nmi_log.phase != NMI_IDLE ||
+        has_defect(pmu, DEFECT_SHARED_CPUS)) {
         env->hflags |= HF_PMU_WATCHED_MASK;
     } else {
         env->hflags &= ~HF_PMU_WATCHED_MASK;
