@@ -1,5 +1,6 @@
 """Finds the built image, and in a checkout brings it up to date first."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -10,28 +11,34 @@ from .errors import BadRequest, Unavailable, note
 
 KERNEL = "bareperf.elf"
 
+# make takes less than this to find that there is nothing to do.
+QUIET_SECONDS = 2
+
 # The compiler settings are meant for the user's workload, and the others for an outer make.
 NOT_FOR_MAKE = ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAGS", "MAKELEVEL")
 
 
-def _make(*arguments: str) -> bool:
+def _make(target: str) -> None:
     environment = {name: value for name, value in os.environ.items() if name not in NOT_FOR_MAKE}
-    command = [packages.tool("make", "build"), "-s", "-C", str(paths.ROOT), *arguments]
-    return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL,
-                          stdout=sys.stderr).returncode == 0
+    command = [packages.tool("make", "build"), "-s", f"-j{os.cpu_count() or 1}", target]
+    with subprocess.Popen(command, cwd=paths.ROOT, env=environment, stdin=subprocess.DEVNULL,
+                          stdout=sys.stderr) as make:
+        try:
+            make.wait(QUIET_SECONDS)
+        except subprocess.TimeoutExpired:
+            note(f"building {target}")
+    if make.returncode != 0:
+        packages.require("build")
+        raise Unavailable(f"cannot build {target}: see make's messages above")
 
 
+@functools.cache
 def product(name: str) -> Path:
-    """The file build/NAME, which is also its make target."""
+    """The file build/NAME, which is also its make target. Another user's build is used as it is."""
     path = paths.BUILD / name
-    if paths.in_checkout():
-        target = str(path.relative_to(paths.ROOT))
+    if paths.in_checkout() and (not path.exists() or os.access(paths.BUILD, os.W_OK)):
         with paths.locked(paths.ROOT):
-            if not (path.exists() and _make("--question", target)):
-                note(f"building {target}")
-                if not _make(f"--jobs={os.cpu_count() or 1}", target):
-                    packages.require("build")
-                    raise Unavailable(f"cannot build {target}: see make's messages above")
+            _make(str(path.relative_to(paths.ROOT)))
     if not path.is_file():
         raise Unavailable(f"{path} is missing: install bareperf again")
     return path
