@@ -28,3 +28,22 @@ $(eval $(call library_rules,i386,$(BUILD)/i386/libpmu.a))
 .PHONY: library
 library: $(BUILD)/libpmu.a $(BUILD)/i386/libpmu.a ## build libpmu.a for x86-64 and for i386
 all: $(BUILD)/libpmu.a
+
+# A 32-bit multiboot kernel that links nothing but the library. The library's boot tests put their
+# own main program on the same few lines of machine support.
+EMBED := docs/examples/embed
+EMBED_SUPPORT := $(EMBED)/start.S $(EMBED)/machine.c $(EMBED)/machine.h $(EMBED)/embed.ld \
+	$(BUILD)/i386/libpmu.a
+EMBED_FLAGS := -std=c11 -O2 -g $(WARNINGS) -Wno-unused-parameter $(LIBRARY_CFLAGS_i386) -I. \
+	-ffreestanding -fno-stack-protector -fno-asynchronous-unwind-tables -fcf-protection=none \
+	-mgeneral-regs-only -nostdlib -static -no-pie -T $(EMBED)/embed.ld \
+	-Wl,--gc-sections,--build-id=none,-z,noexecstack
+
+$(BUILD)/examples/embed.elf: $(EMBED)/main.c
+$(BUILD)/tests/library.elf: $(wildcard tests/boot/library/*)
+$(BUILD)/examples/embed.elf $(BUILD)/tests/library.elf: $(EMBED_SUPPORT)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(EMBED_FLAGS) $(filter %.S %.c,$^) $(filter %.a,$^) -o $@
+
+.PHONY: examples
+examples: $(BUILD)/examples/embed.elf ## build the example kernel that embeds the library

@@ -149,7 +149,7 @@ struct pmu {
     struct pmu_ops ops;
     unsigned flags;
     uint32_t findings;
-    uint32_t programmed;
+    uint32_t programmed, banked; /* the counters in use by a pass, and by a bank */
     uint64_t idle_fixed_control;
     unsigned saved_count;
     struct pmu_saved_msr {

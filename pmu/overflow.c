@@ -15,7 +15,7 @@ void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint
  */
 uint32_t pmu_overflow_explain(struct pmu_sampler *sampler)
 {
-    uint64_t overflows = sampler->unserved;
+    uint64_t overflows = sampler->uncounted;
     unsigned counters = 0;
 
     PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
@@ -27,7 +27,8 @@ uint32_t pmu_overflow_explain(struct pmu_sampler *sampler)
         sampler->foreign++;
         return PMU_PMI_FOREIGN;
     }
-    sampler->accounted += awaited > counters ? awaited - counters + 1 : 1;
+    int64_t still_awaited = counters ? counters - 1 : 0;
+    sampler->accounted += awaited > still_awaited ? awaited - still_awaited : 1;
     sampler->late++;
     return PMU_PMI_LATE;
 }

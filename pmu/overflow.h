@@ -37,6 +37,12 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
 void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint64_t skid);
 uint32_t pmu_overflow_explain(struct pmu_sampler *sampler);
 
+/* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
+PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
+{
+    return (reading & counter->mask) > counter->mask >> 1;
+}
+
 /* Reloads those of `slots` that have overflowed, and returns them. */
 PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t slots,
                                         const struct pmu_raw_access *raw, void *context)
@@ -51,7 +57,7 @@ PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t sl
             counter->total += period;
             counter->overflows++;
             raw->write_msr(context, msr, (skid - period) & counter->mask);
-        } else if ((skid & counter->mask) > counter->mask >> 1) {
+        } else if (pmu_is_negative(counter, skid)) {
             /* Still negative. Fixed counter 2's status bit can come back once after a reload. */
             slots &= ~PMU_SLOT_BIT(slot);
         } else {

@@ -12,6 +12,9 @@
  *     for each pass: program, start, work, stop, read;          window.h
  *                or: arm, start, work, stop;                    sample.h, overflow.h
  *     pmu_restore(&pmu);
+ *
+ * Three simpler interfaces follow the probe directly: the seven default events (stat.h), single
+ * counters with task switching (counter.h), and a generated reader of all counters (reader.h).
  */
 #ifndef PMU_PMU_H
 #define PMU_PMU_H
@@ -24,6 +27,7 @@
 extern "C" {
 #endif
 
+#include "counter.h"
 #include "cpu.h"
 #include "event.h"
 #include "noise.h"
@@ -33,6 +37,7 @@ extern "C" {
 #include "reader.h"
 #include "sample.h"
 #include "slot.h"
+#include "stat.h"
 #include "window.h"
 
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 #include "sample.h"
 #include "access.h"
 #include "load.h"
+#include "overflow.h"
 #include "period.h"
 #include "support.h"
 
@@ -19,7 +20,7 @@ void pmu_event_for_sampling(const struct pmu_caps *caps, struct pmu_event *event
         event->alone = true;
 }
 
-static enum pmu_pmi_order order_for(const struct pmu_caps *caps)
+enum pmu_pmi_order pmu_pmi_order(const struct pmu_caps *caps)
 {
     if (!(caps->features & PMU_HAS_GLOBAL_CONTROL))
         return PMU_PMI_TOP_BIT;
@@ -37,7 +38,7 @@ static enum pmu_pmi_order order_for(const struct pmu_caps *caps)
 
 uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
 {
-    if (slot >= PMU_MAX_COUNTERS || !(sampler->armed & PMU_SLOT_BIT(slot)))
+    if (slot >= PMU_MAX_COUNTERS || !(sampler->pass.slots & PMU_SLOT_BIT(slot)))
         return 0;
     struct pmu_sampled_counter *counter = &sampler->counter[slot];
     pmu_set_period(counter, period);
@@ -47,20 +48,33 @@ uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint
     return counter->period;
 }
 
-static void make_sampling(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
+void pmu_enable_interrupt(struct pmu_pass *pass, unsigned slot)
 {
     if (slot < PMU_SLOT_FIXED)
-        sampler->pass.select[slot] |= PMU_SELECT_INTERRUPT;
+        pass->select[slot] |= PMU_SELECT_INTERRUPT;
     else
-        sampler->pass.fixed_control |= pmu_fixed_field(slot, PMU_FIXED_INTERRUPT);
-    sampler->armed |= PMU_SLOT_BIT(slot);
-    sampler->counter[slot].period = period;
+        pass->fixed_control |= pmu_fixed_field(slot, PMU_FIXED_INTERRUPT);
+}
+
+/* Loads the first period of each sampling counter. */
+static bool load_periods(struct pmu_sampler *sampler, const uint64_t *periods, uint32_t slots)
+{
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        struct pmu_sampled_counter *counter = &sampler->counter[slot];
+        counter->total = pmu_sampler_set_period(sampler, slot, periods[sampler->pass.event[slot]]);
+        if (!pmu_load_distance(sampler->pmu, counter, counter->period))
+            return false;
+        sampler->armed |= PMU_SLOT_BIT(slot);
+    }
+    return true;
 }
 
 enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
                                 const struct pmu_pass *pass, const struct pmu_event *events,
                                 const uint64_t *periods)
 {
+    uint32_t sampling = 0;
+
     sampler->order = PMU_PMI_IDLE;
     pmu_zero(sampler, sizeof *sampler);
     if (pmu->cause != PMU_CAUSE_NONE)
@@ -72,8 +86,10 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
     PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS) {
         size_t event = pass->event[slot];
         pmu_describe_counter(&pmu->caps, &events[event], slot, &sampler->counter[slot]);
-        if (periods[event])
-            make_sampling(sampler, slot, periods[event]);
+        if (periods[event]) {
+            pmu_enable_interrupt(&sampler->pass, slot);
+            sampling |= PMU_SLOT_BIT(slot);
+        }
     }
     enum pmu_result result = pmu_load_stopped(pmu, &sampler->pass);
     if (result != PMU_OK)
@@ -82,18 +98,12 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
     pmu_acknowledge(pmu, pmu_pass_counters(pass));
     sampler->idle_control = sampler->run_control = pmu->idle_control;
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu_pass_counters(pass));
-    sampler->order = order_for(&pmu->caps);
-    /* Without a status register, a counter at zero would pass for overflowed: load them now. */
-    PMU_FOR_EACH_SLOT (slot, sampler->armed) {
-        struct pmu_sampled_counter *counter = &sampler->counter[slot];
-        counter->total = pmu_sampler_set_period(sampler, slot, counter->period);
-        if (!pmu_load_distance(pmu, counter, counter->total))
-            result = PMU_ERROR_REJECTED;
-    }
-    if (result != PMU_OK) {
+    PMU_BARRIER();
+    sampler->order = pmu_pmi_order(&pmu->caps);
+    if (!load_periods(sampler, periods, sampling)) {
         sampler->order = PMU_PMI_IDLE;
         pmu_disable(pmu);
-        return result;
+        return PMU_ERROR_REJECTED;
     }
     pmu->ops.unmask_pmi(pmu->ops.context);
     return PMU_OK;
@@ -117,7 +127,7 @@ static uint32_t settle_totals(struct pmu_sampler *sampler)
         uint64_t value;
         pmu_rdmsr(sampler->pmu, counter->msr, &value);
         value &= counter->mask;
-        if (counter->period && value > counter->mask >> 1)
+        if (counter->period && pmu_is_negative(counter, value))
             value |= ~counter->mask;
         else if (counter->period)
             overflowed |= PMU_SLOT_BIT(slot);
@@ -125,9 +135,6 @@ static uint32_t settle_totals(struct pmu_sampler *sampler)
     }
     return overflowed;
 }
-
-/* The handler can run between any two steps here, so each is complete before the next. */
-#define STEP() __asm__ volatile("" ::: "memory")
 
 void pmu_sampler_stop(struct pmu_sampler *sampler)
 {
@@ -140,15 +147,15 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     /* From here on the handler touches no register, and takes any interrupt for a late one. */
     uint64_t late_before = sampler->late;
     sampler->stopping = true;
-    STEP();
+    PMU_BARRIER();
     sampler->order = PMU_PMI_IDLE;
-    STEP();
+    PMU_BARRIER();
     sampler->armed = 0;
     uint32_t overflowed = settle_totals(sampler);
-    sampler->unserved = pmu_slot_count(overflowed);
+    sampler->uncounted = pmu_slot_count(overflowed);
     for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
         pmu_spin(LATE_WAIT_ITERATIONS);
-    STEP();
+    PMU_BARRIER();
     sampler->stopping = false;
     if (sampler->late == late_before)
         sampler->missed = overflowed;

@@ -54,7 +54,7 @@ struct pmu_sampler {
     uint32_t armed;
     bool stopping;
     uint64_t accounted; /* overflows whose interrupt is not awaited, besides `interrupts` */
-    uint32_t unserved;
+    uint64_t uncounted; /* overflows that are in no counter's `overflows` */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;

@@ -68,8 +68,7 @@ static bool move_up(struct pmu_seating *seating, size_t event)
     if (!room)
         return false;
 
-    /* Fixed counters can do least, and low general ones have the fewest errata. */
-    unsigned slot = pmu_first_slot(room & PMU_FIXED_SLOTS ? room & PMU_FIXED_SLOTS : room);
+    unsigned slot = pmu_preferred_slot(room);
     for (;;) {
         size_t old_pass = seating->placements[event].pass;
         unsigned old_slot = seating->placements[event].slot;

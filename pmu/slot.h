@@ -36,6 +36,12 @@ PMU_INLINE unsigned pmu_first_slot(uint32_t slots)
     return (unsigned)__builtin_ctz(slots);
 }
 
+/* The one to use first: fixed counters can do least, and low general ones have fewest errata. */
+PMU_INLINE unsigned pmu_preferred_slot(uint32_t slots)
+{
+    return pmu_first_slot(slots & PMU_FIXED_SLOTS ? slots & PMU_FIXED_SLOTS : slots);
+}
+
 /* Runs the next statement with `slot` set to each member of `slots`, lowest first. */
 #define PMU_FOR_EACH_SLOT(slot, slots)                                                             \
     for (uint32_t slot##_left = (slots), slot;                                                     \

@@ -6,6 +6,9 @@
 
 #define PMU_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Keeps stores in order as the interrupt handler, which runs on the same CPU, will see them. */
+#define PMU_BARRIER() __asm__ volatile("" ::: "memory")
+
 void pmu_zero(void *memory, size_t size);
 void pmu_copy(void *to, const void *from, size_t size);
 

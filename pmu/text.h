@@ -13,4 +13,14 @@ struct pmu_text {
 struct pmu_text pmu_text_begin(char *buffer, size_t size);
 void pmu_text_add(struct pmu_text *text, const char *string);
 
+/* Adds a string, with spaces before it to fill `columns`. */
+void pmu_text_add_right(struct pmu_text *text, const char *string, size_t columns);
+
+enum {
+    PMU_DIGITS_SIZE = 27
+};
+
+/* Writes a number with its digits in threes, and returns where in `buffer` it starts. */
+const char *pmu_digits(uint64_t number, char buffer[PMU_DIGITS_SIZE]);
+
 #endif

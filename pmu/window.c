@@ -73,6 +73,8 @@ static enum pmu_result load(struct pmu *pmu, const struct pmu_pass *pass, uint64
         return PMU_ERROR_UNUSABLE;
     if ((pass->slots | pass->merged) & ~pmu->caps.usable)
         return PMU_ERROR_ARGUMENT;
+    if (pmu->banked)
+        return PMU_ERROR_BUSY;
     pmu_disable(pmu);
     if (pmu->caps.quirks & PMU_QUIRK_FLUSH_COUNTERS && has_global_control(pmu))
         flush_counters(pmu);

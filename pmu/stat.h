@@ -1,0 +1,53 @@
+/*
+ * The seven default events with no planning by the caller. Either
+ *
+ *     pmu_stat_create();  pmu_stat_start();  the work;  pmu_stat_end();  pmu_stat_print();
+ *
+ * which makes one pass and leaves what does not fit PMU_NOT_COUNTED, or
+ *
+ *     pmu_stat_run(work);  pmu_stat_print();
+ *
+ * which runs the work once for each pass. A stat holds no counter except between start and end,
+ * so there is nothing to release, after a failure or otherwise.
+ */
+#ifndef PMU_STAT_H
+#define PMU_STAT_H
+
+#include "window.h"
+
+enum pmu_stat_state {
+    PMU_STAT_EMPTY,
+    PMU_STAT_READY,
+    PMU_STAT_RUNNING,
+    PMU_STAT_DONE,  /* has a result, and can be started again */
+    PMU_STAT_FINAL, /* has the result of pmu_stat_run() */
+};
+
+/* Callers may read the members above the line, which are indexed by enum pmu_generic. */
+struct pmu_stat {
+    struct pmu_placement placement[PMU_DEFAULT_EVENTS]; /* each event's status and note */
+    uint64_t value[PMU_DEFAULT_EVENTS];                 /* less the overhead, and at least 0 */
+    uint64_t overhead[PMU_DEFAULT_EVENTS];              /* the least of several empty runs */
+    size_t pass_count;
+    /* ---- */
+    struct pmu *pmu;
+    enum pmu_stat_state state;
+    size_t pass;
+    struct pmu_pass passes[PMU_DEFAULT_EVENTS];
+    struct pmu_window window;
+};
+
+/* Plans the events and measures the cost of a start and an end. It can be started many times. */
+enum pmu_result pmu_stat_create(struct pmu_stat *stat, struct pmu *pmu);
+enum pmu_result pmu_stat_start(struct pmu_stat *stat);
+enum pmu_result pmu_stat_end(struct pmu_stat *stat);
+
+/* `work` must do the same each time. The overhead is that of a function that only returns. */
+enum pmu_result pmu_stat_run(struct pmu_stat *stat, struct pmu *pmu, void (*work)(void *context),
+                             void *context);
+
+/* Hands `write` one line for each event, with its newline. With no result, no event has a count. */
+void pmu_stat_print(const struct pmu_stat *stat, void (*write)(void *context, const char *line),
+                    void *context);
+
+#endif
