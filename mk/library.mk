@@ -1,6 +1,6 @@
 # The counter library by itself, for x86-64 and i386.
 
-LIBRARY_SOURCES := $(wildcard pmu/*.c)
+LIBRARY_SOURCES += $(wildcard pmu/*.c)
 LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
