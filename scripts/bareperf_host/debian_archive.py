@@ -69,7 +69,7 @@ class Archive:
     def dependency(self, package: str) -> str:
         """The first package that PACKAGE depends on."""
         listing = self._apt("apt-cache", "show", package, purpose=f"look up {package}")
-        return re.findall(r"^Depends: ([^\s,]+)", listing, re.MULTILINE)[0].strip()
+        return listing.partition("\nDepends: ")[2].split()[0].rstrip(",")
 
     def unpack(self, packages: Sequence[str], target: Path) -> None:
         self._apt("apt-get", "download", *packages, purpose=f"download {', '.join(packages)}")

@@ -6,6 +6,7 @@ terminal driver. Its stderr and the kernel's serious messages go to QEMU's stder
 
 import hashlib
 import lzma
+import os
 import re
 import shutil
 import stat
@@ -27,7 +28,8 @@ SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512
 # The first two carry the script's stderr and end QEMU on a panic. The rest only save time, bar the
 # last, which leaves every counter free.
 ARGUMENTS = ("console=ttyS1", "panic=-1", "loglevel=3", "reboot=triple", "mitigations=off",
-             "cryptomgr.notests", "init_on_alloc=0", "no_timer_check", "nmi_watchdog=0")
+             "cryptomgr.notests", "init_on_alloc=0", "no_timer_check", "noreplace-smp", "rodata=off",
+             "initcall_blacklist=jent_mod_init,trace_eval_init", "nmi_watchdog=0")
 INIT = """#!/bin/busybox sh
 /bin/busybox mkdir -p /dev /proc /sys /tmp
 /bin/busybox mount -t devtmpfs dev /dev
@@ -50,7 +52,7 @@ def _uncompress_kernel(packed: Path, target: Path) -> None:
     start = (image[SETUP_SECTORS_AT] + 1) * SECTOR_BYTES + offset
     payload = target.with_suffix(".zst")
     payload.write_bytes(image[start:start + size - 4])  # The uncompressed size follows the stream.
-    run([packages.tool("zstd", "peers"), "-q", "-d", "--rm", payload], target.parent,
+    run([packages.tool("zstd", "nested"), "-q", "-d", "--rm", payload], target.parent,
         "uncompress Linux")
 
 
@@ -63,8 +65,11 @@ def _fetch_kernel(scratch: Path, target: Path) -> None:
     shutil.copyfile(packed, target / "vmlinuz")
     _uncompress_kernel(packed, target / "vmlinux")
     for name in MODULES:
-        module = next(scratch.glob(f"package/**/{name}.ko.xz"))
-        (target / f"{name}.ko").write_bytes(lzma.decompress(module.read_bytes()))
+        module = target / f"{name}.ko"
+        module.write_bytes(lzma.decompress(next(scratch.rglob(f"{name}.ko.xz")).read_bytes()))
+        # Checking the type information, and the signature that goes with it, would take seconds.
+        run([packages.tool("objcopy", "nested"), "--remove-section=.BTF", module], target,
+            f"trim {module.name}")
 
 
 def kernel_folder() -> Path:
@@ -73,7 +78,7 @@ def kernel_folder() -> Path:
     folder = cache / debian_archive.SUITE
     with paths.locked(cache, "waiting for another run to finish preparing Linux"):
         if not folder.exists():
-            packages.tool("apt-get", "peers")
+            packages.tool("apt-get", "nested")
             note(f"fetching Debian's Linux kernel into {cache}; this happens once")
             with tempfile.TemporaryDirectory(dir=cache) as scratch:
                 _fetch_kernel(Path(scratch), Path(scratch, "kernel"))
@@ -103,9 +108,9 @@ def in_place(file: Path) -> cpio.Member:
 
 
 def _busybox() -> Path:
-    busybox = Path(packages.tool("busybox", "peers"))
+    busybox = Path(packages.tool("busybox", "nested"))
     if b"/ld-linux" in busybox.read_bytes()[:4096]:
-        raise Unavailable(f"{busybox} is not static; install one with: {packages.SETUP} peers")
+        raise Unavailable(f"{busybox} is not static; install one with: {packages.SETUP} nested")
     return busybox
 
 
@@ -134,8 +139,7 @@ def initramfs(folder: Path, script: str, programs: Sequence[Path],
     """One in FOLDER that runs SCRIPT. Dynamically linked PROGRAMS come with their libraries."""
     archive = folder / "initramfs.cpio"
     cpio.write(archive, _with_folders([cpio.Member("init", INIT.encode(), EXECUTABLE),
-                                       cpio.Member("script", script.encode(errors="surrogateescape")),
-                                       *files]))
+                                       cpio.Member("script", os.fsencode(script)), *files]))
     with archive.open("ab") as whole, _base_archive(programs).open("rb") as base:
         shutil.copyfileobj(base, whole)
     return archive

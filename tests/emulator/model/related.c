@@ -21,6 +21,7 @@
 #define AMD_MPERF_READ_ONLY     0xc00000e7
 #define AMD_APERF_READ_ONLY     0xc00000e8
 #define AMD_PREFETCH_CONTROL    0xc0000108
+#define AMD_HWCR                0xc0010015
 #define AMD_DE_CFG              0xc0011029
 
 #define CPUID_6_ECX_APERF_MPERF     BIT(0)
@@ -30,6 +31,7 @@
 #define MISC_ENABLE_PMU_AVAILABLE   BIT_ULL(7)
 #define MISC_ENABLE_NO_BTS          BIT_ULL(11)
 #define MISC_ENABLE_NO_PEBS         BIT_ULL(12)
+#define HWCR_TSC_AT_P0              BIT_ULL(24)
 #define BUS_KHZ                     100000
 
 /* Firmware that lets its SMIs into the counts is the case to stage, so the defect hides this. */
@@ -109,6 +111,9 @@ Register related_register(Pmu *pmu, uint32_t address)
         return setting(pmu, since_nehalem && core->version >= 4, SETTING_FRONT_END);
     case AMD_PREFETCH_CONTROL:
         return setting(pmu, core->dialect == DIALECT_ZEN4, SETTING_PREFETCH);
+    case AMD_HWCR:
+        pmu->settings[SETTING_HARDWARE_CONFIG] |= HWCR_TSC_AT_P0; /* read-only */
+        return setting(pmu, core_is_amd(core), SETTING_HARDWARE_CONFIG);
     case AMD_DE_CFG:
         return setting(pmu, core_is_amd(core) && extract32(core_leaf(core, 1, 0).eax, 20, 8) > 0,
                        SETTING_DECODE_CONFIG);

@@ -1,0 +1,27 @@
+"""Runs a shell script under Debian's Linux on the emulator, with perf at hand."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from bareperf_host import cpio, emulator, linux, machine, packages
+
+TIME_LIMIT_SECONDS = 600
+
+
+def command(folder: Path, script: str, model: str, programs: Sequence[Path] = (),
+            memory_mib: int = 512, cpus: int = 1, kernel: str = "vmlinux") -> list[str]:
+    """PROGRAMS, which must be static, are in the root folder."""
+    perf = Path(packages.tool("perf", "peers"))
+    members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
+    archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf],
+                              members)
+    return [*emulator.command(model, []), *machine.BARE_BOARD, "-m", f"{memory_mib}M",
+            "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"], kernel)]
+
+
+def run(argv: Sequence[str]) -> str:
+    """The script's stdout, and after it the script's and the kernel's complaints."""
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          errors="replace", timeout=TIME_LIMIT_SECONDS, check=True)
+    return done.stdout + done.stderr

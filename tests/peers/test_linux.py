@@ -1,0 +1,61 @@
+"""Linux and its perf, which we did not write, judge the emulated PMUs."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from peers import linux
+
+pytestmark = pytest.mark.slow
+
+# The driver's banner, then the version and the numbers of general and fixed counters.
+PMUS = {
+    "skylake": ("Skylake events", 4, 4, 3),
+    "icelake": ("Icelake events", 5, 8, 4),
+    "zen2": ("AMD PMU driver", 0, 6, 0),
+    "zen4": ("AMD PMU driver", 2, 6, 0),
+}
+COMPLAINT = re.compile(r"unchecked MSR|WARNING:|Call Trace|Firmware Bug.*MSR|Broken PMU|"
+                       r"Broken BIOS|NMI received for unknown reason|irq loop stuck")
+PERIOD = 10007
+SCRIPT = f"""
+perf stat -x, -e instructions:u,branches:u /known 2>&1
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent 2>/dev/null
+perf record -q --no-buildid --no-bpf-event --synth=no -e instructions:u -c {PERIOD} /known
+perf report --stdio --stdio-color never -n --sort symbol
+dmesg
+"""
+
+
+@pytest.fixture(scope="module")
+def known(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("known")
+    subprocess.run(["nasm", "-felf64", "-o", "known.o", Path(__file__).with_name("known.asm")],
+                   cwd=folder, check=True)
+    subprocess.run(["ld", "-x", "-o", "known", "known.o"], cwd=folder, check=True)
+    return folder / "known"
+
+
+def field(output, name):
+    return int(re.search(rf"\.\.\. {name}: +(\d+)", output)[1])
+
+
+@pytest.mark.parametrize("model", PMUS)
+def test_linux_accepts_the_pmu_and_perf_is_exact(model, known, tmp_path):
+    output = linux.run(linux.command(tmp_path, SCRIPT, model, [known], cpus=2))
+    print(output)
+
+    banner, *shape = PMUS[model]
+    assert banner in re.search("Performance Events:.*", output)[0]
+    assert [field(output, name)
+            for name in ("version", "generic registers", "fixed-purpose events")] == shape
+    assert not COMPLAINT.findall(output)
+
+    counts = {name: int(value) for value, name in re.findall(r"^(\d+),,(\w+):u", output, re.M)}
+    assert counts == {"instructions": 10_000_006, "branches": 5_000_004}
+
+    samples = {name: int(count) for count, name in re.findall(r"% +(\d+) +\[\.\] (\w+)", output)}
+    assert samples == {f"hot_{share}": pytest.approx(share * 100_000 / PERIOD, abs=3)
+                       for share in (70, 20, 10)}
