@@ -1,6 +1,10 @@
 # The vendor name tables, from the installed libpfm4 and from any event lists that are named:
 #   PERFMON_DIR      a copy of Intel's perfmon repository
 #   PERF_EVENTS_DIR  tools/perf/pmu-events/arch/x86 in Linux's source, for AMD's lists
+# Both are remembered until they are set again (to nothing, to forget them) or `make clean`.
+
+PERFMON_DIR ?= $(file <$(BUILD)/generated/PERFMON_DIR)
+PERF_EVENTS_DIR ?= $(file <$(BUILD)/generated/PERF_EVENTS_DIR)
 
 PMU_TABLES := $(BUILD)/generated/pmu_tables.c
 
@@ -12,6 +16,8 @@ TABLE_LISTS := $(if $(PERFMON_DIR),--perfmon $(call folder_word,$(PERFMON_DIR)))
 $(PMU_TABLES): $(wildcard scripts/event_tables/*.py scripts/event_tables/names/*) \
 		$(BUILD)/generated/pmu_tables.inputs
 	$(Q)PYTHONPATH=scripts $(PYTHON) -B -m event_tables $(TABLE_LISTS) $@
+	@printf %s $(call folder_word,$(PERFMON_DIR)) >$(@D)/PERFMON_DIR
+	@printf %s $(call folder_word,$(PERF_EVENTS_DIR)) >$(@D)/PERF_EVENTS_DIR
 
 # Rewritten only when the inputs from outside the tree change, which is what rebuilds the tables.
 $(BUILD)/generated/pmu_tables.inputs: check-table-inputs

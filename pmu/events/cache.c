@@ -11,20 +11,22 @@ static const char operations[] = "-loads|-load|-read -stores|-store|-write "
                                  "-prefetches|-prefetch|-speculative-read|-speculative-load";
 static const char results[] = "-refs|-reference|-ops|-access -misses|-miss";
 
-/* An event's index is the sum of one of each. */
+/* An event's index is the sum of its cache, its operation and perhaps MISS. */
 enum {
-    ACCESS = 0,
-    MISS = 1,
-    LOAD = 0,
-    STORE = 2,
-    PREFETCH = 4,
-    PER_CACHE = 6,
     L1D = 0,
     L1I = 6,
     LLC = 12,
     DTLB = 18,
     ITLB = 24,
     BRANCH = 30,
+};
+
+enum {
+    MISS = 1,
+    LOAD = 0,
+    STORE = 2,
+    PREFETCH = 4,
+    PER_CACHE = 6,
 };
 
 enum note {
@@ -34,24 +36,23 @@ enum note {
     FROM_MEMORY
 };
 
-static const char *const notes[] = {
+static const char notes[][72] = {
     [WITH_STORES] = "loads and stores together",
     [SECOND_LEVEL] = "only lookups that reach the second-level TLB",
     [FROM_MEMORY] = "demand fills of the data cache from memory or I/O, for loads and stores",
 };
 
 struct row {
-    uint8_t first, last; /* enum pmu_core */
+    struct pmu_core_range cores;
     uint8_t index;
     uint8_t note;
     uint16_t code;      /* unit mask and event */
     uint8_t event_high; /* AMD's event bits 11:8 */
 };
 
-#define ROW(from, to, event, ...)                                                                  \
-    {                                                                                              \
-        .first = PMU_CORE_##from, .last = PMU_CORE_##to, .index = (event), .code = __VA_ARGS__     \
-    }
+/* clang-format off */
+#define ROW(first, last, event, ...) {CORES(first, last), (event), .code = __VA_ARGS__}
+/* clang-format on */
 
 /* The first row that fits counts. */
 static const struct row rows[] = {
@@ -163,32 +164,27 @@ static const struct row rows[] = {
 
 /* Intel counts L3 traffic with an off-core response filter: a request's bits and a response's. */
 struct filter_row {
-    uint8_t first, last; /* enum pmu_core */
-    uint8_t models[2];   /* 0 for any */
+    struct pmu_core_range cores;
+    uint8_t models[2]; /* 0 for any */
     uint16_t load, store;
     uint64_t miss;
 };
 
-#define FILTER(from, to, ...)                                                                      \
-    {                                                                                              \
-        PMU_CORE_##from, PMU_CORE_##to, __VA_ARGS__                                                \
-    }
-
 static const struct filter_row filters[] = {
-    FILTER(NEHALEM, WESTMERE, {0}, 0x01, 0x00a, 0xf000),
-    FILTER(SANDY_BRIDGE, IVY_BRIDGE, {0x2d, 0x3e}, 0x81, 0x102, 0x3fffc00000),
-    FILTER(SANDY_BRIDGE, IVY_BRIDGE, {0}, 0x81, 0x102, 0x3f80400000),
-    FILTER(HASWELL, HASWELL, {0}, 1, 2, 0x3fb8400000),
-    FILTER(BROADWELL, BROADWELL, {0}, 1, 2, 0x3fbc000000),
-    FILTER(SKYLAKE, SKYLAKE, {0}, 1, 2, 0x3ffc020000),
-    FILTER(ICE_LAKE, ICE_LAKE, {0x6a, 0x6c}, 1, 2, 0x3fbfc00000),
-    FILTER(ICE_LAKE, ICE_LAKE, {0}, 1, 2, 0x3fffc00000),
-    FILTER(GOLDEN_COVE, REDWOOD_COVE, {0}, 1, 2, 0x3fbfc00000),
-    FILTER(LION_COVE, LION_COVE, {0xbd}, 1, 2, 0x9e7fa000000),
-    FILTER(TREMONT, TREMONT, {0}, 1, 2, 0x2184000000),
-    FILTER(GRACEMONT, GRACEMONT, {0}, 1, 2, 0x3f84400000),
-    FILTER(CRESTMONT, CRESTMONT, {0}, 1, 2, 0x3fbfc00000),
-    FILTER(SKYMONT, SKYMONT, {0xbd}, 1, 2, 0x13fbfc00000),
+    {CORES(NEHALEM, WESTMERE), {0}, 0x01, 0x00a, 0xf000},
+    {CORES(SANDY_BRIDGE, IVY_BRIDGE), {0x2d, 0x3e}, 0x81, 0x102, 0x3fffc00000},
+    {CORES(SANDY_BRIDGE, IVY_BRIDGE), {0}, 0x81, 0x102, 0x3f80400000},
+    {CORES(HASWELL, HASWELL), {0}, 1, 2, 0x3fb8400000},
+    {CORES(BROADWELL, BROADWELL), {0}, 1, 2, 0x3fbc000000},
+    {CORES(SKYLAKE, SKYLAKE), {0}, 1, 2, 0x3ffc020000},
+    {CORES(ICE_LAKE, ICE_LAKE), {0x6a, 0x6c}, 1, 2, 0x3fbfc00000},
+    {CORES(ICE_LAKE, ICE_LAKE), {0}, 1, 2, 0x3fffc00000},
+    {CORES(GOLDEN_COVE, REDWOOD_COVE), {0}, 1, 2, 0x3fbfc00000},
+    {CORES(LION_COVE, LION_COVE), {0xbd}, 1, 2, 0x9e7fa000000},
+    {CORES(TREMONT, TREMONT), {0}, 1, 2, 0x2184000000},
+    {CORES(GRACEMONT, GRACEMONT), {0}, 1, 2, 0x3f84400000},
+    {CORES(CRESTMONT, CRESTMONT), {0}, 1, 2, 0x3fbfc00000},
+    {CORES(SKYMONT, SKYMONT), {0xbd}, 1, 2, 0x13fbfc00000},
 };
 
 enum {
@@ -198,17 +194,12 @@ enum {
     ANY_RESPONSE_NEHALEM = 0xf700,
 };
 
-static bool within(const struct pmu_caps *caps, unsigned first, unsigned last)
-{
-    return caps->core >= first && caps->core <= last;
-}
-
 static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_draft *draft)
 {
-    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
-        if (row->index == index && within(caps, row->first, row->last)) {
+    for (const struct row *row = rows; row < rows + PMU_LENGTH(rows); row++) {
+        if (row->index == index && pmu_core_in(caps, row->cores)) {
             draft->select = row->code | (uint64_t)row->event_high << 32;
-            draft->substitute = notes[row->note];
+            draft->substitute = row->note == EXACT ? NULL : notes[row->note];
             return true;
         }
     }
@@ -218,17 +209,17 @@ static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_dr
 static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool miss,
                          struct pmu_draft *draft)
 {
-    const struct filter_row *row = filters, *end = filters + sizeof filters / sizeof *filters;
+    const struct filter_row *row = filters, *end = filters + PMU_LENGTH(filters);
     uint64_t any = caps->core <= PMU_CORE_WESTMERE ? ANY_RESPONSE_NEHALEM : ANY_RESPONSE;
 
     while (row < end &&
-           !(within(caps, row->first, row->last) &&
+           !(pmu_core_in(caps, row->cores) &&
              (!row->models[0] || row->models[0] == caps->model || row->models[1] == caps->model)))
         row++;
     if (row == end || operation == PREFETCH || !(caps->features & PMU_HAS_OFFCORE_MSRS))
         return false;
-    draft->select = within(caps, PMU_CORE_GOLDEN_COVE, PMU_CORE_LION_COVE) ? OFFCORE_RESPONSE_COVE
-                                                                           : OFFCORE_RESPONSE;
+    draft->select =
+        PMU_IS_AMONG(caps, GOLDEN_COVE, LION_COVE) ? OFFCORE_RESPONSE_COVE : OFFCORE_RESPONSE;
     draft->extra = (operation == LOAD ? row->load : row->store) | (miss ? row->miss : any);
     return true;
 }
@@ -236,8 +227,7 @@ static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool m
 static void apply_llc(const struct pmu_caps *caps, unsigned operation, bool miss,
                       struct pmu_draft *draft)
 {
-    bool has_l3 = within(caps, PMU_CORE_NEHALEM, PMU_CORE_LION_COVE) ||
-                  within(caps, PMU_CORE_TREMONT, PMU_CORE_SKYMONT) ||
+    bool has_l3 = PMU_IS_AMONG(caps, NEHALEM, LION_COVE) || PMU_IS_AMONG(caps, TREMONT, SKYMONT) ||
                   (caps->core == PMU_CORE_UNKNOWN && caps->vendor == PMU_VENDOR_INTEL);
 
     if (apply_filter(caps, operation, miss, draft))
@@ -283,7 +273,7 @@ bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct p
 
 const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE])
 {
-    static const char *const descriptions[] = {
+    static const char descriptions[][26] = {
         "Level 1 data cache", "Level 1 instruction cache", "Last-level cache", "Data TLB",
         "Instruction TLB",    "Branch predictor",          "Local memory",
     };

@@ -14,15 +14,18 @@ static const uint8_t aliased[] = {PMU_CYCLES, PMU_BRANCHES, PMU_STALLED_FRONTEND
 static const char absent[] =
     "task-clock|cpu-clock|duration_time|user_time|system_time "
     "page-faults|faults|minor-faults|major-faults|alignment-faults|emulation-faults|"
-    "context-switches|cs|cpu-migrations|migrations|cgroup-switches|dummy";
-static const char *const absence_reasons[] = {
+    "context-switches|cs|cpu-migrations|migrations|cgroup-switches|dummy "
+    "topdown-retiring|topdown-bad-spec|topdown-fe-bound|topdown-be-bound";
+static const char absence_reasons[][80] = {
     "it is a clock of the operating system's: count tsc or ref-cycles",
     "it is a software event, and there is no operating system to raise it",
+    "the top-down metrics register is not read: count slots and the vendor's events",
 };
 
 void pmu_start_draft(struct pmu_draft *draft)
 {
-    *draft = (struct pmu_draft){.generic = PMU_NOT_GENERIC};
+    pmu_zero(draft, sizeof *draft);
+    draft->generic = PMU_NOT_GENERIC;
 }
 
 void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
@@ -85,8 +88,10 @@ static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draf
                        unsigned rings, struct pmu_event *event)
 {
     if (draft->tsc) {
-        *event = (struct pmu_event){
-            .rings = rings, .slots = PMU_SLOT_BIT(PMU_SLOT_TSC), .generic = PMU_NOT_GENERIC};
+        pmu_zero(event, sizeof *event);
+        event->rings = rings;
+        event->slots = PMU_SLOT_BIT(PMU_SLOT_TSC);
+        event->generic = PMU_NOT_GENERIC;
     } else if (draft->generic != PMU_NOT_GENERIC) {
         pmu_event_generic(caps, draft->generic, rings, event);
     } else {
@@ -148,7 +153,9 @@ bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *d
         return true;
     mark_substitute(event, draft->substitute);
     if (entry) {
-        pmu_event_restrict(event, entry->counters);
+        /* Where a list contradicts the CPU's own constraints, those stand, as they do in Linux. */
+        if (event->slots & entry->counters)
+            pmu_event_restrict(event, entry->counters);
         event->alone |= entry->alone;
     }
     set_filter(draft, event);

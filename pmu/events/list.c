@@ -2,7 +2,7 @@
 #include "parser.h"
 
 /* In the order of enum pmu_generic. */
-static const char *const generic_descriptions[PMU_GENERIC_EVENTS] = {
+static const char generic_descriptions[PMU_GENERIC_EVENTS][48] = {
     "Instructions retired",
     "Core clock cycles while not halted",
     "Cycles at the nominal clock rate",
@@ -28,15 +28,16 @@ static void visit_table(const struct pmu_event_tables *tables, const struct pmu_
     struct pmu_named_event named = {.name = name, .kind = "vendor"};
 
     for (unsigned i = 0; table && i < table->count; i++) {
-        const struct pmu_table_entry *event = &tables->entries[tables->events[table->first + i]];
-        char *dot = pmu_put_span(name, pmu_span_until(tables->text + event->name, ""));
+        const struct pmu_table_entry *event = pmu_table_event(tables, table, i);
+        char *dot = pmu_put_span(name, pmu_span_until(pmu_tables_text(tables, event->name), ""));
 
         for (unsigned mask = event->needs_mask; mask <= event->masks; mask++) {
             if (mask) {
                 *dot = '.';
-                pmu_put_span(dot + 1, pmu_span_until(tables->text + event[mask].name, ""));
+                pmu_put_span(dot + 1,
+                             pmu_span_until(pmu_tables_text(tables, event[mask].name), ""));
             }
-            named.description = tables->text + event[mask].description;
+            named.description = pmu_tables_text(tables, event[mask].description);
             visit(context, &named, table);
         }
     }

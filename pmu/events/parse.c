@@ -77,11 +77,15 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_dra
     parser->item.end = *terms.end ? pmu_span_until(terms.end, ITEM_ENDS).end : terms.end;
     if (unit == MSR && pmu_word_index(terms, "tsc") < 0)
         return pmu_parse_fail(parser, "unknown event '%e': of its kind there is only msr/tsc/");
-    if (unit < 0 && !pmu_apply_name(parser, head, draft))
+    if (unit < 0 && !pmu_apply_name(parser, head, draft)) {
+        /* No PMU has these characters in its name, so the event's own error stands. */
+        if (pmu_span_before(head, ".:-").end < head.end)
+            return false;
         return pmu_parse_fail(parser,
                               "'%p' in '%e' is neither an event nor a PMU: the PMUs are "
                               "cpu, cpu_core and cpu_atom",
                               &head);
+    }
     if ((unit == CPU_CORE || unit == CPU_ATOM) &&
         (parser->caps->vendor != PMU_VENDOR_INTEL ||
          (unit == CPU_ATOM) != (pmu_own_core_type(parser->caps) == PMU_CORE_TYPE_ATOM)))

@@ -5,6 +5,8 @@
 #ifndef PMU_EVENTS_PARSER_H
 #define PMU_EVENTS_PARSER_H
 
+#include "../cores.h"
+#include "../support.h"
 #include "span.h"
 #include "tables.h"
 
@@ -35,13 +37,14 @@ struct pmu_draft {
     uint64_t period;
 };
 
+#define PMU_IS_AMONG(caps, first, last) pmu_core_in(caps, (struct pmu_core_range)CORES(first, last))
+
 /* PMU_CORE_TYPE_ATOM or PMU_CORE_TYPE_CORE, also where the part is not a hybrid. */
 static inline enum pmu_core_type pmu_own_core_type(const struct pmu_caps *caps)
 {
     if (caps->core_type != PMU_CORE_TYPE_ONLY)
         return caps->core_type;
-    return caps->core >= PMU_CORE_BONNELL && caps->core <= PMU_CORE_SKYMONT ? PMU_CORE_TYPE_ATOM
-                                                                            : PMU_CORE_TYPE_CORE;
+    return PMU_IS_AMONG(caps, BONNELL, SKYMONT) ? PMU_CORE_TYPE_ATOM : PMU_CORE_TYPE_CORE;
 }
 
 /* message.c */
@@ -113,6 +116,9 @@ const struct pmu_table *pmu_own_table(const struct pmu_parser *parser, unsigned 
 /* The best match in this CPU's tables. */
 void pmu_match_vendor(const struct pmu_parser *parser, struct pmu_span text,
                       struct pmu_match *match);
+
+/* Whether any CPU's table has the name. */
+bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name);
 
 /* Applies the vendor name that starts `text`, and drops it from there. */
 bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,

@@ -53,14 +53,39 @@ struct pmu_table_blend {
     uint32_t clashes; /* the kinds that it cannot join */
 };
 
-struct pmu_event_tables {
-    const struct pmu_table *tables;
-    size_t table_count;
-    const uint32_t *events; /* in `entries` */
-    const struct pmu_table_entry *entries;
-    const struct pmu_table_blend *blends;
-    const uint64_t *values;
-    const char *text;
+/* The generated file defines struct pmu_event_tables: this head, then arrays at these offsets. */
+struct pmu_tables_head {
+    uint32_t table_count;
+    uint32_t tables;  /* struct pmu_table */
+    uint32_t events;  /* uint32_t, in `entries` */
+    uint32_t entries; /* struct pmu_table_entry */
+    uint32_t blends;  /* struct pmu_table_blend */
+    uint32_t values;  /* uint64_t */
+    uint32_t text;
 };
+
+static inline const struct pmu_tables_head *pmu_tables_head(const struct pmu_event_tables *all)
+{
+    return (const void *)all;
+}
+
+static inline const void *pmu_tables_part(const struct pmu_event_tables *all, uint32_t offset)
+{
+    return (const char *)all + offset;
+}
+
+static inline const char *pmu_tables_text(const struct pmu_event_tables *all, uint32_t index)
+{
+    return pmu_tables_part(all, pmu_tables_head(all)->text + index);
+}
+
+static inline const struct pmu_table_entry *
+pmu_table_event(const struct pmu_event_tables *all, const struct pmu_table *table, unsigned index)
+{
+    const uint32_t *events = pmu_tables_part(all, pmu_tables_head(all)->events);
+    const struct pmu_table_entry *entries = pmu_tables_part(all, pmu_tables_head(all)->entries);
+
+    return &entries[events[table->first + index]];
+}
 
 #endif

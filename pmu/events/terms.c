@@ -110,8 +110,7 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struc
 {
     struct pmu_span key = pmu_span_before(term, "=");
     struct pmu_span value = {key.end + (key.end < term.end), term.end};
-    enum pmu_vendor vendor = parser->caps->vendor;
-    bool amd = vendor == PMU_VENDOR_AMD || vendor == PMU_VENDOR_HYGON;
+    bool amd = parser->caps->features & PMU_HAS_AMD_REGISTERS;
     int index = pmu_word_index(key, keys);
     uint64_t number = 1, bits;
 

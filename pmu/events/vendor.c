@@ -1,6 +1,12 @@
 /* Vendor names, as perf spells them (a.b) and as libpfm4 does (A:B:C). */
 #include "parser.h"
 
+static const struct pmu_table *table_at(const struct pmu_event_tables *tables, size_t index)
+{
+    return (const struct pmu_table *)pmu_tables_part(tables, pmu_tables_head(tables)->tables) +
+           index;
+}
+
 static bool fits_package(const struct pmu_table *table, const struct pmu_caps *caps)
 {
     return (!table->vendor || table->vendor == caps->vendor) &&
@@ -12,8 +18,8 @@ const struct pmu_table *pmu_own_table(const struct pmu_parser *parser, unsigned 
 {
     const struct pmu_caps *caps = parser->caps;
 
-    for (size_t i = 0; parser->tables && i < parser->tables->table_count; i++) {
-        const struct pmu_table *table = &parser->tables->tables[i];
+    for (size_t i = 0; parser->tables && i < pmu_tables_head(parser->tables)->table_count; i++) {
+        const struct pmu_table *table = table_at(parser->tables, i);
 
         if (table->source == source && fits_package(table, caps) &&
             (!table->core || table->core == caps->core) &&
@@ -53,7 +59,8 @@ static const struct pmu_table_entry *take_mask(const struct pmu_event_tables *ta
     for (const struct pmu_table_entry *mask = event + 1; mask <= event + event->masks; mask++) {
         struct pmu_span rest = {start, end};
 
-        if (starts_with(&rest, tables->text + mask->name, true) && rest.start > match->end) {
+        if (starts_with(&rest, pmu_tables_text(tables, mask->name), true) &&
+            rest.start > match->end) {
             found = mask;
             match->end = rest.start;
         }
@@ -64,22 +71,24 @@ static const struct pmu_table_entry *take_mask(const struct pmu_event_tables *ta
 static void match_masks(const struct pmu_event_tables *tables, const char *end,
                         struct pmu_match *match)
 {
+    const struct pmu_table_blend *blends = pmu_tables_part(tables, pmu_tables_head(tables)->blends);
+    const uint64_t *values = pmu_tables_part(tables, pmu_tables_head(tables)->values);
     const struct pmu_table_entry *event = match->entry, *mask;
     uint64_t own = 0, defaults = 0, displaced = 0;
     uint32_t kinds = 0;
 
     while (match->end < end && (mask = take_mask(tables, event, end, match))) {
-        const struct pmu_table_blend *blend = &tables->blends[mask->blend];
+        const struct pmu_table_blend *blend = &blends[mask->blend];
 
         match->clash |= (blend->clashes & kinds) != 0;
         match->entry = mask;
         kinds |= blend->kind;
         own |= blend->own;
         displaced |= blend->displaces;
-        defaults |= tables->values[tables->values[mask->extra] ? mask->extra : mask->select];
+        defaults |= values[values[mask->extra] ? mask->extra : mask->select];
     }
-    match->select = tables->values[match->entry->select];
-    match->extra = tables->values[match->entry->extra];
+    match->select = values[match->entry->select];
+    match->extra = values[match->entry->extra];
     if (kinds)
         *(match->extra ? &match->extra : &match->select) = own | (defaults & ~displaced);
 }
@@ -95,10 +104,10 @@ static void match_table(const struct pmu_event_tables *tables, const struct pmu_
                         struct pmu_span text, struct pmu_match *best)
 {
     for (unsigned i = 0; table && i < table->count; i++) {
-        const struct pmu_table_entry *event = &tables->entries[tables->events[table->first + i]];
+        const struct pmu_table_entry *event = pmu_table_event(tables, table, i);
         struct pmu_span rest = text;
 
-        if (!starts_with(&rest, tables->text + event->name, false))
+        if (!starts_with(&rest, pmu_tables_text(tables, event->name), false))
             continue;
 
         struct pmu_match match = {.table = table, .entry = event, .end = rest.start};
@@ -126,12 +135,20 @@ static void match_elsewhere(const struct pmu_parser *parser, struct pmu_span tex
                             struct pmu_match *match)
 {
     *match = (struct pmu_match){.end = text.start};
-    for (size_t i = 0; parser->tables && i < parser->tables->table_count; i++) {
-        const struct pmu_table *table = &parser->tables->tables[i];
+    for (size_t i = 0; parser->tables && i < pmu_tables_head(parser->tables)->table_count; i++) {
+        const struct pmu_table *table = table_at(parser->tables, i);
 
         if (!siblings || (table->core_type && fits_package(table, parser->caps)))
             match_table(parser->tables, table, text, match);
     }
+}
+
+bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name)
+{
+    struct pmu_match match;
+
+    match_elsewhere(parser, name, false, &match);
+    return is_whole(&match, name) && match.end == name.end;
 }
 
 /* Drops libpfm4's "skl::" from the text. False if that is not this CPU's model. */
@@ -143,7 +160,7 @@ static bool take_model(const struct pmu_parser *parser, struct pmu_span *text)
     if (text->end - model.end < 2 || model.end[1] != ':')
         return true;
     text->start = model.end + 2;
-    return (table && pmu_word_index(model, parser->tables->text + table->title) >= 0) ||
+    return (table && pmu_word_index(model, pmu_tables_text(parser->tables, table->title)) >= 0) ||
            pmu_parse_fail(parser, "'%p' in '%e' is not this CPU's model: drop it", &model);
 }
 
@@ -159,7 +176,7 @@ static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
                               &name);
     if (match->table && match->entry->needs_mask && (size_t)(text.end - match->end) < sizeof ":uk")
         return pmu_parse_fail(parser, "'%p' needs a unit mask, as in '%p.%s'", &name, &name,
-                              parser->tables->text + match->entry[1].name);
+                              pmu_tables_text(parser->tables, match->entry[1].name));
     if (match->end < text.end)
         name.end = pmu_span_before((struct pmu_span){match->end + 1, text.end}, ":").end;
     return pmu_fail_unknown(parser, name);

@@ -1,6 +1,7 @@
 """Usage: python3 -m event_tables [--perfmon DIR] [--perf-events DIR] OUTPUT"""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def main() -> int:
         tables += lists.amd_tables(arguments.perf_events) if arguments.perf_events else []
         tables += libpfm.tables()
         tables += own.tables()
-        partial = arguments.output.with_suffix(".partial")
+        partial = arguments.output.with_suffix(f".{os.getpid()}.partial")
         partial.write_text(emit.source(tables), encoding="ascii")
         partial.replace(arguments.output)
     except (SourceError, OSError) as error:

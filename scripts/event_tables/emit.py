@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from functools import reduce
 from operator import or_
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from .model import NAME_SIZE, Blend, Entry, SourceError, Table
 
@@ -17,11 +17,14 @@ HEAD = """\
 #include "pmu/events/tables.h"
 """
 
-TAIL = """\
-const struct pmu_event_tables pmu_vendor_tables = {
-    tables, sizeof tables / sizeof *tables, events, entries, blends, values, text,
-};
-"""
+
+class Part(NamedTuple):
+    """An array in the generated object."""
+
+    kind: str
+    name: str
+    length: int
+    lines: list[str]
 
 
 class Pool(Generic[T]):
@@ -72,8 +75,20 @@ def _row(*fields: int | str) -> str:
     return "{" + ", ".join(map(str, fields)) + "}"
 
 
-def _array(declaration: str, rows: Iterable[str]) -> str:
-    return f"static const {declaration}[] = {{\n" + "".join(f"    {r},\n" for r in rows) + "};\n"
+def _storage(parts: list[Part]) -> str:
+    """One object with no pointer in it."""
+    members = "".join(f"    {kind} {name}[{length}];\n" for kind, name, length, _ in parts)
+    offsets = "".join(f"        .{name} = offsetof(struct pmu_event_tables, {name}),\n"
+                      for _, name, _, _ in parts)
+    items = "".join("    {\n        " + "\n        ".join(lines) + "\n    },\n"
+                    for _, _, _, lines in parts)
+    return (f"struct pmu_event_tables {{\n    struct pmu_tables_head head;\n{members}}};\n\n"
+            "const struct pmu_event_tables pmu_vendor_tables = {\n"
+            f"    {{\n        .table_count = {parts[0].length},\n{offsets}    }},\n{items}}};\n")
+
+
+def _part(kind: str, name: str, items: list[str]) -> Part:
+    return Part(kind, name, len(items), [f"{item}," for item in items])
 
 
 def _literal(text: str) -> str:
@@ -89,15 +104,12 @@ def source(tables: list[Table]) -> str:
         raise SourceError("the lists hold more than 65,535 different codes: use fewer of them")
     blend_rows = [_row(hex(blend.own), hex(blend.displaces), hex(blend.kind), hex(blend.clashes))
                   for blend in layout.blends.positions]
-    return "\n".join([
-        HEAD,
-        _array("struct pmu_table tables", table_rows),
-        _array("uint32_t events", (", ".join(map(str, run)) for run in layout.lists.positions
-                                   if run)),
-        _array("struct pmu_table_entry entries", entry_rows),
-        _array("struct pmu_table_blend blends", blend_rows),
-        _array("uint64_t values", map(hex, layout.values.positions)),
-        "static const char text[] =\n    " + "\n    ".join(map(_literal, layout.text.positions))
-        + ";\n",
-        TAIL,
-    ])
+    events = [str(event) for run in layout.lists.positions for event in run]
+    return "\n".join([HEAD, _storage([
+        _part("struct pmu_table", "tables", table_rows),
+        _part("uint32_t", "events", events),
+        _part("struct pmu_table_entry", "entries", entry_rows),
+        _part("struct pmu_table_blend", "blends", blend_rows),
+        _part("uint64_t", "values", [hex(value) for value in layout.values.positions]),
+        Part("char", "text", layout.text.size + 1, list(map(_literal, layout.text.positions))),
+    ])])

@@ -103,6 +103,11 @@ CORRECTIONS = {
     },
 }
 
+# On Skylake, libpfm4's ANY_REQUEST has the "any response" bit, which overrides a choice of
+# supplier: L3_MISS by itself would count hits too.
+ANY_RESPONSE = 0x10000
+SUPPLIERS = 0x7FFE0000
+
 
 @cache
 def _library() -> Library:
@@ -110,12 +115,16 @@ def _library() -> Library:
 
 
 def _encode(model: str, name: str) -> Encoding | None:
-    return CORRECTIONS.get(model, {}).get(name) or _library().encode(f"{model}::{name}")
+    code = CORRECTIONS.get(model, {}).get(name) or _library().encode(f"{model}::{name}")
+    if code and model == "skl" and name.startswith("OFFCORE") and code.extra & SUPPLIERS:
+        return Encoding(code.select, code.extra & ~ANY_RESPONSE)
+    return code
 
 
 def _entry(name: Name, encoding: Encoding | None) -> Entry:
     select, extra = encoding or (None, 0)
-    return Entry(name.name.lower(), short(name.description), select, extra)
+    description = "" if name.description.lower() == "tbd" else short(name.description)
+    return Entry(name.name.lower(), description, select, extra)
 
 
 def _event(model: str, event: Name, names: list[Name]) -> Entry:

@@ -96,7 +96,7 @@ def intel_tables(folder: Path) -> list[Table]:
     mapfile = folder / "mapfile.csv"
     if not mapfile.is_file():
         raise SourceError(f"{folder} has no mapfile.csv: PERFMON_DIR should name a copy of "
-                          "https://github.com/intel/perfmon")
+                          "https://github.com/intel/perfmon, or be empty")
     try:
         rows = _map_rows(mapfile)
         listed = [(_intel_cpus(row, rows), folder / row["filename"].lstrip("/")) for row in rows]
@@ -117,5 +117,5 @@ def amd_tables(folder: Path) -> list[Table]:
         tables.append(Table("LISTS", zen.name, Cpus(core=f"ZEN{zen.name[-1]}"), grouped(entries)))
     if not tables:
         raise SourceError(f"{folder} has no amdzen folders: PERF_EVENTS_DIR should name "
-                          "tools/perf/pmu-events/arch/x86 in Linux's source")
+                          "tools/perf/pmu-events/arch/x86 in Linux's source, or be empty")
     return tables
