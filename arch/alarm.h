@@ -1,0 +1,18 @@
+/* An NMI at a chosen time: the HPET's first comparator, through the I/O APIC. */
+#ifndef ARCH_ALARM_H
+#define ARCH_ALARM_H
+
+#include "lib/base.h"
+
+/* Whether the calling CPU can have one. The first call tries it out, which takes a moment. */
+bool alarm_available(void);
+
+/* Sends the calling CPU an NMI after `microseconds`, and none before unless that is over a minute:
+ * a 32-bit comparator is then set again by each alarm_due(). */
+void alarm_set(uint64_t microseconds);
+void alarm_cancel(void);
+
+/* For NMI handlers: whether an alarm is set and its time has come. */
+bool alarm_due(void);
+
+#endif

@@ -1,0 +1,114 @@
+#include "arch/apic.h"
+
+#include "arch/guard.h"
+#include "arch/paging.h"
+#include "arch/tsc.h"
+
+#define MSR_APIC_BASE     0x1b
+#define APIC_BASE_X2APIC  BIT(10)
+#define APIC_BASE_ENABLE  BIT(11)
+#define APIC_BASE_ADDRESS UINT64_C(0x000ffffffffff000)
+
+#define SPURIOUS_ENABLE  0x100
+#define COMMAND_PENDING  0x1000
+#define XAPIC_BROADCAST  0xff
+#define CPUID_ECX_X2APIC BIT(21)
+#define CPUID_EDX_APIC   BIT(9)
+
+#define PIC_MASTER_MASK 0x21
+#define PIC_SLAVE_MASK  0xa1
+
+volatile uint32_t *apic_page;
+static bool present;
+
+/* xAPIC mode is a required step on the way from disabled to x2APIC. */
+static bool enter_mode(bool x2apic)
+{
+    uint64_t base;
+
+    if (!msr_try_read(MSR_APIC_BASE, &base))
+        return false;
+    if (!(base & APIC_BASE_ENABLE) && !msr_try_write(MSR_APIC_BASE, base |= APIC_BASE_ENABLE))
+        return false;
+    if (x2apic && !(base & APIC_BASE_X2APIC) && cpuid(1, 0).ecx & CPUID_ECX_X2APIC)
+        msr_try_write(MSR_APIC_BASE, base | APIC_BASE_X2APIC);
+    return cpuid(1, 0).edx & CPUID_EDX_APIC;
+}
+
+/* An interrupt that firmware left in service would block all of lower priority. */
+static void finish_stale_interrupts(void)
+{
+    for (unsigned word = 0; word < 8; word++)
+        for (uint32_t bits = apic_read(APIC_IN_SERVICE + 16 * word); bits; bits &= bits - 1)
+            apic_write(APIC_EOI, 0);
+}
+
+static void quieten(void)
+{
+    apic_write(APIC_SPURIOUS, SPURIOUS_ENABLE | VECTOR_SPURIOUS);
+    apic_write(APIC_TASK_PRIORITY, 0);
+    apic_write(APIC_LVT_TIMER, APIC_MASKED | VECTOR_SPURIOUS);
+    apic_write(APIC_LVT_LINT0, APIC_MASKED | VECTOR_SPURIOUS);
+    finish_stale_interrupts();
+    cpu_current()->apic_id = apic_id();
+}
+
+bool apic_init(bool x2apic)
+{
+    out8(PIC_MASTER_MASK, 0xff);
+    out8(PIC_SLAVE_MASK, 0xff);
+    if (!enter_mode(x2apic))
+        return false;
+    uint64_t base = rdmsr(MSR_APIC_BASE);
+
+    if (!(base & APIC_BASE_X2APIC)) {
+        apic_page =
+            paging_map_physical(base & APIC_BASE_ADDRESS, PAGE_SIZE, MAP_WRITE | MAP_UNCACHED);
+        if (!apic_page)
+            return false;
+    }
+    quieten();
+    return present = true;
+}
+
+void apic_init_secondary(void)
+{
+    enter_mode(!apic_page);
+    quieten();
+}
+
+bool apic_present(void)
+{
+    return present;
+}
+
+uint32_t apic_id(void)
+{
+    return apic_read(APIC_ID) >> (apic_page ? 24 : 0);
+}
+
+void apic_end_of_interrupt(void)
+{
+    if (present)
+        apic_write(APIC_EOI, 0);
+}
+
+bool apic_send(uint32_t target, uint32_t command)
+{
+    command |= APIC_LEVEL_ASSERT;
+    if (!apic_page) {
+        /* A write to an x2APIC register does not serialise, and the target reads our stores. */
+        __asm__ volatile("mfence; lfence" : : : "memory");
+        wrmsr(X2APIC_MSR(APIC_COMMAND), (uint64_t)target << 32 | command);
+        return true;
+    }
+    if (target >= XAPIC_BROADCAST)
+        return false;
+    struct deadline deadline = deadline_after_us(100000);
+
+    while (apic_read(APIC_COMMAND) & COMMAND_PENDING && !deadline_passed(deadline))
+        spin_pause();
+    apic_write(APIC_COMMAND_HIGH, target << 24);
+    apic_write(APIC_COMMAND, command);
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "arch/cpu.h"
+
+#include "arch/traps.h"
+#include "arch/x86.h"
+#include "lib/libc.h"
+
+#define DESCRIPTOR_KERNEL_CODE UINT64_C(0x00af9b000000ffff)
+#define DESCRIPTOR_KERNEL_DATA UINT64_C(0x00cf93000000ffff)
+#define DESCRIPTOR_USER_DATA   UINT64_C(0x00cff3000000ffff)
+#define DESCRIPTOR_USER_CODE   UINT64_C(0x00affb000000ffff)
+#define DESCRIPTOR_TSS         UINT64_C(0x0000890000000000)
+
+#define CPUID_XSAVE      BIT(26)
+#define CPUID_HYPERVISOR BIT(31)
+
+#define XCR0_X87_SSE_AVX 0x07
+#define XCR0_AVX512      0xe0
+
+void load_segments(void);
+
+static void load_descriptors(struct cpu *cpu)
+{
+    uint64_t tss = (uint64_t)&cpu->tss;
+    struct descriptor_pointer gdt = {sizeof(cpu->gdt) - 1, (uint64_t)cpu->gdt};
+
+    for (unsigned i = 0; i < INTERRUPT_STACKS; i++)
+        cpu->tss.interrupt_stacks[i] = (uint64_t)&cpu->stacks[i].handler;
+    cpu->tss.io_map_base = sizeof(cpu->tss);
+
+    cpu->gdt[SELECTOR_KERNEL_CODE / 8] = DESCRIPTOR_KERNEL_CODE;
+    cpu->gdt[SELECTOR_KERNEL_DATA / 8] = DESCRIPTOR_KERNEL_DATA;
+    cpu->gdt[SELECTOR_USER_DATA / 8] = DESCRIPTOR_USER_DATA;
+    cpu->gdt[SELECTOR_USER_CODE / 8] = DESCRIPTOR_USER_CODE;
+    cpu->gdt[SELECTOR_TSS / 8] =
+        DESCRIPTOR_TSS | (sizeof(cpu->tss) - 1) | (tss & 0xffffff) << 16 | (tss >> 24) << 56;
+    cpu->gdt[SELECTOR_TSS / 8 + 1] = tss >> 32;
+
+    __asm__ volatile("lgdt %0" : : "m"(gdt) : "memory");
+    load_segments();
+    __asm__ volatile("ltr %w0" : : "r"(SELECTOR_TSS));
+}
+
+static void enable_vector_units(void)
+{
+    write_cr0((read_cr0() & ~(CR0_EM | CR0_TS)) | CR0_MP | CR0_NE);
+    write_cr4(read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT);
+    if (cpuid(1, 0).ecx & CPUID_XSAVE) {
+        uint32_t offered = cpuid(0xd, 0).eax;
+        uint32_t xcr0 = offered & XCR0_X87_SSE_AVX;
+
+        if (xcr0 == XCR0_X87_SSE_AVX && (offered & XCR0_AVX512) == XCR0_AVX512)
+            xcr0 |= XCR0_AVX512;
+        write_cr4(read_cr4() | CR4_OSXSAVE);
+        __asm__ volatile("xsetbv" : : "c"(0), "a"(xcr0 | 1), "d"(0));
+    }
+    cpu_reset_vector_state();
+}
+
+void cpu_init(struct cpu *cpu, unsigned index)
+{
+    cpu->index = index;
+    load_descriptors(cpu);
+    traps_load(cpu);
+    /* A CPU fresh from INIT has its caches off. The kernel reads and runs workloads' pages. */
+    write_cr0((read_cr0() & ~(CR0_CD | CR0_NW)) | CR0_WP);
+    write_cr4(read_cr4() & ~(CR4_SMEP | CR4_SMAP | CR4_TSD));
+    enable_vector_units();
+}
+
+void cpu_reset_vector_state(void)
+{
+    /* A zero XSAVE header asks for every component's initial state. XRSTOR may touch the whole
+     * area of the enabled components, which ends below 4 KiB. */
+    static const struct {
+        _Alignas(64) uint16_t x87_control;
+        uint8_t x87_rest[22];
+        uint32_t mxcsr;
+        uint8_t rest[4096 - 28];
+    } initial = {.x87_control = 0x37f, .mxcsr = 0x1f80};
+
+    if (read_cr4() & CR4_OSXSAVE)
+        __asm__ volatile("xrstor64 %0"
+                         :
+                         : "m"(initial), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0));
+    else
+        __asm__ volatile("fxrstor64 %0" : : "m"(initial));
+}
+
+const char *cpu_hypervisor(void)
+{
+    static char signature[13];
+    struct cpuid leaf = cpuid(0x40000000, 0);
+    uint32_t words[] = {leaf.ebx, leaf.ecx, leaf.edx};
+
+    memcpy(signature, words, sizeof(words));
+    if (cpuid(1, 0).ecx & CPUID_HYPERVISOR)
+        return *signature ? signature : "unknown";
+    /* A hypervisor may hide its bit. Hardware answers here with zeros or with another leaf. */
+    return leaf.eax >> 8 == 0x400000 ? signature : "";
+}

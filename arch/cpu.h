@@ -1,0 +1,76 @@
+/* What each CPU has of its own: descriptor tables, interrupt stacks and a number. */
+#ifndef ARCH_CPU_H
+#define ARCH_CPU_H
+
+#include "lib/base.h"
+
+#define MAX_CPUS 1024
+
+/* In the order that SYSCALL and SYSRET require. */
+#define SELECTOR_KERNEL_CODE 0x08
+#define SELECTOR_KERNEL_DATA 0x10
+#define SELECTOR_USER_DATA   0x1b
+#define SELECTOR_USER_CODE   0x23
+#define SELECTOR_TSS         0x28
+
+/* Every gate switches stacks: a workload has a red zone, and may have wrecked RSP. */
+enum interrupt_stack {
+    STACK_EXCEPTION,
+    STACK_NMI,
+    STACK_INTERRUPT,
+    STACK_ABORT,
+    INTERRUPT_STACKS,
+};
+
+/* What the CPU pushes. */
+struct interrupt_frame {
+    uint64_t rip, cs, rflags, rsp, ss;
+};
+
+/* Returns whether the interrupt is dealt with. `rbp` is the interrupted code's. */
+typedef bool fast_handler(void *context, const struct interrupt_frame *frame, uint64_t rbp);
+
+struct PACKED task_state {
+    uint32_t reserved0;
+    uint64_t ring_stacks[3], reserved1, interrupt_stacks[7], reserved2;
+    uint16_t reserved3, io_map_base;
+};
+
+struct cpu {
+    uint64_t gdt[7]; /* first, so that SGDT finds the structure whatever a workload did to GS */
+    struct task_state tss;
+    unsigned index; /* dense; 0 booted the machine */
+    uint32_t apic_id;
+    struct guard *guard; /* the innermost guard_call() */
+    uint64_t unclaimed_nmis, unclaimed_interrupts;
+    struct {
+        _Alignas(16) uint8_t bytes[8 * KIB];
+        /* Just above the frame, where arch/trap_entry.asm finds them without a register. */
+        fast_handler *handler;
+        void *context;
+    } stacks[INTERRUPT_STACKS];
+};
+
+struct PACKED descriptor_pointer {
+    uint16_t limit;
+    uint64_t base;
+};
+
+static inline struct cpu *cpu_current(void)
+{
+    struct descriptor_pointer gdt;
+
+    __asm__ volatile("sgdt %0" : "=m"(gdt));
+    return (struct cpu *)gdt.base;
+}
+
+/* Makes `cpu` the calling CPU's: loads its tables and turns on SSE, AVX and AVX-512. */
+void cpu_init(struct cpu *cpu, unsigned index);
+
+/* Puts the x87 and vector registers into their initial state, with the ABI's control words. */
+void cpu_reset_vector_state(void);
+
+/* The hypervisor's signature from leaf 0x40000000, or "" on hardware. */
+const char *cpu_hypervisor(void);
+
+#endif

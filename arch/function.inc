@@ -1,0 +1,28 @@
+; Functions with a type and a size, so that profiles and fault reports can name them.
+
+%macro function 1
+    global %1:function (%1.end - %1)
+    align 16
+%1:
+%endmacro
+
+%macro end_function 0
+.end:
+%endmacro
+
+; Selectors of the GDT in arch/cpu.c.
+KERNEL_CODE equ 0x08
+KERNEL_DATA equ 0x10
+USER_DATA   equ 0x1b
+USER_CODE   equ 0x23
+
+MSR_EFER equ 0xc0000080
+EFER_LME equ 1 << 8
+CR0_PE   equ 1 << 0
+CR0_PG   equ 1 << 31
+CR4_PAE  equ 1 << 5
+CR4_LA57 equ 1 << 12
+
+section .note.GNU-stack noalloc noexec nowrite progbits
+section .text
+default rel

@@ -1,0 +1,60 @@
+/*
+ * Physical memory. There is no free(): memory is either permanent, or scratch that is given back
+ * in one step, down to a mark. Only one CPU allocates at a time.
+ */
+#ifndef ARCH_MEMORY_H
+#define ARCH_MEMORY_H
+
+#include "lib/base.h"
+
+#define PAGE_SIZE       UINT64_C(4096)
+#define LARGE_PAGE_SIZE (2 * MIB)
+
+#define MEMORY_MAX_RANGES 512
+
+struct memory_range {
+    uint64_t start, end;
+};
+
+/* Disjoint ranges in no order. A range that no longer fits is left unused. */
+struct memory_map {
+    unsigned count;
+    struct memory_range ranges[MEMORY_MAX_RANGES];
+};
+
+void memory_map_add(struct memory_map *map, uint64_t start, uint64_t size);
+void memory_map_remove(struct memory_map *map, uint64_t start, uint64_t size);
+
+/* Makes `size` bytes of physical memory readable, or returns NULL. */
+typedef const void *physical_reader(uint64_t address, uint64_t size);
+
+/* Takes over `map`, which holds free RAM only, and trims it to whole pages. */
+void memory_init(struct memory_map *map);
+
+/* A page below 1 MiB for starting other CPUs, or 0 if the machine has none free. */
+uint64_t memory_real_mode_page(void);
+
+/*
+ * All allocations are zeroed, physically contiguous, and addressed through the direct map. They
+ * return NULL when memory runs out. Permanent ones are whole pages, below 4 GiB where possible.
+ */
+void *memory_permanent(uint64_t size);
+void *memory_scratch(uint64_t size, uint64_t alignment);
+
+#define SCRATCH_ARRAY(type, count) ((type *)memory_scratch(sizeof(type) * (count), _Alignof(type)))
+
+/* Not zeroed, for large buffers that are written before they are read. */
+void *memory_scratch_raw(uint64_t size, uint64_t alignment);
+
+/* The largest scratch allocation that would succeed. */
+uint64_t memory_scratch_available(void);
+
+struct memory_mark {
+    unsigned range;
+    uint64_t used;
+};
+
+struct memory_mark memory_mark(void);
+void memory_release(struct memory_mark mark);
+
+#endif

@@ -1,0 +1,221 @@
+#include "arch/paging.h"
+
+#include "arch/x86.h"
+#include "lib/libc.h"
+
+#define ENTRY_PRESENT       BIT(0)
+#define ENTRY_WRITABLE      BIT(1)
+#define ENTRY_USER          BIT(2)
+#define ENTRY_WRITE_THROUGH BIT(3)
+#define ENTRY_CACHE_DISABLE BIT(4)
+#define ENTRY_ACCESSED      BIT(5)
+#define ENTRY_DIRTY         BIT(6)
+#define ENTRY_LARGE         BIT(7)
+#define ENTRY_NO_EXECUTE    BIT(63)
+#define ENTRY_ADDRESS       UINT64_C(0x000ffffffffff000)
+
+/* Accessed and dirty are set beforehand, so that a first touch costs a workload no microcode. */
+#define ENTRY_TABLE (ENTRY_PRESENT | ENTRY_WRITABLE | ENTRY_USER | ENTRY_ACCESSED)
+#define ENTRY_PAGE  (ENTRY_PRESENT | ENTRY_ACCESSED | ENTRY_DIRTY)
+
+/* The reset value, but for entry 1 (write-through alone), which becomes write-combining. */
+#define MSR_PAT   0x277
+#define PAT_VALUE UINT64_C(0x0007040600070106)
+
+#define CPUID_NO_EXECUTE BIT(20)
+#define DEVICE_BASE      UINT64_C(0xffffc00000000000)
+#define LARGEST_DEVICE   (4 * GIB)
+
+enum level {
+    LEVEL_PT,
+    LEVEL_PD,
+    LEVEL_PDPT,
+    LEVEL_PML4,
+};
+
+static uint64_t *pml4;
+static uint64_t root_physical, no_execute;
+static uint64_t next_device = DEVICE_BASE;
+
+static uint64_t span_of(enum level level)
+{
+    return PAGE_SIZE << 9 * level;
+}
+
+static uint64_t *entry_in(uint64_t *table, uint64_t address, enum level level)
+{
+    return &table[address / span_of(level) % 512];
+}
+
+static uint64_t *table_at(uint64_t entry)
+{
+    return direct_map(entry & ENTRY_ADDRESS);
+}
+
+/* The entry at which the walk for `address` ends, and its level. */
+static uint64_t *find_entry(uint64_t address, enum level *level)
+{
+    uint64_t *entry = entry_in(pml4, address, *level = LEVEL_PML4);
+
+    while (*level > LEVEL_PT && (*entry & (ENTRY_PRESENT | ENTRY_LARGE)) == ENTRY_PRESENT)
+        entry = entry_in(table_at(*entry), address, --*level);
+    return entry;
+}
+
+static uint64_t *make_entry(uint64_t address, enum level wanted)
+{
+    bool scratch = address < LOWER_HALF_END || address >= GENERATED_BASE;
+    uint64_t *entry = entry_in(pml4, address, LEVEL_PML4);
+
+    for (enum level level = LEVEL_PML4; level > wanted;) {
+        if ((*entry & (ENTRY_PRESENT | ENTRY_LARGE)) != ENTRY_PRESENT) {
+            void *table =
+                scratch ? memory_scratch(PAGE_SIZE, PAGE_SIZE) : memory_permanent(PAGE_SIZE);
+
+            if (!table)
+                return NULL;
+            *entry = direct_map_physical(table) | ENTRY_TABLE;
+        }
+        entry = entry_in(table_at(*entry), address, --level);
+    }
+    return entry;
+}
+
+static void replace_entry(uint64_t *entry, uint64_t value, uint64_t address)
+{
+    bool cached = *entry & ENTRY_PRESENT;
+
+    *entry = value;
+    if (cached)
+        __asm__ volatile("invlpg (%0)" : : "r"(address) : "memory");
+}
+
+static uint64_t entry_bits(unsigned flags)
+{
+    return ENTRY_PAGE | (flags & MAP_WRITE ? ENTRY_WRITABLE : 0) |
+           (flags & MAP_EXECUTE ? 0 : no_execute) | (flags & MAP_USER ? ENTRY_USER : 0) |
+           (flags & MAP_UNCACHED ? ENTRY_CACHE_DISABLE | ENTRY_WRITE_THROUGH : 0) |
+           (flags & MAP_WRITE_COMBINING ? ENTRY_WRITE_THROUGH : 0);
+}
+
+bool paging_map(uint64_t address, uint64_t physical, uint64_t size, unsigned flags)
+{
+    uint64_t bits = entry_bits(flags);
+
+    for (uint64_t done = 0; done < size;) {
+        bool large = flags & MAP_LARGE && size - done >= LARGE_PAGE_SIZE &&
+                     ((address + done) | (physical + done)) % LARGE_PAGE_SIZE == 0;
+        uint64_t *entry = make_entry(address + done, large ? LEVEL_PD : LEVEL_PT);
+
+        if (!entry)
+            return false;
+        replace_entry(entry, (physical + done) | bits | (large ? ENTRY_LARGE : 0), address + done);
+        done += large ? LARGE_PAGE_SIZE : PAGE_SIZE;
+    }
+    return true;
+}
+
+void *paging_map_new(uint64_t address, uint64_t size, unsigned flags)
+{
+    uint64_t alignment = flags & MAP_LARGE ? LARGE_PAGE_SIZE : PAGE_SIZE;
+    void *memory =
+        size < DIRECT_MAP_SIZE ? memory_scratch(align_up(size, PAGE_SIZE), alignment) : NULL;
+
+    return memory && paging_map(address, direct_map_physical(memory), size, flags) ? memory : NULL;
+}
+
+void *paging_map_physical(uint64_t physical, uint64_t size, unsigned flags)
+{
+    uint64_t offset = physical % PAGE_SIZE, address = next_device;
+
+    if (size > LARGEST_DEVICE || physical > ENTRY_ADDRESS - size)
+        return NULL;
+    next_device += align_up(offset + size, PAGE_SIZE) + PAGE_SIZE;
+    if (!paging_map(address, physical - offset, offset + size, flags))
+        return NULL;
+    return (void *)(address + offset);
+}
+
+void paging_unmap(uint64_t address, uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        enum level level;
+        uint64_t *entry = find_entry(address + done, &level);
+
+        replace_entry(entry, 0, address + done);
+        done += span_of(level) - (address + done) % span_of(level);
+    }
+}
+
+void paging_clear_scratch(void)
+{
+    uint64_t *top_pdpt = table_at(*entry_in(pml4, GENERATED_BASE, LEVEL_PML4));
+
+    memset(pml4, 0, PAGE_SIZE / 2);
+    *entry_in(top_pdpt, GENERATED_BASE, LEVEL_PDPT) = 0;
+    write_cr3(root_physical);
+}
+
+bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags)
+{
+    enum level level;
+    uint64_t entry = *find_entry(address, &level);
+
+    if ((address >= LOWER_HALF_END && address < DIRECT_MAP_BASE) || !(entry & ENTRY_PRESENT))
+        return false;
+    if (physical)
+        *physical = (entry & ENTRY_ADDRESS) + address % span_of(level);
+    if (flags)
+        *flags = (entry & ENTRY_WRITABLE ? MAP_WRITE : 0) | (entry & ENTRY_USER ? MAP_USER : 0) |
+                 (entry & ENTRY_NO_EXECUTE ? 0 : MAP_EXECUTE);
+    return true;
+}
+
+void paging_enter(void)
+{
+    if (no_execute)
+        wrmsr(MSR_EFER, rdmsr(MSR_EFER) | EFER_NXE);
+    wrmsr(MSR_PAT, PAT_VALUE);
+    /* Global pages of the loader's would outlive the change of tables. */
+    write_cr4(read_cr4() & ~CR4_PGE);
+    write_cr3(root_physical);
+}
+
+static bool map_image_part(const char *start, const char *end, uint64_t kernel_physical,
+                           unsigned flags)
+{
+    return paging_map((uint64_t)start, kernel_physical + (start - kernel_start), end - start,
+                      flags);
+}
+
+/* With five levels, the first and last entry share the PML4, so addresses mean the same. */
+static bool make_root(void)
+{
+    uint64_t *root = pml4 = memory_permanent(PAGE_SIZE);
+
+    if (pml4 && read_cr4() & CR4_LA57 && (root = memory_permanent(PAGE_SIZE)))
+        root[0] = root[511] = direct_map_physical(pml4) | ENTRY_TABLE;
+    root_physical = direct_map_physical(root);
+    return root;
+}
+
+bool paging_init(const struct memory_map *ram, uint64_t kernel_physical)
+{
+    no_execute = cpuid(0x80000001, 0).edx & CPUID_NO_EXECUTE ? ENTRY_NO_EXECUTE : 0;
+    if (!make_root())
+        return false;
+    for (unsigned i = 0; i < ram->count; i++) {
+        uint64_t start = align_up(ram->ranges[i].start, PAGE_SIZE);
+        uint64_t end = align_down(min_u64(ram->ranges[i].end, DIRECT_MAP_SIZE), PAGE_SIZE);
+
+        if (start < end &&
+            !paging_map(DIRECT_MAP_BASE + start, start, end - start, MAP_WRITE | MAP_LARGE))
+            return false;
+    }
+    if (!map_image_part(kernel_start, kernel_text_end, kernel_physical, MAP_EXECUTE) ||
+        !map_image_part(kernel_text_end, kernel_rodata_end, kernel_physical, 0) ||
+        !map_image_part(kernel_rodata_end, kernel_end, kernel_physical, MAP_WRITE))
+        return false;
+    paging_enter();
+    return true;
+}

@@ -1,0 +1,86 @@
+; Entries for all 256 vectors, and the quick way in for performance interrupts.
+
+%include "arch/function.inc"
+
+extern trap_dispatch
+
+VECTOR_NMI equ 2
+VECTOR_PMI equ 0xf0
+STUB_SIZE  equ 16
+
+%macro push_all 1-*
+%rep %0
+    push %1
+%rotate 1
+%endrep
+%endmacro
+
+%macro pop_all 1-*
+%rep %0
+%rotate -1
+    pop %1
+%endrep
+%endmacro
+
+%define CALLER_SAVED rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+%define TRAP_FRAME r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
+
+; Exceptions for which the CPU pushes an error code.
+%define has_error_code(v) (v == 8 || (v >= 10 && v <= 14) || v == 17 || v == 21 || v == 29 || v == 30)
+
+function trap_stubs
+%assign vector 0
+%rep 256
+    align STUB_SIZE
+%if !has_error_code(vector)
+    push 0
+%endif
+    push vector
+    jmp near trap_common
+%assign vector vector + 1
+%endrep
+end_function
+
+function trap_common
+    push_all TRAP_FRAME
+    cld
+    mov rdi, rsp
+    call trap_dispatch
+    pop_all TRAP_FRAME
+    add rsp, 16
+    iretq
+end_function
+
+; The handler and its context lie just above the CPU's frame: see struct cpu.
+FRAME   equ 9 * 8
+HANDLER equ FRAME + 5 * 8
+CONTEXT equ HANDLER + 8
+
+%macro fast_entry 2
+function %1
+    push_all CALLER_SAVED
+    cld
+    mov rdi, [rsp + CONTEXT]
+    lea rsi, [rsp + FRAME]
+    mov rdx, rbp
+    call [rsp + HANDLER]
+    test al, al
+    pop_all CALLER_SAVED
+    jz trap_stubs + %2 * STUB_SIZE
+    iretq
+end_function
+%endmacro
+
+fast_entry fast_nmi_entry, VECTOR_NMI
+fast_entry fast_pmi_entry, VECTOR_PMI
+
+function load_segments
+    mov eax, KERNEL_DATA
+    mov ds, eax
+    mov es, eax
+    mov ss, eax
+    pop rax
+    push KERNEL_CODE
+    push rax
+    retfq
+end_function

@@ -1,0 +1,134 @@
+#include "arch/traps.h"
+
+#include "arch/apic.h"
+#include "arch/guard.h"
+#include "arch/x86.h"
+
+#define GATE_INTERRUPT 0x8e
+#define GATE_FROM_USER 0x60
+#define STUB_SIZE      16
+
+struct PACKED gate {
+    uint16_t offset_low, selector;
+    uint8_t stack, attributes;
+    uint16_t offset_middle;
+    uint32_t offset_high, reserved;
+};
+
+extern const char trap_stubs[], fast_nmi_entry[], fast_pmi_entry[];
+void trap_dispatch(struct trap_frame *frame);
+
+static _Alignas(16) struct gate idt[256];
+static void (*crash)(const struct fault *fault);
+static bool (*nmi_handler)(struct trap_frame *frame);
+
+static const char *const exception_names[VECTOR_FIRST_INTERRUPT] = {
+    [0] = "divide error",
+    [1] = "debug exception",
+    [2] = "non-maskable interrupt",
+    [3] = "breakpoint",
+    [4] = "overflow",
+    [5] = "bound range exceeded",
+    [6] = "invalid opcode",
+    [7] = "device not available",
+    [8] = "double fault",
+    [10] = "invalid TSS",
+    [11] = "segment not present",
+    [12] = "stack-segment fault",
+    [13] = "general protection fault",
+    [14] = "page fault",
+    [16] = "x87 floating-point error",
+    [17] = "alignment check",
+    [18] = "machine check",
+    [19] = "SIMD floating-point exception",
+    [21] = "control protection exception",
+};
+
+const char *trap_name(uint64_t vector)
+{
+    if (vector >= VECTOR_FIRST_INTERRUPT)
+        return "interrupt";
+    return exception_names[vector] ? exception_names[vector] : "reserved exception";
+}
+
+static enum interrupt_stack stack_for(unsigned vector)
+{
+    if (vector == VECTOR_NMI)
+        return STACK_NMI;
+    if (vector == VECTOR_DOUBLE_FAULT || vector == VECTOR_MACHINE_CHECK)
+        return STACK_ABORT;
+    return vector < VECTOR_FIRST_INTERRUPT ? STACK_EXCEPTION : STACK_INTERRUPT;
+}
+
+static void set_gate(unsigned vector, const char *entry)
+{
+    uint64_t address = (uint64_t)entry;
+
+    idt[vector] = (struct gate){
+        .offset_low = address,
+        .offset_middle = address >> 16,
+        .offset_high = address >> 32,
+        .selector = SELECTOR_KERNEL_CODE,
+        .stack = stack_for(vector) + 1,
+        .attributes = GATE_INTERRUPT | (vector == VECTOR_BREAKPOINT ? GATE_FROM_USER : 0),
+    };
+}
+
+void traps_init(void (*on_crash)(const struct fault *fault))
+{
+    crash = on_crash;
+    for (unsigned vector = 0; vector < COUNT_OF(idt); vector++)
+        set_gate(vector, trap_stubs + vector * STUB_SIZE);
+    set_gate(VECTOR_NMI, fast_nmi_entry);
+    set_gate(VECTOR_PMI, fast_pmi_entry);
+}
+
+static bool decline(void *context, const struct interrupt_frame *frame, uint64_t rbp)
+{
+    (void)context, (void)frame, (void)rbp;
+    return false;
+}
+
+/* An NMI may come between any two of these stores, so a handler never sees another's context. */
+static void install(struct cpu *cpu, enum interrupt_stack stack, fast_handler *handler,
+                    void *context)
+{
+    __atomic_store_n(&cpu->stacks[stack].handler, decline, __ATOMIC_RELEASE);
+    __atomic_store_n(&cpu->stacks[stack].context, context, __ATOMIC_RELEASE);
+    __atomic_store_n(&cpu->stacks[stack].handler, handler ? handler : decline, __ATOMIC_RELEASE);
+}
+
+void traps_load(struct cpu *cpu)
+{
+    struct descriptor_pointer pointer = {sizeof(idt) - 1, (uint64_t)idt};
+
+    install(cpu, STACK_NMI, NULL, NULL);
+    install(cpu, STACK_INTERRUPT, NULL, NULL);
+    __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context)
+{
+    install(cpu_current(), stack_for(vector), handler, context);
+}
+
+void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame))
+{
+    nmi_handler = handler;
+}
+
+void trap_dispatch(struct trap_frame *frame)
+{
+    struct cpu *cpu = cpu_current();
+
+    if (frame->vector == VECTOR_NMI) {
+        if (!nmi_handler || !nmi_handler(frame))
+            cpu->unclaimed_nmis++;
+    } else if (frame->vector >= VECTOR_FIRST_INTERRUPT) {
+        cpu->unclaimed_interrupts += frame->vector != VECTOR_WAKE;
+        if (frame->vector != VECTOR_SPURIOUS)
+            apic_end_of_interrupt();
+    } else if (!guard_abandon(frame)) {
+        crash(&(struct fault){*frame, read_cr2()});
+    }
+}

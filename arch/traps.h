@@ -1,0 +1,54 @@
+/* Exceptions and interrupts. All 256 vectors are filled, so that nothing ends in a triple fault. */
+#ifndef ARCH_TRAPS_H
+#define ARCH_TRAPS_H
+
+#include "arch/cpu.h"
+
+enum vector {
+    VECTOR_NMI = 2,
+    VECTOR_BREAKPOINT = 3,
+    VECTOR_INVALID_OPCODE = 6,
+    VECTOR_DOUBLE_FAULT = 8,
+    VECTOR_STACK_FAULT = 12,
+    VECTOR_GENERAL_PROTECTION = 13,
+    VECTOR_PAGE_FAULT = 14,
+    VECTOR_MACHINE_CHECK = 18,
+    VECTOR_FIRST_INTERRUPT = 32,
+    VECTOR_WAKE = 0xe0,
+    VECTOR_PMI = 0xf0,
+    VECTOR_SPURIOUS = 0xff,
+};
+
+struct trap_frame {
+    uint64_t rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15;
+    uint64_t vector, error_code;
+    struct interrupt_frame at;
+};
+
+struct fault {
+    struct trap_frame frame;
+    uint64_t address; /* CR2, after a page fault */
+};
+
+/* `on_crash` gets every exception outside a guard_call(), and must not return. */
+void traps_init(void (*on_crash)(const struct fault *fault));
+
+/* Part of cpu_init(). */
+void traps_load(struct cpu *cpu);
+
+/*
+ * Gives this CPU's `vector`, VECTOR_NMI or VECTOR_PMI, to `handler` first, with only the
+ * caller-saved registers pushed. NULL removes it. A handler that accepts VECTOR_PMI sends the EOI.
+ */
+void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context);
+
+/*
+ * One more handler, shared by all CPUs, for the NMIs that the fast one declined. It returns
+ * whether the NMI was its own, and may call guard_abandon(). NULL removes it.
+ */
+void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame));
+
+/* "page fault", "invalid opcode" and so on. */
+const char *trap_name(uint64_t vector);
+
+#endif

@@ -1,0 +1,68 @@
+#include "arch/memory.h"
+#include "arch/smp.h"
+#include "kernel/command.h"
+#include "kernel/counters.h"
+#include "kernel/report/log.h"
+#include "kernel/report/machine.h"
+#include "kernel/report/pmu.h"
+
+static void probe_cpu(void *copy)
+{
+    struct pmu pmu;
+
+    counters_probe(&pmu, false);
+    report_pmu_record(&pmu);
+    *(struct pmu *)copy = pmu;
+    counters_close(&pmu);
+}
+
+static bool alike(const struct pmu *a, const struct pmu *b)
+{
+    return a->caps.core == b->caps.core && a->caps.core_type == b->caps.core_type &&
+           a->caps.model == b->caps.model && a->caps.counters == b->caps.counters &&
+           a->caps.usable == b->caps.usable && a->cause == b->cause && a->dead == b->dead &&
+           a->firmware == b->firmware;
+}
+
+static void describe_kinds(const struct pmu *pmus)
+{
+    struct cpu_set described = {0};
+
+    for (unsigned first = 0; first < smp_cpu_count(); first++) {
+        struct cpu_set kind = {0};
+
+        if (!smp_is_online(first) || cpu_set_has(&described, first))
+            continue;
+        for (unsigned cpu = first; cpu < smp_cpu_count(); cpu++) {
+            if (smp_is_online(cpu) && alike(&pmus[first], &pmus[cpu])) {
+                cpu_set_add(&kind, cpu);
+                cpu_set_add(&described, cpu);
+            }
+        }
+        report_pmu_text(&pmus[first], &kind);
+    }
+}
+
+static enum status run_info(int argc, char **argv)
+{
+    struct pmu *pmus = SCRATCH_ARRAY(struct pmu, smp_cpu_count());
+    enum status status = STATUS_UNAVAILABLE;
+
+    if (argc > 1)
+        return log_error(STATUS_BAD_REQUEST, "info takes no option or argument such as '%.60s'",
+                         argv[1]);
+    if (!pmus)
+        return log_out_of_memory("the CPUs");
+    report_machine_text();
+    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++) {
+        if (!smp_is_online(cpu))
+            continue;
+        smp_call(cpu, probe_cpu, &pmus[cpu]);
+        if (!pmu_cause_text(&pmus[cpu]))
+            status = STATUS_OK;
+    }
+    describe_kinds(pmus);
+    return status;
+}
+
+COMMAND(info, run_info);

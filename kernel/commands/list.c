@@ -1,0 +1,83 @@
+#include "kernel/report/list.h"
+
+#include "arch/smp.h"
+#include "kernel/command.h"
+#include "kernel/counters.h"
+#include "kernel/options.h"
+#include "kernel/report/log.h"
+#include "lib/string.h"
+
+struct listing {
+    const char *pattern;
+    uint64_t cpu;
+    size_t events, workloads;
+};
+
+static const struct option options[] = {{"cpu", 'C', true}, {0}};
+
+static bool read_option(void *context, const struct option *option, const char *value,
+                        struct problem *problem)
+{
+    struct listing *listing = context;
+
+    if (!option_count(option, value, 0, smp_cpu_count() - 1, &listing->cpu, problem))
+        return false;
+    return smp_is_online(listing->cpu) ||
+           problem_set(problem, "CPU %lu was not started", listing->cpu);
+}
+
+static void list_event(void *context, const struct pmu_named_event *named)
+{
+    struct listing *listing = context;
+
+    if (!name_matches(named->name, listing->pattern) && !same_name(named->kind, listing->pattern))
+        return;
+    if (listing->events++ == 0)
+        report_list_heading("Events");
+    report_listed_event(named);
+}
+
+static void list_events(void *listing)
+{
+    struct pmu pmu;
+
+    counters_open(&pmu, false);
+    if (pmu_cause_text(&pmu))
+        log_note("no event can be counted here: %s", pmu_cause_text(&pmu));
+    pmu_list_events(&pmu.caps, &pmu_vendor_tables, list_event, listing);
+    counters_close(&pmu);
+}
+
+static void list_workloads(struct listing *listing)
+{
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++) {
+        if (!name_matches(builtin->name, listing->pattern) &&
+            !same_name("workloads", listing->pattern))
+            continue;
+        if (listing->workloads++ == 0)
+            report_list_heading("Workloads");
+        report_listed_workload(builtin);
+    }
+}
+
+static enum status run_list(int argc, char **argv)
+{
+    struct listing listing = {.pattern = ""};
+    struct problem problem;
+    int first = options_parse(argc, argv, options, read_option, &listing, &problem);
+
+    if (first < 0)
+        return log_bad_request(&problem);
+    if (argc - first > 1)
+        return log_error(STATUS_BAD_REQUEST, "list takes one pattern, so '%.60s' is too many",
+                         argv[first + 1]);
+    if (first < argc)
+        listing.pattern = argv[first];
+    smp_call(listing.cpu, list_events, &listing);
+    list_workloads(&listing);
+    if (!listing.events && !listing.workloads)
+        log_note("no event or workload matches '%.100s'", listing.pattern);
+    return STATUS_OK;
+}
+
+COMMAND(list, run_list);

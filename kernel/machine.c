@@ -1,0 +1,126 @@
+#include "kernel/machine.h"
+
+#include "arch/apic.h"
+#include "arch/paging.h"
+#include "arch/power.h"
+#include "arch/smp.h"
+#include "arch/tsc.h"
+#include "kernel/consoles.h"
+#include "kernel/report/fault.h"
+#include "kernel/report/log.h"
+#include "kernel/report/machine.h"
+#include "kernel/settings.h"
+#include "lib/libc.h"
+
+#define QEMU_WITHOUT_KVM "TCGTCGTCGTCG"
+
+static struct cpu boot_cpu;
+static const struct boot_info *boot_info;
+
+/* A crash before the log has begun must still leave a whole log. */
+static void prepare_last_words(void)
+{
+    static bool crashed;
+
+    if (crashed)
+        halt_forever();
+    crashed = true;
+    log_abandon_line();
+    if (!log_generation()) {
+        consoles_open_fallback();
+        report_machine();
+    }
+}
+
+static _Noreturn void crash(const struct fault *fault)
+{
+    prepare_last_words();
+    machine_exit(report_fault(fault, NULL));
+}
+
+static const void *read_firmware_memory(uint64_t address, uint64_t size)
+{
+    return paging_map_physical(address, size, 0);
+}
+
+static void take_memory(struct boot_info *boot)
+{
+    static struct memory_map free_ram;
+
+    memory_map_remove(&boot->memory, boot->kernel_physical, kernel_end - kernel_start);
+    for (unsigned i = 0; i < boot->module_count; i++)
+        memory_map_remove(&boot->memory, boot->modules[i].address, boot->modules[i].size);
+    free_ram = boot->memory;
+    memory_init(&free_ram);
+    if (!paging_init(&boot->memory, boot->kernel_physical)) {
+        prepare_last_words();
+        machine_exit(log_error(STATUS_FAULT, "%s",
+                               boot->problem ? boot->problem : "the loader left no free memory"));
+    }
+}
+
+void machine_init(struct boot_info *boot)
+{
+    boot_info = boot;
+    traps_init(crash);
+    cpu_init(&boot_cpu, 0);
+    take_memory(boot);
+
+    const uint8_t *rsdp = boot->has_rsdp ? boot->rsdp : acpi_find_rsdp(read_firmware_memory);
+
+    if (rsdp)
+        acpi_parse(read_firmware_memory, rsdp, &acpi);
+    tsc_calibrate();
+}
+
+void machine_find_cpus(void)
+{
+    apic_init(settings.x2apic);
+    smp_enumerate();
+}
+
+void machine_start_cpus(void)
+{
+    if (acpi.cpus_omitted)
+        log_note("only the first %'d CPUs are used", MAX_CPUS);
+    for (unsigned cpu = 1; cpu < smp_cpu_count() && !settings.cautious; cpu++) {
+        const char *problem = smp_start(cpu);
+
+        if (problem)
+            report_cpu_left_out(cpu, problem);
+    }
+}
+
+const struct boot_info *machine_boot_info(void)
+{
+    return boot_info;
+}
+
+bool machine_is_emulated(void)
+{
+    return settings.emulated || strcmp(cpu_hypervisor(), QEMU_WITHOUT_KVM) == 0;
+}
+
+const char *machine_origin(void)
+{
+    if (machine_is_emulated())
+        return "emulator";
+    return *cpu_hypervisor() ? "hypervisor" : "hardware";
+}
+
+void machine_exit(enum status status)
+{
+    enum exit_method method = settings.exit;
+
+    if (method == EXIT_DEFAULT)
+        method = *cpu_hypervisor() ? EXIT_POWER_OFF : EXIT_HALT;
+    if (method == EXIT_HALT)
+        log_note("finished with status %d; the machine can be switched off", status);
+    log_end(status);
+    consoles_drain();
+    if (method == EXIT_QEMU)
+        power_exit_qemu(status);
+    if (method != EXIT_HALT)
+        power_off();
+    halt_forever();
+}

@@ -1,0 +1,14 @@
+/* Choosing sampling periods. Runs repeat exactly, so one counted run tells what rate a period
+ * gives, and the period need never change while samples are taken. */
+#ifndef KERNEL_PERIODS_H
+#define KERNEL_PERIODS_H
+
+#include "kernel/measure.h"
+
+#define DEFAULT_SAMPLES 5000
+
+/* From a measurement of the same plan: periods[i] gives event i about `hertz` samples a second or,
+ * if that is 0, about DEFAULT_SAMPLES in all. Errors are reported. */
+enum status periods_choose(const struct measurement *counted, uint64_t hertz, uint64_t *periods);
+
+#endif

@@ -1,0 +1,12 @@
+/* The rows of `list`. */
+#ifndef KERNEL_REPORT_LIST_H
+#define KERNEL_REPORT_LIST_H
+
+#include "kernel/workloads/builtin.h"
+#include "pmu/events/events.h"
+
+void report_list_heading(const char *heading);
+void report_listed_event(const struct pmu_named_event *named);
+void report_listed_workload(const struct builtin *builtin);
+
+#endif

@@ -1,0 +1,16 @@
+/* What the probe found on the calling CPU. */
+#ifndef KERNEL_REPORT_PMU_H
+#define KERNEL_REPORT_PMU_H
+
+#include "kernel/cpu_set.h"
+#include "pmu/pmu.h"
+
+void report_pmu_record(const struct pmu *pmu);
+
+/* The record, and the findings as notes, unless this log already has this CPU's. */
+void report_pmu_if_new(const struct pmu *pmu);
+
+/* For `info`: the description of a PMU that all of `cpus` have. */
+void report_pmu_text(const struct pmu *pmu, const struct cpu_set *cpus);
+
+#endif

@@ -1,0 +1,22 @@
+/* The results of `record`: the samples for the host, and the hottest functions for people. */
+#ifndef KERNEL_REPORT_PROFILE_H
+#define KERNEL_REPORT_PROFILE_H
+
+#include "kernel/hotspots.h"
+#include "kernel/status.h"
+
+struct record_result {
+    const char *title;
+    const struct object *workload;
+    const struct profile *profiles; /* a list: each CPU's events, in the order of the request */
+    size_t events;                  /* on each CPU */
+    bool per_cpu;
+};
+
+enum status report_profiles(const struct record_result *result);
+
+/* The parts of that for programs. `seen` holds the functions of every profile. */
+void report_object_records(const struct hotspots *seen);
+void report_profile_records(const struct profile *profile);
+
+#endif

@@ -1,0 +1,114 @@
+#include "kernel/report/profile.h"
+
+#include "kernel/report/json.h"
+#include "kernel/report/log.h"
+#include "kernel/report/noise.h"
+#include "kernel/report/stat.h"
+
+/* Short lines survive terminals and serial-over-LAN, which cut long ones. */
+#define ADDRESSES_PER_RECORD 40
+#define SYMBOLS_PER_RECORD   12
+
+static void object_record(const struct object *object)
+{
+    log_result("object");
+    json_string("name", object->name);
+    json_hex("start", object->start);
+    json_hex("end", object->end);
+    json_hex("bias", object->bias);
+    json_bool("user", object->user);
+    if (object == kernel_object())
+        json_string("build_id", kernel_build_id());
+    else
+        json_number("crc32", object->crc32);
+    json_end();
+}
+
+static const struct hotspot *next_of(const struct object *object, const struct hotspot *function,
+                                     const struct hotspot *end)
+{
+    while (function < end && function->object != object)
+        function++;
+    return function;
+}
+
+static void symbol_records(const struct hotspots *seen, const struct object *object)
+{
+    const struct hotspot *end = seen->functions + seen->count;
+
+    for (const struct hotspot *function = next_of(object, seen->functions, end); function < end;) {
+        log_result("symbols");
+        json_string("object", object->name);
+        json_begin_array("symbols");
+        for (unsigned i = 0; i < SYMBOLS_PER_RECORD && function < end; i++) {
+            json_begin_array(NULL);
+            json_hex(NULL, function->symbol->start);
+            json_number(NULL, symbol_end(object, function->symbol) - function->symbol->start);
+            json_string(NULL, function->symbol->name);
+            json_end_array();
+            function = next_of(object, function + 1, end);
+        }
+        json_end_array();
+        json_end();
+    }
+}
+
+void report_object_records(const struct hotspots *seen)
+{
+    const struct object *objects[] = {kernel_object(), seen->workload};
+
+    for (size_t i = 0; i < COUNT_OF(objects) && objects[i]; i++) {
+        object_record(objects[i]);
+        symbol_records(seen, objects[i]);
+    }
+}
+
+static void begin_event_record(const char *type, const struct profile *profile)
+{
+    log_result(type);
+    json_number("cpu", profile->cpu);
+    json_string("event", profile->name);
+}
+
+static void sample_records(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->stack_count;) {
+        begin_event_record("samples", profile);
+        json_begin_array("stacks");
+        for (size_t written = 0; written < ADDRESSES_PER_RECORD && i < profile->stack_count; i++) {
+            const struct stack *stack = profile->stacks[i];
+
+            json_begin_array(NULL);
+            json_number(NULL, stack->count);
+            for (size_t level = 0; level < stack->depth; level++)
+                json_hex(NULL, stack->address[level]);
+            json_end_array();
+            written += stack->depth;
+        }
+        json_end_array();
+        json_end();
+    }
+}
+
+void report_profile_records(const struct profile *profile)
+{
+    begin_event_record("profile", profile);
+    json_string("status", pmu_status_name(profile->placement->status));
+    json_string("note", profile->placement->note);
+    json_hex("encoding", profile->event->select);
+    json_string("rings", rings_name(profile->event->rings));
+    json_number("period", profile->period);
+    json_number("samples", profile->samples);
+    json_number("lost", profile->lost);
+    json_number("stray", profile->stray);
+    json_number("skipped", profile->skipped);
+    json_number("events", profile->events);
+    json_bool("throttled", profile->throttled);
+    json_bool("missed", profile->missed);
+    json_bool("chains", profile->chains);
+    if (is_modelled(profile->event->generic))
+        json_bool("modelled", true);
+    json_end();
+    sample_records(profile);
+    report_noise_record(profile->cpu, &profile->noise);
+}

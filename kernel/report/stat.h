@@ -1,0 +1,35 @@
+/* The results of `stat`: records, and perf's text, CSV or JSON. */
+#ifndef KERNEL_REPORT_STAT_H
+#define KERNEL_REPORT_STAT_H
+
+#include "kernel/expect.h"
+#include "kernel/measure.h"
+#include "lib/format.h"
+
+struct stat_result {
+    const char *title;
+    const struct measurement *cpus;  /* a list */
+    const struct measurement *total; /* over several CPUs, or NULL */
+    bool per_cpu;
+    bool repeated; /* -r was given */
+    uint64_t repeats;
+    const char *separator; /* -x */
+    bool json;             /* -j */
+};
+
+void report_stat_records(const struct stat_result *result);
+void report_stat_text(const struct stat_result *result);
+
+void report_expectation(const struct stat_result *result, const struct expectation *expectation,
+                        unsigned cpu, const struct count *count, bool holds);
+
+/* "u", "k" or "uk". */
+const char *rings_name(unsigned rings);
+
+/* Whether an event's figures come from the emulator's model of a CPU, not from counting. */
+bool is_modelled(enum pmu_generic generic);
+
+/* perf's "+- x%", without the sign. */
+struct ratio_text spread_text(const struct statistics *statistics);
+
+#endif

@@ -1,0 +1,120 @@
+#include "kernel/report/stat.h"
+
+#include "arch/tsc.h"
+#include "kernel/machine.h"
+#include "kernel/report/json.h"
+#include "kernel/report/log.h"
+#include "kernel/report/noise.h"
+
+const char *rings_name(unsigned rings)
+{
+    if (rings == PMU_RING_ALL)
+        return "uk";
+    return rings == PMU_RING_USER ? "u" : "k";
+}
+
+bool is_modelled(enum pmu_generic generic)
+{
+    return !is_exact_event(generic) && machine_is_emulated();
+}
+
+struct ratio_text spread_text(const struct statistics *statistics)
+{
+    return format_ratio(statistics_spread_ppm(statistics), 10000, 2);
+}
+
+static void json_status(const struct count *count)
+{
+    json_string("status", pmu_status_name(count->status));
+    json_string(count_has_value(count) ? "note" : "reason", count->note);
+    json_string("rings", rings_name(count->rings));
+    json_bool("exact", is_exact_event(count->generic));
+    if (count_has_value(count) && is_modelled(count->generic))
+        json_bool("modelled", true);
+}
+
+static void count_record(const struct stat_result *result, unsigned cpu, const struct count *count)
+{
+    log_result("count");
+    json_string("event", count->name);
+    json_number("cpu", cpu);
+    json_number("pass", count->pass);
+    json_status(count);
+    if (count_has_value(count)) {
+        json_number("raw", statistics_mean(&count->raw));
+        json_number("overhead", count->overhead);
+        json_number("value", statistics_mean(&count->value));
+    }
+    if (count_has_value(count) && result->repeated) {
+        json_number("runs", count->value.count);
+        json_number("min", count->value.min);
+        json_number("max", count->value.max);
+        json_decimal("spread", format_ratio(statistics_spread_ppm(&count->value), 10000, 4).text);
+    }
+    json_end();
+}
+
+static void time_record(const struct measurement *measurement)
+{
+    uint64_t ticks = statistics_mean(&measurement->elapsed);
+
+    log_result("time");
+    json_number("cpu", measurement->cpu);
+    json_number("passes", measurement->passes);
+    json_number("tsc", ticks);
+    if (tsc_rate().hz)
+        json_number("nanoseconds", tsc_to_ns(ticks));
+    if (machine_is_emulated())
+        json_bool("modelled", true);
+    json_end();
+}
+
+static void total_record(const struct count *count)
+{
+    log_result("total");
+    json_string("event", count->name);
+    json_status(count);
+    if (count_has_value(count))
+        json_number("value", statistics_mean(&count->value));
+    json_end();
+}
+
+void report_stat_records(const struct stat_result *result)
+{
+    for (const struct measurement *each = result->cpus; each; each = each->next) {
+        for (size_t i = 0; i < each->count; i++)
+            count_record(result, each->cpu, &each->counts[i]);
+        if (each->passes) {
+            time_record(each);
+            report_noise_record(each->cpu, &each->noise);
+        }
+    }
+    for (size_t i = 0; result->total && i < result->total->count; i++)
+        total_record(&result->total->counts[i]);
+}
+
+void report_expectation(const struct stat_result *result, const struct expectation *expectation,
+                        unsigned cpu, const struct count *count, bool holds)
+{
+    char where[16] = "", observed[32] = "not counted";
+
+    if (result->per_cpu)
+        format(where, sizeof(where), " on CPU %u", cpu);
+    if (count_has_value(count))
+        format(observed, sizeof(observed), "%'lu", statistics_mean(&count->value));
+    /* CSV and JSON on stdout stay pure. */
+    if (result->separator || result->json)
+        log_note("%s: expected %s, observed %s%s", holds ? "PASS" : "FAIL", expectation->text,
+                 observed, where);
+    else
+        log_text("%s: expected %s, observed %s%s\n", holds ? "PASS" : "FAIL", expectation->text,
+                 observed, where);
+    log_result("expect");
+    json_string("event", count->name);
+    json_number("cpu", cpu);
+    json_string("result", holds ? "pass" : "fail");
+    json_string("expected", expectation->text);
+    if (count_has_value(count))
+        json_number("observed", statistics_mean(&count->value));
+    json_end();
+}

@@ -1,0 +1,228 @@
+/* The three layouts of `perf stat`. */
+#include "kernel/report/stat.h"
+
+#include "arch/tsc.h"
+#include "kernel/machine.h"
+#include "kernel/report/json.h"
+#include "kernel/report/log.h"
+#include "kernel/report/metric.h"
+#include "kernel/report/noise.h"
+#include "lib/libc.h"
+#include "lib/string.h"
+
+#define NAME_COLUMNS 20
+#define UNIT_COLUMNS 17
+
+struct row {
+    const struct stat_result *result;
+    const struct measurement *measurement;
+    const struct count *count;
+    uint64_t nanoseconds;
+    struct metric metric;
+};
+
+static const char *marker(const struct count *count)
+{
+    return count->status == PMU_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
+}
+
+static struct ratio_text metric_text(const struct metric *metric, unsigned decimals)
+{
+    return format_ratio(metric->numerator, metric->denominator, decimals);
+}
+
+/* What must stand in the same row as the number, for it to be read rightly. */
+static const char *remarks(const struct count *count, char *text, size_t size)
+{
+    *text = '\0';
+    if (count_has_value(count) && is_modelled(count->generic))
+        format(text, size, " (modelled)");
+    if (count->note)
+        format_append(text, size, " (%s%s)", count->status == PMU_SUBSTITUTE ? "substitute: " : "",
+                      count->note);
+    return text;
+}
+
+/* A ring that the user did not spell is shown as perf shows it. */
+static const char *ring_suffix(const struct count *count)
+{
+    bool spelt = strchr(count->name, ':') || strchr(count->name, '/');
+
+    return count->rings == PMU_RING_USER && !spelt ? ":u" : "";
+}
+
+static void print_text_row(const struct row *row)
+{
+    const struct count *count = row->count;
+    bool is_total = row->measurement == row->result->total;
+    int padding = NAME_COLUMNS - (int)strlen(count->name);
+    char text[320];
+
+    if (row->result->per_cpu)
+        log_text("%-7s",
+                 is_total ? "total" : format(text, sizeof(text), "CPU%u", row->measurement->cpu));
+    if (count_has_value(count))
+        log_text("%'18lu", statistics_mean(&count->value));
+    else
+        log_text("%18s", marker(count));
+    log_text("      %s%-*s", count->name, padding > 0 ? padding : 0, ring_suffix(count));
+
+    bool has_spread = row->result->repeats > 1 && count_has_value(count) && !is_total;
+
+    remarks(count, text, sizeof(text));
+    if (row->metric.unit)
+        log_text(" # %8s%c %-*s", metric_text(&row->metric, row->metric.decimals).text,
+                 row->metric.percent ? '%' : ' ', has_spread || *text ? UNIT_COLUMNS : 0,
+                 row->metric.unit);
+    if (has_spread)
+        log_text(" ( +- %5s%% )", spread_text(&count->value).text);
+    log_text("%s\n", text);
+}
+
+/* Quoted as RFC 4180 says, where that is needed. */
+static void print_csv_name(const struct count *count, const char *separator)
+{
+    bool quoted = false;
+
+    for (const char *c = count->name; *c; c++)
+        quoted |= *c == '"' || after_prefix(c, separator);
+    log_text("%s", quoted ? "\"" : "");
+    for (const char *c = count->name; *c; c++)
+        log_text(*c == '"' ? "\"%c" : "%c", *c);
+    log_text("%s%s%s", ring_suffix(count), quoted ? "\"" : "", separator);
+}
+
+/* Our own words give way to the separator, so that splitting a line at it stays safe. */
+static void print_csv_words(const char *text, const char *separator)
+{
+    for (; *text; text++) {
+        if (!is_blank(*separator) && (*text == *separator || *text == '"'))
+            continue;
+        log_text("%c", *text == *separator ? '_' : *text);
+    }
+}
+
+static void print_csv_row(const struct row *row)
+{
+    const struct count *count = row->count;
+    const char *separator = row->result->separator;
+    bool counted = count_has_value(count);
+    char text[320];
+
+    if (row->result->per_cpu)
+        log_text("CPU%u%s", row->measurement->cpu, separator);
+    if (counted)
+        log_text("%lu", statistics_mean(&count->value));
+    else
+        log_text("%s", marker(count));
+    log_text("%s%s", separator, separator);
+    print_csv_name(count, separator);
+    if (row->result->repeats > 1)
+        log_text("%s%%%s", spread_text(&count->value).text, separator);
+    log_text("%lu%s100.00%s%s%s", counted ? row->nanoseconds : 0, separator, separator,
+             row->metric.unit ? metric_text(&row->metric, row->metric.decimals).text : "",
+             separator);
+    remarks(count, text, sizeof(text));
+    print_csv_words(row->metric.unit ? row->metric.unit : "", separator);
+    print_csv_words(row->metric.unit ? text : skip_blanks(text), separator);
+    log_text("\n");
+}
+
+static void print_json_row(const struct row *row)
+{
+    const struct count *count = row->count;
+    bool counted = count_has_value(count);
+    char text[320];
+
+    log_json_text();
+    if (row->result->per_cpu)
+        json_string("cpu", format(text, sizeof(text), "%u", row->measurement->cpu));
+    json_string("counter-value", counted
+                                     ? format_ratio(count->value.sum, count->value.count, 6).text
+                                     : marker(count));
+    json_string("unit", "");
+    json_string("event", *ring_suffix(count)
+                             ? format(text, sizeof(text), "%s%s", count->name, ring_suffix(count))
+                             : count->name);
+    if (row->result->repeats > 1)
+        json_decimal("variance", spread_text(&count->value).text);
+    json_number("event-runtime", counted ? row->nanoseconds : 0);
+    json_decimal("pcnt-running", "100.00");
+    json_decimal("metric-value", metric_text(&row->metric, 6).text);
+    json_string("metric-unit", row->metric.unit ? row->metric.unit : "");
+    json_string(count->status == PMU_SUBSTITUTE ? "substitute" : "note", count->note);
+    if (counted && is_modelled(count->generic))
+        json_bool("modelled", true);
+    json_end();
+}
+
+static void print_rows(const struct stat_result *result, const struct measurement *measurement,
+                       void (*print_row)(const struct row *row))
+{
+    struct metric_bases bases;
+
+    metric_find_bases(measurement, &bases);
+    for (size_t i = 0; i < measurement->count; i++) {
+        const struct count *count = &measurement->counts[i];
+
+        print_row(
+            &(struct row){result, measurement, count, bases.nanoseconds, metric_of(count, &bases)});
+    }
+}
+
+static void print_time(const struct stat_result *result, const struct measurement *measurement)
+{
+    uint64_t ticks = statistics_mean(&measurement->elapsed);
+
+    if (tsc_rate().hz)
+        log_text("%18s seconds time elapsed", format_ratio(ticks, tsc_rate().hz, 9).text);
+    else
+        log_text("%'18lu TSC ticks elapsed", ticks);
+    if (result->repeats > 1 && measurement != result->total)
+        log_text(" ( +- %5s%% )", spread_text(&measurement->elapsed).text);
+    log_text("%s\n", machine_is_emulated() ? " (modelled)" : "");
+}
+
+static void print_text(const struct stat_result *result)
+{
+    size_t passes = 0;
+
+    for (const struct measurement *each = result->cpus; each; each = each->next)
+        passes = max_u64(passes, each->passes);
+    log_text("\n Performance counter stats for '%s' (%s", result->title, machine_origin());
+    if (result->repeats > 1)
+        log_text(", %'lu runs", result->repeats);
+    if (passes > 1)
+        log_text(", %'zu passes", passes);
+    log_text("):\n\n");
+    for (const struct measurement *each = result->cpus; each; each = each->next) {
+        print_rows(result, each, print_text_row);
+        if (result->per_cpu && each->passes) {
+            log_text("CPU%-4u noise: ", each->cpu);
+            report_noise_text(&each->noise);
+        }
+        log_text("\n");
+    }
+    if (result->total) {
+        print_rows(result, result->total, print_text_row);
+        log_text("\n");
+    }
+    if (!passes)
+        return;
+    print_time(result, result->total ? result->total : result->cpus);
+    if (!result->per_cpu) {
+        log_text("%18s ", "noise:");
+        report_noise_text(&result->cpus->noise);
+    }
+    log_text("\n");
+}
+
+void report_stat_text(const struct stat_result *result)
+{
+    if (!result->separator && !result->json) {
+        print_text(result);
+        return;
+    }
+    for (const struct measurement *each = result->cpus; each; each = each->next)
+        print_rows(result, each, result->json ? print_json_row : print_csv_row);
+}

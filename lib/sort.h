@@ -1,0 +1,14 @@
+#ifndef LIB_SORT_H
+#define LIB_SORT_H
+
+#include "lib/base.h"
+
+/* qsort's contract, as a heap sort: no memory, no recursion, not stable. */
+void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+#endif

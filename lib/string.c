@@ -1,0 +1,68 @@
+#include "lib/string.h"
+
+#include "lib/libc.h"
+
+const char *skip_blanks(const char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return text;
+}
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (to_lower(*text) != to_lower(*prefix))
+            return NULL;
+    return text;
+}
+
+bool same_name(const char *a, const char *b)
+{
+    const char *rest = after_prefix(a, b);
+
+    return rest && !*rest;
+}
+
+static bool glob_matches(const char *name, const char *pattern)
+{
+    const char *after_star = NULL, *swallowed = NULL;
+
+    while (*name) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            swallowed = name;
+        } else if (*pattern == '?' || to_lower(*pattern) == to_lower(*name)) {
+            pattern++, name++;
+        } else if (after_star) {
+            pattern = after_star;
+            name = ++swallowed;
+        } else {
+            return false;
+        }
+    }
+    while (*pattern == '*')
+        pattern++;
+    return !*pattern;
+}
+
+bool name_matches(const char *name, const char *pattern)
+{
+    if (strchr(pattern, '*') || strchr(pattern, '?'))
+        return glob_matches(name, pattern);
+    do {
+        if (after_prefix(name, pattern))
+            return true;
+    } while (*name++);
+    return false;
+}
+
+const char *base_name(const char *path)
+{
+    const char *name = path;
+
+    for (; *path; path++)
+        if (*path == '/' || *path == '\\')
+            name = path + 1;
+    return name;
+}
