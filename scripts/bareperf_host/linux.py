@@ -25,11 +25,11 @@ MODULES = ("irqbypass", "kvm", "kvm-amd")
 # Fields of a bzImage (Documentation/arch/x86/boot.rst).
 SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512
 
-# The first two carry the script's stderr and end QEMU on a panic. The rest only save time, bar the
-# last, which leaves every counter free.
-ARGUMENTS = ("console=ttyS1", "panic=-1", "loglevel=3", "reboot=triple", "mitigations=off",
-             "cryptomgr.notests", "init_on_alloc=0", "no_timer_check", "noreplace-smp", "rodata=off",
-             "initcall_blacklist=jent_mod_init,trace_eval_init", "nmi_watchdog=0")
+# The watchdog would take a counter.
+ARGUMENTS = ("console=ttyS1", "loglevel=3", "panic=-1", "reboot=triple", "nmi_watchdog=0")
+FOR_A_QUICK_BOOT = ("mitigations=off", "cryptomgr.notests", "init_on_alloc=0", "no_timer_check",
+                    "noreplace-smp", "rodata=off",
+                    "initcall_blacklist=jent_mod_init,trace_eval_init")
 INIT = """#!/bin/busybox sh
 /bin/busybox mkdir -p /dev /proc /sys /tmp
 /bin/busybox mount -t devtmpfs dev /dev
@@ -40,6 +40,7 @@ exec </dev/ttyS0 >/dev/ttyS0
 /bin/busybox sh /script
 /bin/busybox stty raw  # This and the next wait until all output has left.
 /bin/busybox stty raw <&2
+echo 0 >/proc/sys/kernel/printk
 /bin/busybox reboot -f
 """
 EXECUTABLE = stat.S_IFREG | 0o755
@@ -62,7 +63,6 @@ def _fetch_kernel(scratch: Path, target: Path) -> None:
     target.mkdir()
     packed = next(scratch.glob("package/boot/vmlinuz-*"))
     (target / "release").write_text(packed.name.removeprefix("vmlinuz-"))
-    shutil.copyfile(packed, target / "vmlinuz")
     _uncompress_kernel(packed, target / "vmlinux")
     for name in MODULES:
         module = target / f"{name}.ko"
@@ -73,7 +73,7 @@ def _fetch_kernel(scratch: Path, target: Path) -> None:
 
 
 def kernel_folder() -> Path:
-    """Holds vmlinuz, the same uncompressed as vmlinux, its `release`, and MODULES as NAME.ko."""
+    """Holds the kernel as vmlinux, its `release`, and MODULES as NAME.ko."""
     cache = paths.cache("linux")
     folder = cache / debian_archive.SUITE
     with paths.locked(cache, "waiting for another run to finish preparing Linux"):
@@ -145,9 +145,9 @@ def initramfs(folder: Path, script: str, programs: Sequence[Path],
     return archive
 
 
-def boot_arguments(archive: Path, more: Sequence[str] = (), kernel: str = "vmlinux") -> list[str]:
+def boot_arguments(archive: Path, more: Sequence[str] = ()) -> list[str]:
     """QEMU's arguments, after those for the board. It ends when the script does."""
     return ["-no-reboot", "-serial", "stdio",
             "-chardev", "file,id=stderr,path=/dev/stderr,append=on", "-serial", "chardev:stderr",
-            "-kernel", str(kernel_folder() / kernel), "-initrd", str(archive),
-            "-append", " ".join([*ARGUMENTS, *more])]
+            "-kernel", str(kernel_folder() / "vmlinux"), "-initrd", str(archive),
+            "-append", " ".join([*ARGUMENTS, *FOR_A_QUICK_BOOT, *more])]

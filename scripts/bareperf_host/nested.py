@@ -26,12 +26,11 @@ def _kernel_arguments(model: str) -> list[str]:
     If it found the TSC unstable, KVM would keep adjusting the guest's.
     """
     core = emulator.cores(model)[0]
-    shape = emulator_shape.shape(core)
-    if shape.dialect not in emulator_shape.AMD_DIALECTS or not has_bit(core.leaf(0x80000001).ecx,
-                                                                      SVM_BIT):
+    if not has_bit(core.leaf(0x80000001).ecx, SVM_BIT):
         raise BadRequest(f"--on nested-kvm needs a model with AMD's SVM, which {model} lacks "
                          "(QEMU does not emulate Intel's VMX): try zen4, zen2 or bulldozer")
-    return ["tsc=reliable", f"tsc_early_khz={shape.tsc_khz}", "clocksource=acpi_pm"]
+    tsc_khz = emulator_shape.shape(core).tsc_khz
+    return ["tsc=reliable", f"tsc_early_khz={tsc_khz}", "clocksource=acpi_pm"]
 
 
 def _files(inner: Launch) -> list[cpio.Member]:

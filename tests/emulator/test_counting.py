@@ -159,7 +159,8 @@ def test_the_tsc_advances_alike_in_every_boot_while_nothing_counts():
 def test_a_halt_advances_the_tsc_but_not_mperf():
     ten_milliseconds = 10_000_000
     timer = ("mov dword [APIC_SVR], 0x1ff\nmov dword [APIC + 0x3e0], 0xb\n"
-             f"mov dword [APIC + 0x320], PMI_VECTOR\nmov dword [APIC + 0x380], {ten_milliseconds}\n")
+             "mov dword [APIC + 0x320], PMI_VECTOR\n"
+             f"mov dword [APIC + 0x380], {ten_milliseconds}\n")
     snapshot = "read 0x10\nread 0xe7\n"
     tsc, mperf, later_tsc, later_mperf = run(f"{snapshot}{timer}sti\nhlt\ncli\n{snapshot}")
     assert later_mperf - mperf < 100_000 < later_tsc - tsc

@@ -55,7 +55,8 @@ def test_a_legacy_write_drops_edx_and_extends_bit_31(model, width):
     assert run(body, model) == [(1 << width) - (1 << 31), 5]
 
 
-@pytest.mark.parametrize("model, any_thread, wide_fixed", [("skylake", 0, GP), ("kvm-intel", GP, 0)])
+@pytest.mark.parametrize("model, any_thread, wide_fixed",
+                         [("skylake", 0, GP), ("kvm-intel", GP, 0)])
 def test_intel_refuses_reserved_bits(model, any_thread, wide_fixed):
     writes = [(PERFEVTSEL0, 1 << 32, GP), (GLOBAL_CTRL, 1 << 8, GP), (GLOBAL_CTRL, 1 << 35, GP),
               (FIXED_CTRL, 1 << 12, GP), (GLOBAL_STATUS, 0, GP), (STATUS_RESET, -1, GP),

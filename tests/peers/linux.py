@@ -8,16 +8,28 @@ from bareperf_host import cpio, emulator, linux, machine, packages
 
 TIME_LIMIT_SECONDS = 600
 
+# Linux finds the emulated handler slow, and would throttle it. The options only save time.
+RECORD = """echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+perf record -q --no-buildid --no-bpf-event --synth=no"""
+
+
+def build_known(folder: Path) -> Path:
+    """The static program of known.asm."""
+    subprocess.run(["nasm", "-felf64", "-o", "known.o", Path(__file__).with_name("known.asm")],
+                   cwd=folder, check=True)
+    subprocess.run(["ld", "-x", "-o", "known", "known.o"], cwd=folder, check=True)
+    return folder / "known"
+
 
 def command(folder: Path, script: str, model: str, programs: Sequence[Path] = (),
-            memory_mib: int = 512, cpus: int = 1, kernel: str = "vmlinux") -> list[str]:
+            memory_mib: int = 512, cpus: int = 1) -> list[str]:
     """PROGRAMS, which must be static, are in the root folder."""
     perf = Path(packages.tool("perf", "peers"))
     members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
     archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf],
                               members)
     return [*emulator.command(model, []), *machine.BARE_BOARD, "-m", f"{memory_mib}M",
-            "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"], kernel)]
+            "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
 
 
 def run(argv: Sequence[str]) -> str:

@@ -1,8 +1,6 @@
 """Linux and its perf, which we did not write, judge the emulated PMUs."""
 
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -17,25 +15,15 @@ PMUS = {
     "zen2": ("AMD PMU driver", 0, 6, 0),
     "zen4": ("AMD PMU driver", 2, 6, 0),
 }
-COMPLAINT = re.compile(r"unchecked MSR|WARNING:|Call Trace|Firmware Bug.*MSR|Broken PMU|"
+COMPLAINT = re.compile(r"unchecked MSR|WARNING:|Call Trace|Firmware Bug|Broken PMU|"
                        r"Broken BIOS|NMI received for unknown reason|irq loop stuck")
 PERIOD = 10007
 SCRIPT = f"""
 perf stat -x, -e instructions:u,branches:u /known 2>&1
-echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent 2>/dev/null
-perf record -q --no-buildid --no-bpf-event --synth=no -e instructions:u -c {PERIOD} /known
+{linux.RECORD} -e instructions:u -c {PERIOD} /known
 perf report --stdio --stdio-color never -n --sort symbol
 dmesg
 """
-
-
-@pytest.fixture(scope="module")
-def known(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("known")
-    subprocess.run(["nasm", "-felf64", "-o", "known.o", Path(__file__).with_name("known.asm")],
-                   cwd=folder, check=True)
-    subprocess.run(["ld", "-x", "-o", "known", "known.o"], cwd=folder, check=True)
-    return folder / "known"
 
 
 def field(output, name):
@@ -43,7 +31,8 @@ def field(output, name):
 
 
 @pytest.mark.parametrize("model", PMUS)
-def test_linux_accepts_the_pmu_and_perf_is_exact(model, known, tmp_path):
+def test_linux_accepts_the_pmu_and_perf_is_exact(model, tmp_path):
+    known = linux.build_known(tmp_path)
     output = linux.run(linux.command(tmp_path, SCRIPT, model, [known], cpus=2))
     print(output)
 

@@ -1,0 +1,7 @@
+# The figures of docs/benchmarks.md. They take minutes and want a quiet machine.
+
+.PHONY: bench
+bench: ## measure against Linux perf; PARTS='peer budgets scaling' chooses among the tables
+	$(Q)scripts/setup build run emulator nested peers
+	$(Q)$(MAKE) $(SUBMAKE_JOBS) all
+	$(Q)PYTHONPATH=tests:scripts $(PYTHON) -m peers.bench $(PARTS)
