@@ -157,13 +157,14 @@ def test_the_tsc_advances_alike_in_every_boot_while_nothing_counts():
 
 
 def test_a_halt_advances_the_tsc_but_not_mperf():
-    ten_milliseconds = 10_000_000
+    fifth_of_a_second = 24_000_000 // 5  # The timer runs from the crystal.
     timer = ("mov dword [APIC_SVR], 0x1ff\nmov dword [APIC + 0x3e0], 0xb\n"
              "mov dword [APIC + 0x320], PMI_VECTOR\n"
-             f"mov dword [APIC + 0x380], {ten_milliseconds}\n")
+             f"mov dword [APIC + 0x380], {fifth_of_a_second}\n")
     snapshot = "read 0x10\nread 0xe7\n"
     tsc, mperf, later_tsc, later_mperf = run(f"{snapshot}{timer}sti\nhlt\ncli\n{snapshot}")
-    assert later_mperf - mperf < 100_000 < later_tsc - tsc
+    assert later_mperf - mperf < 100_000
+    assert later_tsc - tsc > 3_000_000_000 // 20
 
 
 @pytest.mark.parametrize("model, outcome", [("k8", UD), ("core2", UD), ("skylake", 3)])

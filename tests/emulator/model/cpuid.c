@@ -5,14 +5,17 @@
  */
 #include "qemu/osdep.h"
 
+#include "hw/i386/apic.h"
+#include "qemu/timer.h"
+
 #include "hooks.h"
 #include "pmu.h"
 
-#define HYPERVISOR_BASE   0x40000000
-#define HYPERVISOR_TIMING 0x40000010
-#define EXTENDED_BASE     0x80000000
-#define CAPPED_LIMIT      2
-#define APIC_BUS_KHZ      1000000
+#define HYPERVISOR_BASE      0x40000000
+#define HYPERVISOR_TIMING    0x40000010
+#define EXTENDED_BASE        0x80000000
+#define SLOWEST_APIC_TICK_NS 1000
+#define CAPPED_LIMIT         2
 
 /* Words whose features QEMU implements, and the bits in them that the model implements instead. */
 static const struct FeatureRow {
@@ -55,6 +58,18 @@ static uint32_t allowed_features(const Core *core, const struct FeatureRow *row)
     return core_find_leaf(core, row->leaf, 0) ? *word_in(&described, row) : UINT32_MAX;
 }
 
+/* Where leaf 0x15 relates the TSC to a crystal, the APIC timer runs from that crystal. */
+static void set_apic_rate(const Core *core)
+{
+    Leaf ratio = core_leaf(core, 0x15, 0);
+
+    if (ratio.eax && ratio.ebx) {
+        double crystal_khz = (double)core->tsc_khz * ratio.eax / ratio.ebx;
+
+        apic_tick_ns = CLAMP(SCALE_MS / crystal_khz + 0.5, 1, SLOWEST_APIC_TICK_NS);
+    }
+}
+
 void cpuid_configure(X86CPU *cpu, const Core *core)
 {
     CPUX86State *env = &cpu->env;
@@ -67,6 +82,7 @@ void cpuid_configure(X86CPU *cpu, const Core *core)
     env->cpuid_level = limit_of(core, 0);
     env->cpuid_xlevel = limit_of(core, EXTENDED_BASE);
     env->cpuid_level_func7 = core_leaf(core, 7, 0).eax;
+    set_apic_rate(core);
     /* QEMU's `max` CPU, which ours extends, turns on every feature that the user has not set. */
     for (size_t i = 0; i < ARRAY_SIZE(feature_rows); i++) {
         env->user_features[feature_rows[i].word] |= ~allowed_features(core, &feature_rows[i]);
@@ -89,7 +105,7 @@ static Leaf hypervisor_leaf(CPUX86State *env, const Core *core, uint32_t leaf)
         answer = ask_qemu(env, leaf, 0);
         answer.eax = HYPERVISOR_TIMING;
     } else if (leaf == HYPERVISOR_TIMING) {
-        answer = (Leaf){.eax = core->tsc_khz, .ebx = APIC_BUS_KHZ};
+        answer = (Leaf){.eax = core->tsc_khz, .ebx = SCALE_MS / apic_tick_ns};
     }
     return answer;
 }
