@@ -1,7 +1,7 @@
 /* One link serves every boot path: the virtual address is fixed, and a loader may put the image at
  * any physical multiple of 2 MiB. */
 OUTPUT_FORMAT(elf64-x86-64)
-ENTRY(multiboot2_entry_physical)
+ENTRY(multiboot2_entry)
 
 KERNEL_VIRTUAL = 0xffffffff80000000;
 KERNEL_PHYSICAL = 0x200000;
@@ -52,6 +52,5 @@ SECTIONS {
     /DISCARD/ : { *(.eh_frame .comment .note.gnu.property .note.GNU-stack) }
 }
 
-multiboot2_entry_physical = multiboot2_entry - KERNEL_VIRTUAL + KERNEL_PHYSICAL;
 pvh_entry_physical = pvh_entry - KERNEL_VIRTUAL + KERNEL_PHYSICAL;
 ASSERT(kernel_end - kernel_start <= 8M, "the boot page tables map only 8 MiB of kernel")
