@@ -84,9 +84,14 @@ static unsigned digit_value(char c)
     return c >= 'a' ? (unsigned)(c - 'a' + 10) : ~0u;
 }
 
+bool pmu_span_is_hex(struct pmu_span span)
+{
+    return pmu_span_length(span) > 2 && span.start[0] == '0' && pmu_lower(span.start[1]) == 'x';
+}
+
 bool pmu_span_number(struct pmu_span span, unsigned base, uint64_t *value)
 {
-    if (pmu_span_length(span) > 2 && span.start[0] == '0' && pmu_lower(span.start[1]) == 'x') {
+    if (pmu_span_is_hex(span)) {
         span.start += 2;
         base = 16;
     }

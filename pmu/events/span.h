@@ -50,6 +50,9 @@ struct pmu_span pmu_word_at(const char *words, unsigned index);
 /* Copies a span to `to` with a NUL after it, and returns where that NUL is. */
 char *pmu_put_span(char *to, struct pmu_span span);
 
+/* Whether it starts with 0x, and has more. */
+bool pmu_span_is_hex(struct pmu_span span);
+
 /* Digits in `base`, 10 or 16, or hexadecimal ones after 0x. False for more than 64 bits. */
 bool pmu_span_number(struct pmu_span span, unsigned base, uint64_t *value);
 

@@ -52,7 +52,7 @@ static const uint64_t fields[] = {
 
 bool pmu_is_term(struct pmu_span key)
 {
-    return pmu_word_index(key, keys) >= 0;
+    return pmu_span_is_hex(key) || pmu_word_index(key, keys) >= 0;
 }
 
 static uint64_t field_of(enum term term, bool amd)
@@ -114,6 +114,12 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struc
     int index = pmu_word_index(key, keys);
     uint64_t number = 1, bits;
 
+    /* libpfm4 takes a hexadecimal number by itself as a unit mask. */
+    if (pmu_span_is_hex(term)) {
+        index = TERM_UMASK;
+        value = term;
+        key = pmu_word_at(keys, TERM_UMASK);
+    }
     if (index < 0)
         return pmu_parse_fail(parser,
                               "unknown term '%p' in '%e': try event, umask, cmask, inv, "
@@ -125,7 +131,7 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struc
     uint64_t field = field_of(index, amd);
     bool is_flag = (field & (field - 1)) == 0;
 
-    if ((key.end < term.end || !is_flag) && !pmu_span_number(value, 10, &number))
+    if (!(is_flag && key.end == term.end) && !pmu_span_number(value, 10, &number))
         return pmu_parse_fail(parser, "'%p' in '%e' needs a number, as in %p=17 or %p=0x11", &key,
                               &key, &key);
     if (!deposit(number, field, &bits))

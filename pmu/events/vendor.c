@@ -3,8 +3,9 @@
 
 static const struct pmu_table *table_at(const struct pmu_event_tables *tables, size_t index)
 {
-    return (const struct pmu_table *)pmu_tables_part(tables, pmu_tables_head(tables)->tables) +
-           index;
+    const struct pmu_table *first = pmu_tables_part(tables, pmu_tables_head(tables)->tables);
+
+    return &first[index];
 }
 
 static bool fits_package(const struct pmu_table *table, const struct pmu_caps *caps)

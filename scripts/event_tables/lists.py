@@ -47,7 +47,7 @@ def _entry(fields: dict[str, str]) -> Entry:
     extra = _number(fields, "MSRValue") if _number(fields, "MSRIndex") else 0
     if not 0 <= select | extra < 1 << 64:
         raise ValueError(f"{name} has a field out of range")
-    description = short(str(fields.get("BriefDescription", "")))
+    description = short(str(fields.get("BriefDescription") or ""))
     return Entry(name, description, select, extra, counters, bool(_number(fields, "TakenAlone")))
 
 
@@ -86,8 +86,11 @@ def _intel_cpus(row: dict[str, str], rows: list[dict[str, str]]) -> Cpus:
 
 def _map_rows(path: Path) -> list[dict[str, str]]:
     lines = [[cell.strip() for cell in line] for line in csv.reader(_text(path).splitlines())]
-    header, *body = [line for line in lines if any(line)]
-    rows = [dict(zip([key.lower() for key in header], line)) for line in body]
+    header, *body = [line for line in lines if any(line)] or [[]]
+    keys = [key.lower() for key in header]
+    if not {"family-model", "filename", "eventtype"} <= set(keys):
+        raise ValueError("its first line must have Family-model,Filename,EventType between commas")
+    rows = [dict(zip(keys, line)) for line in body]
     return [row for row in rows if row["eventtype"].lower() in ("core", "hybridcore")]
 
 

@@ -80,6 +80,7 @@ static void spellings_give_their_codes(void **state)
         {ZEN4_CPU, "L1-icache-load-misses", .select = 0x10000188e},
         {K8_CPU, "K8-DC-refill-from-L2", .select = 0x1f42},
         {K8_CPU, "k8-dc-refill-from-l2/umask=3/u", 0x0342, .rings = USER},
+        {K8_CPU, "DATA_CACHE_REFILLS:0x3:k", 0x0342, .rings = KERNEL},
         {K7_CPU, "k7-dc-writebacks:umask=0x10", .select = 0x1044},
         {SKYLAKE_CPU, "L1-dcache-load-misses", .select = 0x0151},
         {SKYLAKE_CPU, "l1d-read-miss", .select = 0x0151},
