@@ -3,7 +3,7 @@
 
 JOBS ?= $(shell nproc)
 TEST_JOBS ?= 2
-PYTEST = $(PYTHON) -m pytest -q -n $(TEST_JOBS) $(PYTEST_FLAGS)
+PYTEST = $(PYTHON) -m pytest -q -n $(TEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
 SUBMAKE_JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 ARGS ?= stat
 
@@ -22,9 +22,9 @@ test: test-programs ## run the tests, but for the slow ones
 	$(Q)$(PYTEST) -m 'not slow'
 
 test-slow: test-programs
-	$(Q)scripts/setup peers
+	$(Q)scripts/setup peers nested
 	$(Q)$(PYTEST) -m slow
 
 test-all: test-programs ## run every test
-	$(Q)scripts/setup peers
+	$(Q)scripts/setup peers nested
 	$(Q)$(PYTEST)
