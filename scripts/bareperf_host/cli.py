@@ -23,7 +23,7 @@ class Signalled(BaseException):
 
 
 def _help(topics: Sequence[str]) -> str:
-    if topics and topics[0].lower() != "help" and not command.is_option(topics[0]):
+    if topics:
         return usage.find(topics[0]).text
     from . import manual
     return manual.overview()
@@ -50,6 +50,16 @@ def _split_commands(words: Sequence[str]) -> list[list[str]]:
     return command.split_words(words)
 
 
+def _pass_on_limit(given: list[Option], commands: list[Command]) -> None:
+    """It goes first, so that a command's own --limit overrides it."""
+    limits = [Option.of("--limit", each.value) for each in given if "--limit" in each.spellings]
+    limited = [each for each in commands if "--limit" in each.usage.options]
+    if limits and not limited:
+        raise BadRequest("none of the commands has a --limit; --timeout limits the whole run")
+    for each in limited:
+        each.options[:0] = limits
+
+
 def _run_on_host(commands: list[Command], chosen: options.MachineOptions) -> int:
     """A host command is the `main` of the module that is named like its help text."""
     own = next(each for each in commands if each.usage.on_host)
@@ -64,17 +74,18 @@ def _dispatch(argv: Sequence[str]) -> int:
     words = deque(argv)
     given, settings = _read_leading_words(words)
     texts = _split_commands(list(words))
-    if texts and texts[0][0].lower() == "help":
-        print(_help(texts[0][1:]), end="")
-        return Status.OK
     commands = [command.parse(text) for text in texts]
     given += [option for each in commands for option in each.machine_options]
     if any("--help" in option.spellings for option in given):
         print(_help([each.name for each in commands[-1:]]), end="")
         return Status.OK
+    if [each.name for each in commands] == ["help"]:
+        print(_help(commands[0].operands), end="")
+        return Status.OK
     if any("--version" in option.spellings for option in given):
         print(f"bareperf {build.version()}")
         return Status.OK
+    _pass_on_limit(given, commands)
     chosen = options.from_given(given)
     if any(each.usage.on_host for each in commands):
         return _run_on_host(commands, chosen)

@@ -17,6 +17,7 @@ from .usage import OptionHelp, Usage
 
 HELP = ("-h", "--help")
 SEPARATOR = ";"
+BUILT_IN_WORKLOADS = ("empty", "loop", "branchy", "chase", "stream", "hotspots", "mix")
 
 # Quoted text and comments are matched whole, so that a `;` inside them separates nothing.
 TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n])
@@ -80,7 +81,9 @@ def is_option(word: str) -> bool:
 
 
 def names_file(workload: str) -> bool:
-    """Whether a workload word looks like a file rather than a built-in."""
+    """Whether a workload word stands for a file. A built-in's name never does: write ./loop."""
+    if workload.lower() in BUILT_IN_WORKLOADS:
+        return False
     return "/" in workload or "." in workload or os.path.isfile(workload)
 
 

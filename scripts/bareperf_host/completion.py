@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import emulator, options, usage
+from .command import BUILT_IN_WORKLOADS
 
 GENERIC_EVENTS = ("instructions", "cycles", "ref-cycles", "cache-references", "cache-misses",
                   "branches", "branch-misses")
-BUILT_IN_WORKLOADS = ("empty", "loop", "branchy", "chase", "stream", "hotspots", "mix")
 FILES = "@files"
 
 
@@ -42,7 +42,7 @@ def _script() -> str:
     """Before the command, the tables are looked up under `bareperf`."""
     every = {usage.OVERVIEW: usage.overview(), **usage.commands()}
     operands = {name: _operands(described) for name, described in usage.commands().items()}
-    operands |= {usage.OVERVIEW: [*usage.commands(), "help"], "help": usage.commands()}
+    operands |= {usage.OVERVIEW: usage.commands(), "help": usage.commands()}
     choices = _choices()
     values = {f"{name} {spelling}": choices.get(option.value, [])
               for name, described in every.items()

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .command import Command, names_file
+from .command import BUILT_IN_WORKLOADS, Command, names_file
 from .request import Request
 
 
 def _add_workload(command: Command, request: Request) -> None:
     if command.usage.takes_workload and command.operands and names_file(command.operands[0]):
-        command.operands[0] = request.add_file(Path(command.operands[0]))
+        name = request.add_file(Path(command.operands[0]))
+        command.operands[0] = f"./{name}" if name.lower() in BUILT_IN_WORKLOADS else name
 
 
 # Each step sees every command. It may rewrite the command's options and operands, make files in

@@ -66,7 +66,7 @@ def _keep_binaries(request: Request) -> None:
     if profiled:
         from . import binaries
         binaries.keep_kernel(build.kernel())
-        for name in {command.operands[0] for command in profiled if command.operands}:
+        for name in {Path(each.operands[0]).name for each in profiled if each.operands}:
             if name in request.files:
                 binaries.keep_workload(request.files[name], name)
 

@@ -1,5 +1,7 @@
 """From the user's words to what a machine is given."""
 
+import re
+
 import pytest
 
 from bareperf_host import command, usage
@@ -12,12 +14,20 @@ from support import bareperf
     ("STAT -x, --expect 'cycles > 5'", [["stat", "-x,", "--expect", "cycles > 5"]]),
     ("stat -x ';' loop 5", [["stat", "-x", ";", "loop", "5"]]),
     ("stat --smp 1 -r 2 loop --memory=64M 5", [["stat", "-r", "2", "loop", "5"]]),
+    ("--limit 5 info ; stat", [["info"], ["stat", "--limit", "5"]]),
     ("stat -e --smp", [["stat", "-e", "--smp"]]),
     ("list \"it's #1 <a,b>\"", [["list", "it's #1 <a,b>"]]),
 ])
 def test_commands_reach_the_image_word_for_word(fake_qemu, line, expected):
     fake_qemu.run(line)
     assert fake_qemu.commands() == expected
+
+
+def test_the_host_knows_the_images_built_in_workloads(tmp_path):
+    listed = re.findall(r"^ +([a-z]+) ", bareperf("list workloads").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(command.BUILT_IN_WORKLOADS)
+    (tmp_path / "loop").write_text("a file that happens to have a built-in's name")
+    assert bareperf("stat -e branches loop 1000", cwd=tmp_path).counts()["branches"] >= 1000
 
 
 def test_options_after_a_workload_file_are_the_workloads():
@@ -57,6 +67,7 @@ def test_files_travel_by_base_name_and_raise_the_default_memory(fake_qemu, tmp_p
     ("stat --smp 0", "from 1 to 255"),
     ("stat --memory lots", "such as 512M"),
     ("stat --timeout nan", "seconds above 0"),
+    ("--limit 5 info", "--timeout limits"),
     ("stat --timeout", "needs a value"),
     ("stat --model zen4", "use --on emulator"),
     ("stat --pin 0 --smp 2", "one for each virtual CPU"),

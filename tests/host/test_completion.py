@@ -33,5 +33,6 @@ def test_it_offers(script, tmp_path, words, expected):
     (tmp_path / "my file.c").touch()
     ask = (f"COMP_WORDS=(bareperf {shlex.join(words)}) COMP_CWORD={len(words)}\n"
            "_bareperf; for word in \"${COMPREPLY[@]}\"; do echo \"$word\"; done")
-    done = subprocess.run(["bash", "-c", script + ask], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(["bash", "-c", script + ask], cwd=tmp_path, capture_output=True,
+                          text=True)
     assert (done.stdout.splitlines(), done.stderr) == (expected, "")

@@ -111,12 +111,13 @@ def test_a_closed_pipe_ends_the_run_quietly(fake_qemu):
     assert not _is_running(int((fake_qemu.folder / "pid").read_text()))
 
 
-def test_pinning_holds_the_machine_to_the_named_cpu(endless_run):
-    cpu = max(os.sched_getaffinity(0))
-    _, qemu = endless_run("--pin", str(cpu))
-    threads = Path(f"/proc/{qemu}/task").iterdir()
-    assert {frozenset(os.sched_getaffinity(int(each.name))) for each in threads} == {
-        frozenset({cpu})}
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_each_virtual_cpu_is_pinned_to_its_own(endless_run):
+    low, high = sorted(os.sched_getaffinity(0))[:2]
+    _, qemu = endless_run("--smp", "2", "--pin", f"{high},{low}")
+    allowed = {(thread / "comm").read_text().strip(): os.sched_getaffinity(int(thread.name))
+               for thread in Path(f"/proc/{qemu}/task").iterdir()}
+    assert (allowed["CPU 0/TCG"], allowed["CPU 1/TCG"]) == ({high}, {low})
 
 
 @pytest.mark.parametrize("boot", ["direct", "grub-bios"])
