@@ -1,9 +1,10 @@
 # The counter library by itself, for x86-64 and i386.
 
-LIBRARY_SOURCES += $(wildcard pmu/*.c)
+# The name tables are a member of their own, which the linker takes only if it is asked for.
+LIBRARY_SOURCES = $(wildcard pmu/*.c pmu/events/*.c) $(PMU_TABLES)
 LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only \
-	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
+	-I. -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
 # Position-independent code links at any address, whatever the kernel's code model.
 LIBRARY_CFLAGS_x86_64 := -m64 -fpie -mno-red-zone
 LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie
