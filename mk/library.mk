@@ -7,7 +7,7 @@ LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protecto
 	-I. -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
 # Position-independent code links at any address, whatever the kernel's code model.
 LIBRARY_CFLAGS_x86_64 := -m64 -fpie -mno-red-zone
-LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie
+LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie -fomit-frame-pointer -mpreferred-stack-boundary=2
 
 # $(1) is the architecture and $(2) the archive.
 define library_rules

@@ -54,5 +54,5 @@ static void unmask_pmi(void *context)
 uint32_t pmu_overflow(struct pmu_sampler *sampler)
 {
     const struct pmu_raw_access raw = {read_msr, write_msr, unmask_pmi};
-    return pmu_overflow_inline(sampler, &raw, sampler->pmu);
+    return pmu_overflow_serve(sampler, false, &raw, sampler->pmu);
 }

@@ -107,16 +107,18 @@ PMU_INLINE uint32_t pmu_overflow_amd_v2(struct pmu_sampler *sampler,
     return slots;
 }
 
-PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
-                                        const struct pmu_raw_access *raw, void *context)
+/* `specialise` gives the common orders a copy each, with no test of the order left in it. */
+PMU_INLINE uint32_t pmu_overflow_serve(struct pmu_sampler *sampler, bool specialise,
+                                       const struct pmu_raw_access *raw, void *context)
 {
     enum pmu_pmi_order order = sampler->order;
     uint32_t slots = 0;
 
-    /* The common orders get a copy each, with no test of `order` left in it. */
-    if (order == PMU_PMI_INTEL_LATE) {
+    if (specialise && order == PMU_PMI_INTEL_LATE) {
         slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_LATE, raw, context);
-    } else if (order == PMU_PMI_INTEL_EARLY) {
+    } else if (specialise && order == PMU_PMI_INTEL_MID) {
+        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_MID, raw, context);
+    } else if (specialise && order == PMU_PMI_INTEL_EARLY) {
         slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_EARLY, raw, context);
     } else if (order == PMU_PMI_AMD_V2) {
         slots = pmu_overflow_amd_v2(sampler, raw, context);
@@ -131,6 +133,12 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
         return pmu_overflow_explain(sampler);
     sampler->interrupts++;
     return slots;
+}
+
+PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
+                                        const struct pmu_raw_access *raw, void *context)
+{
+    return pmu_overflow_serve(sampler, true, raw, context);
 }
 
 #endif

@@ -1,0 +1,116 @@
+"""The library as an embedder gets it: the archives, and 32-bit kernels that link only them."""
+
+import functools
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import BUILD, ROOT, SEVEN_EVENTS, bareperf
+
+ARCHIVES = ["libpmu.a", "i386/libpmu.a"]
+DEBUG_EXIT_SUCCESS = 1
+NO_READING = 0xFFFFFFFF
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@functools.cache
+def built(name):
+    output_of("flock", ROOT / "mk" / "library.mk", "make", "-C", ROOT, f"build/{name}")
+    return BUILD / name
+
+
+def boot(kernel, model, status=DEBUG_EXIT_SUCCESS, **machine):
+    return bareperf("emulate -- -nic none -serial stdio -device isa-debug-exit,iobase=0xf4 -kernel",
+                    built(kernel), model=model, status=status, **machine).stdout
+
+
+@functools.cache
+def figures(model):
+    lines = boot("tests/library.elf", model).splitlines()
+    values = {name: int(value) for name, value in map(str.split, lines)}
+    assert "error" not in values
+    return values
+
+
+@pytest.mark.parametrize("model", ["k7", "yonah"])
+def test_the_example_counts_and_samples(model):
+    text = boot("examples/embed.elf", model)
+    counts = {event: int(value.replace(",", ""))
+              for value, event in re.findall(r"^ *([\d,]+)  (\S+)", text, re.MULTILINE)}
+    assert tuple(counts) == SEVEN_EVENTS
+    assert (counts["instructions"], counts["branches"]) == (2_000_001, 1_000_000)
+    assert 200 <= int(re.search(r"(\d+) samples", text)[1]) <= 204
+
+
+def test_the_example_names_the_cause_when_msrs_fault():
+    assert "MSRs fault" in boot("examples/embed.elf", "k7", status=3, fault="msr-gp")
+
+
+@pytest.mark.parametrize("model", ["k7", "yonah", "skylake", "zen4"])
+def test_two_tasks_get_exact_counts_and_rdpmc_only_when_granted(model):
+    seen = figures(model)
+    first, second = 10 * (2 * 1000 + 1), 10 * (2 * 7300 + 1)
+    assert (seen["first-task"], seen["second-task"]) == (first, second)
+    assert (seen["overflows"], seen["left"]) == (second // 10_000, -second % 10_000)
+    assert seen["rdpmc-granted"] == first
+    assert seen["rdpmc-switched-out"] == seen["rdpmc-denied"] == NO_READING
+
+
+@pytest.mark.parametrize("model, fence", [("k7", 2), ("yonah", 1), ("skylake", 1)])
+def test_the_reader_takes_four_instructions_a_counter_or_three(model, fence):
+    seen = figures(model)
+    around = 6  # the caller's pop and call, and the reader's push, load, pop and ret
+    assert seen["reader"] == 4 * seen["counters"] + around
+    assert seen["reader-low"] == 3 * seen["counters"] + around
+    assert seen["reader-fenced"] == seen["reader"] + 2 * fence
+
+
+@pytest.mark.parametrize("model", ["skylake", "zen4"])
+def test_the_inline_pair_counts_four_instructions_and_a_call_six(model):
+    assert (figures(model)["inline-pair"], figures(model)["window"]) == (4, 6)
+
+
+@pytest.mark.parametrize("model", ["k7", "yonah", "skylake"])
+def test_the_four_calls_count_a_loop_to_within_their_own_argument_passing(model):
+    assert abs(figures(model)["stat"] - 2001) <= 4
+
+
+@pytest.mark.parametrize("archive", ARCHIVES)
+def test_the_archive_needs_nothing_and_has_no_writable_data(archive):
+    symbols = re.findall(r"^\w* +(\w) (\S+)$", output_of("nm", built(archive)), re.MULTILINE)
+    defined = {name for kind, name in symbols if kind in "TR"}
+    assert "pmu_probe" in defined
+    assert all(name.startswith("pmu_") for name in defined)
+    assert {name for kind, name in symbols if kind == "U"} <= defined | {"_GLOBAL_OFFSET_TABLE_"}
+    assert [name for kind, name in symbols if kind not in "TtRrU"] == []
+
+
+@pytest.mark.parametrize("archive", ARCHIVES)
+def test_the_code_is_under_32_kib(archive):
+    sizes = re.findall(r"^\.text\S* +(\d+)", output_of("size", "-A", built(archive)), re.MULTILINE)
+    assert 0 < sum(map(int, sizes)) < 32 * 1024
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-m32 -O0"), ("gcc", "-m64 -O2"), ("clang", "-m32 -O2"), ("clang", "-m64 -O0")])
+def test_a_copy_of_the_folder_links_with_nothing_else(tmp_path, compiler, flags):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    copy = shutil.copytree(ROOT / "pmu", tmp_path / "elsewhere")
+    headers = output_of(compiler, "-print-file-name=include").strip()
+    output_of(compiler, *flags.split(), "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror",
+              "-ffreestanding", "-fno-stack-protector", "-nostdinc", "-isystem", headers,
+              "-nostdlib", "-static", "-Wl,-e,pmu_probe", *copy.glob("*.c"), "-o", tmp_path / "out")
+
+
+def test_a_cxx_program_links_and_runs(tmp_path):
+    source = tmp_path / "user.cpp"
+    source.write_text('#include <pmu/pmu.h>\n'
+                      'int main() { return pmu_slot_count(PMU_FIXED_SLOTS) != PMU_MAX_FIXED; }\n')
+    output_of("g++", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}", source,
+              built("libpmu.a"), "-o", tmp_path / "user")
+    output_of(tmp_path / "user")
