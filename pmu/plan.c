@@ -109,8 +109,9 @@ static void order_units(struct planner *planner, uint32_t usable)
     uint16_t head[RANKS], tail[RANKS];
     uint64_t ranks = 0;
 
-    for (struct pmu_unit unit = {0, 0}; unit.end < planner->count;) {
-        unit = unit_at(planner, unit.end);
+    for (size_t next = 0; next < planner->count;) {
+        struct pmu_unit unit = unit_at(planner, next);
+        next = unit.end;
         const char *reason = obstacle(planner, unit, usable);
         if (reason) {
             refuse(planner, unit, reason);
@@ -229,7 +230,7 @@ static bool seat_all_loose(struct planner *planner, size_t first)
     while (first != PMU_NO_EVENT && take_step(planner) && seat_loose(planner, first))
         first = next_unit(planner, first);
     for (size_t pass = 0; first != PMU_NO_EVENT && pass < planner->seating.open; pass++)
-        pmu_unpin_unit(&planner->seating, pass, (struct pmu_unit){0, 0});
+        pmu_unpin_unit(&planner->seating, pass, (struct pmu_unit){first, first});
     return first == PMU_NO_EVENT;
 }
 

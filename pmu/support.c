@@ -1,19 +1,14 @@
 #include "support.h"
 
-/* The stores are volatile so that no compiler turns these loops into memset and memcpy. */
+/* A compiler would turn plain loops into calls to memset and memcpy. */
 void pmu_zero(void *memory, size_t size)
 {
-    volatile uint8_t *byte = memory;
-    while (size--)
-        *byte++ = 0;
+    __asm__ volatile("rep stosb" : "+D"(memory), "+c"(size) : "a"(0) : "memory");
 }
 
 void pmu_copy(void *to, const void *from, size_t size)
 {
-    volatile uint8_t *target = to;
-    const uint8_t *source = from;
-    while (size--)
-        *target++ = *source++;
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
 uint64_t pmu_divide(uint64_t dividend, uint64_t divisor)
