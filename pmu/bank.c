@@ -77,6 +77,7 @@ static bool load_value(struct pmu_sampler *sampler, struct pmu_counter *counter)
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu->caps.usable);
     if (sampler->order == PMU_PMI_IDLE)
         sampler->order = pmu_pmi_order(&pmu->caps);
+    state->period = counter->period;
     pmu_sampler_set_period(sampler, counter->slot, counter->period);
     PMU_BARRIER();
     sampler->armed |= PMU_SLOT_BIT(counter->slot);

@@ -87,35 +87,36 @@ static const uint8_t overcounting_models[] = {0x4d, 0x5f, 0x86, 0xaf, 0xdd};
 
 static const uint8_t alder_lake_models[] = {0x97, 0x9a, 0xb7, 0xba, 0xbf};
 
-/* The other vendors, by a range of signatures. The first match wins. */
+/* The other vendors, by signature. The first match wins; no gaps, as guests invent families. */
 #define SIGNATURE(family, model, stepping) ((family) << 12 | (model) << 4 | (stepping))
 #define MODELS(family, first, last)        SIGNATURE(family, first, 0), SIGNATURE(family, last, 0xf)
+#define LAST_FAMILY                        0x10e
 #define FAMILIES(first, last)              SIGNATURE(first, 0, 0), SIGNATURE(last, 0xff, 0xf)
 
 static const struct {
     uint8_t vendor, core;
     uint32_t first, last;
 } signatures[] = {
-    {PMU_VENDOR_AMD, PMU_CORE_K7, FAMILIES(0x06, 0x06)},
+    {PMU_VENDOR_AMD, PMU_CORE_K7, FAMILIES(0x06, 0x0e)},
     {PMU_VENDOR_AMD, PMU_CORE_K8, FAMILIES(0x0f, 0x0f)},
     {PMU_VENDOR_AMD, PMU_CORE_K8, FAMILIES(0x11, 0x11)},
-    {PMU_VENDOR_AMD, PMU_CORE_K10, FAMILIES(0x10, 0x12)},
+    {PMU_VENDOR_AMD, PMU_CORE_K10, FAMILIES(0x10, 0x13)},
     {PMU_VENDOR_AMD, PMU_CORE_BOBCAT, FAMILIES(0x14, 0x14)},
     {PMU_VENDOR_AMD, PMU_CORE_BULLDOZER, FAMILIES(0x15, 0x15)},
     {PMU_VENDOR_AMD, PMU_CORE_JAGUAR, FAMILIES(0x16, 0x16)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN1, MODELS(0x17, 0x00, 0x2f)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN1, MODELS(0x17, 0x50, 0x5f)},
-    {PMU_VENDOR_AMD, PMU_CORE_ZEN2, FAMILIES(0x17, 0x17)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN2, FAMILIES(0x17, 0x18)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN3, MODELS(0x19, 0x00, 0x0f)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN3, MODELS(0x19, 0x20, 0x5f)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN4, FAMILIES(0x19, 0x19)},
-    {PMU_VENDOR_AMD, PMU_CORE_ZEN5, FAMILIES(0x1a, 0x10e)},
-    {PMU_VENDOR_HYGON, PMU_CORE_ZEN1, FAMILIES(0x18, 0x10e)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN5, FAMILIES(0x1a, LAST_FAMILY)},
+    {PMU_VENDOR_HYGON, PMU_CORE_ZEN1, FAMILIES(0, LAST_FAMILY)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXC, SIGNATURE(6, 0x0f, 0xe), SIGNATURE(6, 0x0f, 0xf)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXC, MODELS(6, 0x19, 0x19)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXD, MODELS(7, 0x1b, 0x1b)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXE, MODELS(7, 0x3b, 0x3b)},
-    {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZHAOXIN_UNKNOWN, FAMILIES(0, 0x10e)},
+    {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZHAOXIN_UNKNOWN, FAMILIES(0, LAST_FAMILY)},
 };
 
 static bool is_intel_model(const struct pmu_caps *caps, const uint8_t *models, size_t count)

@@ -132,10 +132,11 @@ static uint32_t slots_for(const struct pmu_caps *caps, uint64_t select)
 {
     uint64_t plain = select & ~PMU_SELECT_ANY_THREAD; /* all that a fixed counter can be told */
     bool intel_codes = pmu_core_in(caps, (struct pmu_core_range)INTEL);
+    bool fixed_codes =
+        intel_codes || pmu_core_in(caps, (struct pmu_core_range)CORES(ZHAOXIN_UNKNOWN, ZXC));
 
-    /* Event 0 is a real one on AMD, and on Zhaoxin with a higher unit mask. */
-    unsigned named_counters = intel_codes ? PMU_MAX_FIXED : 2;
-    for (unsigned n = 0; n < named_counters && !(caps->features & PMU_HAS_AMD_REGISTERS); n++)
+    /* Elsewhere event 0 is a real one. */
+    for (unsigned n = 0; fixed_codes && n < PMU_MAX_FIXED; n++)
         if (plain == FIXED_CODE(n))
             return PMU_FIXED_BIT(n);
     if (intel_codes && !(select & PMU_SELECT_EVENT))

@@ -36,7 +36,6 @@ enum {
 enum {
     SUBLEAF_COUNTERS = 1,
     SUBLEAF_EVENTS = 3,
-    AMD_LEGACY_COUNTERS = 4,
     AMD_CORE_COUNTERS = 6,
     AMD_WIDTH = 48,
     LEAST_WIDTH = 32,
@@ -131,22 +130,20 @@ static void identify_core(const struct pmu_ops *ops, struct pmu_caps *caps)
 /* AMD's four legacy counters have no CPUID bit: only the probe can tell whether they exist. */
 static void identify_amd(const struct pmu_ops *ops, struct pmu_caps *caps)
 {
-    unsigned count = AMD_LEGACY_COUNTERS;
-
     caps->features |= PMU_HAS_AMD_REGISTERS | PMU_HAS_FULL_WIDTH_WRITE;
     if (caps->family < 6)
         return;
+    caps->counters = PMU_AMD_LEGACY_SLOTS;
     if (bit(cpuid(ops, LEAF_AMD_FEATURES, 0).ecx, AMD_FEATURES_ECX_PERFCTR_CORE)) {
         struct pmu_cpuid leaf = cpuid(ops, LEAF_AMD_PERFMON, 0);
         caps->features |= PMU_HAS_PERFCTR_CORE;
-        count = AMD_CORE_COUNTERS;
+        caps->counters = low_bits(AMD_CORE_COUNTERS);
         if (bit(leaf.eax, AMD_PERFMON_EAX_V2) && field(leaf.ebx, 3, 0)) {
             caps->features |= PMU_HAS_GLOBAL_CONTROL;
             caps->version = 2;
-            count = field(leaf.ebx, 3, 0);
+            caps->counters = low_bits(field(leaf.ebx, 3, 0));
         }
     }
-    caps->counters = low_bits(count);
     caps->general_width = AMD_WIDTH;
     if (caps->family >= 0x10)
         caps->select_bits |= PMU_SELECT_EVENT_HIGH | PMU_SELECT_GUEST_ONLY | PMU_SELECT_HOST_ONLY;

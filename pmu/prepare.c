@@ -62,20 +62,25 @@ static void verify_addresses(struct pmu *pmu)
         caps->features &= ~(PMU_HAS_V6_ADDRESSES | PMU_HAS_FULL_WIDTH_WRITE);
         caps->usable &= ~PMU_V6_ONLY_SLOTS;
     }
+    if (caps->features & PMU_HAS_PERFCTR_CORE && !readable(pmu, PMU_MSR_AMD_PERF_CTL0) &&
+        readable(pmu, PMU_MSR_AMD_LEGACY_CTL0)) {
+        caps->features &= ~(PMU_HAS_PERFCTR_CORE | PMU_HAS_GLOBAL_CONTROL);
+        caps->usable &= PMU_AMD_LEGACY_SLOTS | PMU_CLOCK_SLOTS;
+    }
     if (read_capabilities(pmu) & PMU_CAPABILITIES_FW_WRITE && readable(pmu, PMU_MSR_A_PMC0))
         caps->features |= PMU_HAS_FULL_WIDTH_WRITE;
 }
 
+/* A hypervisor that ignores unknown MSRs would count unfiltered. Bit 0 is valid in all four. */
 static void verify_filters(struct pmu *pmu)
 {
     static const uint32_t msrs[] = {PMU_MSR_OFFCORE_RSP0, PMU_MSR_OFFCORE_RSP1, PMU_MSR_PEBS_LD_LAT,
                                     PMU_MSR_PEBS_FRONTEND};
-    uint64_t value;
 
     for (size_t i = 0; i < PMU_LENGTH(msrs); i++) {
         uint32_t feature = pmu_filter_feature(msrs[i]);
         /* Nehalem has only the first off-core register, and no event names the second there. */
-        if (pmu->caps.features & feature && !pmu_save_msr(pmu, msrs[i], &value) &&
+        if (pmu->caps.features & feature && !pmu_change_msr(pmu, msrs[i], 1, 0) &&
             msrs[i] != PMU_MSR_OFFCORE_RSP1)
             pmu->caps.features &= ~feature;
     }

@@ -114,7 +114,6 @@ static enum pmu_cause examine(struct pmu *pmu)
     enum pmu_cause failure = claim_counters(pmu);
     if (!usable_counters(pmu))
         return failure;
-    pmu_acknowledge(pmu, usable_counters(pmu));
 
     pmu->cause = PMU_CAUSE_NONE;
     failure = pmu_test_counters(pmu);

@@ -38,7 +38,7 @@ enum pmu_pmi_order pmu_pmi_order(const struct pmu_caps *caps)
 
 uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
 {
-    if (slot >= PMU_MAX_COUNTERS || !(sampler->pass.slots & PMU_SLOT_BIT(slot)))
+    if (slot >= PMU_MAX_COUNTERS || !sampler->counter[slot].period)
         return 0;
     struct pmu_sampled_counter *counter = &sampler->counter[slot];
     pmu_set_period(counter, period);
@@ -57,11 +57,11 @@ void pmu_enable_interrupt(struct pmu_pass *pass, unsigned slot)
 }
 
 /* Loads the first period of each sampling counter. */
-static bool load_periods(struct pmu_sampler *sampler, const uint64_t *periods, uint32_t slots)
+static bool load_periods(struct pmu_sampler *sampler, uint32_t slots)
 {
     PMU_FOR_EACH_SLOT (slot, slots) {
         struct pmu_sampled_counter *counter = &sampler->counter[slot];
-        counter->total = pmu_sampler_set_period(sampler, slot, periods[sampler->pass.event[slot]]);
+        counter->total = pmu_sampler_set_period(sampler, slot, counter->period);
         if (!pmu_load_distance(sampler->pmu, counter, counter->period))
             return false;
         sampler->armed |= PMU_SLOT_BIT(slot);
@@ -86,6 +86,7 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
     PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS) {
         size_t event = pass->event[slot];
         pmu_describe_counter(&pmu->caps, &events[event], slot, &sampler->counter[slot]);
+        sampler->counter[slot].period = periods[event];
         if (periods[event]) {
             pmu_enable_interrupt(&sampler->pass, slot);
             sampling |= PMU_SLOT_BIT(slot);
@@ -95,12 +96,11 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
     if (result != PMU_OK)
         return result;
 
-    pmu_acknowledge(pmu, pmu_pass_counters(pass));
     sampler->idle_control = sampler->run_control = pmu->idle_control;
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu_pass_counters(pass));
     PMU_BARRIER();
     sampler->order = pmu_pmi_order(&pmu->caps);
-    if (!load_periods(sampler, periods, sampling)) {
+    if (!load_periods(sampler, sampling)) {
         sampler->order = PMU_PMI_IDLE;
         pmu_disable(pmu);
         return PMU_ERROR_REJECTED;

@@ -57,6 +57,7 @@ static bool write_pass(struct pmu *pmu, const struct pmu_pass *pass, uint64_t ke
 {
     if (!pmu_write_control(pmu, 0))
         return false;
+    pmu_acknowledge(pmu, pmu_pass_counters(pass));
     for (unsigned i = 0; i < pass->extra_count; i++)
         if (!pmu_wrmsr(pmu, pass->extra[i].msr, pass->extra[i].value))
             return false;

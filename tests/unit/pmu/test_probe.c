@@ -80,6 +80,10 @@ static void registers_that_are_only_advertised_are_done_without(void **state)
     assert_int_equal(mock_ready(mock)->caps.usable & PMU_COUNTER_SLOTS, 0xf03ff);
 
     mock = mock_amd(ZEN2, 6, false);
+    mock->interleaved = false;
+    assert_int_equal(mock_ready(mock)->caps.usable & PMU_COUNTER_SLOTS, 0xf);
+
+    mock = mock_amd(ZEN2, 6, false);
     mock_leaf(mock, 6, 0)->ecx = 1;
     assert_int_equal(mock_ready(mock)->caps.usable & PMU_CLOCK_SLOTS, PMU_SLOT_BIT(PMU_SLOT_TSC));
     *mock_msr(mock, 0xe7) = 0;
