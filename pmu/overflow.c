@@ -2,10 +2,9 @@
 #include "access.h"
 #include "period.h"
 
-void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint64_t skid)
+void pmu_overflow_reload_slowly(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
 {
-    struct pmu_sampled_counter *counter = &sampler->counter[slot];
-    pmu_load_distance(sampler->pmu, counter, pmu_next_distance(counter, skid));
+    pmu_load_distance(pmu, counter, pmu_next_distance(counter, skid));
 }
 
 /*

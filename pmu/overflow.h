@@ -34,8 +34,9 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
 #define PMU_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 /* The rare cases, out of line: a long skid or an awkward counter, and no overflow at all. */
-void pmu_overflow_reload_slowly(struct pmu_sampler *sampler, unsigned slot, uint64_t skid);
-uint32_t pmu_overflow_explain(struct pmu_sampler *sampler);
+__attribute__((cold)) void
+pmu_overflow_reload_slowly(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
+__attribute__((cold)) uint32_t pmu_overflow_explain(struct pmu_sampler *sampler);
 
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
 PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
@@ -49,6 +50,7 @@ PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t sl
 {
     PMU_FOR_EACH_SLOT (slot, slots) {
         struct pmu_sampled_counter *counter = &sampler->counter[slot];
+        __asm__("" : "+r"(counter)); /* or GCC works the address out twice */
         uint32_t msr = counter->msr;
         uint64_t skid = raw->read_msr(context, msr);
 
@@ -61,7 +63,7 @@ PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t sl
             /* Still negative. Fixed counter 2's status bit can come back once after a reload. */
             slots &= ~PMU_SLOT_BIT(slot);
         } else {
-            pmu_overflow_reload_slowly(sampler, slot, skid & counter->mask);
+            pmu_overflow_reload_slowly(sampler->pmu, counter, skid & counter->mask);
         }
     }
     return slots;

@@ -143,7 +143,7 @@ static size_t lower_bound(const struct planner *planner)
     size_t bound = planner->first_unit != PMU_NO_EVENT;
 
     masks[0] = planner->seating.usable;
-    for (size_t kind = 0; kind < kinds && masks[kind]; kind++) {
+    for (size_t kind = 0; kind < kinds; kind++) {
         size_t demand = 0;
         for (size_t i = 0; i < planner->count; i++) {
             uint32_t mask = planner->seating.events[i].slots & planner->seating.usable;
@@ -157,7 +157,7 @@ static size_t lower_bound(const struct planner *planner)
                 masks[kinds++] = mask;
         }
         size_t supply = pmu_slot_count(masks[kind]);
-        if (demand > bound * supply)
+        if (supply && demand > bound * supply)
             bound = (demand + supply - 1) / supply;
     }
     return bound;

@@ -47,7 +47,8 @@ PMU_INLINE bool pmu_is_placed(const struct pmu_placement *placement)
  *
  * The number of passes is the least possible for events that need only a counter each. Groups,
  * pairs and filter registers make it bin packing: a bounded search finds the least for a few dozen
- * events, and beyond that they are packed first-fit, largest first. Time is near-linear in `count`.
+ * events, and beyond that they are packed first-fit, largest first. Time is near-linear in `count`
+ * as long as the events have only a few different masks, as on any real CPU.
  */
 size_t pmu_plan(const struct pmu_caps *caps, const struct pmu_event *events, size_t count,
                 struct pmu_placement *placements, struct pmu_pass *passes, size_t capacity);

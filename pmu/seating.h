@@ -36,13 +36,13 @@ bool pmu_is_pinned(const struct pmu_event *event);
 void pmu_clear_pass(struct pmu_pass *pass);
 
 /* Adds a unit to a pass that holds only pinned events, or returns false and leaves them there. */
-bool pmu_pin_unit(struct pmu_seating *seating, size_t pass, struct pmu_unit unit);
+bool pmu_pin_unit(struct pmu_seating *seating, size_t index, struct pmu_unit unit);
 
 /* Takes a unit, which may be empty, and every loose event out of a pass. */
-void pmu_unpin_unit(struct pmu_seating *seating, size_t pass, struct pmu_unit unit);
+void pmu_unpin_unit(struct pmu_seating *seating, size_t index, struct pmu_unit unit);
 
 /* Seats a loose event, moving others as needed. False means that no such moves exist. */
-bool pmu_seat(struct pmu_seating *seating, size_t event);
+bool pmu_seat(struct pmu_seating *seating, size_t newcomer);
 
 /* Whether a pass holds this value in this filter register. */
 bool pmu_has_filter(const struct pmu_pass *pass, uint32_t msr, uint64_t value);

@@ -169,18 +169,19 @@ static void judge_counts(struct pmu *pmu, uint32_t slots, struct pmu_counts *cou
 enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
                          const struct pmu_window *window, struct pmu_counts *counts)
 {
+    bool snapshots = !has_global_control(pmu);
     unsigned index = 0;
 
     pmu_zero(counts, sizeof *counts);
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
     pmu_disable(pmu);
-    if (!window && !has_global_control(pmu))
+    if (snapshots && !window)
         return PMU_ERROR_ARGUMENT;
 
     PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS) {
         uint64_t value;
-        if (!has_global_control(pmu))
+        if (snapshots)
             value = window->after.counter[index] - window->before.counter[index];
         else if (!pmu_rdmsr(pmu, pmu_counter_msr(&pmu->caps, slot), &value))
             return PMU_ERROR_REJECTED;

@@ -5,7 +5,17 @@
 
 #define FLAG_BITS (UINT64_C(3) << 58)
 
-enum kind { ABSENT, PLAIN, SELECT, COUNTER, NARROW_COUNTER, FIXED_CONTROL, CONTROL, STATUS, CLEAR };
+enum kind {
+    ABSENT,
+    PLAIN,
+    SELECT,
+    COUNTER,
+    NARROW_COUNTER,
+    FIXED_CONTROL,
+    CONTROL,
+    STATUS,
+    CLEAR
+};
 
 struct target {
     enum kind kind;

@@ -4,7 +4,9 @@
 
 #include "tests/unit/pmu/mock.h"
 
-enum { SESSION_EVENTS = 24 };
+enum {
+    SESSION_EVENTS = 24
+};
 
 struct session {
     struct mock *mock;

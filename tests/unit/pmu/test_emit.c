@@ -10,7 +10,13 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { PAGE = 4096, TRAP_FLAG = 0x100, RET = 0xc3, INT3 = 0xcc, CALL = 0xe8 };
+enum {
+    PAGE = 4096,
+    TRAP_FLAG = 0x100,
+    RET = 0xc3,
+    INT3 = 0xcc,
+    CALL = 0xe8
+};
 
 static struct mock *stepped;
 static uint8_t *code;
@@ -128,7 +134,8 @@ static void assert_window_costs(struct mock *mock, uint64_t instructions)
     session_plan(session);
     uint8_t *call = code + 1;
     call += pmu_emit_start(&mock->pmu, pass, &window, call, PMU_WINDOW_CODE_SIZE);
-    uint32_t distance = pmu_emit_stop(&mock->pmu, pass, &window, call + 5, PMU_WINDOW_CODE_SIZE) + 1;
+    uint32_t distance =
+        pmu_emit_stop(&mock->pmu, pass, &window, call + 5, PMU_WINDOW_CODE_SIZE) + 1;
     *call = CALL;
     memcpy(call + 1, &distance, sizeof distance);
     memset(call + 4 + distance, RET, 2);
@@ -138,8 +145,8 @@ static void assert_window_costs(struct mock *mock, uint64_t instructions)
         mock_run(mock, (UINT64_C(1) << mock->width) - 30);
     run(mock, NULL);
     assert_int_equal(pmu_read(&mock->pmu, pass, &window, &counts), PMU_OK);
-    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS)
-        assert_int_equal(counts.value[slot], instructions);
+    PMU_FOR_EACH_SLOT(slot, pass->slots & PMU_COUNTER_SLOTS)
+    assert_int_equal(counts.value[slot], instructions);
     assert_true(counts.value[PMU_SLOT_TSC] > 0);
 }
 

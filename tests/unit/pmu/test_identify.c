@@ -41,8 +41,9 @@ static void follow_cpuid(struct row *row)
 
 static void check_row(const struct row *row)
 {
-    static const char *const architectural[] = {"cycles", "instructions", "ref-cycles",
-        "cache-references", "cache-misses", "branches", "branch-misses"};
+    static const char *const architectural[] = {"cycles",           "instructions", "ref-cycles",
+                                                "cache-references", "cache-misses", "branches",
+                                                "branch-misses"};
     struct pmu_caps caps = identify(mock_from_dump(row->name));
     char expected[256], decoded[256], unavailable[128] = "";
     const char *format = "%s %s %x %x v%u %u x %u, %u x %u (%x)";
@@ -84,8 +85,8 @@ static void every_dump_decodes_as_its_table_says(void **state)
 
     assert_non_null(fgets(line, sizeof line, table));
     for (struct row row; fgets(line, sizeof line, table); rows++) {
-        assert_int_equal(sscanf(line, "%63s %15s %x %x %u %u %u %u %u %63s %x", row.name, row.vendor,
-                                &row.family, &row.model, &row.version, &row.general,
+        assert_int_equal(sscanf(line, "%63s %15s %x %x %u %u %u %u %u %63s %x", row.name,
+                                row.vendor, &row.family, &row.model, &row.version, &row.general,
                                 &row.general_width, &row.fixed, &row.fixed_width, row.unavailable,
                                 &row.fixed_mask),
                          11);
@@ -99,12 +100,20 @@ static void every_dump_decodes_as_its_table_says(void **state)
 static void dumps_are_named_for_their_cores(void **state)
 {
     static const char *const names[][2] = {
-        {"amd-k7-barton", "K7"}, {"amd-10h-thuban", "K10"}, {"amd-zen4-genoa", "Zen 4"},
-        {"hygon-dhyana", "Zen 1"}, {"vm-firecracker-milan", "Zen 3"},
-        {"intel-alder-lake-e", "Gracemont"}, {"intel-alder-lake-n", "Gracemont"},
-        {"intel-alder-lake-p", "Golden Cove"}, {"intel-meteor-lake-e", "Crestmont"},
-        {"intel-arrow-lake-h-lpe", "Crestmont"}, {"intel-arrow-lake-h-p", "Lion Cove"},
-        {"intel-lunar-lake-e", "Skymont"}, {"zhaoxin-kx6000", "ZXE"}, {"via-nano", "unknown core"},
+        {"amd-k7-barton", "K7"},
+        {"amd-10h-thuban", "K10"},
+        {"amd-zen4-genoa", "Zen 4"},
+        {"hygon-dhyana", "Zen 1"},
+        {"vm-firecracker-milan", "Zen 3"},
+        {"intel-alder-lake-e", "Gracemont"},
+        {"intel-alder-lake-n", "Gracemont"},
+        {"intel-alder-lake-p", "Golden Cove"},
+        {"intel-meteor-lake-e", "Crestmont"},
+        {"intel-arrow-lake-h-lpe", "Crestmont"},
+        {"intel-arrow-lake-h-p", "Lion Cove"},
+        {"intel-lunar-lake-e", "Skymont"},
+        {"zhaoxin-kx6000", "ZXE"},
+        {"via-nano", "unknown core"},
     };
 
     fclose(open_table());

@@ -3,7 +3,13 @@
 
 #include <string.h>
 
-enum { MOST_EVENTS = 8, CASES = 6000, RSP0 = 0x1a6, RSP1 = 0x1a7, TWIN_BIT = 0x8000 };
+enum {
+    MOST_EVENTS = 8,
+    CASES = 6000,
+    RSP0 = 0x1a6,
+    RSP1 = 0x1a7,
+    TWIN_BIT = 0x8000
+};
 
 struct problem {
     struct pmu_caps caps;
@@ -83,9 +89,11 @@ static bool fits(unsigned set, uint32_t taken, int64_t rsp0, int64_t rsp1)
             continue;
         if (!event->extra_msr && fits(rest, taken | slots, rsp0, rsp1))
             return true;
-        if (event->extra_msr && (rsp0 < 0 || rsp0 == value) && fits(rest, taken | slots, value, rsp1))
+        if (event->extra_msr && (rsp0 < 0 || rsp0 == value) &&
+            fits(rest, taken | slots, value, rsp1))
             return true;
-        if (event->twin_msr && (rsp1 < 0 || rsp1 == value) && fits(rest, taken | slots, rsp0, value))
+        if (event->twin_msr && (rsp1 < 0 || rsp1 == value) &&
+            fits(rest, taken | slots, rsp0, value))
             return true;
     }
     return false;
