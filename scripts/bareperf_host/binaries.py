@@ -4,7 +4,6 @@ A kernel is kept under its build id and a workload under its CRC-32, the marks t
 """
 
 import hashlib
-import shutil
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,8 +51,8 @@ def _workload_place(crc32: int | None, name: str) -> Path:
 def _keep(source: Path, place: Path) -> None:
     if not place.is_file():
         place.parent.mkdir(exist_ok=True)
-        with source.open("rb") as content, outfile.whole(place) as copy:
-            shutil.copyfileobj(content, copy)
+        with outfile.whole(place) as copy:
+            copy.write(symbol_file.without_inner_labels(source.read_bytes()))
 
 
 def keep_kernel(path: Path) -> None:
@@ -88,7 +87,7 @@ def _code(path: Path, bias: int) -> list[Segment]:
 
 
 def _from_symbols(wanted: Object) -> Path:
-    content = symbol_file.make(wanted)
+    content = symbol_file.stand_in(wanted)
     place = _place(f"symbols-{hashlib.sha256(content).hexdigest()[:16]}", wanted.name)
     place.parent.mkdir(exist_ok=True)
     with outfile.whole(place) as file:

@@ -101,6 +101,7 @@ def _draw_profile(svg: Element, profile: Profile, title: str, origin: str, top: 
     boxes = list(_boxes(root))
     bottom = top + HEADING + ROW * (1 + max((box.depth for box in boxes), default=0))
     lost = f", {profile.lost:,} lost" if profile.lost else ""
+    title += " (modelled)" if profile.modelled else ""
     markup.element(svg, "text", title, x=MARGIN, y=top + 24, font_size=16, font_weight="bold")
     markup.element(svg, "text", f"{profile.samples:,} samples{lost}, one every {profile.period:,} "
                    f"events; origin: {origin}", x=MARGIN, y=top + 43, fill="#555")

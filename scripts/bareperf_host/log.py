@@ -14,6 +14,7 @@ from .errors import Damaged
 RECORD_START = b'{"bareperf":1,'
 NOTE_START = b"bareperf: "
 LEADING_TYPE = re.compile(rb'"type":"([a-z]+)"')
+QEMU_SIGNATURE = "TCGTCGTCGTCG"
 BLANKS = bytes(range(0x21))
 
 Field = TypeVar("Field")
@@ -99,7 +100,7 @@ class Boot:
         """Where the figures come from, which goes with them into every file."""
         origin = str(self.machine.get("origin"))
         hypervisor = str(self.machine.get("hypervisor") or "").strip("\0 ")
-        return f"{origin}, {hypervisor}" if hypervisor else origin
+        return f"{origin}, {hypervisor}" if hypervisor not in ("", QEMU_SIGNATURE) else origin
 
     @property
     def text_is_intact(self) -> bool:

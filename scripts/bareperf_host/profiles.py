@@ -65,6 +65,7 @@ class Profile:
     encoding: int
     period: int
     chains: bool
+    modelled: bool
     objects: list[Object]
     lost: int = 0
     stacks: list[Stack] = field(default_factory=list)
@@ -145,13 +146,11 @@ def read(boot: Boot, commands: Collection[int] | None = None) -> list[Profile]:
     profiles: dict[tuple[int, str], Profile] = {}
     periods: dict[tuple[int, str, int], int] = {}
     for record in boot.records("profile"):
-        if record.get("cpu") == "all":
-            continue
         command, event = _field(record, "command"), record.field("event", str)
         period = periods[command, event, _field(record, "cpu")] = _field(record, "period")
         profile = profiles.setdefault((command, event), Profile(
             command, event, _field(record, "encoding"), period, bool(record.get("chains")),
-            objects.get(command, [])))
+            bool(record.get("modelled")), objects.get(command, [])))
         profile.lost += _field(record, "lost")
     for record in boot.records("samples"):
         key, cpu = (_field(record, "command"), record.field("event", str)), _field(record, "cpu")

@@ -10,6 +10,8 @@ PLAIN_FIELDS = {
     "pmu": ("cpu", "usable", "reason", "general", "general_width", "fixed", "fixed_width"),
     "event": ("event", "encoding"),
     "count": ("event", "cpu", "status", "value", "spread", "modelled", "note", "reason"),
+    "total": ("event", "status", "value"),
+    "function": ("event", "cpu", "name", "samples", "percent"),
     "profile": ("event", "cpu", "period", "samples", "lost", "stray"),
     "bench": ("event", "value"),
     "check": ("name", "cpu", "result", "expected", "observed", "note"),

@@ -1,6 +1,11 @@
-"""Makes an ELF file that has symbols and no code, for perf to name a log's samples by."""
+"""ELF files in which perf finds the same functions as the image does."""
 
+import bisect
+import io
 import struct
+
+from elftools.common.exceptions import ELFError  # type: ignore[import]
+from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from .profiles import Object
 
@@ -12,16 +17,37 @@ SYMBOL = struct.Struct("<IBBHQQ")
 ELFCLASS64, ELFDATA2LSB, EV_CURRENT, ET_EXEC, EM_X86_64 = 2, 1, 1, 2, 62
 PT_LOAD, PF_R_X = 1, 5
 SHT_SYMTAB, SHT_STRTAB, SHT_NOBITS, SHF_ALLOC_EXECINSTR = 2, 3, 8, 6
-GLOBAL_FUNCTION = 0x12
+STT_NOTYPE, STT_FUNC, STT_MASK, STB_GLOBAL = 0, 2, 0xf, 0x10
 TEXT_SECTION, STRING_SECTION, SECTION_COUNT = 1, 3, 4
 
 
-def make(described: Object) -> bytes:
-    """Its addresses are the ones that ran, so it has no bias."""
+def without_inner_labels(content: bytes) -> bytes:
+    """perf takes an assembler's label inside a function for the start of another function."""
+    try:
+        table = ELFFile(io.BytesIO(content)).get_section_by_name(".symtab")
+    except ELFError:
+        return content
+    if table is None or table["sh_entsize"] != SYMBOL.size:
+        return content
+    places = range(table["sh_offset"], min(table["sh_offset"] + table["sh_size"], len(content))
+                   - SYMBOL.size + 1, SYMBOL.size)
+    symbols = [SYMBOL.unpack_from(content, place) for place in places]
+    functions = sorted((start, start + size) for _, info, _, _, start, size in symbols
+                       if info & STT_MASK == STT_FUNC and size)
+    edited = bytearray(content)
+    for place, (_, info, _, _, address, _) in zip(places, symbols):
+        before = bisect.bisect(functions, address, key=lambda function: function[0])
+        if info & STT_MASK == STT_NOTYPE and before and address < functions[before - 1][1]:
+            edited[place:place + SYMBOL.size] = bytes(SYMBOL.size)
+    return bytes(edited)
+
+
+def stand_in(described: Object) -> bytes:
+    """A file with the log's symbols and no code. Its addresses are the ones that ran."""
     strings = bytearray(b"\0.text\0.symtab\0.strtab\0")
     symbols = bytearray(SYMBOL.size)
     for start, size, name in described.symbols:
-        symbols += SYMBOL.pack(len(strings), GLOBAL_FUNCTION, 0, TEXT_SECTION, start, size)
+        symbols += SYMBOL.pack(len(strings), STB_GLOBAL | STT_FUNC, 0, TEXT_SECTION, start, size)
         strings += name.encode(errors="replace") + b"\0"
     sections_at = HEADER.size + PROGRAM_HEADER.size
     symbols_at = sections_at + SECTION_COUNT * SECTION_HEADER.size

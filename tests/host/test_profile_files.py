@@ -17,7 +17,9 @@ SOURCE = """
     .macro function name, size
     .type "\\name", @function
 "\\name":
-    .fill \\size, 1, 0x90
+    nop
+inner_label_\\@:
+    .fill \\size - 1, 1, 0x90
     .size "\\name", \\size
     .endm
     function _start, 16
