@@ -14,6 +14,9 @@
 
 #include "pmu/pmu.h"
 
+/* Every cmocka test takes a `state`, and none of these needs it. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 /* Leaf 1's EAX. */
 enum {
     YONAH = 0x6e8,
