@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import bareperf
+from support import ROOT, bareperf
 from support.made_logs import check, count, done, make_log
+from support.perf import shares
 
 TEXT = "\n     2,001  instructions  # é\n\n"
 LOG = make_log("", "     2,001  instructions  # é", count("instructions", 2001), "", done("stat"))
@@ -120,3 +121,12 @@ def test_junit_of_a_cut_log_fails(tmp_path):
     log = make_log(check("wrap", "pass"), done("check"))[:-20]
     report(log, "--junit", "out.xml", status=3, cwd=tmp_path)
     assert junit_cases(tmp_path / "out.xml")[1] == {"the run finishes": ["error"]}
+
+
+def test_a_log_of_format_1_stays_readable(tmp_path):
+    """The fixture is from version 0.1.0 and is never made again: users keep such logs."""
+    log = ROOT / "tests/host/fixtures/format-1.log"
+    run = bareperf("report -o perf.data", log, cwd=tmp_path, env={"BAREPERF_CACHE": str(tmp_path)})
+    assert re.search(r"^ +2,000 +instructions", run.stdout, re.MULTILINE)
+    assert shares(tmp_path) == pytest.approx({"hot_70": 70, "hot_20": 20, "hot_10": 10}, abs=1)
+    bareperf("diff --tolerance 0", log, log)
