@@ -25,6 +25,8 @@ enum status periods_choose(const struct measurement *counted, uint64_t hertz, ui
         uint128_t events = statistics_mean(&counted->counts[i].value);
         uint64_t period = hertz ? events * tsc_rate().hz / ticks / hertz : events / DEFAULT_SAMPLES;
 
+        if (periods[i])
+            continue;
         for (periods[i] = max_u64(period, SHORTEST_CHOSEN); has_small_factor(periods[i]);)
             periods[i]++;
     }

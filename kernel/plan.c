@@ -37,16 +37,20 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
     *plan = (struct plan){
         .events = SCRATCH_ARRAY(struct pmu_event, capacity),
         .names = SCRATCH_ARRAY(const char *, capacity),
+        .periods = SCRATCH_ARRAY(uint64_t, capacity),
     };
-    if (!labels || !plan->events || !plan->names)
+    if (!labels || !plan->events || !plan->names || !plan->periods)
         return log_out_of_memory("the events");
     for (size_t i = 0; i < list_count; i++)
         if (!pmu_parse_events(caps, &pmu_vendor_tables, lists[i], default_rings, plan->events,
                               labels, &plan->count, capacity, &error))
             return log_error(STATUS_BAD_REQUEST, "%s", error.text);
-    for (size_t i = 0; i < plan->count; i++)
-        if (!(plan->names[i] = name_of(&labels[i])))
+    for (size_t i = 0; i < plan->count; i++) {
+        plan->periods[i] = labels[i].period;
+        plan->names[i] = name_of(&labels[i]);
+        if (!plan->names[i])
             return log_out_of_memory("the events");
+    }
     return STATUS_OK;
 }
 

@@ -10,6 +10,7 @@ struct plan {
     size_t count;
     struct pmu_event *events;
     const char **names; /* as the user spelt them */
+    uint64_t *periods;  /* from a period= term, else 0 */
     struct pmu_placement *placements;
     size_t pass_count;
     struct pmu_pass *passes;

@@ -8,7 +8,7 @@ KERNEL_OBJECTS := $(KERNEL_SOURCES:%=$(BUILD)/kernel/%.o) $(BUILD)/kernel/pmu_ta
 
 # CC and CFLAGS are the user's, for workloads, so the image does not take them from the environment.
 KERNEL_CC ?= gcc
-COMMON_CFLAGS := -std=gnu11 -I. -Ipmu/events $(WARNINGS) -DBAREPERF_VERSION='"$(VERSION)"'
+COMMON_CFLAGS := -std=gnu11 -I. $(WARNINGS) -DBAREPERF_VERSION='"$(VERSION)"'
 KERNEL_CFLAGS := $(COMMON_CFLAGS) -O2 -g -ffreestanding -fno-pic -fno-stack-protector \
     -fno-asynchronous-unwind-tables -fcf-protection=none -mcmodel=kernel -mno-red-zone \
     -mgeneral-regs-only -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. \

@@ -95,18 +95,19 @@ static enum status find_periods(struct record_command *record, struct pmu *pmu,
     struct measure_request request = {
         pmu, plan, &record->job.workload, &record->window, record->job.warmup, 0};
     struct measurement counted = {0};
+    bool must_choose = false;
 
-    if (!record->period) {
+    for (size_t i = 0; i < plan->count; i++) {
+        periods[i] = plan->periods[i] ? plan->periods[i] : record->period;
+        must_choose |= !periods[i];
+    }
+    if (must_choose) {
         request.warmup -= request.warmup > 0;
         request.repeats = 1;
     }
     enum status status = measure(&request, &counted);
 
-    for (size_t i = 0; i < plan->count; i++)
-        periods[i] = record->period;
-    if (status != STATUS_OK || record->period)
-        return status;
-    return periods_choose(&counted, record->hertz, periods);
+    return status == STATUS_OK ? periods_choose(&counted, record->hertz, periods) : status;
 }
 
 static bool sample_run(void *context, struct foreign_call *call)
@@ -164,7 +165,7 @@ static void begin_profiles(const struct record_command *record, struct profile *
             .name = plan->names[i],
             .event = &plan->events[i],
             .placement = &plan->placements[i],
-            .asked_period = record->period || record->hertz ? asked : 0,
+            .asked_period = plan->periods[i] || record->period || record->hertz ? asked : 0,
             .period = sampling->periods[i],
             .chains = sampling->chains,
             .next = i + 1 < plan->count ? &profiles[i + 1] : NULL,

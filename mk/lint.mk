@@ -1,0 +1,55 @@
+# `make lint` and the editor's helpers. clang-tidy leaves a stamp for each file, so a second run
+# looks only at what changed. A part that needs other flags sets TIDY_FLAGS for its own stamps.
+
+find_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path './$(BUILD)' \) -prune \
+    -o -type f \( $(1) \) -print)))
+C_FILES = $(call find_files,-name '*.[ch]' -o -name '*.cpp')
+PYTHON_FILES = $(call find_files,-name '*.py') scripts/bareperf
+SHELL_FILES = $(shell grep -lE '^.!.*\b(ba)?sh$$|^. shellcheck shell=' \
+    $(call find_files,! -name '*.png'))
+
+# The emulator's model needs QEMU's headers, and has its own rule.
+TIDY_FILES = $(filter-out tests/emulator/model/%,$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = $(COMMON_CFLAGS) -Iinclude -Ipmu
+TIDY_HEADERS = '^(\./)?(arch|boot|include|kernel|lib|pmu|tests|docs)/'
+
+.PHONY: lint lint-all lint-format lint-tidy lint-python lint-shell lint-layers format
+
+lint: ## check the format, the C, the Python, the shell scripts and the layers
+	$(Q)scripts/setup build run lint test images
+	$(Q)$(MAKE) $(SUBMAKE_JOBS) lint-all
+
+lint-all: lint-format lint-tidy lint-python lint-shell lint-layers
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy:
+	$(Q)$(MAKE) $(TIDY_FILES:%=$(BUILD)/lint/%.tidy)
+
+$(BUILD)/lint/%.tidy: % .clang-tidy
+	@mkdir -p $(@D)
+	$(Q)clang-tidy --quiet --header-filter=$(TIDY_HEADERS) $< -- $(TIDY_FLAGS) >$@.log 2>&1 \
+	    || { cat $@.log; exit 1; }
+	$(Q)clang $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $< && touch $@
+
+lint-python:
+	$(Q)$(PYTHON) -m flake8 $(PYTHON_FILES)
+	$(Q)$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy --scripts-are-modules \
+	    $(filter scripts/%,$(PYTHON_FILES))
+
+lint-shell:
+	$(Q)shellcheck $(SHELL_FILES)
+
+lint-layers: $(filter $(BUILD)/kernel/pmu%,$(KERNEL_OBJECTS))
+	$(Q)mk/check-layers $^
+
+format: ## format the C
+	$(Q)clang-format -i $(C_FILES)
+
+.PHONY: compile_commands.json
+compile_commands.json: ## write it, for clangd
+	$(Q)scripts/setup build test editor
+	$(Q)bear -- $(MAKE) $(SUBMAKE_JOBS) -B $(BUILD)/bareperf.elf unit-tests
+
+-include $(shell find $(BUILD)/lint -name '*.tidy.d' 2>/dev/null)

@@ -1,0 +1,83 @@
+"""The image's own reading of requests, given as a file so that the host does not look at them."""
+
+import pytest
+
+from support import bareperf
+
+
+def boot_with(tmp_path, content, status):
+    conf = tmp_path / "bareperf.conf"
+    conf.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return bareperf(file=conf, status=status)
+
+
+def test_with_no_command_it_runs_info_and_stat():
+    assert [done["name"] for done in bareperf().of("done")] == ["info", "stat"]
+
+
+BAD_COMMANDS = {
+    "stta": "did you mean 'stat'?",
+    "stat -e cycels": "did you mean 'cycles'?",
+    "stat --repaet 3": "did you mean '--repeat'?",
+    "stat lopo": "did you mean 'loop'?",
+    "stat loop ten": "whole number",
+    "stat loop 1 2": "too many",
+    "stat loop -e cycles": "options go before the workload",
+    "stat chase 100G": "not enough memory",
+    "stat -r 0": "from 1 to 100,000",
+    "stat -r 100001": "from 1 to 100,000",
+    "stat -C 1": "no CPU 1",
+    "stat -x , -j": "not both",
+    "stat --expect cycles": "EVENT OP NUMBER",
+    "stat -e cycles --expect 'branches > 1'": "add it to -e",
+    "stat --limit 0": "more than 0",
+    "stat -e " + "cycles," * 4096 + "cycles": "4096",
+    "record -c 5 -F 5": "not both",
+    "record --pmi smoke": "nmi or vector",
+    "exit=halt": "before the first command",
+    "stat -e 'cycles": "quote is not closed",
+}
+
+
+def test_each_bad_command_is_explained_and_the_rest_still_run(tmp_path):
+    run = boot_with(tmp_path, "\n".join([*BAD_COMMANDS, "stat loop 4"]), status=2)
+    assert run.statuses() == [2] * len(BAD_COMMANDS) + [0]
+    for command, explanation in enumerate(BAD_COMMANDS.values()):
+        assert explanation in run.one("error", command=command)["message"]
+    assert run.counts()["instructions"] == 8
+
+
+def test_a_bad_setting_is_reported(tmp_path):
+    run = boot_with(tmp_path, "orign=emulator\nexit=now stat empty", status=2)
+    assert "did you mean 'origin'?" in run.stderr and "halt, poweroff, qemu" in run.stderr
+    assert run.statuses() == [0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_from_another_editor_reads_the_same(tmp_path, encoding):
+    text = "# Zähler\r\n\r\nAPIC=X2APIC\r\n  Stat -e Branches\tLoop 12 \r\n"
+    run = boot_with(tmp_path, text.encode(encoding), status=0)
+    assert run.machine["apic"] == "x2apic" and run.counts() == {"Branches": 12}
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"stat\0\0\0\1", "not a text file"), (b"#" * 2**20 + b"\nstat", "1,048,576")], ids=["binary", "huge"])
+def test_a_file_that_is_no_request_runs_nothing(tmp_path, content, cause):
+    run = boot_with(tmp_path, content, status=2)
+    assert cause in run.stderr and not run.of("done")
+
+
+def test_text_cannot_pass_for_a_record(tmp_path):
+    forged = '{"bareperf":1,"type":"end","status":0}'
+    run = boot_with(tmp_path, f"stat 'x\n{forged}\n\xe9\U0001f600\x1b[2J'", status=2)
+    assert run.raw_log.count(b'{"bareperf":1,"type":"end"') == 1 and b"\x1b" not in run.raw_log
+    assert f"{forged}\n\xe9\U0001f600" in run.one("error")["message"]
+
+
+def test_list_and_help(tmp_path):
+    run = boot_with(tmp_path, "list generic; list WORKLOADS; list 'br*-misses'; help; record -h", 0)
+    encodings = {row["event"]: int(row["encoding"], 16) for row in run.of("event", command=0)}
+    assert (encodings["instructions"], encodings["cache-misses"]) == (0x00c0, 0x412e)
+    assert {"loop", "mix"} <= {row["name"] for row in run.of("workload", command=1)}
+    assert "branch-misses" in [row["event"] for row in run.of("event", command=2)]
+    assert "  stat    Count events" in run.stdout and "usage: record" in run.stdout
