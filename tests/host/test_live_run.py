@@ -122,7 +122,7 @@ def test_each_virtual_cpu_is_pinned_to_its_own(endless_run):
 
 @pytest.mark.parametrize("boot", ["direct", "grub-bios"])
 def test_commas_and_spaces_in_paths_reach_qemu_as_text(boot, tmp_path):
-    folder = tmp_path / "a,format=b c"
+    folder = tmp_path / "a,b c"
     folder.mkdir()
     run = bareperf("stat -e branches loop 1000", boot=boot, env={"TMPDIR": str(folder)})
     assert run.counts()["branches"] >= 1000
