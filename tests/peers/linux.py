@@ -32,8 +32,8 @@ def command(folder: Path, script: str, model: str, programs: Sequence[Path] = ()
             "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
 
 
-def run(argv: Sequence[str]) -> str:
+def run(argv: Sequence[str], seconds: float = TIME_LIMIT_SECONDS) -> str:
     """The script's stdout, and after it the script's and the kernel's complaints."""
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                          errors="replace", timeout=TIME_LIMIT_SECONDS, check=True)
+                          errors="replace", timeout=seconds, check=True)
     return done.stdout + done.stderr

@@ -1,0 +1,39 @@
+"""`make bench`: prints the tables of docs/benchmarks.md, which also gives their method."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from bareperf_host import emulator_build, linux
+from bareperf_host.errors import suggest
+from peers.bench import budgets, peer, scaling
+from support.running import environment
+
+TABLES = {"peer": peer.table, "budgets": budgets.table, "scaling": scaling.table}
+
+
+def show(heading, *rows):
+    """In Markdown, with the figures aligned for a terminal."""
+    widths = [max(len(row[column]) for row in (heading, *rows)) for column in range(len(heading))]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    for name, *figures in (heading, rule, *rows):
+        cells = [name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def main(parts):
+    for part in parts:
+        if part not in TABLES:
+            sys.exit(f"bench: unknown table '{part}': {suggest(part, TABLES)}")
+    # Whatever has to be built or fetched must not be timed.
+    environment()
+    emulator_build.binary()
+    linux.kernel_folder()
+    for part in parts or TABLES:
+        print(f"bench: measuring '{part}'", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            show(*TABLES[part](Path(folder)))
+
+
+main(sys.argv[1:])

@@ -1,0 +1,32 @@
+"""bareperf against the budgets that it sets itself."""
+
+from peers.bench import measure
+from support import MODELS, bareperf
+
+GLOBAL_CONTROL_MODELS = ("skylake", "core2", "icelake", "kvm-intel", "zen4")
+
+
+def _overhead(model):
+    """Of the seven events together, which is the longest window."""
+    return bareperf("stat empty", model=model).one("count", event="instructions")["raw"]
+
+
+def table(folder):
+    def seconds(line):
+        return round(measure.bareperf_cost(f"--on emulator {line}", folder).seconds, 2)
+
+    others = [model for model in MODELS if model not in GLOBAL_CONTROL_MODELS]
+    instructions, accesses = zip(*(measure.bareperf_sample_cost(model, folder) for model in MODELS))
+    rows = [
+        ("Window with a global control register, instructions",
+         max(map(_overhead, GLOBAL_CONTROL_MODELS)), 6),
+        ("Window without one, instructions", max(map(_overhead, others)), 32),
+        ("Flat sample, instructions", max(instructions), 120),
+        ("Flat sample, accesses", max(accesses), 8),
+        ("Default `stat` in 32 MiB, seconds", seconds("--memory 32M stat"), 1),
+        ("`check`, seconds", seconds("check"), 5),
+        ("`check` on two CPUs, seconds", seconds("--smp 2 check"), 5),
+    ]
+    return [("", "Measured", "Budget", "Met"),
+            *((name, str(measured), str(budget), "yes" if measured <= budget else "NO")
+              for name, measured, budget in rows)]

@@ -1,0 +1,54 @@
+"""What a run costs the host, and what a sample costs the guest."""
+
+import os
+import shlex
+import statistics
+import subprocess
+import time
+from typing import NamedTuple
+
+from support import BAREPERF, bareperf
+from support.running import environment
+
+RUNS = 3
+PERIOD = 10007
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float  # The peak of the largest process.
+
+
+def cost_of(argv, folder):
+    started = time.monotonic()
+    with subprocess.Popen(argv, cwd=folder, env=environment(), stdin=subprocess.DEVNULL,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        complaints = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, complaints.decode(errors="replace")
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def least_cost(argv, folder):
+    return Cost(*map(min, zip(*(cost_of(argv, folder) for _ in range(RUNS)))))
+
+
+def bareperf_cost(line, folder):
+    return least_cost([BAREPERF, *shlex.split(line)], folder)
+
+
+def sample_cost(run, folder):
+    """The median instructions and accesses of the NMI handler of RUN, a function of a log's path."""
+    log = folder / "nmi.log"
+    log.write_text("")
+    run(log)
+    samples = [map(int, line.split()) for line in log.read_text().splitlines()]
+    return tuple(map(statistics.median_low, zip(*samples)))
+
+
+def bareperf_sample_cost(model, folder):
+    return sample_cost(lambda log: bareperf(f"record -e instructions -c {PERIOD} hotspots",
+                                            model=model, env={"BAREPERF_NMI_LOG": str(log)}),
+                       folder)

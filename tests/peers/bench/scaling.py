@@ -1,0 +1,53 @@
+"""How time and memory grow when a job is ten times its usual size."""
+
+import itertools
+
+from bareperf_host import packages
+from peers.bench import measure
+from support import SEVEN_EVENTS
+from support.made_logs import count, done, make_log
+
+GROWTH = 10
+MEGABYTE = 1_000_000
+
+
+def _events(size, folder):
+    events = itertools.islice(itertools.cycle(SEVEN_EVENTS), size)
+    return f"--on emulator stat -e {','.join(events)} loop 100000"
+
+
+def _repeats(size, folder):
+    return f"--on emulator stat -r {size} loop 100000"
+
+
+def _data_file(size, folder):
+    (folder / "data").write_bytes(b"0123456789" * (size * MEGABYTE // 10))
+    busybox = packages.tool("busybox", "peers")
+    return f"--on emulator --file data stat -e instructions --warmup 0 {busybox} md5sum data"
+
+
+def _stat_lines(command):
+    return [*(f"{123456789:18,}      {event}" for event in SEVEN_EVENTS),
+            *(count(event, 123456789, command) for event in SEVEN_EVENTS),
+            done("stat", command=command)]
+
+
+def _log(size, folder):
+    bytes_a_command = len(make_log(*_stat_lines(0))) - len(make_log())
+    commands = range(size * MEGABYTE // bytes_a_command)
+    (folder / "log").write_bytes(make_log(*itertools.chain(*map(_stat_lines, commands))))
+    return "report log"
+
+
+def table(folder):
+    rows = [("", "CPU seconds", "Growth", "Peak MiB", "Growth")]
+    for job, usual, unit in ((_events, 100, "events"), (_repeats, 100, "repeats"),
+                             (_data_file, 10, "MB of data"), (_log, 10, "MB of log")):
+        small, large = (measure.bareperf_cost(job(size, folder), folder)
+                        for size in (usual, GROWTH * usual))
+        rows.append((f"{usual:,} to {GROWTH * usual:,} {unit}",
+                     f"{small.cpu_seconds:.2f} to {large.cpu_seconds:.2f}",
+                     f"{large.cpu_seconds / small.cpu_seconds:.1f}",
+                     f"{small.mebibytes:.0f} to {large.mebibytes:.0f}",
+                     f"{large.mebibytes / small.mebibytes:.1f}"))
+    return rows

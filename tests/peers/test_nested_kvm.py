@@ -1,0 +1,71 @@
+"""KVM's virtual PMU, which we did not write, judges the image. It runs in Linux on the emulator."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from bareperf_host import machine, nested, packages
+from bareperf_host.launch import Launch
+from peers.linux import TIME_LIMIT_SECONDS
+from support import ROOT, SEVEN_EVENTS, Log, bareperf
+from support.perf import shares
+
+EXACT = "stat -e instructions,branches"
+QEMU_DEFAULT_MEMORY = 128 << 20
+
+
+def on_kvm(commands, **options):
+    return bareperf(commands, on="nested-kvm", timeout=TIME_LIMIT_SECONDS, **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model, boot", [("zen4", "direct"), ("zen2", "grub-bios")])
+def test_counts_and_samples_are_exact_through_kvm(model, boot, tmp_path):
+    run = on_kvm(f"{EXACT} loop 1000000 ; {EXACT} loop 2000000 ; {EXACT} empty ; stat ; "
+                 "record -e instructions -c 10007 hotspots", model=model, boot=boot, cwd=tmp_path)
+    assert (run.machine["origin"], run.machine["hypervisor"]) == ("emulator", "KVMKVMKVM")
+    short, long, empty, default = map(run.counts, range(4))
+    assert {event: long[event] - short[event] for event in long} == {
+        "instructions": 2_000_000, "branches": 1_000_000}
+    assert empty == {"instructions": 0, "branches": 0}
+    assert tuple(event for event, value in default.items() if value > 0) == SEVEN_EVENTS
+    found = shares(tmp_path)
+    for share in (70, 20, 10):
+        assert found[f"hot_{share}"] == pytest.approx(share, abs=1)
+
+
+@pytest.mark.slow
+def test_a_pmu_that_kvm_has_turned_off_is_diagnosed():
+    run = on_kvm("stat", fault=["kvm-pmu-off"], status=77)
+    assert not run.one("pmu")["usable"]
+    assert "enable_pmu" in run.stderr
+    assert not run.counts()
+
+
+@pytest.mark.slow
+def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_path):
+    page = (ROOT / "docs" / "validation.md").read_text().replace("\\\n", "")
+    make_image, qemu, grep = (re.search(rf"^\$ ({start}.*)", page, re.MULTILINE)[1]
+                              for start in ("bareperf image", "qemu-system-x86_64", "grep"))
+    bareperf(make_image.removeprefix("bareperf "), cwd=tmp_path)
+
+    [image] = tmp_path.glob("*.iso")
+    line, _, log = qemu.partition(" > ")
+    program, *arguments = (str(image) if word == image.name else word for word in shlex.split(line))
+    outer = nested.wrap(Launch([packages.tool(program, "run"), *arguments], [image]), tmp_path,
+                        QEMU_DEFAULT_MEMORY)
+    with (tmp_path / log).open("wb") as serial:
+        subprocess.run([*outer.argv, *machine.BARE_BOARD], stdin=subprocess.DEVNULL, stdout=serial,
+                       timeout=TIME_LIMIT_SECONDS, check=True)
+
+    subprocess.run(shlex.split(grep, comments=True), cwd=tmp_path, check=True)
+    booted = Log((tmp_path / log).read_bytes())
+    assert booted.machine["hypervisor"] == "KVMKVMKVM"
+    assert booted.counts()["instructions"] == 2_000_000
+
+
+@pytest.mark.parametrize("model", ["skylake", "k8"])
+def test_a_model_without_svm_is_refused(model):
+    assert "needs a model with AMD's SVM" in on_kvm("stat", model=model, status=2).stderr
