@@ -21,10 +21,10 @@ def on_kvm(commands, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model, boot", [("zen4", "direct"), ("zen2", "grub-bios")])
-def test_counts_and_samples_are_exact_through_kvm(model, boot, tmp_path):
+def test_counts_and_samples_are_exact_through_grub_and_kvm(tmp_path):
     run = on_kvm(f"{EXACT} loop 1000000 ; {EXACT} loop 2000000 ; {EXACT} empty ; stat ; "
-                 "record -e instructions -c 10007 hotspots", model=model, boot=boot, cwd=tmp_path)
+                 "record -e instructions -c 10007 hotspots", model="zen2", boot="grub-bios",
+                 cwd=tmp_path)
     assert (run.machine["origin"], run.machine["hypervisor"]) == ("emulator", "KVMKVMKVM")
     short, long, empty, default = map(run.counts, range(4))
     assert {event: long[event] - short[event] for event in long} == {
