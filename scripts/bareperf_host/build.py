@@ -27,6 +27,9 @@ def _make(target: str) -> None:
             make.wait(QUIET_SECONDS)
         except subprocess.TimeoutExpired:
             note(f"building {target}")
+            make.wait()
+        finally:
+            make.terminate()
     if make.returncode != 0:
         packages.require("build")
         raise Unavailable(f"cannot build {target}: see make's messages above")

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import io
 import os
 import re
 import signal
@@ -127,6 +128,8 @@ def main(argv: Sequence[str]) -> int:
     if not argv:
         print(_help([]), end="", file=sys.stderr)
         return Status.BAD_REQUEST
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _raise_signalled)

@@ -196,7 +196,7 @@ def main(command: Command, _options: MachineOptions) -> int:
         differences += _print_command(name if turn == 1 else f"{name} ({turn})",
                                       first.get((name, turn), {}), second.get((name, turn), {}),
                                       tolerance)
-    print(f"\n{differences} of these differ, marked with !." if differences else
+    print(f"\nDifferences, marked with !: {differences}." if differences else
           "\nEvery verdict and exact count agrees"
           + ("." if tolerance is None else f", and the rest are within {tolerance:g}%."))
     return Status.FAILED if differences else Status.OK

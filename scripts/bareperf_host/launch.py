@@ -103,7 +103,7 @@ def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
 
 def serial_bytes(launch: Launch, options: MachineOptions,
                  interactive: bool) -> Generator[bytes, None, None]:
-    """What QEMU writes to its stdout, as it comes. Closing the generator stops QEMU.
+    """What QEMU writes to its stdout, as it comes, or b"" for nothing new. Closing stops QEMU.
 
     The bytes pass through a file: a full pipe would stall the image's UART until the image gave
     it up for dead, and QEMU, which writes a byte at a time, would wake us for each.
@@ -116,10 +116,9 @@ def serial_bytes(launch: Launch, options: MachineOptions,
             running = qemu.running()
             chunk = os.pread(serial.fileno(), READ_BYTES, offset)
             offset += len(chunk)
-            if chunk:
-                yield chunk
-            elif not running:
+            if not chunk and not running:
                 break
+            yield chunk
             time.sleep(POLL_SECONDS)
         complaints.seek(0)
         complaint = complaints.read().decode(errors="replace").strip()

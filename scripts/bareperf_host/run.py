@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import tempfile
+import time
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from .options import MachineOptions
 from .request import Request
 
 LAST_WORDS_LINES = 10
+BOOT_SECONDS = 600
 
 
 def _logged(serial: Machine, log: Path) -> Machine:
@@ -23,15 +25,21 @@ def _logged(serial: Machine, log: Path) -> Machine:
     with contextlib.closing(serial), contextlib.ExitStack() as stack:
         file = None
         for chunk in serial:
-            file = file or stack.enter_context(log.open("wb"))
-            file.write(chunk)
-            file.flush()
+            if chunk:
+                file = file or stack.enter_context(log.open("wb"))
+                file.write(chunk)
+                file.flush()
             yield chunk
 
 
-def _lines(serial: Machine) -> Iterator[bytes]:
+def _lines(serial: Machine, boot: Boot) -> Iterator[bytes]:
+    """Ends early if BOOT is still empty long after the start: firmware can wait for ever."""
     pending = bytearray()
+    deadline = time.monotonic() + BOOT_SECONDS
     for chunk in serial:
+        if not boot.lines and time.monotonic() > deadline:
+            note(f"gave up on the boot after {BOOT_SECONDS} s")
+            break
         pending += chunk
         if b"\n" in chunk:
             *lines, pending = pending.split(b"\n")
@@ -45,7 +53,7 @@ def follow(serial: Machine) -> Boot:
     """Shows one boot as it arrives, up to its `end` record or until the machine stops."""
     boot = Boot()
     chatter: deque[bytes] = deque(maxlen=LAST_WORDS_LINES)
-    for line in _lines(serial):
+    for line in _lines(serial, boot):
         if boot.lines or line.startswith(RECORD_START):
             boot.add(line)
             show.line(line)
@@ -99,5 +107,8 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
         except Failure as failure:
             exports.write(wanted, Boot(), trouble=str(failure))
             raise
+    if not boot.text_is_intact:
+        note("the text above was garbled on its way; these are the results from the records")
+        show.from_records(boot, with_output=False)
     exports.write(wanted, boot)
     return status

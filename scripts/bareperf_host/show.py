@@ -39,7 +39,7 @@ def line(text: bytes) -> None:
         _output(record)
 
 
-def from_records(boot: Boot) -> None:
+def from_records(boot: Boot, with_output: bool = True) -> None:
     records = (Record.parse(text) for text in boot.lines if text.startswith(RECORD_START))
     for record in filter(None, records):
         if record.type in PLAIN_FIELDS:
@@ -48,5 +48,5 @@ def from_records(boot: Boot) -> None:
             write(f"{record.type:8} {'  '.join(fields)}\n".encode(errors="replace"))
         elif record.type == "error":
             write(NOTE_START + f"{record.get('message')}\n".encode(errors="replace"), True)
-        elif record.type == "output":
+        elif record.type == "output" and with_output:
             _output(record)

@@ -1,5 +1,6 @@
 """What the host does with a machine's output, and how it ends the machine."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from bareperf_host import run as live
+from bareperf_host.errors import Damaged
 from support import BAREPERF, bareperf
 from support.made_logs import count, done, make_log
 from support.running import environment
@@ -38,6 +41,19 @@ def test_results_notes_and_output_go_to_their_own_streams(fake_qemu):
 def test_a_machine_that_fails_is_never_a_success(fake_qemu, serial, afterwards, status, message):
     fake_qemu.answers(serial, afterwards)
     assert message in fake_qemu.run("stat", status=status).stderr
+
+
+def test_garbled_text_is_followed_by_the_true_results(fake_qemu):
+    fake_qemu.answers(make_log("12 cycles", count("cycles", 12)).replace(b"12 cy", b"72 cy"))
+    run = fake_qemu.run("stat")
+    assert "garbled" in run.stderr and "value=12" in run.stdout
+
+
+def test_a_boot_that_never_starts_its_log_is_given_up(monkeypatch, capsys):
+    monkeypatch.setattr(live, "BOOT_SECONDS", 0.5)
+    with pytest.raises(Damaged):
+        live.follow(itertools.chain([b"Press any key"], itertools.repeat(b"")))
+    assert "the machine said: Press any key" in capsys.readouterr().err
 
 
 def test_a_machine_that_halts_after_its_log_is_stopped(fake_qemu):
