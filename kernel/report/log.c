@@ -106,6 +106,17 @@ void log_text(const char *pattern, ...)
     va_end(arguments);
 }
 
+void log_echo(const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '\b')
+            put(*text);
+        else
+            put_visible(NULL, *text);
+    }
+    flush();
+}
+
 void log_note(const char *pattern, ...)
 {
     va_list arguments;
@@ -115,6 +126,25 @@ void log_note(const char *pattern, ...)
     format_stream(put_visible, NULL, pattern, arguments);
     va_end(arguments);
     end_line();
+}
+
+static void write_screen(struct log_sink *sink, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        bool printable = (bytes[i] >= ' ' && bytes[i] <= '~') || bytes[i] == '\t';
+
+        if (bytes[i] != '\n' && bytes[i] != '\r')
+            sink->write(sink, printable ? &bytes[i] : "?", 1);
+        if (bytes[i] == '\n' || i + 1 == size)
+            sink->write(sink, "\r\n", 2);
+    }
+}
+
+void log_screen(const char *bytes, size_t size)
+{
+    for (struct log_sink *sink = sinks; sink; sink = sink->next)
+        if (!sink->wants_records)
+            write_screen(sink, bytes, size);
 }
 
 void log_record(const char *type)

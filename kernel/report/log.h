@@ -29,8 +29,14 @@ unsigned log_generation(void);
 /* Result text; a newline in `pattern` ends the line. Nothing in it can pass for a record. */
 void log_text(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
+/* The shell's prompt and echo: part of a line of text, sent at once, which may hold backspaces. */
+void log_echo(const char *text);
+
 /* One line of progress or advice, which the host command sends to stderr. */
 void log_note(const char *pattern, ...) PRINTF_LIKE(1, 2);
+
+/* What a record holds, as text for the sinks that take no records. It ends its last line. */
+void log_screen(const char *bytes, size_t size);
 
 /* Reports an error, as a note and as a record, and returns `status`. */
 enum status log_error(enum status status, const char *pattern, ...) PRINTF_LIKE(2, 3);
