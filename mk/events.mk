@@ -13,7 +13,7 @@ folder_word = '$(subst ','\'',$(if $(filter ~/%,$(firstword $(1))),$(subst ~/,$(
 TABLE_LISTS := $(if $(PERFMON_DIR),--perfmon $(call folder_word,$(PERFMON_DIR))) \
 	$(if $(PERF_EVENTS_DIR),--perf-events $(call folder_word,$(PERF_EVENTS_DIR)))
 
-$(PMU_TABLES): $(wildcard scripts/event_tables/*.py scripts/event_tables/names/*) \
+$(PMU_TABLES): $(wildcard scripts/event_tables/*.* scripts/event_tables/names/*) \
 		$(BUILD)/generated/pmu_tables.inputs
 	$(Q)PYTHONPATH=scripts $(PYTHON) -B -m event_tables $(TABLE_LISTS) $@
 	@printf %s $(call folder_word,$(PERFMON_DIR)) >$(@D)/PERFMON_DIR

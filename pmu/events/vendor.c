@@ -192,9 +192,9 @@ bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
     if (!take_model(parser, text))
         return false;
     pmu_match_vendor(parser, *text, &match);
-    if (!is_whole(&match, *text) || match.end < text->end) {
+    if (match.end < text->end) {
         match_elsewhere(parser, *text, has_pmu, &other);
-        if (is_whole(&other, *text) && (other.end > match.end || !is_whole(&match, *text))) {
+        if (is_whole(&other, *text) && other.end > match.end) {
             match = other;
             draft->unsupported = has_pmu ? "this name is known only for the other core type"
                                          : "this CPU has no usable counters";

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from . import blends
 from .binding import Encoding, Library, Name
-from .model import ATOM, CORE, Cpus, Entry, Table, short
+from .model import ATOM, CORE, Cpus, Entry, Table, lines_of, short
 
 ALDER_LAKE = (0x97, 0x9A, 0xB7, 0xBA, 0xBF)
 
@@ -42,6 +43,7 @@ MODELS = {
     "skl": _cores("SKYLAKE"),
     "icx": _intel(0x6A, 0x6C),
     "icl": _cores("ICE_LAKE"),
+    "emr": _intel(0xCF),
     "spr": _intel(0x8F, 0xCF),
     "gnr": _intel(0xAD, 0xAE),
     "adl_glc": _intel(*ALDER_LAKE, core_type=CORE),
@@ -74,35 +76,6 @@ MODELS = {
     "amd64_fam1ah_zen5": _cores("ZEN5"),
 }
 
-# Names for which libpfm4 4.13 gives the code of another event. These are from Intel's lists.
-_ICE_LAKE = {
-    "TOPDOWN:BACKEND_BOUND_SLOTS": Encoding(0x02A4, 0),
-    "TOPDOWN:BR_MISPREDICT_SLOTS": Encoding(0x08A4, 0),
-    "MEM_LOAD_MISC_RETIRED:UC": Encoding(0x04D4, 0),
-}
-CORRECTIONS = {
-    "icl": _ICE_LAKE,
-    "icx": _ICE_LAKE,
-    "spr": {
-        "TOPDOWN:BACKEND_BOUND_SLOTS": Encoding(0x02A4, 0),
-        "TOPDOWN:BAD_SPEC_SLOTS": Encoding(0x04A4, 0),
-        "TOPDOWN:BR_MISPREDICT_SLOTS": Encoding(0x08A4, 0),
-        "TOPDOWN:MEMORY_BOUND_SLOTS": Encoding(0x10A4, 0),
-        "INST_RETIRED": Encoding(0x0100, 0),
-        "INST_RETIRED:ANY": Encoding(0x0100, 0),
-        "INT_MISC:UNKNOWN_BRANCH_CYCLES": Encoding(0x40AD, 0x7),
-        "UOPS_RETIRED:MS": Encoding(0x04C2, 0x8),
-        "MEM_TRANS_RETIRED:STORE_SAMPLE": Encoding(0x02CD, 0),
-        "EXE": Encoding(0x02B7, 0),
-        "EXE:AMX_BUSY": Encoding(0x02B7, 0),
-    },
-    "glm": {
-        "CPU_CLK_UNHALTED": Encoding(0x003C, 0),
-        "CPU_CLK_UNHALTED:CORE_P": Encoding(0x003C, 0),
-        "CPU_CLK_UNHALTED:REF": Encoding(0x013C, 0),
-    },
-}
-
 # On Skylake, libpfm4's ANY_REQUEST has the "any response" bit, which overrides a choice of
 # supplier: L3_MISS by itself would count hits too.
 ANY_RESPONSE = 0x10000
@@ -114,8 +87,15 @@ def _library() -> Library:
     return Library()
 
 
+@cache
+def _corrections(model: str) -> dict[str, Encoding]:
+    rows = [words for _, words in lines_of(Path(__file__).with_name("corrections.txt"))]
+    return {name: Encoding(int(select, 16), int(extra[0], 16) if extra else 0)
+            for models, name, select, *extra in rows if model in models.split(",")}
+
+
 def _encode(model: str, name: str) -> Encoding | None:
-    code = CORRECTIONS.get(model, {}).get(name) or _library().encode(f"{model}::{name}")
+    code = _corrections(model).get(name) or _library().encode(f"{model}::{name}")
     if code and model == "skl" and name.startswith("OFFCORE") and code.extra & SUPPLIERS:
         return Encoding(code.select, code.extra & ~ANY_RESPONSE)
     return code
@@ -129,7 +109,7 @@ def _entry(name: Name, encoding: Encoding | None) -> Entry:
 
 def _event(model: str, event: Name, names: list[Name]) -> Entry:
     masks = [(name, code) for name in names if (code := _encode(model, f"{event.name}:{name[0]}"))]
-    corrected = any(name.startswith(f"{event.name}:") for name in CORRECTIONS.get(model, {}))
+    corrected = any(name.startswith(f"{event.name}:") for name in _corrections(model))
 
     def pair(a: int, b: int) -> Encoding | None:
         text = f"{event.name}:{masks[a][0].name}:{masks[b][0].name}"

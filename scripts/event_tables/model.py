@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 NAME_SIZE = 128
 DESCRIPTION_LENGTH = 100
@@ -57,6 +58,13 @@ class Table:
     title: str
     cpus: Cpus
     events: tuple[Entry, ...]
+
+
+def lines_of(path: Path) -> list[tuple[int, list[str]]]:
+    """The number and words of each line that has any. '#' starts a comment."""
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    split = [(number, line.partition("#")[0].split()) for number, line in enumerate(lines, 1)]
+    return [(number, words) for number, words in split if words]
 
 
 def grouped(entries: list[Entry]) -> tuple[Entry, ...]:

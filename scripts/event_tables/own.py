@@ -1,10 +1,10 @@
-"""The names in names/*.txt. A line there is "CODE NAME [DESCRIPTION]", and '#' starts a comment."""
+"""The names in names/*.txt. A line there is "CODE NAME [DESCRIPTION]"."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from . import libpfm
-from .model import Cpus, Entry, SourceError, Table, grouped
+from .model import Cpus, Entry, SourceError, Table, grouped, lines_of
 
 FOLDER = Path(__file__).parent / "names"
 
@@ -19,11 +19,9 @@ FILES = [
 
 def _read(path: Path) -> list[Entry]:
     entries = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
-        words = line.partition("#")[0].split()
+    for number, words in lines_of(path):
         try:
-            if words:
-                entries.append(Entry(words[1], " ".join(words[2:]), int(words[0], 16)))
+            entries.append(Entry(words[1], " ".join(words[2:]), int(words[0], 16)))
         except (IndexError, ValueError) as error:
             raise SourceError(f"{path}:{number}: expected a code in hex and a name") from error
     return entries

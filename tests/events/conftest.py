@@ -1,5 +1,6 @@
 """The library's parser as a host program, with or without Intel's lists in its tables."""
 
+import os
 import subprocess
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pytest
 from support import ROOT, data_path
 
 SOURCES = [*ROOT.glob("pmu/events/*.c"), ROOT / "tests/events/encode.c", *ROOT.glob("pmu/*.c")]
+MAKE_SETTINGS = ("MAKEFLAGS", "MAKELEVEL", "PERFMON_DIR", "PERF_EVENTS_DIR")
 
 
 class Answer(NamedTuple):
@@ -30,7 +32,7 @@ class Encoder:
 
     def make(self, *variables):
         command = ["make", "-s", f"BUILD={self.folder}", *variables, self.tables]
-        bare = {"PATH": "/usr/bin:/bin"}
+        bare = {name: value for name, value in os.environ.items() if name not in MAKE_SETTINGS}
         return subprocess.run(command, cwd=ROOT, env=bare, text=True, capture_output=True)
 
     def build(self, *variables):

@@ -11,9 +11,11 @@
 
 #include "cpus.h"
 
+#define CORRECTIONS  "scripts/event_tables/corrections.txt"
 #define CONTROL_BITS UINT64_C(0x530000)
 
 enum {
+    MOST_CORRECTIONS = 100,
     MOST_MASKS = 512,
     TEXT_SIZE = 512,
     BLENDS_PER_EVENT = 24,
@@ -43,6 +45,7 @@ static const struct model {
     {"icl", ICE_LAKE_CPU},
     {"icx", INTEL_CPU(0x6a)},
     {"spr", INTEL_CPU(0x8f)},
+    {"emr", INTEL_CPU(0xcf)},
     {"gnr", INTEL_CPU(0xad)},
     {"adl_glc", ALDER_LAKE_P},
     {"adl_grt", ALDER_LAKE_E},
@@ -73,32 +76,33 @@ static const struct model {
     {"amd64_fam1ah_zen5", AMD_CPU(0x1a, 0x02)},
 };
 
-/* Where libpfm4 4.13 gives another event's code, with the code in Intel's list for that CPU. */
-static const struct {
-    const char *name;
+/* The names whose codes are corrected. tests/events/ checks Ice Lake's and Alder Lake's. */
+static struct {
+    char name[TEXT_SIZE];
     uint64_t select, extra;
-} mistakes[] = {
-    {"icl::TOPDOWN:BACKEND_BOUND_SLOTS", 0x02a4, 0},
-    {"icl::TOPDOWN:BR_MISPREDICT_SLOTS", 0x08a4, 0},
-    {"icl::MEM_LOAD_MISC_RETIRED:UC", 0x04d4, 0},
-    {"icx::TOPDOWN:BACKEND_BOUND_SLOTS", 0x02a4, 0},
-    {"icx::TOPDOWN:BR_MISPREDICT_SLOTS", 0x08a4, 0},
-    {"icx::MEM_LOAD_MISC_RETIRED:UC", 0x04d4, 0},
-    {"spr::TOPDOWN:BACKEND_BOUND_SLOTS", 0x02a4, 0},
-    {"spr::TOPDOWN:BAD_SPEC_SLOTS", 0x04a4, 0},
-    {"spr::TOPDOWN:BR_MISPREDICT_SLOTS", 0x08a4, 0},
-    {"spr::TOPDOWN:MEMORY_BOUND_SLOTS", 0x10a4, 0},
-    {"spr::INST_RETIRED", 0x0100, 0},
-    {"spr::INST_RETIRED:ANY", 0x0100, 0},
-    {"spr::INT_MISC:UNKNOWN_BRANCH_CYCLES", 0x40ad, 0x7},
-    {"spr::UOPS_RETIRED:MS", 0x04c2, 0x8},
-    {"spr::MEM_TRANS_RETIRED:STORE_SAMPLE", 0x02cd, 0},
-    {"spr::EXE", 0x02b7, 0},
-    {"spr::EXE:AMX_BUSY", 0x02b7, 0},
-    {"glm::CPU_CLK_UNHALTED", 0x003c, 0},
-    {"glm::CPU_CLK_UNHALTED:CORE_P", 0x003c, 0},
-    {"glm::CPU_CLK_UNHALTED:REF", 0x013c, 0},
-};
+} corrections[MOST_CORRECTIONS];
+static size_t correction_count;
+
+static void read_corrections(void)
+{
+    char line[TEXT_SIZE];
+    FILE *file = fopen(CORRECTIONS, "r");
+
+    assert_non_null(file);
+    while (fgets(line, sizeof line, file)) {
+        char *names = strtok(line, " "), *name = strtok(NULL, " "), *codes = strtok(NULL, "");
+
+        for (char *model = strtok(names, ","); *line != '#' && model; model = strtok(NULL, ",")) {
+            char *extra;
+
+            assert_true(correction_count < MOST_CORRECTIONS);
+            snprintf(corrections[correction_count].name, TEXT_SIZE, "%s::%s", model, name);
+            corrections[correction_count].select = strtoull(codes, &extra, 16);
+            corrections[correction_count++].extra = strtoull(extra, NULL, 16);
+        }
+    }
+    fclose(file);
+}
 
 struct tally {
     unsigned names, blends, refused_blends, extra_blends, uncountable, wrong;
@@ -114,9 +118,9 @@ static struct answer libpfm_answer(const char *text)
     uint64_t codes[4] = {0};
     pfm_pmu_encode_arg_t argument = {.codes = codes, .count = 4, .size = sizeof argument};
 
-    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++)
-        if (strcmp(mistakes[i].name, text) == 0)
-            return (struct answer){true, mistakes[i].select, mistakes[i].extra};
+    for (size_t i = 0; i < correction_count; i++)
+        if (strcmp(corrections[i].name, text) == 0)
+            return (struct answer){true, corrections[i].select, corrections[i].extra};
     if (pfm_get_os_event_encoding(text, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument))
         return (struct answer){0};
     /* Skylake's "any response" bit would override the supplier that was asked for. */
@@ -135,7 +139,8 @@ static struct answer our_answer(const struct pmu_caps *caps, const char *text, s
     if (!pmu_parse_events(caps, &pmu_vendor_tables, text, PMU_RING_ALL, &event, &label, &count, 1,
                           &error))
         return (struct answer){0};
-    if (event.status != PMU_COUNTED) {
+    /* Event 0 with a unit mask from 0x80 is Linux's name for a field of the metrics register. */
+    if (event.status != PMU_COUNTED && (event.select & 0x80ff) != 0x8000) {
         print_error("%s: %s\n", text, event.note);
         tally->uncountable++;
     }
@@ -214,6 +219,7 @@ static void every_name_has_libpfm4s_encoding(void **state)
     unsigned compared = 0;
 
     (void)state;
+    read_corrections();
     setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
     assert_int_equal(pfm_initialize(), PFM_SUCCESS);
     for (int number = 0; number < PFM_PMU_MAX; number++) {
