@@ -19,11 +19,13 @@ STARVED_SECONDS = 120
 
 # Linux's clock then ticks once in 4 million instructions, however slow the emulator is.
 ONE_INSTRUCTION_A_NANOSECOND = ["-icount", "shift=0,sleep=off"]
-FIRST_COUNT = "perf stat -x, -e instructions true 2>&1"
+FIRST_COUNT = "perf stat -x, -e instructions /bin/busybox true 2>&1"
 
 
 def _least_memory(works):
-    return MEMORY_SIZES_MIB[bisect.bisect_left(MEMORY_SIZES_MIB, True, key=works)]
+    index = bisect.bisect_left(MEMORY_SIZES_MIB, True, key=works)
+    assert index < len(MEMORY_SIZES_MIB), "no size of memory gave a result"
+    return MEMORY_SIZES_MIB[index]
 
 
 def _bareperf(folder):
