@@ -79,6 +79,13 @@ def test_the_four_calls_count_a_loop_to_within_their_own_argument_passing(model)
     assert abs(figures(model)["stat"] - 2001) <= 4
 
 
+@pytest.mark.parametrize("model", ["k7", "lunarlake"])
+def test_the_probe_is_quick_and_leaves_a_running_counter_running(model):
+    seen = figures(model)
+    assert seen["firmware"] == 1
+    assert 4000 * seen["counters"] < seen["probe"] < 200_000
+
+
 @pytest.mark.parametrize("archive", ARCHIVES)
 def test_the_archive_needs_nothing_and_has_no_writable_data(archive):
     symbols = re.findall(r"^\w* +(\w) (\S+)$", output_of("nm", built(archive)), re.MULTILINE)

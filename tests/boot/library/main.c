@@ -5,6 +5,7 @@ enum {
     VECTOR_NMI = 2,
     VECTOR_RETURN = 0x80,
     CR4_PCE = 1 << 8,
+    SELECT_INSTRUCTIONS = 0x4300c0,
     OP_CALL = 0xe8,
     OP_RET = 0xc3,
     OP_PUSH_EBX = 0x53,
@@ -161,6 +162,20 @@ static void count_in_four_calls(void)
     show("stat", stat.value[PMU_INSTRUCTIONS]);
 }
 
+/* The probe takes a running counter for firmware's and leaves it on, so it can time the probe. */
+static void measure_probe(void)
+{
+    uint32_t counter = pmu_counter_msr(&pmu.caps, 0);
+    uint64_t count;
+
+    machine_ops.write_msr(NULL, counter, 0);
+    machine_ops.write_msr(NULL, pmu_select_msr(&pmu.caps, 0), SELECT_INSTRUCTIONS);
+    expect_ok(pmu_probe(&pmu, &machine_ops, 0));
+    machine_ops.read_msr(NULL, counter, &count);
+    show("probe", count);
+    show("firmware", pmu.firmware);
+}
+
 int main(void)
 {
     struct pmu_ops ops = machine_ops;
@@ -175,5 +190,6 @@ int main(void)
     measure_costs();
     count_in_four_calls();
     pmu_restore(&pmu);
+    measure_probe();
     return 0;
 }
