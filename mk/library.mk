@@ -48,3 +48,7 @@ $(BUILD)/examples/embed.elf $(BUILD)/tests/library.elf: $(EMBED_SUPPORT)
 
 .PHONY: examples
 examples: $(BUILD)/examples/embed.elf ## build the example kernel that embeds the library
+
+EMBED_TIDY_FLAGS := -std=c11 -m32 -ffreestanding -mgeneral-regs-only -I.
+$(BUILD)/lint/$(EMBED)/%.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)
+$(BUILD)/lint/tests/boot/library/%.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)

@@ -66,6 +66,7 @@ uint64_t pmu_status_bits(const struct pmu_caps *caps, uint32_t slots)
     uint64_t bits = pmu_global_bits(slots);
     if (caps->features & PMU_HAS_AMD_REGISTERS)
         return bits | PMU_STATUS_LBR_FROZEN;
+    bits |= PMU_STATUS_CONDITION_CHANGED;
     return caps->version >= 4 ? bits | PMU_STATUS_COUNTERS_FROZEN : bits;
 }
 

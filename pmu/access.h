@@ -26,7 +26,7 @@ bool pmu_write_control(struct pmu *pmu, uint32_t slots);
 /* Writes IA32_FIXED_CTR_CTRL with our `fields` and firmware's. */
 bool pmu_write_fixed_control(struct pmu *pmu, uint32_t fields);
 
-/* The status bits that are ours to clear: the overflows of `slots`, and the freeze flags. */
+/* The status bits that are ours to clear: the overflows of `slots`, and a few flags. */
 uint64_t pmu_status_bits(const struct pmu_caps *caps, uint32_t slots);
 
 /* Clears those that are set, and returns the slots that had overflowed. 0 with no such register. */

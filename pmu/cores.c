@@ -48,6 +48,7 @@ static const struct {
     [PMU_CORE_ZXC] = {"ZXC", PMU_QUIRK_ACK_ENABLED},
     [PMU_CORE_ZXD] = {"ZXD", 0},
     [PMU_CORE_ZXE] = {"ZXE", 0},
+    [PMU_CORE_YONGFENG] = {"Yongfeng", 0},
 };
 
 /* Intel's family 6, by model. A hybrid part is listed under its P-core. */
@@ -116,6 +117,8 @@ static const struct {
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXC, MODELS(6, 0x19, 0x19)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXD, MODELS(7, 0x1b, 0x1b)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXE, MODELS(7, 0x3b, 0x3b)},
+    {PMU_VENDOR_ZHAOXIN, PMU_CORE_YONGFENG, MODELS(7, 0x5b, 0x5b)},
+    {PMU_VENDOR_ZHAOXIN, PMU_CORE_YONGFENG, MODELS(7, 0x6b, 0x6b)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZHAOXIN_UNKNOWN, FAMILIES(0, LAST_FAMILY)},
 };
 

@@ -53,6 +53,7 @@ enum pmu_core {
     PMU_CORE_ZXC,
     PMU_CORE_ZXD,
     PMU_CORE_ZXE,
+    PMU_CORE_YONGFENG, /* with Shijidadao, the KX-7000 */
     PMU_CORES,
 };
 

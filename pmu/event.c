@@ -81,17 +81,19 @@ static const struct generic_row {
     {CORES(ZEN2, ZEN5), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x00a9},
     {CORES(ZEN4, ZEN5), PMU_REF_CYCLES, ALWAYS, NOTE_NONE, 0x100000120},
 
-    {CORES(ZXD, ZXE), PMU_INSTRUCTIONS, ALWAYS, NOTE_NONE, 0x00c0},
-    {CORES(ZXC, ZXE), PMU_CYCLES, ALWAYS, NOTE_NONE, 0x0082},
+    {CORES(ZXD, YONGFENG), PMU_INSTRUCTIONS, ALWAYS, NOTE_NONE, 0x00c0},
+    {CORES(ZXC, YONGFENG), PMU_CYCLES, ALWAYS, NOTE_NONE, 0x0082},
     {CORES(ZXD, ZXE), PMU_CACHE_REFERENCES, ALWAYS, NOTE_NONE, 0x0515},
     {CORES(ZXD, ZXE), PMU_CACHE_MISSES, ALWAYS, NOTE_NONE, 0x051a},
     {CORE(ZXD), PMU_BRANCHES, ALWAYS, NOTE_NONE, 0x0700},
     {CORE(ZXD), PMU_BRANCH_MISSES, ALWAYS, NOTE_NONE, 0x0709},
-    {CORE(ZXE), PMU_BRANCHES, ALWAYS, NOTE_NONE, 0x0028},
-    {CORE(ZXE), PMU_BRANCH_MISSES, ALWAYS, NOTE_NONE, 0x0029},
-    {CORES(ZXD, ZXE), PMU_BUS_CYCLES, ALWAYS, NOTE_NONE, 0x0083},
+    {CORES(ZXE, YONGFENG), PMU_BRANCHES, ALWAYS, NOTE_NONE, 0x0028},
+    {CORES(ZXE, YONGFENG), PMU_BRANCH_MISSES, ALWAYS, NOTE_NONE, 0x0029},
+    {CORES(ZXD, YONGFENG), PMU_BUS_CYCLES, ALWAYS, NOTE_NONE, 0x0083},
     {CORES(ZXD, ZXE), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x0101 | CYCLES_WITH_NONE},
-    {CORES(ZXD, ZXE), PMU_STALLED_BACKEND, ALWAYS, NOTE_NONE, 0x040f},
+    {CORES(ZXD, YONGFENG), PMU_STALLED_BACKEND, ALWAYS, NOTE_NONE, 0x040f},
+    {CORE(YONGFENG), PMU_CACHE_REFERENCES, ALWAYS, NOTE_NONE, 0x051a},
+    {CORE(YONGFENG), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x0102 | CYCLES_WITH_NONE},
     /* With no published code, these rest on the architecture that leaf 0xA promises. */
     {CORE(ZHAOXIN_UNKNOWN), PMU_INSTRUCTIONS, ARCH_INSTRUCTIONS, NOTE_NONE, 0x00c0},
     {CORES(ZHAOXIN_UNKNOWN, ZXC), PMU_INSTRUCTIONS, ALWAYS, NOTE_NONE, FIXED_CODE(0)},
@@ -104,7 +106,7 @@ static const struct {
     uint16_t code;
     uint8_t fixed;
 } fixed_equivalents[] = {
-    {CORES(UNKNOWN, ZXE), 0x00c0, 0},
+    {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},
     {INTEL, 0x003c, 1},
     {CORES(GOLDEN_COVE, LION_COVE), 0x013c, 2},
     {CORES(TREMONT, SKYMONT), 0x013c, 2},
@@ -112,8 +114,8 @@ static const struct {
     {CORE(SKYMONT), 0x0073, 4},
     {CORE(SKYMONT), 0x019c, 5},
     {CORE(SKYMONT), 0x02c2, 6},
-    {CORES(ZXC, ZXE), 0x0082, 1},
-    {CORES(ZXD, ZXE), 0x0083, 2},
+    {CORES(ZXC, YONGFENG), 0x0082, 1},
+    {CORES(ZXD, YONGFENG), 0x0083, 2},
 };
 
 void pmu_event_unsupported(struct pmu_event *event, const char *reason)
@@ -243,7 +245,7 @@ void pmu_event_generic(const struct pmu_caps *caps, enum pmu_generic generic, un
     if (!best && generic == PMU_REF_CYCLES) {
         substitute_clock(caps, event);
     } else if (!best) {
-        pmu_event_unsupported(event, "this CPU has no such event");
+        pmu_event_unsupported(event, "no such event is known for this CPU");
     } else if (best->note != NOTE_NONE && event->status == PMU_COUNTED) {
         event->status = PMU_SUBSTITUTE;
         event->note = substitute_notes[best->note];

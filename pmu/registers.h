@@ -47,6 +47,7 @@
 #define PMU_CAPABILITIES_FW_WRITE     (UINT64_C(1) << 13)
 #define PMU_STATUS_LBR_FROZEN         (UINT64_C(1) << 58)
 #define PMU_STATUS_COUNTERS_FROZEN    (UINT64_C(1) << 59)
+#define PMU_STATUS_CONDITION_CHANGED  (UINT64_C(1) << 63)
 #define PMU_DE_CFG_LFENCE_SERIALIZING (UINT64_C(1) << 1)
 
 /* A counter's field in IA32_FIXED_CTR_CTRL. The rings are in the opposite order to a select's. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define FLAG_BITS (UINT64_C(3) << 58)
+#define FLAG_BITS (UINT64_C(3) << 58 | UINT64_C(1) << 63)
 
 enum kind {
     ABSENT,

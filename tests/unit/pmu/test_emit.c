@@ -145,8 +145,8 @@ static void assert_window_costs(struct mock *mock, uint64_t instructions)
         mock_run(mock, (UINT64_C(1) << mock->width) - 30);
     run(mock, NULL);
     assert_int_equal(pmu_read(&mock->pmu, pass, &window, &counts), PMU_OK);
-    PMU_FOR_EACH_SLOT(slot, pass->slots & PMU_COUNTER_SLOTS)
-    assert_int_equal(counts.value[slot], instructions);
+    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS)
+        assert_int_equal(counts.value[slot], instructions);
     assert_true(counts.value[PMU_SLOT_TSC] > 0);
 }
 

@@ -113,6 +113,7 @@ static void dumps_are_named_for_their_cores(void **state)
         {"intel-arrow-lake-h-p", "Lion Cove"},
         {"intel-lunar-lake-e", "Skymont"},
         {"zhaoxin-kx6000", "ZXE"},
+        {"zhaoxin-kx7000", "Yongfeng"},
         {"via-nano", "unknown core"},
     };
 

@@ -141,9 +141,9 @@ static void a_status_bit_that_comes_back_is_no_sample(void **state)
 {
     struct session *session = sampling(mock_skylake(), 0x0300, 10000);
 
-    session->mock->is.status = UINT64_C(1) << 34 | UINT64_C(1) << 63;
+    session->mock->is.status = UINT64_C(1) << 34 | UINT64_C(1) << 61 | UINT64_C(1) << 63;
     assert_int_equal(pmu_overflow(&session->sampler) & PMU_COUNTER_SLOTS, 0);
-    assert_int_equal(session->mock->is.status, UINT64_C(1) << 63);
+    assert_int_equal(session->mock->is.status, UINT64_C(1) << 61); /* the uncore's is not ours */
     assert_int_equal(mock_running(session->mock), PMU_FIXED_BIT(2));
 }
 
