@@ -11,7 +11,7 @@ LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie -fomit-frame-pointer -mpreferre
 
 # $(1) is the architecture and $(2) the archive.
 define library_rules
-$(BUILD)/library/$(1)/%.o: %.c
+$(BUILD)/library/$(1)/%.o: %.c mk/library.mk
 	@mkdir -p $$(@D)
 	$(Q)$$(CC) $$(LIBRARY_CFLAGS) $$(LIBRARY_CFLAGS_$(1)) -c $$< -o $$@
 

@@ -73,10 +73,10 @@ struct pmu_event {
     unsigned rings;  /* enum pmu_rings */
     uint32_t slots;  /* where the CPU allows it; the planner also looks at caps.usable */
 
-    uint32_t extra_msr; /* a filter register that the event needs, or 0 */
-    uint64_t extra_value;
-    uint32_t twin_msr;    /* a second such register that would do as well, or 0... */
-    uint64_t twin_select; /* ...and the `select` that goes with it */
+    uint32_t extra_msr;   /* a filter register that the event needs, or 0 */
+    uint32_t twin_msr;    /* a second such register that would do as well, or 0 */
+    uint64_t extra_value; /* for whichever is used */
+    uint64_t twin_select; /* the `select` that goes with `twin_msr` */
 
     unsigned group; /* neighbours with one nonzero number are counted together or not at all */
     bool alone;     /* no other general counter may run beside it */

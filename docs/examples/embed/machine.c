@@ -13,6 +13,7 @@ enum {
 static uint64_t idt[256];
 static volatile bool faulted;
 
+/* A real UART would need setting up and waiting for. */
 void print(void *unused, const char *text)
 {
     for (; *text; text++)
