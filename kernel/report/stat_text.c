@@ -194,7 +194,7 @@ static void print_text(const struct stat_result *result)
         log_text(", %'lu runs", result->repeats);
     if (passes > 1)
         log_text(", %'zu passes", passes);
-    log_text("):\n\n");
+    log_text("%s):\n\n", machine_is_emulated() ? "; metrics are modelled" : "");
     for (const struct measurement *each = result->cpus; each; each = each->next) {
         print_rows(result, each, print_text_row);
         if (result->per_cpu && each->passes) {

@@ -64,10 +64,11 @@ def test_call_chains_name_the_caller():
 
 
 def test_periods_are_chosen_for_a_rate_or_a_number():
-    run = bareperf("stat hotspots 100M ; record -F 100000 hotspots 100M ; record hotspots 100M")
+    run = bareperf("stat hotspots 100M ; record -F 100000 hotspots 100M ; "
+                   "record -e instructions hotspots 100M")
     seconds = run.one("time")["nanoseconds"] / 1e9
     assert assert_shares(run, 1, "cycles")["samples"] == pytest.approx(1e5 * seconds, rel=0.03)
-    assert assert_shares(run, 2, "cycles")["samples"] == pytest.approx(5000, rel=0.03)
+    assert assert_shares(run, 2)["samples"] == pytest.approx(5000, rel=0.03)
 
 
 def test_lost_samples_are_counted_exactly():

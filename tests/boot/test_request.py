@@ -8,11 +8,11 @@ from support import bareperf
 def boot_with(tmp_path, content, status):
     conf = tmp_path / "bareperf.conf"
     conf.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return bareperf(file=conf, status=status)
+    return bareperf("origin=emulator", file=conf, status=status)
 
 
 def test_with_no_command_it_runs_info_and_stat():
-    assert [done["name"] for done in bareperf().of("done")] == ["info", "stat"]
+    assert [done["name"] for done in bareperf("origin=emulator").of("done")] == ["info", "stat"]
 
 
 BAD_COMMANDS = {
