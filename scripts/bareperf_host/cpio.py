@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+HEADER_BYTES = 110
+PAGE_BYTES = 4096
+LARGE_BYTES = 64 << 10
+
 
 @dataclass(frozen=True)
 class Member:
@@ -22,10 +26,12 @@ def _pad(archive: BinaryIO) -> None:
     archive.write(bytes(-archive.tell() % 4))
 
 
-def _write_member(archive: BinaryIO, inode: int, member: Member) -> None:
+def _write_member(archive: BinaryIO, inode: int, member: Member, align_large: bool) -> None:
     source = member.source
     name = os.fsencode(member.name) + b"\0"
     size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    if align_large and size >= LARGE_BYTES:
+        name += bytes(-(archive.tell() + HEADER_BYTES + len(name)) % PAGE_BYTES)
     owner = group = modified = major = minor = checksum = 0
     fields = (inode, member.mode, owner, group, 1, modified, size, major, minor, major, minor,
               len(name), checksum)
@@ -43,8 +49,12 @@ def _write_member(archive: BinaryIO, inode: int, member: Member) -> None:
     _pad(archive)
 
 
-def write(path: Path, members: Iterable[Member]) -> None:
-    """Times and owners are zero, so the same members always give the same bytes."""
+def write(path: Path, members: Iterable[Member], align_large: bool = False) -> None:
+    """Times and owners are zero, so the same members always give the same bytes.
+
+    ALIGN_LARGE pads names so that large members start on a page, where the image can map them
+    with no copy. Linux refuses such long names.
+    """
     with path.open("wb") as archive:
         for inode, member in enumerate([*members, Member("TRAILER!!!", mode=0)], start=1):
-            _write_member(archive, inode, member)
+            _write_member(archive, inode, member, align_large)

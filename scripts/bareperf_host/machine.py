@@ -75,7 +75,8 @@ def _fit_memory(request: Request, options: MachineOptions) -> None:
 def _qemu_launch(request: Request, options: MachineOptions) -> Launch:
     _fit_memory(request, options)
     archive = request.folder / "bareperf.cpio"
-    cpio.write(archive, (cpio.Member(*member) for member in request.members().items()))
+    cpio.write(archive, (cpio.Member(*member) for member in request.members().items()),
+               align_large=True)
     settings = ["exit=qemu", *request.settings]
     if options.on == "nested-kvm":
         settings.append("origin=emulator")

@@ -52,10 +52,11 @@ def test_machine_options_reach_qemu(fake_qemu):
 def test_files_travel_by_base_name_and_raise_the_default_memory(fake_qemu, tmp_path):
     awkward, large = tmp_path / "a, 'b' <é>.txt", tmp_path / "large"
     awkward.write_bytes(b"odd\0size!")
-    large.write_bytes(bytes(10 << 20))
+    large.write_bytes(b"begin".ljust(10 << 20))
     fake_qemu.run("stat", file=[awkward, large])
     assert fake_qemu.member(awkward.name) == b"odd\0size!"
     assert len(fake_qemu.member("large")) == 10 << 20
+    assert (fake_qemu.folder / "archive").read_bytes().index(b"begin") % 4096 == 0
     assert fake_qemu.argument("-m") == f"{512 + 3 * 10}M"
 
 
