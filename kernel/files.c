@@ -5,6 +5,7 @@
 #include "lib/cpio.h"
 #include "lib/libc.h"
 #include "lib/string.h"
+#include "lib/unicode.h"
 
 static struct file files[MAX_FILES];
 static size_t file_count;
@@ -68,9 +69,42 @@ const struct file *files_find(const char *path)
     return other_case;
 }
 
+const struct file *files_require(const char *path, struct problem *problem)
+{
+    const struct file *file = files_find(path);
+    struct suggestion suggestion = {.word = base_name(path)};
+
+    if (file)
+        return file;
+    for (size_t i = 0; i < file_count; i++)
+        suggestion_offer(&suggestion, files[i].name);
+    problem_unknown(problem, "file", &suggestion, "put it beside bareperf.conf, or give --file");
+    return NULL;
+}
+
+const char *files_decode_text(const struct file *file, size_t limit, struct problem *problem)
+{
+    char *text = file->size <= limit ? memory_scratch(TEXT_DECODED_SIZE(file->size), 1) : NULL;
+
+    if (file->size > limit)
+        problem_set(problem, "%s has %'zu bytes, and may have %'zu", file->name, file->size, limit);
+    else if (!text)
+        problem_set(problem, "not enough memory to read %s", file->name);
+    else if (!text_decode(file->data, file->size, text))
+        problem_set(problem, "%s is not a text file: save it as UTF-8", file->name);
+    else
+        return text;
+    return NULL;
+}
+
 const struct file *files_at(size_t index)
 {
     return index < file_count ? &files[index] : NULL;
+}
+
+size_t files_count(void)
+{
+    return file_count;
 }
 
 void files_truncate(size_t count)

@@ -22,8 +22,16 @@ bool files_add_archive(const void *archive, size_t size, struct problem *problem
 /* By the base name of `path`: the exact name, else one in other letter case, else NULL. */
 const struct file *files_find(const char *path);
 
+/* files_find(), with a problem where that gives NULL. */
+const struct file *files_require(const char *path, struct problem *problem);
+
+/* A text file of at most `limit` bytes, however an editor saved it, as UTF-8 in scratch memory. */
+const char *files_decode_text(const struct file *file, size_t limit, struct problem *problem);
+
 /* For listing: NULL past the last. */
 const struct file *files_at(size_t index);
+
+size_t files_count(void);
 
 /* Forgets every file after the first `count`. */
 void files_truncate(size_t count);

@@ -1,0 +1,41 @@
+/*
+ * The code that `bench` generates round a snippet, and the memory that the snippet may use:
+ *
+ *     set the registers; init; START; late init; [loop:] copy, copy, ... [dec r15; jnz loop]; STOP
+ *
+ * R14, RDI, RSI, RSP and RBP each point to the middle of an area of their own, and the other
+ * registers are zero. What init leaves in the registers and flags reaches the snippet.
+ */
+#ifndef KERNEL_BENCH_HARNESS_H
+#define KERNEL_BENCH_HARNESS_H
+
+#include "kernel/bench/options.h"
+#include "kernel/window.h"
+#include "kernel/workload.h"
+
+#define HARNESS_LARGEST_CODE (256 * MIB)
+
+struct harness {
+    const struct bench_options *options;
+    struct window window;
+    struct harness_part {
+        const uint8_t *code;
+        uint64_t size;
+        uint64_t start, copies; /* in the code that was generated last */
+    } parts[BENCH_PARTS];
+};
+
+/* Finds the code files and maps the memory, for the rest of the command. Errors are reported. */
+enum status harness_open(struct harness *harness, const struct bench_options *options);
+
+/* Each of these replaces the code at GENERATED_BASE. The first is for foreign_run()... */
+void harness_build_one_time_init(struct harness *harness);
+
+/* ...and this for window_run(). The `longer` window has -unroll_count more copies. */
+void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pass *pass,
+                   bool longer);
+
+/* report_fault(), with the place given as a part of the user's code and an offset into it. */
+enum status harness_report_fault(const struct harness *harness, const struct foreign_call *call);
+
+#endif

@@ -1,0 +1,112 @@
+#include "kernel/report/bench.h"
+
+#include "kernel/report/json.h"
+#include "kernel/report/log.h"
+#include "kernel/report/noise.h"
+#include "kernel/report/stat.h"
+
+#define TEXT_DECIMALS     2
+#define RECORD_DECIMALS   6
+#define READINGS_PER_NOTE 10
+
+static const char *const aggregate_names[] = {
+    [AGGREGATE_AVG] = "avg",
+    [AGGREGATE_MEDIAN] = "median",
+    [AGGREGATE_MIN] = "min",
+    [AGGREGATE_MAX] = "max",
+};
+
+static void json_figure(const char *name, struct figure figure)
+{
+    json_decimal(name, figure_text(figure, RECORD_DECIMALS).text);
+}
+
+static void bench_record(const struct bench_options *options, const struct bench_count *count)
+{
+    bool has_value = pmu_is_placed(&count->placement);
+
+    log_result("bench");
+    json_string("event", count->name);
+    json_number("cpu", options->cpu);
+    json_string("status", pmu_status_name(count->placement.status));
+    json_string(has_value ? "note" : "reason", count->placement.note);
+    if (has_value) {
+        json_number("pass", count->placement.pass);
+        json_bool("exact", is_exact_event(count->generic));
+        if (is_modelled(count->generic))
+            json_bool("modelled", true);
+        json_figure("value", count->summary.value);
+        json_figure("min", count->summary.least);
+        json_figure("max", count->summary.most);
+        json_string("aggregate", aggregate_names[options->aggregate]);
+        json_bool("per_copy", !options->no_normalization);
+    }
+    json_end();
+}
+
+static void readings_notes(const struct bench_options *options, const struct bench_count *count,
+                           bool longer)
+{
+    for (uint64_t run = 0; run < options->measurements;) {
+        char numbers[READINGS_PER_NOTE * sizeof(" 18446744073709551615")] = "";
+
+        for (unsigned i = 0; i < READINGS_PER_NOTE && run < options->measurements; i++)
+            format_append(numbers, sizeof(numbers), " %lu", count->readings[longer][run++]);
+        log_note("%s, %s window:%s", count->label, longer ? "longer" : "shorter", numbers);
+    }
+}
+
+static void bench_text(const struct bench_options *options, const struct bench_count *count)
+{
+    const struct summary *summary = &count->summary;
+
+    if (options->remove_empty_events && figure_rounds_to_zero(summary->value, TEXT_DECIMALS))
+        return;
+    log_text("%s: %s", count->label, figure_text(summary->value, TEXT_DECIMALS).text);
+    if (options->range)
+        log_text(" [%s;%s]", figure_text(summary->least, TEXT_DECIMALS).text,
+                 figure_text(summary->most, TEXT_DECIMALS).text);
+    log_text("\n");
+}
+
+static void bench_notes(const struct bench_options *options, const struct bench_count *count)
+{
+    static const char *const verdicts[] = {
+        [PMU_COUNTED] = "",
+        [PMU_SUBSTITUTE] = " is a substitute",
+        [PMU_NOT_SUPPORTED] = " is not supported",
+        [PMU_NOT_COUNTED] = " was not counted",
+    };
+    const struct pmu_placement *place = &count->placement;
+
+    if (place->note)
+        log_note("%s%s: %s", count->label, verdicts[place->status], place->note);
+    if (options->verbose && pmu_is_placed(place)) {
+        readings_notes(options, count, false);
+        readings_notes(options, count, true);
+    }
+}
+
+void report_bench(const struct bench_result *result)
+{
+    const struct bench_count *first = result->counts, *end = first + result->count;
+    bool any_modelled = false;
+
+    for (const struct bench_count *count = first; count < end; count++)
+        bench_record(result->options, count);
+    for (const struct bench_count *count = first; count < end; count++) {
+        if (pmu_is_placed(&count->placement)) {
+            bench_text(result->options, count);
+            any_modelled |= is_modelled(count->generic);
+        }
+    }
+    for (const struct bench_count *count = first; count < end; count++)
+        bench_notes(result->options, count);
+    if (any_modelled)
+        log_note("all but instructions and branches is modelled by the emulator, not measured");
+    if (result->noise.runs) {
+        report_noise_record(result->options->cpu, &result->noise);
+        log_text("bareperf: noise: ");
+        report_noise_text(&result->noise);
+    }
+}

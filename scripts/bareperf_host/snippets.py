@@ -1,0 +1,86 @@
+"""Prepares `bench`: assembles its -asm options, and hands over the files that it names."""
+
+import hashlib
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+from . import packages, snippets_syntax
+from .command import Command, Option
+from .errors import BadRequest
+from .request import Request
+
+PARTS = ("", "_init", "_late_init", "_one_time_init")
+
+# A directive such as .rept or .fill can ask for any amount of code.
+ASSEMBLER_LIMITS = {resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_AS: 2 << 30,
+                    resource.RLIMIT_CPU: 60, resource.RLIMIT_CORE: 0}
+
+
+def _limit_assembler() -> None:
+    for kind, most in ASSEMBLER_LIMITS.items():
+        current, ceiling = resource.getrlimit(kind)
+        if current == resource.RLIM_INFINITY or current > most:
+            resource.setrlimit(kind, (most, ceiling))
+
+
+def _machine_code(option: str, path: Path) -> bytes:
+    """In Intel syntax a misspelt register is a symbol, which the assembler leaves to a linker."""
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        symbols = elf.get_section_by_name(".symtab")
+        for symbol in symbols.iter_symbols() if symbols else ():
+            if symbol.name and symbol["st_shndx"] == "SHN_UNDEF":
+                raise BadRequest(f"{option}: '{symbol.name}' is neither a register nor a label of "
+                                 "this code")
+        if elf.get_section_by_name(".rela.text"):
+            raise BadRequest(f"{option} uses an absolute address or another section, but its "
+                             "copies run anywhere: write [rip + label], and keep data at [r14]")
+        return bytes(elf.get_section_by_name(".text").data())
+
+
+def assemble(option: str, text: str, folder: Path) -> bytes:
+    """The assembler's messages reach the user as they are, and name OPTION as their file."""
+    source = f'.intel_syntax noprefix\n# 1 "{option}"\n{snippets_syntax.expand(option, text)}\n'
+    output = folder / "snippet.o"
+    done = subprocess.run([packages.tool("as", "run"), "--64", "-o", output],
+                          input=os.fsencode(source), preexec_fn=_limit_assembler, check=False)
+    if done.returncode < 0:
+        raise BadRequest(f"{option} is too large for the assembler: a snippet may have 256 MiB")
+    if done.returncode:
+        raise BadRequest(f"{option} could not be assembled")
+    return _machine_code(option, output)
+
+
+def _add_code(code: bytes, request: Request) -> str:
+    """Named by its content, so that the commands of a request share what they have in common."""
+    path = request.folder / f"snippet-{hashlib.sha256(code).hexdigest()[:16]}.bin"
+    path.write_bytes(code)
+    return request.add_file(path)
+
+
+def _add_named(name: str, request: Request) -> str:
+    """A name that is no file here may be that of a --file."""
+    if name in request.files and not os.path.lexists(name):
+        return name
+    return request.add_file(Path(name))
+
+
+def prepare(command: Command, request: Request) -> None:
+    if command.name != "bench":
+        return
+    for part in PARTS:
+        text, file = command.take(f"-asm{part}"), command.take(f"-code{part}")
+        if text is not None and file is not None:
+            raise BadRequest(f"give -asm{part} or -code{part}, not both")
+        if text is not None:
+            file = _add_code(assemble(f"-asm{part}", text, request.folder), request)
+        elif file is not None:
+            file = _add_named(file, request)
+        if file is not None:
+            command.options.insert(0, Option.of(f"-code{part}", file))
+    command.options[:0] = [Option.of("-config", _add_named(file, request))
+                           for file in command.take_all("-config")]
