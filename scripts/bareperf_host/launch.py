@@ -102,13 +102,12 @@ def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
 
 
 def serial_bytes(launch: Launch, options: MachineOptions,
-                 interactive: bool) -> Generator[bytes, None, None]:
+                 stdin: int = subprocess.DEVNULL) -> Generator[bytes, None, None]:
     """What QEMU writes to its stdout, as it comes, or b"" for nothing new. Closing stops QEMU.
 
     The bytes pass through a file: a full pipe would stall the image's UART until the image gave
     it up for dead, and QEMU, which writes a byte at a time, would wake us for each.
     """
-    stdin = None if interactive else subprocess.DEVNULL
     with (tempfile.TemporaryFile() as serial, tempfile.TemporaryFile() as complaints,
           started(launch.argv, options, stdin, serial, complaints) as qemu):
         offset = 0

@@ -87,11 +87,16 @@ def _qemu_launch(request: Request, options: MachineOptions) -> Launch:
 
 def start(request: Request, options: MachineOptions) -> Machine:
     """The machine of OPTIONS at work on REQUEST. It ends when the generator is closed."""
-    interactive = any(command.name == "shell" for command in request.commands)
+    if options.on == "serial":
+        from . import serial_machine
+        return serial_machine.start(request, options)
     qemu = _qemu_launch(request, options)
     if options.on == "nested-kvm":
         from . import nested
         qemu = nested.wrap(qemu, request.folder, options.memory or DEFAULT_MEMORY, options.model,
                            options.faults)
         qemu.argv += BARE_BOARD
-    return launch.serial_bytes(qemu, options, interactive)
+    if any(command.name == "shell" for command in request.commands):
+        from . import serial_terminal
+        return serial_terminal.attach(lambda keys: launch.serial_bytes(qemu, options, keys))
+    return launch.serial_bytes(qemu, options)
