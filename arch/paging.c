@@ -16,7 +16,7 @@
 
 /* Accessed and dirty are set beforehand, so that a first touch costs a workload no microcode. */
 #define ENTRY_TABLE (ENTRY_PRESENT | ENTRY_WRITABLE | ENTRY_USER | ENTRY_ACCESSED)
-#define ENTRY_PAGE  (ENTRY_PRESENT | ENTRY_ACCESSED | ENTRY_DIRTY)
+#define ENTRY_PAGE  (ENTRY_PRESENT | ENTRY_ACCESSED)
 
 /* The reset value, but for entry 1 (write-through alone), which becomes write-combining. */
 #define MSR_PAT   0x277
@@ -95,7 +95,8 @@ static uint64_t entry_bits(unsigned flags)
     return ENTRY_PAGE | (flags & MAP_WRITE ? ENTRY_WRITABLE : 0) |
            (flags & MAP_EXECUTE ? 0 : no_execute) | (flags & MAP_USER ? ENTRY_USER : 0) |
            (flags & MAP_UNCACHED ? ENTRY_CACHE_DISABLE | ENTRY_WRITE_THROUGH : 0) |
-           (flags & MAP_WRITE_COMBINING ? ENTRY_WRITE_THROUGH : 0);
+           (flags & MAP_WRITE_COMBINING ? ENTRY_WRITE_THROUGH : 0) |
+           (flags & MAP_UNWRITTEN ? 0 : ENTRY_DIRTY);
 }
 
 bool paging_map(uint64_t address, uint64_t physical, uint64_t size, unsigned flags)
@@ -167,8 +168,18 @@ bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags)
         *physical = (entry & ENTRY_ADDRESS) + address % span_of(level);
     if (flags)
         *flags = (entry & ENTRY_WRITABLE ? MAP_WRITE : 0) | (entry & ENTRY_USER ? MAP_USER : 0) |
-                 (entry & ENTRY_NO_EXECUTE ? 0 : MAP_EXECUTE);
+                 (entry & ENTRY_NO_EXECUTE ? 0 : MAP_EXECUTE) |
+                 (entry & ENTRY_DIRTY ? 0 : MAP_UNWRITTEN);
     return true;
+}
+
+uint64_t paging_next_mapped(uint64_t address, uint64_t end)
+{
+    enum level level;
+
+    while (address < end && !(*find_entry(address, &level) & ENTRY_PRESENT))
+        address = align_down(address, span_of(level)) + span_of(level);
+    return min_u64(address, end);
 }
 
 void paging_enter(void)

@@ -26,7 +26,8 @@ enum map_flags {
     MAP_USER = 1 << 2,
     MAP_UNCACHED = 1 << 3,
     MAP_WRITE_COMBINING = 1 << 4,
-    MAP_LARGE = 1 << 5, /* 2 MiB pages where alignment allows; they cannot be changed in part */
+    MAP_LARGE = 1 << 5,     /* 2 MiB pages where alignment allows; they cannot be changed in part */
+    MAP_UNWRITTEN = 1 << 6, /* paging_query() gives this flag until the page is first written */
 };
 
 extern const char kernel_start[], kernel_text_end[], kernel_rodata_end[], kernel_end[];
@@ -64,5 +65,8 @@ void paging_clear_scratch(void);
 
 /* Whether `address` is mapped and, if so, to where and with which flags. Both may be NULL. */
 bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags);
+
+/* The first mapped address from `address` on, or `end` if there is none before it. */
+uint64_t paging_next_mapped(uint64_t address, uint64_t end);
 
 #endif
