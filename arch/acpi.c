@@ -125,10 +125,11 @@ static void read_fadt(physical_reader *read, struct table fadt, struct acpi *fou
     found->control_ports[0] = fadt_port(fadt, 64, 172);
     found->control_ports[1] = fadt_port(fadt, 68, 184);
     found->timer_port = fadt_port(fadt, 76, 208);
+    found->sleep_port = field(fadt, 244, 1) == SPACE_IO ? field(fadt, 248, 2) : 0;
     read_sleep_types(open_table(read, dsdt ? dsdt : field(fadt, 40, 4)), found);
 }
 
-static void read_spcr(struct table spcr, struct acpi_serial *serial)
+static void read_spcr(struct table spcr, struct uart_place *serial)
 {
     static const unsigned bauds[] = {[3] = 9600, [4] = 19200, [6] = 57600, [7] = 115200};
     uint64_t kind = field(spcr, 36, 1), space = field(spcr, 40, 1), baud = field(spcr, 58, 1);
@@ -137,9 +138,13 @@ static void read_spcr(struct table spcr, struct acpi_serial *serial)
     if ((kind != SPCR_16550 && kind != SPCR_16450 && kind != SPCR_16550_GAS) || space > SPACE_IO)
         return;
     serial->address = field(spcr, 44, 8);
-    serial->in_memory = space == SPACE_MEMORY;
+    /* No UART lies in the first 64 KiB of memory, so such an address is a mislabelled port. */
+    serial->in_memory = serial->address > UINT16_MAX;
     serial->register_width = serial->in_memory && (access_size == 3 || bit_width == 32) ? 4 : 1;
-    serial->baud = baud < COUNT_OF(bauds) ? bauds[baud] : 0;
+    /* Only a legacy port's clock is known. Elsewhere, firmware's divisor gives that speed. */
+    for (unsigned i = 0; i < UART_LEGACY_PORTS && baud < COUNT_OF(bauds); i++)
+        if (serial->address == uart_legacy_place(i).address)
+            serial->baud = bauds[baud];
 }
 
 static bool is_rsdp(const uint8_t *bytes)

@@ -4,6 +4,7 @@
 
 #include "arch/cpu.h"
 #include "arch/memory.h"
+#include "arch/uart.h"
 
 #define ACPI_RSDP_SIZE   36
 #define ACPI_MAX_IOAPICS 16
@@ -11,14 +12,6 @@
 struct acpi_ioapic {
     uint64_t address;
     uint32_t first_interrupt;
-};
-
-/* The console that firmware redirects to, from the SPCR. Only 16550 compatibles are listed. */
-struct acpi_serial {
-    uint64_t address; /* 0 if there is none */
-    bool in_memory;
-    unsigned register_width; /* in bytes */
-    unsigned baud;           /* 0: as firmware left it */
 };
 
 /* Ports and addresses are 0 where the machine has no such thing. */
@@ -29,9 +22,10 @@ struct acpi {
     unsigned ioapic_count;
     struct acpi_ioapic ioapics[ACPI_MAX_IOAPICS];
     uint64_t hpet_address;
-    struct acpi_serial serial;
+    struct uart_place serial; /* where firmware redirects its console, if that is a 16550 */
     uint16_t timer_port;
     uint16_t control_ports[2]; /* PM1a and PM1b */
+    uint16_t sleep_port;       /* in their place, where the hardware is "reduced" */
     bool can_power_off;
     uint8_t power_off_types[2]; /* SLP_TYP of S5 for each control port */
 };

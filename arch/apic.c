@@ -9,6 +9,7 @@
 #define APIC_BASE_ENABLE  BIT(11)
 #define APIC_BASE_ADDRESS UINT64_C(0x000ffffffffff000)
 
+#define PRIORITY_CLASS   16
 #define SPURIOUS_ENABLE  0x100
 #define COMMAND_PENDING  0x1000
 #define XAPIC_BROADCAST  0xff
@@ -20,6 +21,17 @@
 
 volatile uint32_t *apic_page;
 static bool present;
+
+/* The registers that the kernel changes, in an order in which they can be put back. */
+static const enum apic_register borrowed[] = {
+    APIC_SPURIOUS,     APIC_LVT_LINT0,     APIC_LVT_TIMER,
+    APIC_TIMER_DIVIDE, APIC_TIMER_INITIAL, APIC_TASK_PRIORITY,
+};
+
+static struct {
+    uint8_t master_mask, slave_mask;
+    uint32_t registers[COUNT_OF(borrowed)];
+} firmware;
 
 /* xAPIC mode is a required step on the way from disabled to x2APIC. */
 static bool enter_mode(bool x2apic)
@@ -46,17 +58,47 @@ static void finish_stale_interrupts(void)
 static void quieten(void)
 {
     apic_write(APIC_SPURIOUS, SPURIOUS_ENABLE | VECTOR_SPURIOUS);
-    apic_write(APIC_TASK_PRIORITY, 0);
+    /* A device that firmware left running cannot be masked from here, but it can be outranked. */
+    apic_write(APIC_TASK_PRIORITY, VECTOR_WAKE - PRIORITY_CLASS);
     apic_write(APIC_LVT_TIMER, APIC_MASKED | VECTOR_SPURIOUS);
     apic_write(APIC_LVT_LINT0, APIC_MASKED | VECTOR_SPURIOUS);
     finish_stale_interrupts();
     cpu_current()->apic_id = apic_id();
 }
 
-bool apic_init(bool x2apic)
+static void mask_pics(void)
 {
+    firmware.master_mask = in8(PIC_MASTER_MASK);
+    firmware.slave_mask = in8(PIC_SLAVE_MASK);
     out8(PIC_MASTER_MASK, 0xff);
     out8(PIC_SLAVE_MASK, 0xff);
+}
+
+static void take_registers(void)
+{
+    for (size_t i = 0; i < COUNT_OF(borrowed); i++)
+        firmware.registers[i] = apic_read(borrowed[i]);
+    quieten();
+}
+
+void apic_take_from_firmware(void)
+{
+    mask_pics();
+    if (present)
+        take_registers();
+}
+
+void apic_return_to_firmware(void)
+{
+    for (size_t i = 0; present && i < COUNT_OF(borrowed); i++)
+        apic_write(borrowed[i], firmware.registers[i]);
+    out8(PIC_MASTER_MASK, firmware.master_mask);
+    out8(PIC_SLAVE_MASK, firmware.slave_mask);
+}
+
+bool apic_init(bool x2apic)
+{
+    mask_pics();
     if (!enter_mode(x2apic))
         return false;
     uint64_t base = rdmsr(MSR_APIC_BASE);
@@ -67,7 +109,7 @@ bool apic_init(bool x2apic)
         if (!apic_page)
             return false;
     }
-    quieten();
+    take_registers();
     return present = true;
 }
 

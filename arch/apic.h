@@ -17,6 +17,8 @@ enum apic_register {
     APIC_LVT_TIMER = 0x320,
     APIC_LVT_PERFORMANCE = 0x340,
     APIC_LVT_LINT0 = 0x350,
+    APIC_TIMER_INITIAL = 0x380,
+    APIC_TIMER_DIVIDE = 0x3e0,
 };
 
 /* Fields of LVT entries and of the interrupt command. */
@@ -32,13 +34,18 @@ enum apic_register {
 extern volatile uint32_t *apic_page;
 
 /*
- * Enables the boot CPU's APIC, with every source that firmware may have left running masked.
+ * Enables the boot CPU's APIC, with every source that firmware may have left running masked,
+ * and vectors below VECTOR_WAKE held back.
  * `x2apic` asks for that mode, which is used anyway if it is on. False if there is no APIC.
  */
 bool apic_init(bool x2apic);
 
 /* The same for another CPU, which takes the boot CPU's mode. */
 void apic_init_secondary(void);
+
+/* Round a call into resident firmware, which needs its timer tick as it was before apic_init(). */
+void apic_return_to_firmware(void);
+void apic_take_from_firmware(void);
 
 bool apic_present(void);
 

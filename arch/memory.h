@@ -25,6 +25,17 @@ struct memory_map {
 void memory_map_add(struct memory_map *map, uint64_t start, uint64_t size);
 void memory_map_remove(struct memory_map *map, uint64_t start, uint64_t size);
 
+/* Entries of a firmware's map may overlap, and then the reserved one wins. So each is entered
+ * twice, once in each pass. */
+enum memory_pass {
+    MEMORY_ADD_USABLE,
+    MEMORY_REMOVE_OTHERS,
+    MEMORY_PASSES,
+};
+
+void memory_map_enter(struct memory_map *map, enum memory_pass pass, bool usable, uint64_t start,
+                      uint64_t size);
+
 /* Makes `size` bytes of physical memory readable, or returns NULL. */
 typedef const void *physical_reader(uint64_t address, uint64_t size);
 

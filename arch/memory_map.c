@@ -40,3 +40,12 @@ void memory_map_remove(struct memory_map *map, uint64_t start, uint64_t size)
         append(map, end, range.end);
     }
 }
+
+void memory_map_enter(struct memory_map *map, enum memory_pass pass, bool usable, uint64_t start,
+                      uint64_t size)
+{
+    if (pass == MEMORY_ADD_USABLE && usable)
+        memory_map_add(map, start, size);
+    else if (pass == MEMORY_REMOVE_OTHERS && !usable)
+        memory_map_remove(map, start, size);
+}

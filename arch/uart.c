@@ -21,8 +21,6 @@ enum uart_register {
 #define STATUS_CAN_SEND     0x20
 #define STATUS_ALL_SENT     0x40
 
-#define BAUD_AT_DIVISOR_1 115200
-
 /* Long, because serial-over-LAN and a hypervisor's pipe both stall when their reader does. */
 #define PATIENCE_US 10000000
 
@@ -64,14 +62,15 @@ bool uart_open(struct uart *uart, unsigned baud)
     set(uart, LINE_CONTROL, LINE_8N1);
     if (get(uart, LINE_CONTROL) != LINE_8N1)
         return false;
-    if (baud) {
-        unsigned divisor = max_u64(BAUD_AT_DIVISOR_1 / baud, 1);
+    set(uart, LINE_CONTROL, LINE_8N1 | LINE_DIVISOR_ACCESS);
+    /* Where firmware never used the port, the divisor is 0 and nothing would be sent. */
+    if (baud || !(get(uart, DIVISOR_LOW) | get(uart, DIVISOR_HIGH))) {
+        unsigned divisor = baud ? UART_FASTEST_BAUD / baud : 1;
 
-        set(uart, LINE_CONTROL, LINE_8N1 | LINE_DIVISOR_ACCESS);
         set(uart, DIVISOR_LOW, divisor);
         set(uart, DIVISOR_HIGH, divisor >> 8);
-        set(uart, LINE_CONTROL, LINE_8N1);
     }
+    set(uart, LINE_CONTROL, LINE_8N1);
     set(uart, INTERRUPT_ENABLE, 0);
     set(uart, FIFO_CONTROL, FIFO_ENABLE);
     set(uart, MODEM_CONTROL, MODEM_DTR_RTS);

@@ -4,7 +4,25 @@
 
 #include "lib/base.h"
 
-#define UART_COM1 0x3f8
+#define UART_LEGACY_PORTS 4
+#define UART_SLOWEST_BAUD 50
+#define UART_FASTEST_BAUD 115200 /* at divisor 1, with the PC's clock */
+#define UART_SPAN         32     /* bytes of registers, at most */
+
+struct uart_place {
+    uint64_t address; /* 0 if there is none */
+    bool in_memory;
+    unsigned register_width; /* in bytes */
+    unsigned baud;           /* 0: as firmware left it */
+};
+
+/* COM1 to COM4. */
+static inline struct uart_place uart_legacy_place(unsigned index)
+{
+    static const uint16_t ports[UART_LEGACY_PORTS] = {0x3f8, 0x2f8, 0x3e8, 0x2e8};
+
+    return (struct uart_place){ports[index], false, 1, UART_FASTEST_BAUD};
+}
 
 struct uart {
     uint16_t port;            /* used when `memory` is NULL */

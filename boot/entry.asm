@@ -1,9 +1,10 @@
-; The 32-bit entries, multiboot2 and PVH. They run wherever the loader put the image, map it at its
-; linked address and call boot_main(protocol, information, physical_base) in long mode.
+; The entries. Those of multiboot2 and PVH run as 32-bit code wherever the loader put the image, map
+; it at its linked address and call boot_main(protocol, information, physical_base) in long mode.
+; The EFI program has done all that but for the stack.
 
 %include "arch/function.inc"
 
-extern boot_main, kernel_bss_start, kernel_end, pvh_entry_physical
+extern boot_main, boot_main_efi, kernel_bss_start, kernel_end, pvh_entry_physical
 
 ; As enum boot_protocol in boot/main.c.
 PROTOCOL_MULTIBOOT2 equ 0
@@ -26,6 +27,9 @@ section .note.Xen note alloc align=4
     dq pvh_entry_physical
 
 section .text.header progbits alloc exec align=16
+image_header:                           ; as in boot/handoff.h
+    dq efi_entry, image_header, kernel_end
+
 multiboot2_header:
     dd MULTIBOOT2_MAGIC, 0, .end - multiboot2_header
     dd -(MULTIBOOT2_MAGIC + .end - multiboot2_header) & 0xffffffff
@@ -42,7 +46,7 @@ multiboot2_header:
 .end:
 
 ; Offsets from the start of the image, as constants that 32-bit code can use.
-%define offset(label) (label - multiboot2_header)
+%define offset(label) (label - image_header)
 
 bits 32
 
@@ -91,6 +95,8 @@ function enter_long_mode
     mov edi, [ebp + offset(layout.tables)]
     lea edi, [edi + ebp + 0x80000000]
     lea esp, [edi + early.stack_top]
+    push 0                              ; a loader promises nothing of NT, AC and IOPL
+    popfd
 
     ; The first 4 GiB, at address 0 and at the base of the direct map.
     lea eax, [edi + early.low_pdpt + TABLE]
@@ -191,6 +197,12 @@ function long_mode
     xor ebp, ebp
     mov rax, boot_main
     call rax
+end_function
+
+function efi_entry
+    mov rsp, early_memory + early.stack_top
+    xor ebp, ebp
+    call boot_main_efi
 end_function
 
 align 8

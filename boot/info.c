@@ -10,7 +10,7 @@ void boot_set_command_line(struct boot_info *boot, const char *text, size_t limi
     while (length < limit && text[length])
         length++;
     if (length >= sizeof(boot->command_line))
-        boot->problem = "the command line is longer than 4,095 bytes: use bareperf.conf";
+        boot_refuse(boot, "the command line is longer than 4,095 bytes: use bareperf.conf");
     else
         format(boot->command_line, sizeof(boot->command_line), "%.*s", (int)length, text);
 }
@@ -19,7 +19,8 @@ void boot_add_module(struct boot_info *boot, uint64_t address, uint64_t size, co
                      size_t limit)
 {
     if (boot->module_count == BOOT_MAX_MODULES) {
-        boot->problem = "more than 256 boot modules: pack them with `cpio -o -H newc`";
+        boot_refuse(boot, "more than 256 files came with the boot: move those that are not needed "
+                          "into a folder");
         return;
     }
     struct boot_module *module = &boot->modules[boot->module_count++];

@@ -7,6 +7,7 @@ enum tag_type {
     TAG_MODULE = 3,
     TAG_MEMORY_MAP = 6,
     TAG_FRAMEBUFFER = 8,
+    TAG_EFI32_SYSTEM_TABLE = 11,
     TAG_EFI64_SYSTEM_TABLE = 12,
     TAG_ACPI_OLD = 14,
     TAG_ACPI_NEW = 15,
@@ -17,13 +18,29 @@ enum tag_type {
 #define FRAMEBUFFER_TYPE_RGB 1
 #define FRAMEBUFFER_TYPE_EGA 2
 
+/* GRUB puts quotes round a name with a blank in it, and a backslash before \, ' and ". */
+static size_t unquote(const uint8_t *text, size_t size, char *name, size_t room)
+{
+    size_t length = 0;
+
+    for (size_t i = 0; i < size && text[i] && length < room; i++) {
+        if (text[i] == '\\' && i + 1 < size)
+            name[length++] = text[++i];
+        else if (text[i] != '"')
+            name[length++] = text[i];
+    }
+    return length;
+}
+
 static void read_module(const uint8_t *body, size_t size, struct boot_info *boot)
 {
     if (size < 8)
         return;
     uint64_t start = load_le(body, 4), end = load_le(body + 4, 4);
+    char name[sizeof(boot->modules[0].name)];
+    size_t length = unquote(body + 8, size - 8, name, sizeof(name));
 
-    boot_add_module(boot, start, end > start ? end - start : 0, (const char *)body + 8, size - 8);
+    boot_add_module(boot, start, end > start ? end - start : 0, name, length);
 }
 
 static void read_memory_map(const uint8_t *body, size_t size, struct boot_info *boot)
@@ -32,13 +49,10 @@ static void read_memory_map(const uint8_t *body, size_t size, struct boot_info *
 
     if (stride < 20)
         return;
-    /* Firmware maps may overlap, and then the reserved entry wins. */
-    for (uint64_t at = 8; at + stride <= size; at += stride)
-        if (load_le(body + at + 16, 4) == MEMORY_AVAILABLE)
-            memory_map_add(&boot->memory, load_le(body + at, 8), load_le(body + at + 8, 8));
-    for (uint64_t at = 8; at + stride <= size; at += stride)
-        if (load_le(body + at + 16, 4) != MEMORY_AVAILABLE)
-            memory_map_remove(&boot->memory, load_le(body + at, 8), load_le(body + at + 8, 8));
+    for (enum memory_pass pass = MEMORY_ADD_USABLE; pass < MEMORY_PASSES; pass++)
+        for (uint64_t at = 8; at + stride <= size; at += stride)
+            memory_map_enter(&boot->memory, pass, load_le(body + at + 16, 4) == MEMORY_AVAILABLE,
+                             load_le(body + at, 8), load_le(body + at + 8, 8));
 }
 
 /* A colour is given as its position and its size in bits. */
@@ -47,7 +61,7 @@ static uint32_t colour_mask(const uint8_t *colour)
     return colour[0] + colour[1] <= 32 ? (BIT(colour[1]) - 1) << colour[0] : 0;
 }
 
-static void read_framebuffer(const uint8_t *body, size_t size, struct boot_framebuffer *screen)
+static void read_framebuffer(const uint8_t *body, size_t size, struct framebuffer *screen)
 {
     if (size < 22)
         return;
@@ -76,7 +90,7 @@ static void read_tag(uint32_t type, const uint8_t *body, size_t size, struct boo
         read_memory_map(body, size, boot);
     else if (type == TAG_FRAMEBUFFER)
         read_framebuffer(body, size, &boot->framebuffer);
-    else if (type == TAG_EFI64_SYSTEM_TABLE)
+    else if (type == TAG_EFI32_SYSTEM_TABLE || type == TAG_EFI64_SYSTEM_TABLE)
         boot->path = "grub-uefi";
     else if (type == TAG_ACPI_NEW || (type == TAG_ACPI_OLD && !boot->has_rsdp))
         boot_set_rsdp(boot, body, size);
@@ -99,5 +113,5 @@ void multiboot2_parse(physical_reader *read, uint64_t address, struct boot_info 
         read_tag(type, tags + at + TAG_HEADER_SIZE, size - TAG_HEADER_SIZE, boot);
         at += align_up(size, 8);
     }
-    boot->problem = "the loader's multiboot2 information is damaged";
+    boot_refuse(boot, "the loader's multiboot2 information is damaged");
 }

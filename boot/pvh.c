@@ -38,9 +38,10 @@ static void read_memory_map(physical_reader *read, const struct start_info *info
     const struct memory_entry *map =
         read(info->memory_map, info->memory_map_entries * sizeof(*map));
 
-    for (uint32_t i = 0; map && i < info->memory_map_entries; i++)
-        if (map[i].type == MEMORY_RAM)
-            memory_map_add(&boot->memory, map[i].address, map[i].size);
+    for (enum memory_pass pass = MEMORY_ADD_USABLE; map && pass < MEMORY_PASSES; pass++)
+        for (uint32_t i = 0; i < info->memory_map_entries; i++)
+            memory_map_enter(&boot->memory, pass, map[i].type == MEMORY_RAM, map[i].address,
+                             map[i].size);
 }
 
 void pvh_parse(physical_reader *read, uint64_t address, struct boot_info *boot)
@@ -49,7 +50,7 @@ void pvh_parse(physical_reader *read, uint64_t address, struct boot_info *boot)
 
     boot->path = "direct";
     if (!info || info->magic != START_INFO_MAGIC || info->version < 1) {
-        boot->problem = "the loader's PVH information is damaged or has no memory map";
+        boot_refuse(boot, "the loader's PVH information is damaged or has no memory map");
         return;
     }
     const char *text = info->command_line ? read(info->command_line, BOOT_MAX_COMMAND_LINE) : NULL;

@@ -5,6 +5,9 @@
 
 #include "arch/acpi.h"
 #include "arch/memory.h"
+#include "arch/screen.h"
+#include "kernel/volume.h"
+#include "lib/problem.h"
 
 #define BOOT_MAX_MODULES      256
 #define BOOT_MAX_COMMAND_LINE 4096
@@ -14,22 +17,9 @@ struct boot_module {
     char name[256];
 };
 
-struct boot_framebuffer {
-    enum {
-        FRAMEBUFFER_NONE,
-        FRAMEBUFFER_VGA_TEXT,
-        FRAMEBUFFER_RGB,
-    } kind;
-    uint64_t address;
-    uint32_t width, height; /* pixels, or characters in text mode */
-    uint32_t pitch;         /* bytes from one row to the next */
-    uint32_t bits_per_pixel;
-    uint32_t red_mask, green_mask, blue_mask;
-};
-
 struct boot_info {
-    const char *path;    /* the `boot` field of the machine record */
-    const char *problem; /* NULL, or what the loader passed that does not fit here */
+    const char *path;       /* the `boot` field of the machine record */
+    struct problem problem; /* empty, or what the loader passed that does not fit here */
     uint64_t kernel_physical;
     struct memory_map memory; /* usable RAM; the kernel takes itself and the modules out */
     char command_line[BOOT_MAX_COMMAND_LINE];
@@ -37,7 +27,8 @@ struct boot_info {
     struct boot_module modules[BOOT_MAX_MODULES];
     bool has_rsdp;
     uint8_t rsdp[ACPI_RSDP_SIZE];
-    struct boot_framebuffer framebuffer;
+    struct framebuffer framebuffer;
+    volume_writer *write_volume; /* NULL unless UEFI firmware has stayed resident */
 };
 
 /*

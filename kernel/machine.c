@@ -9,10 +9,12 @@
 #include "kernel/report/fault.h"
 #include "kernel/report/log.h"
 #include "kernel/report/machine.h"
+#include "kernel/saved_log.h"
 #include "kernel/settings.h"
 #include "lib/libc.h"
 
 #define QEMU_WITHOUT_KVM "TCGTCGTCGTCG"
+#define READING_SECONDS  10
 
 static struct cpu boot_cpu;
 static const struct boot_info *boot_info;
@@ -54,8 +56,9 @@ static void take_memory(struct boot_info *boot)
     memory_init(&free_ram);
     if (!paging_init(&boot->memory, boot->kernel_physical)) {
         prepare_last_words();
-        machine_exit(log_error(STATUS_FAULT, "%s",
-                               boot->problem ? boot->problem : "the loader left no free memory"));
+        machine_exit(
+            log_error(STATUS_FAULT, "%s",
+                      *boot->problem.text ? boot->problem.text : "the loader left no free memory"));
     }
 }
 
@@ -65,6 +68,8 @@ void machine_init(struct boot_info *boot)
     traps_init(crash);
     cpu_init(&boot_cpu, 0);
     take_memory(boot);
+    consoles_open_screen(&boot->framebuffer);
+    saved_log_open(boot->write_volume);
 
     const uint8_t *rsdp = boot->has_rsdp ? boot->rsdp : acpi_find_rsdp(read_firmware_memory);
 
@@ -75,12 +80,17 @@ void machine_init(struct boot_info *boot)
 
 void machine_find_cpus(void)
 {
-    apic_init(settings.x2apic);
+    /* Resident firmware may know only the mode that it chose, and there is no way back. */
+    apic_init(settings.x2apic && !boot_info->write_volume);
     smp_enumerate();
 }
 
 void machine_start_cpus(void)
 {
+    if (settings.x2apic && apic_page)
+        log_note("apic=x2apic is not applied: %s", boot_info->write_volume
+                                                       ? "`save` leaves the mode to the firmware"
+                                                       : "this CPU refuses it");
     if (acpi.cpus_omitted)
         log_note("only the first %'d CPUs are used", MAX_CPUS);
     for (unsigned cpu = 1; cpu < smp_cpu_count() && !settings.cautious; cpu++) {
@@ -108,15 +118,31 @@ const char *machine_origin(void)
     return *cpu_hypervisor() ? "hypervisor" : "hardware";
 }
 
+/* A hypervisor's window closes with the machine, and with it the only copy of the results. */
+static void leave_time_to_read(void)
+{
+    log_note("switching off in %d seconds; exit=halt keeps the screen", READING_SECONDS);
+    consoles_drain();
+    delay_us(READING_SECONDS * UINT64_C(1000000));
+}
+
 void machine_exit(enum status status)
 {
     enum exit_method method = settings.exit;
+    struct problem problem;
 
     if (method == EXIT_DEFAULT)
         method = *cpu_hypervisor() ? EXIT_POWER_OFF : EXIT_HALT;
+    log_end(status);
+
+    bool saved = saved_log_name() && saved_log_finish(&problem);
+
+    if (saved_log_name() && !saved)
+        log_note("%s", problem.text);
     if (method == EXIT_HALT)
         log_note("finished with status %d; the machine can be switched off", status);
-    log_end(status);
+    else if (settings.exit == EXIT_DEFAULT && consoles_screen_only() && !saved)
+        leave_time_to_read();
     consoles_drain();
     if (method == EXIT_QEMU)
         power_exit_qemu(status);

@@ -46,10 +46,8 @@ bool settings_apply(struct settings *to, const char *word, struct problem *probl
     struct suggestion suggestion = {
         .word = format(name, sizeof(name), "%.*s", (int)(value - 1 - word), word)};
 
-    if (same_name(name, "console")) {
-        format(to->console, sizeof(to->console), "%s", value);
-        return true;
-    }
+    if (same_name(name, "console"))
+        return console_option_parse(value, &to->console, problem);
     suggestion_offer(&suggestion, "console");
     for (size_t i = 0; i < COUNT_OF(choice_settings); i++) {
         if (same_name(name, choice_settings[i].name))

@@ -2,7 +2,7 @@
 #ifndef KERNEL_SETTINGS_H
 #define KERNEL_SETTINGS_H
 
-#include "lib/problem.h"
+#include "kernel/console_option.h"
 
 enum exit_method {
     EXIT_DEFAULT,
@@ -13,7 +13,7 @@ enum exit_method {
 
 /* A zeroed structure holds the defaults. The integers index the choices in settings.c. */
 struct settings {
-    char console[64];
+    struct console_option console;
     int emulated; /* origin=emulator */
     int exit;     /* enum exit_method */
     int x2apic;

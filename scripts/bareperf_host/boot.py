@@ -1,31 +1,53 @@
 """The boot paths: how QEMU is given the kernel, its settings and its archive."""
 
+import os
+import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
-from . import packages
+from . import build
 from .errors import BadRequest, Unavailable
 from .launch import Launch, escape
 
-GRUB_MODULES = "normal multiboot2 biosdisk iso9660"
+OVMF_FOLDER = Path("/usr/share/OVMF")
+OVMF_CODE, OVMF_VARIABLES = "OVMF_CODE_4M.fd", "OVMF_VARS_4M.fd"
 
 
-def _grub_cd(kernel: Path, archive: Path, settings: list[str], folder: Path) -> Path:
-    tree, cd = folder / "cd", folder / "bareperf.iso"
-    (tree / "boot" / "grub").mkdir(parents=True)
-    shutil.copy(kernel, tree / "bareperf.elf")
-    archive.rename(tree / "bareperf.cpio")
-    (tree / "boot" / "grub" / "grub.cfg").write_text(
-        f"multiboot2 /bareperf.elf {' '.join(settings)}\nmodule2 /bareperf.cpio\nboot\n")
-    packages.tool("xorriso", "images")
-    made = subprocess.run(
-        [packages.tool("grub-mkrescue", "images"), "--directory=/usr/lib/grub/i386-pc",
-         "--fonts=", "--locales=", "--themes=", f"--install-modules={GRUB_MODULES}", "-o", cd,
-         tree], capture_output=True, text=True)
-    if made.returncode != 0:
-        raise Unavailable(f"grub-mkrescue failed: {made.stderr.strip()}")
-    return cd
+def _uefi(folder: Path) -> Launch:
+    if not (OVMF_FOLDER / OVMF_CODE).is_file():
+        raise Unavailable(f"UEFI firmware is missing from {OVMF_FOLDER}: install the package ovmf")
+    code, variables = OVMF_FOLDER / OVMF_CODE, folder / OVMF_VARIABLES
+    shutil.copyfile(OVMF_FOLDER / OVMF_VARIABLES, variables)
+    return Launch(["-drive", f"if=pflash,format=raw,readonly=on,file={escape(code)}",
+                   "-drive", f"if=pflash,format=raw,file={escape(variables)}"], [code, variables])
+
+
+def _medium(path: Path, device: str) -> Launch:
+    read_only = "on" if device == "ide-cd" else "off"
+    return Launch(["-drive", f"if=none,id=boot,format=raw,readonly={read_only},file={escape(path)}",
+                   "-device", f"{device},drive=boot,bootindex=0"], [path])
+
+
+def _grub_cd(kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
+    from . import image_media
+    menu = (f"multiboot2 /boot/bareperf.elf {shlex.join(settings)}\n"
+            f"module2 --nounzip /{image_media.ARCHIVE}\nboot\n")
+    return _medium(image_media.cd(folder, kernel, {image_media.ARCHIVE: archive}, menu.encode()),
+                   "ide-cd")
+
+
+def _efi_disk(kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
+    from . import image_efi, image_media, image_tools
+    program = build.product("bareperf.efi")
+    if not os.path.samefile(kernel, program.with_name(build.KERNEL)):
+        raise BadRequest("--boot efi starts bareperf.efi, which has its own kernel: "
+                         "unset BAREPERF_KERNEL")
+    tree = {image_media.REMOVABLE_LOADER: image_efi.with_sections(
+        program.read_bytes(),
+        {".cmdline": " ".join(settings).encode(), ".initrd": archive.read_bytes()})}
+    image_tools.make_fat(folder, "disk.img", image_media.room_for(tree, image_media.FREE_SPACE),
+                         tree)
+    return _medium(folder / "disk.img", "ide-hd")
 
 
 def arguments(path: str, kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
@@ -33,7 +55,8 @@ def arguments(path: str, kernel: Path, archive: Path, settings: list[str], folde
     if path == "direct":
         return Launch(["-kernel", str(kernel), "-initrd", str(archive),
                        "-append", " ".join(settings)], [kernel, archive])
-    if path == "grub-bios":
-        cd = _grub_cd(kernel, archive, settings, folder)
-        return Launch(["-drive", f"file={escape(cd)},format=raw,media=cdrom", "-boot", "d"], [cd])
-    raise BadRequest(f"--boot {path} is not available")
+    folder = folder / "boot-media"
+    folder.mkdir()
+    medium = (_efi_disk if path == "efi" else _grub_cd)(kernel, archive, settings, folder)
+    firmware = Launch([]) if path == "grub-bios" else _uefi(folder)
+    return Launch(firmware.argv + medium.argv, firmware.files + medium.files)

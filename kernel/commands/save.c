@@ -1,0 +1,51 @@
+#include "kernel/command.h"
+#include "kernel/machine.h"
+#include "kernel/report/log.h"
+#include "kernel/saved_log.h"
+#include "lib/libc.h"
+
+#define LONGEST_NAME 200
+
+/* FAT drops a dot or a blank at either end, which would make the name another file's. */
+static bool fits_fat(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)name[i] < ' ' || strchr("\"*/:<>?\\|", name[i]))
+            return false;
+    return length && length <= LONGEST_NAME && !strchr(". ", name[0]) &&
+           !strchr(". ", name[length - 1]);
+}
+
+static const char *why_not(void)
+{
+    const char *path = machine_boot_info()->path;
+
+    if (strcmp(path, "efi") == 0)
+        return "the firmware is gone: put `save` in bareperf.conf, on a FAT volume";
+    if (strcmp(path, "grub-uefi") == 0)
+        return "GRUB has ended the firmware's drivers: boot the .img or bareperf.efi instead";
+    return "only UEFI firmware can write to the stick: boot it in UEFI mode, or keep a serial log";
+}
+
+static enum status run_save(int argc, char **argv)
+{
+    struct problem problem;
+
+    if (argc != 2)
+        return log_error(STATUS_BAD_REQUEST, "save takes one file name, as in `save run.log`");
+    if (!fits_fat(argv[1]))
+        return log_error(STATUS_BAD_REQUEST,
+                         "cannot save as '%.60s': give a plain name for the stick's root, of at "
+                         "most %d bytes and without \" * / : < > ? \\ |",
+                         argv[1], LONGEST_NAME);
+    if (!saved_log_possible())
+        return log_error(STATUS_BAD_REQUEST, "cannot save the log, because %s", why_not());
+    if (!saved_log_name() && !saved_log_begin(argv[1], &problem))
+        return log_bad_request(&problem);
+    log_note("the log goes to '%s'", saved_log_name());
+    return STATUS_OK;
+}
+
+COMMAND(save, run_save);
