@@ -37,6 +37,13 @@ enum hpet_register {
 #define TRIAL_WAIT_US 2000000
 
 static volatile uint32_t *hpet, *ioapic;
+static bool taken, works;
+
+/* Firmware may get its tick from this very timer, or from the PIT that the legacy route cuts off.
+ */
+static struct {
+    uint32_t configuration, timer_configuration, redirection[2];
+} firmware;
 
 static struct {
     bool set;
@@ -48,6 +55,12 @@ static void write_ioapic(uint32_t index, uint32_t value)
 {
     ioapic[IOAPIC_SELECT] = index;
     ioapic[IOAPIC_WINDOW] = value;
+}
+
+static uint32_t read_ioapic(uint32_t index)
+{
+    ioapic[IOAPIC_SELECT] = index;
+    return ioapic[IOAPIC_WINDOW];
 }
 
 static void set_comparator(void)
@@ -108,6 +121,11 @@ static bool try_out(void)
     uint64_t before = *nmis;
     struct deadline deadline = deadline_after_us(TRIAL_WAIT_US);
 
+    firmware.configuration = hpet[HPET_CONFIGURATION];
+    firmware.timer_configuration = hpet[TIMER_CONFIGURATION];
+    for (unsigned i = 0; i < COUNT_OF(firmware.redirection); i++)
+        firmware.redirection[i] = read_ioapic(IOAPIC_REDIRECTION + i);
+    taken = true;
     hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
     hpet[HPET_CONFIGURATION] |= HPET_ENABLE | HPET_LEGACY_ROUTE;
     alarm_set(TRIAL_US);
@@ -119,12 +137,21 @@ static bool try_out(void)
 
 bool alarm_available(void)
 {
-    static bool tried, works;
-
     if (!apic_present() || cpu_current()->apic_id > LARGEST_APIC_ID)
         return false;
-    if (!tried)
+    if (!taken)
         works = map_devices() && try_out();
-    tried = true;
     return works;
+}
+
+void alarm_release(void)
+{
+    if (!taken)
+        return;
+    hpet[TIMER_CONFIGURATION] = firmware.timer_configuration;
+    hpet[TIMER_COMPARATOR] = hpet[HPET_COUNTER] + SHORTEST_STEP;
+    hpet[HPET_CONFIGURATION] = firmware.configuration;
+    for (unsigned i = COUNT_OF(firmware.redirection); i-- > 0;)
+        write_ioapic(IOAPIC_REDIRECTION + i, firmware.redirection[i]);
+    taken = false;
 }

@@ -12,6 +12,9 @@ bool alarm_available(void);
 void alarm_set(uint64_t microseconds);
 void alarm_cancel(void);
 
+/* Gives the HPET and the I/O APIC back as they were found, until the next alarm_available(). */
+void alarm_release(void);
+
 /* For NMI handlers: whether an alarm is set and its time has come. */
 bool alarm_due(void);
 

@@ -63,7 +63,7 @@ void cpu_init(struct cpu *cpu, unsigned index)
     traps_load(cpu);
     /* A CPU fresh from INIT has its caches off. The kernel reads and runs workloads' pages. */
     write_cr0((read_cr0() & ~(CR0_CD | CR0_NW)) | CR0_WP);
-    write_cr4(read_cr4() & ~(CR4_SMEP | CR4_SMAP | CR4_TSD));
+    write_cr4((read_cr4() & ~(CR4_SMEP | CR4_SMAP | CR4_TSD)) | CR4_MCE);
     enable_vector_units();
 }
 

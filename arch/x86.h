@@ -18,6 +18,7 @@
 #define CR0_CD BIT(30)
 
 #define CR4_TSD        BIT(2)
+#define CR4_MCE        BIT(6)
 #define CR4_PGE        BIT(7)
 #define CR4_PCE        BIT(8)
 #define CR4_OSFXSR     BIT(9)

@@ -26,7 +26,7 @@ bool same_name(const char *a, const char *b)
 
 static bool glob_matches(const char *name, const char *pattern)
 {
-    const char *after_star = NULL, *swallowed = NULL;
+    const char *after_star = NULL, *swallowed = name;
 
     while (*name) {
         if (*pattern == '*') {

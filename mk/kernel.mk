@@ -48,16 +48,16 @@ $(BUILD)/kernel/symbols.asm: $(BUILD)/kernel/first.elf mk/symbols.awk
 $(BUILD)/kernel/symbols.o $(BUILD)/kernel/no_symbols.o: %.o: %.asm
 	$(Q)cd $(@D) && $(NASM) $(<F) -o $(@F)
 
-# Another run may be booting the old image, so the new one takes its place in one step.
-$(BUILD)/kernel/second.elf: $(KERNEL_OBJECTS) $(BUILD)/kernel/symbols.o linker.ld
+$(BUILD)/bareperf.debug: $(KERNEL_OBJECTS) $(BUILD)/kernel/symbols.o linker.ld
 	$(Q)$(KERNEL_LINK)
 
-$(BUILD)/bareperf.elf: $(BUILD)/kernel/second.elf
-	$(Q)cp $< $@.new && mv $@.new $@
+# Another run may be booting the old image, so the new one takes its place in one step.
+$(BUILD)/bareperf.elf: $(BUILD)/bareperf.debug
+	$(Q)objcopy --strip-debug $< $@.new && mv $@.new $@
 
 .PHONY: debug
 debug: $(BUILD)/bareperf.elf ## boot on the emulator and wait for gdb; ARGS is the request
-	@echo "In another terminal: gdb $< -ex 'target remote $(BUILD)/gdb.socket'" \
+	@echo "In another terminal: gdb $(BUILD)/bareperf.debug -ex 'target remote $(BUILD)/gdb.socket'" \
 	    "-ex 'hbreak kernel_main' -ex continue"
 	$(Q)scripts/bareperf --timeout 3600 emulate -- -kernel $< -append "$(ARGS)" -S \
 	    -gdb unix:$(BUILD)/gdb.socket,server=on,wait=off

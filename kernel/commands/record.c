@@ -178,8 +178,10 @@ static enum status sample_on_cpu(void *context, struct pmu *pmu, struct plan *pl
     struct record_command *record = context;
     struct profile *profiles = SCRATCH_ARRAY(struct profile, plan->count);
     uint64_t *periods = SCRATCH_ARRAY(uint64_t, plan->count);
-    enum status status =
-        profiles && periods ? plan_for_sampling(plan, pmu) : log_out_of_memory("the profiles");
+
+    if (!profiles || !periods)
+        return log_out_of_memory("the profiles");
+    enum status status = plan_for_sampling(plan, pmu);
 
     if (status == STATUS_OK && !plan->pass_count)
         status = log_error(STATUS_UNAVAILABLE, "%s cannot be sampled on CPU %u: %s", plan->names[0],

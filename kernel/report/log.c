@@ -166,10 +166,10 @@ void log_json_text(void)
     json_begin(put_text);
 }
 
-void log_set_source(const char *name, unsigned number)
+void log_set_source(const char *name, unsigned line_number)
 {
     source.name = name;
-    source.line = number;
+    source.line = line_number;
 }
 
 enum status log_error(enum status status, const char *pattern, ...)

@@ -50,7 +50,7 @@ static inline enum status log_bad_request(const struct problem *problem)
 enum status log_out_of_memory(const char *purpose);
 
 /* Makes errors name this place in a request; NULL for none. */
-void log_set_source(const char *name, unsigned line);
+void log_set_source(const char *name, unsigned line_number);
 
 /* Writes the `done` record of the current command, and moves on to the next index. */
 void log_command_done(const char *name, enum status status);
