@@ -4,3 +4,14 @@
 emulator: ## build QEMU with the PMU model, unless the cache has it
 	$(Q)scripts/setup emulator
 	$(Q)scripts/bareperf emulate -- -version >/dev/null
+
+.PHONY: lint-emulator
+lint-all: lint-emulator
+lint-emulator: $(BUILD)/lint/emulator.stamp
+
+$(BUILD)/lint/emulator.stamp: $(wildcard tests/emulator/model/*) tests/emulator/tidy.py .clang-tidy
+	@mkdir -p $(@D)
+	$(Q)scripts/setup emulator
+	$(Q)clang-format --dry-run --Werror tests/emulator/model/*.inc
+	$(Q)PYTHONPATH=scripts $(PYTHON) tests/emulator/tidy.py
+	$(Q)touch $@

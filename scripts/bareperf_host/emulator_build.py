@@ -4,6 +4,7 @@ A tree of QEMU's source and objects is kept under a key of the hooks and the con
 finished programs under a key of the model too. So a change to the model costs only a relink.
 """
 
+import contextlib
 import hashlib
 import os
 import re
@@ -11,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from . import debian_archive, packages, paths
@@ -42,6 +43,11 @@ def _key(files: Iterable[Path], words: Iterable[str]) -> str:
     for file in files:
         digest.update(repr((file.name, file.read_bytes())).encode())
     return digest.hexdigest()[:12]
+
+
+def _model_files() -> list[Path]:
+    """Without the hidden files that editors leave about."""
+    return sorted(MODEL.glob("[!.#]*"))
 
 
 def _fetch(tree: Path) -> None:
@@ -77,7 +83,7 @@ def _copy_model(tree: Path) -> None:
     """Leaves unchanged files alone, so that they are not compiled again."""
     target = tree / "source/target/i386/pmu"
     target.mkdir(exist_ok=True)
-    for file in MODEL.iterdir():
+    for file in _model_files():
         copy = target / file.name
         if not copy.exists() or copy.read_bytes() != file.read_bytes():
             shutil.copyfile(file, copy)
@@ -128,24 +134,32 @@ def _compile(tree: Path) -> None:
         raise Unavailable(f"the emulator did not compile: see {log}")
 
 
-def binary() -> Path:
-    """The emulator, built first if the cache lacks it. It appears whole or not at all."""
+def _tree_key() -> str:
+    return _key([HOOKS, DEVICES], CONFIGURE)
+
+
+@contextlib.contextmanager
+def built_tree() -> Iterator[Path]:
+    """An up-to-date tree, with source/ and build/ in it, that no other run touches meanwhile."""
     cache = paths.cache("emulator")
-    tree_key = _key([HOOKS, DEVICES], CONFIGURE)
-    program = cache / f"qemu-{_key(sorted(MODEL.iterdir()), [tree_key])}"
-    if program.exists():
-        return program
     packages.require("emulator")
     if re.search(r"[\s:]", str(cache)):
         raise Unavailable(f"QEMU cannot be built in {cache}, which has a space or a colon in its "
                           "path: set BAREPERF_CACHE to another folder")
+    tree = cache / f"tree-{_tree_key()}"
     with paths.locked(cache, "waiting for another run to finish building the emulator"):
-        if not program.exists():
-            tree = cache / f"tree-{tree_key}"
-            _prepare(tree)
-            _copy_model(tree)
-            _compile(tree)
-            unfinished = cache / "unfinished"
+        _prepare(tree)
+        _copy_model(tree)
+        _compile(tree)
+        yield tree
+
+
+def binary() -> Path:
+    """The emulator, built first if the cache lacks it. It appears whole or not at all."""
+    program = paths.cache("emulator") / f"qemu-{_key(_model_files(), [_tree_key()])}"
+    if not program.exists():
+        with built_tree() as tree:
+            unfinished = program.with_name("unfinished")
             shutil.copy(tree / "build" / PROGRAM, unfinished)
             unfinished.replace(program)
     return program

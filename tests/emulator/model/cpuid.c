@@ -21,7 +21,7 @@
 static const struct FeatureRow {
     FeatureWord word;
     uint32_t leaf, subleaf;
-    size_t offset;
+    uint32_t offset; /* of the register in a Leaf */
     uint32_t modelled;
 } feature_rows[] = {
     {FEAT_1_EDX, 1, 0, offsetof(Leaf, edx)},

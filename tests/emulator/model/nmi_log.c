@@ -53,7 +53,7 @@ void nmi_log_memory_access(Pmu *pmu, uint64_t address)
     X86CPU *cpu = pmu_cpu(pmu);
     hwaddr apic = cpu_get_apic_base(cpu->apic_state) & MSR_IA32_APICBASE_BASE;
 
-    if (cpu_get_phys_page_debug(CPU(cpu), address & TARGET_PAGE_MASK) == apic) {
+    if (cpu_get_phys_page_debug(CPU(cpu), ROUND_DOWN(address, TARGET_PAGE_SIZE)) == apic) {
         pmu->nmi_log.accesses++;
     }
 }
