@@ -1,4 +1,5 @@
 /* Where the entries of boot/entry.asm arrive in C. */
+#include "arch/alarm.h"
 #include "arch/apic.h"
 #include "arch/paging.h"
 #include "boot/handoff.h"
@@ -43,6 +44,7 @@ static enum volume_result write_through_firmware(const struct volume_write *writ
     uint64_t tables = read_cr3();
 
     cpu_reset_vector_state();
+    alarm_release();
     apic_return_to_firmware();
     write_cr3(firmware.bridge);
 
