@@ -27,6 +27,10 @@ struct workload {
      * STATUS_FAILED lets the measurement go on; any other error ends it. */
     enum status (*conclude)(struct workload *workload, bool first, bool finished);
 
+    /* Set by code that faults in order to end a run: what the workload did, and what that means. */
+    const char *ending;
+    enum status ending_status;
+
     uint64_t runs;
     enum status verdict; /* STATUS_FAILED once `conclude` has said so */
 };

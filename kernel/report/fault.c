@@ -11,6 +11,9 @@
 #define NULL_REGION    (64 * KIB)
 #define OVERFLOW_REACH (64 * MIB) /* one frame can reach this far below the stack */
 
+#define OPCODE_SYSCALL 0x050f
+#define OPCODE_UD2     0x0b0f
+
 #define TEXT_SIZE 256
 
 static const char *access_kind(const struct fault *fault)
@@ -25,12 +28,29 @@ static bool just_below_stack(const struct workload *workload, uint64_t address)
     return address < workload->stack_bottom && workload->stack_bottom - address <= OVERFLOW_REACH;
 }
 
-/* What a memory fault says about the stack or the address, or NULL. */
+/* ud2 is meant to fault; SYSCALL is off in ring 0. */
+static const char *opcode_diagnosis(uint64_t rip)
+{
+    if (!paging_query(rip, NULL, NULL) || !paging_query(rip + 1, NULL, NULL))
+        return NULL;
+    switch (load_le((const void *)rip, 2)) {
+    case OPCODE_UD2:
+        return "ud2";
+    case OPCODE_SYSCALL:
+        return "a system call, which only a static executable can make";
+    default:
+        return "not an instruction of this CPU";
+    }
+}
+
+/* What the fault says about the instruction, the stack or the address; or NULL. */
 static const char *diagnosis(const struct fault *fault, const struct workload *workload)
 {
     uint64_t vector = fault->frame.vector, rsp = fault->frame.at.rsp;
     bool page_fault = vector == VECTOR_PAGE_FAULT;
 
+    if (vector == VECTOR_INVALID_OPCODE)
+        return opcode_diagnosis(fault->frame.at.rip);
     if (!page_fault && vector != VECTOR_STACK_FAULT && vector != VECTOR_GENERAL_PROTECTION)
         return NULL;
     if (workload && page_fault && just_below_stack(workload, fault->address) &&
@@ -134,6 +154,8 @@ enum status report_fault(const struct fault *fault, const struct workload *workl
 {
     char cause[TEXT_SIZE], place[TEXT_SIZE];
 
+    if (workload && workload->ending)
+        return log_error(workload->ending_status, "%s %s", workload->name, workload->ending);
     describe_place(fault, workload, place);
     if (workload && fault->frame.vector == VECTOR_NMI)
         return log_error(STATUS_TIMED_OUT, "%s timed out: stopped %s at the limit of %s seconds",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from . import snippets
+from . import snippets, workload
 from .command import BUILT_IN_WORKLOADS, Command, names_file
 from .request import Request
 
@@ -16,7 +16,8 @@ def _add_workload(command: Command, request: Request) -> None:
 
 # Each step sees every command. It may rewrite the command's options and operands, make files in
 # request.folder and hand them over with request.add_file.
-STEPS: tuple[Callable[[Command, Request], None], ...] = (_add_workload, snippets.prepare)
+STEPS: tuple[Callable[[Command, Request], None], ...] = (
+    workload.compile_source, _add_workload, snippets.prepare)
 
 
 def prepare(request: Request) -> None:

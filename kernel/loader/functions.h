@@ -1,0 +1,16 @@
+/* The functions of an ELF file, for profiles and fault reports. */
+#ifndef KERNEL_LOADER_FUNCTIONS_H
+#define KERNEL_LOADER_FUNCTIONS_H
+
+#include "kernel/loader/elf.h"
+#include "kernel/symbols.h"
+
+/*
+ * Fills `functions`, which has room for every symbol of the file, by rising address and with one
+ * name for each, and returns how many there are. A function runs at its symbol's value plus `bias`
+ * and, unless `section_addresses` is NULL, plus its section's entry there.
+ */
+size_t functions_collect(const struct elf *elf, const uint64_t *section_addresses, uint64_t bias,
+                         struct symbol *functions);
+
+#endif

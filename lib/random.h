@@ -1,0 +1,16 @@
+#ifndef LIB_RANDOM_H
+#define LIB_RANDOM_H
+
+#include "lib/base.h"
+
+/* Steele, Lea and Flood's SplitMix64. Any state is a good seed. Not for secrets. */
+static inline uint64_t random_next(uint64_t *state)
+{
+    uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
+
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}
+
+#endif

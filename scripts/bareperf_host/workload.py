@@ -1,0 +1,128 @@
+"""Compiles the source files that are given as workloads.
+
+The result goes to the image under the source's own name. It is an object file for ring 0, or a
+static executable if the source is a whole program.
+"""
+
+import codecs
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from . import packages, paths
+from .command import Command
+from .errors import BadRequest
+from .request import Request
+
+INCLUDE = paths.ROOT / "include"
+
+# The user's own flags follow these, and so can undo them. Frame pointers are for `record -g`.
+DEFAULT_CFLAGS = ["-O2", "-g", "-fno-omit-frame-pointer"]
+NASM_FLAGS = ["-f", "elf64", "-g", "-F", "dwarf"]
+
+NASM = (".asm", ".nasm")
+CXX = (".cc", ".cpp", ".cxx")
+SOURCES = (".c", ".s", *NASM, *CXX)
+
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in SOURCES and path.is_file()
+
+
+def _setting(name: str) -> list[str]:
+    try:
+        return shlex.split(os.environ.get(name, ""))
+    except ValueError as error:
+        raise BadRequest(f"cannot read ${name}: {str(error).lower()}") from error
+
+
+def _compiler(source: Path) -> list[str]:
+    """With its flags."""
+    if source.suffix.lower() in CXX:
+        program, flags = _setting("CXX") or ["g++"], _setting("CXXFLAGS")
+    else:
+        program, flags = _setting("CC") or [packages.tool("gcc", "run")], _setting("CFLAGS")
+    return [*program, *DEFAULT_CFLAGS, "-I", str(INCLUDE), *flags]
+
+
+def _run(source: Path, command: list[str]) -> None:
+    """The tool's messages go to stderr as they are."""
+    try:
+        status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=2).returncode
+    except OSError as error:
+        raise BadRequest(f"cannot run '{command[0]}' to build '{source}': "
+                         f"{error.strerror}") from error
+    if status:
+        raise BadRequest(f"'{source}' did not build")
+
+
+def _plain_text(source: Path, folder: Path) -> Path:
+    """SOURCE, or a copy in plain UTF-8 if it was saved in a way that assemblers cannot read."""
+    content = source.read_bytes()
+    if content.startswith(UTF16_MARKS):
+        plain = content.decode("utf-16", errors="replace").encode()
+    else:
+        plain = content.removeprefix(codecs.BOM_UTF8)
+    if plain == content:
+        return source.absolute() if str(source).startswith(("-", "@")) else source
+    copy = folder / "text" / source.name
+    copy.parent.mkdir(exist_ok=True)
+    copy.write_bytes(plain)
+    return copy
+
+
+def _translate(source: Path, output: Path) -> None:
+    text = _plain_text(source, output.parent)
+    if source.suffix.lower() in NASM:
+        command = [packages.tool("nasm", "run"), *NASM_FLAGS, "-I", f"{INCLUDE}/",
+                   "-I", f"{source.parent}/", *_setting("NASMFLAGS")]
+    else:
+        language = {".c": "c", ".s": "assembler-with-cpp" if source.suffix == ".S" else "assembler"}
+        command = [*_compiler(source), "-iquote", str(source.parent), "-fno-lto", "-c",
+                   "-x", language.get(source.suffix.lower(), "c++")]
+    _run(source, [*command, "-o", str(output), str(text)])
+
+
+def _defined_symbols(compiled: Path) -> set[bytes]:
+    listing = subprocess.run([packages.tool("nm", "run"), "--defined-only", "-P", compiled],
+                             capture_output=True).stdout
+    return {line.split()[0] for line in listing.splitlines()}
+
+
+def _link_flags(defined: set[bytes]) -> tuple[list[str], list[str]]:
+    """Those that stand before the object, and after it."""
+    if b"workload_run" in defined or not defined & {b"main", b"_start"}:
+        return ["-r", "-nostdlib", "-no-pie"], ["-lgcc"]
+    if b"_start" in defined:
+        return ["-static", "-nostdlib"], ["-lgcc"]
+    return ["-static"], ["-lm"]
+
+
+def build(source: Path, request: Request) -> Path:
+    """Each source is built once for a request."""
+    folder = request.folder / "built" / source.resolve().relative_to("/")
+    compiled, linked = folder / "compiled.o", folder / source.name
+    if not linked.exists():
+        folder.mkdir(parents=True)
+        try:
+            _translate(source, compiled)
+        except OSError as error:
+            raise BadRequest(f"cannot read '{source}': {error.strerror}") from error
+        before, after = _link_flags(_defined_symbols(compiled))
+        _run(source, [*_compiler(source), *before, "-Wl,-z,noexecstack",
+                      "-o", str(linked), str(compiled), *_setting("LDLIBS"), *after])
+    return linked
+
+
+def compile_source(command: Command, request: Request) -> None:
+    """A step of preparation: it puts what was built in the place of the source."""
+    if not command.usage.takes_workload or not command.operands:
+        return
+    source = Path(command.operands[0])
+    if is_source(source):
+        if source.name in request.files and request.files[source.name].samefile(source):
+            del request.files[source.name]
+        command.operands[0] = str(build(source, request))
