@@ -12,7 +12,7 @@
 struct pass_state {
     uint64_t overhead[PMU_SLOTS];
     struct statistics raw[PMU_SLOTS], value[PMU_SLOTS];
-    uint32_t impossible;
+    uint32_t impossible, wrapped;
 };
 
 struct meter {
@@ -70,6 +70,7 @@ static void keep_run(struct pass_state *state, const struct window *window)
         statistics_add(&state->value[slot], less_overhead(state, &window->counts, slot));
     }
     state->impossible |= window->counts.impossible;
+    state->wrapped |= window->counts.wrapped;
 }
 
 /* Warm-up runs go through the window too, so that they warm its code. They have no `state`. */
@@ -117,6 +118,9 @@ static struct count collect(const struct plan *plan, size_t index, const struct 
     if (state->impossible & PMU_SLOT_BIT(place->slot)) {
         count.status = PMU_NOT_COUNTED;
         count.note = "the counter moved further than any CPU could in that time";
+    } else if (state->wrapped & PMU_SLOT_BIT(place->slot)) {
+        count.status = PMU_NOT_COUNTED;
+        count.note = "the count outgrew the counter's width: measure a shorter run";
     }
     return count;
 }
