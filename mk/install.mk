@@ -7,6 +7,7 @@ PACKAGE = $(BUILD)/bareperf_$(VERSION)_amd64.deb
 PACKAGE_TREE = $(BUILD)/deb
 HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host
 PUBLIC_HEADERS = $(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))
+WORKLOAD_HEADERS = $(wildcard include/*)
 
 # What the command reads at run time. Other parts add theirs.
 RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bareperf_host \
@@ -31,6 +32,7 @@ install: install-products ## install under PREFIX (/usr/local), staged in DESTDI
 install-files: uninstall
 	$(Q)$(call copy,$(RUNTIME_FILES),$(TARGET)/lib/bareperf)
 	$(Q)$(call copy,$(sort $(PUBLIC_HEADERS:$(CURDIR)/%=%)),$(TARGET)/include)
+	$(Q)install -m 644 $(WORKLOAD_HEADERS) "$(TARGET)/include"
 	$(Q)$(call copy,README.md LICENSE docs,$(TARGET)/share/doc/bareperf)
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
@@ -44,7 +46,8 @@ uninstall: ## remove what `make install` put under PREFIX
 	$(Q)[ ! -d "$(TARGET)" ] || (cd "$(TARGET)" && \
 		rm -rf lib/bareperf share/doc/bareperf && \
 		rm -f bin/bareperf lib/libpmu.a lib/pkgconfig/pmu.pc share/man/man1/bareperf.1 \
-			share/bash-completion/completions/bareperf $(addprefix include/,$(PUBLIC_HEADERS)))
+			share/bash-completion/completions/bareperf \
+			$(WORKLOAD_HEADERS) $(addprefix include/,$(PUBLIC_HEADERS)))
 
 deb: install-products ## build a Debian package in build/
 	$(Q)rm -rf $(PACKAGE_TREE)

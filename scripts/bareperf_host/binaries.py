@@ -3,7 +3,9 @@
 A kernel is kept under its build id and a workload under its CRC-32, the marks that a log gives.
 """
 
+import contextlib
 import hashlib
+import struct
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from . import build, outfile, paths, symbol_file
+from . import build, outfile, paths, symbol_file, workload_link
 from .errors import note
 from .profiles import Object
 
@@ -52,7 +54,7 @@ def _keep(source: Path, place: Path) -> None:
     if not place.is_file():
         place.parent.mkdir(exist_ok=True)
         with outfile.whole(place) as copy:
-            copy.write(symbol_file.without_inner_labels(source.read_bytes()))
+            copy.write(source.read_bytes())
 
 
 def keep_kernel(path: Path) -> None:
@@ -86,6 +88,20 @@ def _code(path: Path, bias: int) -> list[Segment]:
                 for each in ELFFile(file).iter_segments("PT_LOAD") if each["p_flags"] & PF_X]
 
 
+def _for_perf(place: Path, wanted: Object) -> list[Segment]:
+    program = workload_link.linked(place, wanted.start)
+    code = _code(program, wanted.bias)
+    if code:
+        # A section table may be anything at all, since loading a program does not read it.
+        with paths.locked(program.parent), contextlib.suppress(ELFError, struct.error):
+            content = program.read_bytes()
+            edited = symbol_file.without_inner_labels(content, wanted)
+            if edited != content:
+                with outfile.whole(program) as file:
+                    file.write(edited)
+    return code
+
+
 def _from_symbols(wanted: Object) -> Path:
     content = symbol_file.stand_in(wanted)
     place = _place(f"symbols-{hashlib.sha256(content).hexdigest()[:16]}", wanted.name)
@@ -99,7 +115,7 @@ def segments(wanted: Object, candidates: Iterable[Path]) -> list[Segment]:
     """The code of the very file that ran. Without that, a stand-in that holds the log's symbols."""
     nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.name)
     place = _find(wanted, [*candidates, nearby])
-    code = _code(place, wanted.bias) if place.is_file() else []
+    code = _for_perf(place, wanted) if place.is_file() else []
     if code:
         return code
     if wanted.symbols:

@@ -23,7 +23,10 @@ SECTION = struct.Struct("<QQ")
 PERF_TYPE_RAW = 4
 SAMPLE_IP, SAMPLE_TID, SAMPLE_CALLCHAIN, SAMPLE_CPU = 1 << 0, 1 << 1, 1 << 5, 1 << 7
 SAMPLE_PERIOD, SAMPLE_IDENTIFIER = 1 << 8, 1 << 16
-ATTRIBUTE_EXCLUDE_GUEST = 1 << 20
+
+# exclude_kernel and exclude_guest. Without the first, perf warns that it lacks Linux's symbols.
+ATTRIBUTE_FLAGS = 1 << 5 | 1 << 20
+
 RECORD_MMAP, RECORD_COMM, RECORD_SAMPLE, RECORD_LOST_SAMPLES = 1, 3, 9, 13
 MISC_USER = 2
 CONTEXT_USER = (1 << 64) - 512
@@ -57,7 +60,7 @@ def _task(profile: Profile) -> bytes:
 def _attribute(profile: Profile, chains: bool) -> bytes:
     fields = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_CPU | SAMPLE_PERIOD
     return ATTRIBUTE.pack(PERF_TYPE_RAW, ATTRIBUTE.size, profile.encoding, max(profile.period, 1),
-                          fields | (SAMPLE_CALLCHAIN if chains else 0), 0, ATTRIBUTE_EXCLUDE_GUEST)
+                          fields | (SAMPLE_CALLCHAIN if chains else 0), 0, ATTRIBUTE_FLAGS)
 
 
 def _process(profile: Profile, candidates: Sequence[Path]) -> Iterator[bytes]:

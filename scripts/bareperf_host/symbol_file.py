@@ -1,13 +1,11 @@
 """ELF files in which perf finds the same functions as the image does."""
 
-import bisect
 import io
 import struct
 
-from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from .profiles import Object
+from .profiles import UNKNOWN, Object
 
 HEADER = struct.Struct("<4s4B8xHHIQQQIHHHHHH")
 PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
@@ -21,23 +19,21 @@ STT_NOTYPE, STT_FUNC, STT_MASK, STB_GLOBAL = 0, 2, 0xf, 0x10
 TEXT_SECTION, STRING_SECTION, SECTION_COUNT = 1, 3, 4
 
 
-def without_inner_labels(content: bytes) -> bytes:
-    """perf takes an assembler's label inside a function for the start of another function."""
-    try:
-        table = ELFFile(io.BytesIO(content)).get_section_by_name(".symtab")
-    except ELFError:
+def without_inner_labels(content: bytes, described: Object) -> bytes:
+    """CONTENT less the assembler's labels in the functions that were hit.
+
+    perf would take each for the start of another function.
+    """
+    elf = ELFFile(io.BytesIO(content))
+    table = elf.get_section_by_name(".symtab")
+    if table is None:
         return content
-    if table is None or table["sh_entsize"] != SYMBOL.size:
-        return content
-    places = range(table["sh_offset"], min(table["sh_offset"] + table["sh_size"], len(content))
-                   - SYMBOL.size + 1, SYMBOL.size)
-    symbols = [SYMBOL.unpack_from(content, place) for place in places]
-    functions = sorted((start, start + size) for _, info, _, _, start, size in symbols
-                       if info & STT_MASK == STT_FUNC and size)
+    names = elf.get_section(table["sh_link"])
     edited = bytearray(content)
-    for place, (_, info, _, _, address, _) in zip(places, symbols):
-        before = bisect.bisect(functions, address, key=lambda function: function[0])
-        if info & STT_MASK == STT_NOTYPE and before and address < functions[before - 1][1]:
+    for index, (name, info, _, _, address, _) in enumerate(SYMBOL.iter_unpack(table.data())):
+        if info & STT_MASK == STT_NOTYPE and described.function_at(
+                address + described.bias) not in (UNKNOWN, names.get_string(name)):
+            place = table["sh_offset"] + index * SYMBOL.size
             edited[place:place + SYMBOL.size] = bytes(SYMBOL.size)
     return bytes(edited)
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import bareperf
+from support import ROOT, bareperf
 from support.perf import perf, shares
 
 pytestmark = pytest.mark.xdist_group("record-files")
@@ -60,3 +60,10 @@ def test_each_command_gets_its_own_files_and_perf_data_by_default(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["first", "perf.data"]
     assert "hot_70" not in (tmp_path / "first").read_text()
     assert shares(tmp_path)["hot_70"] == pytest.approx(70, abs=1)
+
+
+@pytest.mark.parametrize("source", ["loop.asm", "matrix.c"])
+def test_perf_has_the_functions_and_code_of_a_compiled_workload(tmp_path, source):
+    bareperf(RECORD, ROOT / "docs/examples" / source, cwd=tmp_path)
+    assert shares(tmp_path)["workload_run"] > 99
+    assert re.search(r"\sjne\s", perf("annotate --stdio -s workload_run", tmp_path))

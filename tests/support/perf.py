@@ -8,7 +8,7 @@ def perf(arguments, folder):
     """Runs perf on FOLDER/perf.data, with no settings of the user's, and returns its output."""
     done = subprocess.run(["perf", *arguments.split(), "-i", "perf.data"], cwd=folder, text=True,
                           env={"HOME": str(folder), "PATH": "/usr/bin:/bin"}, capture_output=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     return done.stdout
 
 
