@@ -12,6 +12,7 @@ EXACT = [ON | INSTRUCTIONS, ON | INTEL_BRANCHES]
 LLC = [ON | 0x4F2E, ON | 0x412E]
 LOAD = "mov eax, [esi]"
 MIB = 1 << 20
+TIMED_SPIN = "rdtsc\nmov ebx, eax\nspin 100000\nrdtsc\nsub eax, ebx\nshow eax\n"
 
 # A branch on the top bit of a linear congruential generator, 10,000 times.
 RANDOM_BRANCHES = """
@@ -150,10 +151,16 @@ def test_the_clocks_keep_step():
 
 
 def test_the_tsc_advances_alike_in_every_boot_while_nothing_counts():
-    body = "rdtsc\nmov ebx, eax\nspin 100000\nrdtsc\nsub eax, ebx\nshow eax"
+    body = f"write {GLOBAL_CTRL}, 0\n{TIMED_SPIN}"
     first, second = run(body), run(body)
     assert first == second
     assert first[0] > 50000
+
+
+def test_the_tsc_is_real_time_until_the_pmu_is_touched():
+    """The emulator needs far longer for an iteration than the one cycle that the model gives it."""
+    real, modelled = run(f"{TIMED_SPIN}write {GLOBAL_CTRL}, 0\n{TIMED_SPIN}")
+    assert real > 2 * modelled
 
 
 def test_a_halt_advances_the_tsc_but_not_mperf():
@@ -162,7 +169,8 @@ def test_a_halt_advances_the_tsc_but_not_mperf():
              "mov dword [APIC + 0x320], PMI_VECTOR\n"
              f"mov dword [APIC + 0x380], {fifth_of_a_second}\n")
     snapshot = "read 0x10\nread 0xe7\n"
-    tsc, mperf, later_tsc, later_mperf = run(f"{snapshot}{timer}sti\nhlt\ncli\n{snapshot}")
+    tsc, mperf, later_tsc, later_mperf = run(
+        f"write {GLOBAL_CTRL}, 0\n{snapshot}{timer}sti\nhlt\ncli\n{snapshot}")
     assert later_mperf - mperf < 100_000
     assert later_tsc - tsc > 3_000_000_000 // 20
 

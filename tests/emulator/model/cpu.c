@@ -31,7 +31,7 @@ static void power_on(void *object)
         .nmi_log.file = pmu->nmi_log.file,
         .caches = pmu->caches,
         .predictor = pmu->predictor,
-        .halted_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
+        .real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
     };
     caches_reset(pmu);
     predictor_reset(pmu);

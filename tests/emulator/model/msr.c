@@ -20,6 +20,7 @@ static Register find_register(Pmu *pmu, uint32_t address)
     if (found.kind == REGISTER_FOREIGN) {
         return related_register(pmu, address);
     }
+    pmu->tsc_is_modelled = true;
     if (has_defect(pmu, DEFECT_WRITES_IGNORED)) {
         found = (Register){.kind = REGISTER_CONSTANT, .lenient = true};
     }

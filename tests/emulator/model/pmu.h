@@ -124,7 +124,12 @@ typedef struct Pmu {
     uint64_t settled_instructions, settled_slots;
     uint64_t reference_fraction;
     uint64_t aperf, mperf, tsc;
-    int64_t halted_at_ns;
+    /*
+     * The TSC is real time until the guest first touches a PMU register. Firmware and boot loaders
+     * wait for it in bare loops, which in modelled time would last a hundred times too long.
+     */
+    bool tsc_is_modelled;
+    int64_t real_time_ns; /* when the TSC last took real time in, or a halt began */
     uint64_t late_pmi_at; /* the instruction count at which a delayed PMI is due, or 0 */
 
     Counter general[MAX_GENERAL], fixed[MAX_FIXED];

@@ -22,6 +22,14 @@ static uint64_t now(const Pmu *pmu)
     return pmu->issued + pmu->stalled;
 }
 
+static void add_real_time(Pmu *pmu)
+{
+    int64_t now_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
+    pmu->tsc += muldiv64(now_ns - pmu->real_time_ns, pmu->core->tsc_khz, SCALE_MS);
+    pmu->real_time_ns = now_ns;
+}
+
 static void deliver_pmi(Pmu *pmu)
 {
     bool automask = !core_is_amd(pmu->core) && !has_defect(pmu, DEFECT_NO_AUTOMASK);
@@ -87,7 +95,11 @@ static void settle(Pmu *pmu)
     defects_disturb(pmu, pmu->pending);
     pmu->aperf += pmu->pending[SIGNAL_CYCLE];
     pmu->mperf += pmu->pending[SIGNAL_REFERENCE_CYCLE];
-    pmu->tsc += pmu->pending[SIGNAL_REFERENCE_CYCLE];
+    if (pmu->tsc_is_modelled) {
+        pmu->tsc += pmu->pending[SIGNAL_REFERENCE_CYCLE];
+    } else {
+        add_real_time(pmu);
+    }
 
     if (counters_advance(pmu, pmu->pending)) {
         request_pmi(pmu);
@@ -168,14 +180,10 @@ void pmu_halt(CPUX86State *env)
     if (pmu->late_pmi_at) {
         deliver_pmi(pmu);
     }
-    pmu->halted_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    pmu->real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }
 
 void pmu_wake(CPUX86State *env)
 {
-    Pmu *pmu = pmu_of(env);
-    int64_t woken_at_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-
-    pmu->tsc += muldiv64(woken_at_ns - pmu->halted_at_ns, pmu->core->tsc_khz, SCALE_MS);
-    pmu->halted_at_ns = woken_at_ns;
+    add_real_time(pmu_of(env));
 }
