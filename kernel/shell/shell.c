@@ -1,5 +1,7 @@
 #include "kernel/shell/shell.h"
 
+#include "arch/cpu.h"
+#include "arch/nap.h"
 #include "kernel/report/log.h"
 #include "kernel/report/machine.h"
 #include "kernel/request.h"
@@ -18,12 +20,15 @@
  */
 #define POLLS_BEFORE_ECHO 4000
 
+/* A virtual UART holds its input back, so nothing is lost in a nap. A real one would overflow. */
+#define POLLS_BEFORE_NAPS 200000
+
 struct shell {
     struct uart *serial;
     struct editor editor;
     struct frame_reader frames;
     struct upload upload;
-    bool log_is_open, leaving;
+    bool may_nap, log_is_open, leaving;
 };
 
 static struct shell *running;
@@ -162,6 +167,8 @@ static uint8_t next_byte(struct shell *shell)
             return byte;
         if (polls == POLLS_BEFORE_ECHO && !shell->frames.inside)
             log_echo(editor_draw(&shell->editor));
+        if (polls > POLLS_BEFORE_NAPS && shell->may_nap)
+            nap();
     }
 }
 
@@ -172,6 +179,7 @@ enum status shell_run(struct uart *serial)
     if (!shell)
         return log_out_of_memory("the shell");
     shell->serial = serial;
+    shell->may_nap = *cpu_hypervisor() && !settings.cautious;
     shell->log_is_open = true;
     running = shell;
     log_note("the shell is on the serial line: `help` lists the commands, and `exit` leaves");

@@ -39,6 +39,10 @@ def _machine_code(option: str, path: Path) -> bytes:
         if elf.get_section_by_name(".rela.text"):
             raise BadRequest(f"{option} uses an absolute address or another section, but its "
                              "copies run anywhere: write [rip + label], and keep data at [r14]")
+        if any(section.name != ".text" and section["sh_flags"] and section["sh_size"]
+               and section["sh_type"] != "SHT_NOTE" for section in elf.iter_sections()):
+            raise BadRequest(f"{option} puts bytes outside .text, which would be lost: keep data "
+                             "at [r14], and fill it in with -asm_init")
         return bytes(elf.get_section_by_name(".text").data())
 
 
@@ -72,6 +76,11 @@ def _add_named(name: str, request: Request) -> str:
 def prepare(command: Command, request: Request) -> None:
     if command.name != "bench":
         return
+    # After an option that the host does not know, a stray word is its value: the image says more.
+    if command.operands and all(option.spellings[0] in command.usage.options
+                                for option in command.options):
+        raise BadRequest(f"'{command.operands[0]}' is no option: put the whole snippet in quotes "
+                         "after -asm")
     for part in PARTS:
         text, file = command.take(f"-asm{part}"), command.take(f"-code{part}")
         if text is not None and file is not None:
