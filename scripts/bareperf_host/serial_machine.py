@@ -8,7 +8,7 @@ import termios
 import time
 from collections.abc import Callable
 
-import serial
+import serial  # type: ignore[import]
 
 from . import cpio
 from .errors import BadRequest, Damaged, TimedOut, Unavailable, note

@@ -67,7 +67,8 @@ def attach(start: Callable[[int], Machine]) -> Machine:
     keyboard = threading.Thread(target=_forward_keys, args=(our_end, at_prompt), daemon=True)
     live = sys.stdout.isatty()
     line, shown = b"", 0
-    with open(machine_end, "rb"), _keys_as_typed(), contextlib.closing(start(machine_end)) as serial:
+    with (open(machine_end, "rb"), _keys_as_typed(),
+          contextlib.closing(start(machine_end)) as serial):
         for chunk in serial:
             if b"\n" in chunk and shown:
                 _show_unfinished(b"\r")

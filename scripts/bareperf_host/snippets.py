@@ -27,7 +27,7 @@ def _limit_assembler() -> None:
 
 def _machine_code(option: str, path: Path) -> bytes:
     """In Intel syntax a misspelt register is a symbol, which the assembler leaves to a linker."""
-    from elftools.elf.elffile import ELFFile
+    from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
     with path.open("rb") as file:
         elf = ELFFile(file)
