@@ -5,7 +5,6 @@
 #include "kernel/settings.h"
 #include "kernel/words.h"
 #include "lib/libc.h"
-#include "lib/unicode.h"
 
 enum stage {
     APPLY_SETTINGS,
@@ -21,15 +20,10 @@ struct reading {
 
 bool request_from_file(const struct file *file, struct request *request, struct problem *problem)
 {
-    if (file->size > MAX_REQUEST_SIZE)
-        return problem_set(problem, "%s has %'zu bytes, and a request may have %'lu", file->name,
-                           file->size, MAX_REQUEST_SIZE);
-    char *text = memory_scratch(TEXT_DECODED_SIZE(file->size), 1);
+    const char *text = files_decode_text(file, MAX_REQUEST_SIZE, problem);
 
     if (!text)
-        return problem_set(problem, "not enough memory to read %s", file->name);
-    if (!text_decode(file->data, file->size, text))
-        return problem_set(problem, "%s is not a text file: save it as UTF-8", file->name);
+        return false;
     /* The host command packs what was typed into an archive, and that has no lines to name. */
     *request = (struct request){text, file->from_archive ? NULL : file->name};
     return true;
