@@ -29,6 +29,16 @@ struct pmu_raw_access {
 PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
                                         const struct pmu_raw_access *raw, void *context);
 
+/*
+ * A shortcut to try first, with no call and no loop, so that the handler has few registers to
+ * save. It serves the usual case: the pass has one sampling counter, which has overflowed a short
+ * while ago. True means that all is done, and the slot is the one in sampler->armed; that takes 6
+ * accesses, or 3 without global control. After false, go on to one of the two forms above: nothing
+ * has been consumed, but the counters may have been stopped.
+ */
+PMU_INLINE bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                                     void *context);
+
 /* The rest of this file is the implementation. */
 
 #define PMU_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -44,6 +54,18 @@ PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint6
     return (reading & counter->mask) > counter->mask >> 1;
 }
 
+/* For a skid below counter->quick_skid. */
+PMU_INLINE void pmu_overflow_reload_plainly(struct pmu_sampled_counter *counter, uint32_t msr,
+                                            uint64_t skid, const struct pmu_raw_access *raw,
+                                            void *context)
+{
+    uint64_t period = counter->period;
+
+    counter->total += period;
+    counter->overflows++;
+    raw->write_msr(context, msr, (skid - period) & counter->mask);
+}
+
 /* Reloads those of `slots` that have overflowed, and returns them. */
 PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t slots,
                                         const struct pmu_raw_access *raw, void *context)
@@ -55,10 +77,7 @@ PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t sl
         uint64_t skid = raw->read_msr(context, msr);
 
         if (PMU_LIKELY(skid < counter->quick_skid)) {
-            uint64_t period = counter->period;
-            counter->total += period;
-            counter->overflows++;
-            raw->write_msr(context, msr, (skid - period) & counter->mask);
+            pmu_overflow_reload_plainly(counter, msr, skid, raw, context);
         } else if (pmu_is_negative(counter, skid)) {
             /* Still negative. Fixed counter 2's status bit can come back once after a reload. */
             slots &= ~PMU_SLOT_BIT(slot);
@@ -141,6 +160,55 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
                                         const struct pmu_raw_access *raw, void *context)
 {
     return pmu_overflow_serve(sampler, true, raw, context);
+}
+
+/* The counter's own value shows the overflow, so the status is cleared without being read. */
+PMU_INLINE bool pmu_overflow_lone(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                  const struct pmu_raw_access *raw, void *context)
+{
+    struct pmu_sampled_counter *counter = sampler->lone;
+    bool amd = order == PMU_PMI_AMD_V2;
+    bool global = order != PMU_PMI_TOP_BIT;
+    uint32_t control = amd ? PMU_MSR_AMD_GLOBAL_CTL : PMU_MSR_PERF_GLOBAL_CTRL;
+
+    if (!global || order == PMU_PMI_INTEL_EARLY)
+        raw->unmask_pmi(context);
+    if (global)
+        raw->write_msr(context, control, sampler->idle_control);
+    uint32_t msr = counter->msr;
+    uint64_t skid = raw->read_msr(context, msr);
+    if (!PMU_LIKELY(skid < counter->quick_skid))
+        return false;
+    pmu_overflow_reload_plainly(counter, msr, skid, raw, context);
+    if (global)
+        raw->write_msr(context, amd ? PMU_MSR_AMD_GLOBAL_STATUS_CLR : PMU_MSR_PERF_GLOBAL_OVF_CTRL,
+                       sampler->lone_status);
+    if (amd || order == PMU_PMI_INTEL_MID)
+        raw->unmask_pmi(context);
+    if (global)
+        raw->write_msr(context, control, sampler->run_control);
+    if (order == PMU_PMI_INTEL_LATE)
+        raw->unmask_pmi(context);
+    sampler->interrupts++;
+    return true;
+}
+
+PMU_INLINE bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                                     void *context)
+{
+    enum pmu_pmi_order order = sampler->order;
+
+    if (!PMU_LIKELY(sampler->lone))
+        return false;
+    if (order == PMU_PMI_INTEL_LATE)
+        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_LATE, raw, context);
+    if (order == PMU_PMI_INTEL_MID)
+        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_MID, raw, context);
+    if (order == PMU_PMI_INTEL_EARLY)
+        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_EARLY, raw, context);
+    if (order == PMU_PMI_AMD_V2)
+        return pmu_overflow_lone(sampler, PMU_PMI_AMD_V2, raw, context);
+    return order == PMU_PMI_TOP_BIT && pmu_overflow_lone(sampler, PMU_PMI_TOP_BIT, raw, context);
 }
 
 #endif

@@ -49,9 +49,11 @@ struct pmu_sampler {
     uint64_t late;                                        /* ours, but with nothing left to do */
     uint64_t foreign;                                     /* not ours */
     uint32_t missed; /* slots that had overflowed at the stop, with no interrupt before or after */
+    uint32_t armed;  /* the slots that sample, until the stop */
     /* ---- */
     enum pmu_pmi_order order;
-    uint32_t armed;
+    struct pmu_sampled_counter *lone; /* the only sampling counter, for pmu_overflow_quickly() */
+    uint64_t lone_status;
     bool stopping;
     uint64_t accounted; /* overflows whose interrupt is not awaited, besides `interrupts` */
     uint64_t uncounted; /* overflows that are in no counter's `overflows` */

@@ -9,31 +9,82 @@ static struct session *sampling(struct mock *mock, uint64_t select, uint64_t per
     return session;
 }
 
-static void assert_order(struct mock *mock, uint64_t period, const char *accesses)
+static uint64_t read_msr(void *mock, uint32_t msr)
+{
+    uint64_t value;
+    assert_true(((struct mock *)mock)->ops.read_msr(mock, msr, &value));
+    return value;
+}
+
+static void write_msr(void *mock, uint32_t msr, uint64_t value)
+{
+    assert_true(((struct mock *)mock)->ops.write_msr(mock, msr, value));
+}
+
+static void unmask_pmi(void *mock)
+{
+    ((struct mock *)mock)->ops.unmask_pmi(mock);
+}
+
+static const struct pmu_raw_access raw = {read_msr, write_msr, unmask_pmi};
+
+static void overflow_with_skid_7(struct mock *mock, uint64_t period, bool first)
+{
+    mock_run(mock, first ? period + 7 : period);
+    mock->trace[0] = '\0';
+}
+
+/* Serves one overflow by each form. `quick` is NULL where the shortcut must decline. */
+static void assert_order(struct mock *mock, uint64_t period, const char *full, const char *quick)
 {
     struct session *session = sampling(mock, 0xc0, period);
+    unsigned slot = session->placements[0].slot;
 
-    mock_run(mock, period);
-    mock->trace[0] = '\0';
-    assert_int_equal(pmu_overflow(&session->sampler), PMU_SLOT_BIT(session->placements[0].slot));
-    assert_string_equal(mock->trace, accesses);
+    overflow_with_skid_7(mock, period, true);
+    assert_int_equal(pmu_overflow(&session->sampler), PMU_SLOT_BIT(slot));
+    assert_string_equal(mock->trace, full);
+    overflow_with_skid_7(mock, period, false);
+    assert_int_equal(pmu_overflow_inline(&session->sampler, &raw, mock), PMU_SLOT_BIT(slot));
+    assert_string_equal(mock->trace, full);
+    if (quick)
+        overflow_with_skid_7(mock, period, false);
+    assert_int_equal(pmu_overflow_quickly(&session->sampler, &raw, mock), quick != NULL);
+    assert_string_equal(mock->trace, quick ? quick : full);
+
     assert_int_equal(mock->global ? mock->is.status : 0, 0);
+    assert_int_equal(mock->is.counter[slot], (UINT64_C(1) << mock->width) - period + 7);
+    assert_int_equal(mock_running(mock), session->sampler.armed);
+    assert_int_equal(session->sampler.interrupts, quick ? 3 : 2);
 }
 
 static void each_core_gets_its_order_of_accesses(void **state)
 {
-    assert_order(mock_intel(YONAH, 1, 2, 0), 10000, "Urw");
-    assert_order(mock_intel(SANDY_BRIDGE, 3, 4, 3), 10000, "UCSArwC");
-    assert_order(mock_skylake(), 10000, "CSArwCU");
-    assert_order(mock_skylake(), 100, "CSArwUC");
-    assert_order(mock_lunar_lake(false), 10000, "CSArwUC");
-    assert_order(mock_amd(K8, 4, false), 10000, "Urw");
-    assert_order(mock_amd(ZEN4, 6, true), 10000, "CSrwAUC");
+    assert_order(mock_intel(YONAH, 1, 2, 0), 10000, "Urw", "Urw");
+    assert_order(mock_intel(SANDY_BRIDGE, 3, 4, 3), 10000, "UCSArwC", "UCrwAC");
+    assert_order(mock_skylake(), 10000, "CSArwCU", "CrwACU");
+    assert_order(mock_skylake(), 100, "CSArwUC", "CrwAUC");
+    assert_order(mock_lunar_lake(false), 10000, "CSArwUC", "CrwAUC");
+    assert_order(mock_amd(K8, 4, false), 10000, "Urw", "Urw");
+    assert_order(mock_amd(ZEN4, 6, true), 10000, "CSrwAUC", "CrwAUC");
 
     struct mock *zxc = mock_intel(0x10690, 2, 4, 3);
     mock_vendor(zxc, "CentaurHauls");
     zxc->wide_legacy_writes = true;
-    assert_order(zxc, 10000, "USACrwC");
+    assert_order(zxc, 10000, "USACrwC", NULL);
+}
+
+static void what_the_shortcut_declines_the_full_form_serves(void **state)
+{
+    struct session *session = sampling(mock_skylake(), 0xc4, 10000);
+
+    assert_false(pmu_overflow_quickly(&session->sampler, &raw, session->mock));
+    assert_int_equal(pmu_overflow(&session->sampler), PMU_PMI_FOREIGN);
+    mock_run(session->mock, 35000);
+    assert_false(pmu_overflow_quickly(&session->sampler, &raw, session->mock));
+    assert_int_equal(pmu_overflow(&session->sampler), 1);
+    pmu_sampler_stop(&session->sampler);
+    assert_int_equal(session_counter(session, 0)->total, 35000);
+    assert_false(pmu_overflow_quickly(&session->sampler, &raw, session->mock));
 }
 
 /* However late the interrupts are, each period ends in a sample or is reported as skipped. */
@@ -151,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_core_gets_its_order_of_accesses),
+        cmocka_unit_test(what_the_shortcut_declines_the_full_form_serves),
         cmocka_unit_test(skid_does_not_make_the_rate_drift),
         cmocka_unit_test(several_counters_sample_and_a_counting_one_is_left_alone),
         cmocka_unit_test(periods_are_clamped_for_each_cpu),
