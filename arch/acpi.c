@@ -10,6 +10,7 @@
 #define SPACE_MEMORY 0
 #define SPACE_IO     1
 
+#define MADT_ENTRIES      44
 #define MADT_LOCAL_APIC   0
 #define MADT_IOAPIC       1
 #define MADT_LOCAL_X2APIC 9
@@ -63,7 +64,7 @@ static bool is_table(struct table table, const char *signature)
 
 static void add_cpu(struct acpi *found, uint32_t apic_id)
 {
-    /* Firmware may list a CPU both as an APIC and as an x2APIC. */
+    /* Firmware may list a CPU twice, or have two MADTs. */
     for (unsigned i = 0; i < found->cpu_count; i++)
         if (found->apic_ids[i] == apic_id)
             return;
@@ -73,20 +74,48 @@ static void add_cpu(struct acpi *found, uint32_t apic_id)
         found->cpus_omitted++;
 }
 
+/* Empty at the end of the table. The first is at MADT_ENTRIES. */
+static struct table next_entry(struct table madt, uint64_t *at)
+{
+    uint64_t start = *at, size = field(madt, start + 1, 1);
+
+    *at += size;
+    return size >= 2 && *at <= madt.size ? (struct table){madt.bytes + start, size}
+                                         : (struct table){0};
+}
+
+static bool is_xapic_cpu(struct table entry)
+{
+    return field(entry, 0, 1) == MADT_LOCAL_APIC && field(entry, 4, 4) & MADT_ENABLED &&
+           field(entry, 3, 1) != UINT8_MAX;
+}
+
+/* Where there are entries of both kinds, ids below 255 belong in the older (section 5.2.12.12).
+ * Some servers list more of them as x2APICs, which do not exist. */
+static uint32_t lowest_x2apic_id(struct table madt)
+{
+    struct table entry;
+
+    for (uint64_t at = MADT_ENTRIES; (entry = next_entry(madt, &at)).size;)
+        if (is_xapic_cpu(entry))
+            return UINT8_MAX;
+    return 0;
+}
+
 static void read_madt(struct table madt, struct acpi *found)
 {
-    for (uint64_t at = 44, size; (size = field(madt, at + 1, 1)) >= 2 && at + size <= madt.size;
-         at += size) {
-        struct table entry = {madt.bytes + at, size};
-        uint64_t type = field(entry, 0, 1);
+    uint32_t lowest = lowest_x2apic_id(madt);
+    struct table entry;
 
-        if (type == MADT_LOCAL_APIC && field(entry, 4, 4) & MADT_ENABLED &&
-            field(entry, 3, 1) != UINT8_MAX)
+    for (uint64_t at = MADT_ENTRIES; (entry = next_entry(madt, &at)).size;) {
+        uint64_t type = field(entry, 0, 1), x2apic_id = field(entry, 4, 4);
+
+        if (is_xapic_cpu(entry))
             add_cpu(found, field(entry, 3, 1));
         else if (type == MADT_LOCAL_X2APIC && field(entry, 8, 4) & MADT_ENABLED &&
-                 field(entry, 4, 4) != UINT32_MAX)
-            add_cpu(found, field(entry, 4, 4));
-        else if (type == MADT_IOAPIC && size >= 12 && found->ioapic_count < ACPI_MAX_IOAPICS)
+                 x2apic_id >= lowest && x2apic_id != UINT32_MAX)
+            add_cpu(found, x2apic_id);
+        else if (type == MADT_IOAPIC && entry.size >= 12 && found->ioapic_count < ACPI_MAX_IOAPICS)
             found->ioapics[found->ioapic_count++] =
                 (struct acpi_ioapic){field(entry, 4, 4), field(entry, 8, 4)};
     }

@@ -14,6 +14,7 @@
 #define ACPI_TIMER_MASK 0xffffff
 
 #define PIT_HZ              1193182
+#define PIT_TRIES           3
 #define PIT_CHANNEL_2       0x42
 #define PIT_COMMAND         0x43
 #define PIT_2_RATE_MODE     0xb4
@@ -103,7 +104,13 @@ static uint64_t from_pit(void)
     out8(PIT_COMMAND, PIT_2_RATE_MODE);
     out8(PIT_CHANNEL_2, 0);
     out8(PIT_CHANNEL_2, 0);
-    return measure_against(read_pit, UINT16_MAX, PIT_HZ);
+
+    /* The count wraps every 55 ms, so a longer stall goes unseen and makes the rate too high. */
+    uint64_t lowest = UINT64_MAX;
+
+    for (int i = 0; i < PIT_TRIES && lowest; i++)
+        lowest = min_u64(lowest, measure_against(read_pit, UINT16_MAX, PIT_HZ));
+    return lowest;
 }
 
 void tsc_calibrate(void)

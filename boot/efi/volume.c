@@ -5,9 +5,13 @@
 #include "lib/libc.h"
 #include "lib/unicode.h"
 
+#define ARCHIVE         "boot\\bareperf.cpio"
 #define LONGEST_NAME    255 /* UTF-16 units, as on FAT */
-#define LARGEST_FILE    GIB
 #define BYTE_ORDER_MARK 0xfeff
+
+/* More than fits on the stick. Another volume may hold anything, and `bareperf image` packs what
+ * is larger. */
+#define LARGEST_LOOSE_FILE (64 * MIB)
 
 /* Some firmware fails on larger transfers. */
 #define TRANSFER_SIZE MIB
@@ -60,17 +64,20 @@ static bool holds_saved_log(EFI_FILE_HANDLE file)
     return is_log;
 }
 
-/* A file that is too large is left out, and the kernel says so if a command names it. */
+/* The archive has no `name`. */
 static void load(EFI_FILE_HANDLE file, const char *name, struct boot_info *boot)
 {
     uint64_t size = size_of(file);
-    uint8_t *data =
-        size <= LARGEST_FILE && !holds_saved_log(file) ? try_allocate(size, UINT64_MAX) : NULL;
+
+    if (size > (*name ? LARGEST_LOOSE_FILE : 4 * GIB) || holds_saved_log(file))
+        return;
+    uint8_t *data = try_allocate(size, UINT64_MAX);
 
     if (data && transfer(file, file->Read, data, size) == EFI_SUCCESS)
         boot_add_module(boot, (uint64_t)data, size, name, strlen(name));
-    else if (data)
-        boot_refuse(boot, "the firmware cannot read '%s' from the volume", name);
+    else
+        boot_refuse(boot, "cannot load '%s' from the volume: %s", *name ? name : ARCHIVE,
+                    data ? "the firmware fails to read it" : "not enough memory");
 }
 
 static void load_path(CHAR16 *path, const char *name, struct boot_info *boot)
@@ -99,7 +106,7 @@ void volume_load_files(struct boot_info *boot)
 {
     union entry entry;
 
-    load_path(L"boot\\bareperf.cpio", "", boot);
+    load_path(L"" ARCHIVE, "", boot);
     for (UINTN size = sizeof(entry); root->Read(root, &size, &entry) == EFI_SUCCESS && size;
          size = sizeof(entry))
         if (!(entry.info.Attribute & EFI_FILE_DIRECTORY))

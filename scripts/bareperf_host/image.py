@@ -12,7 +12,7 @@ from . import binaries, build, command, cpio, exports, image_efi, image_media, o
 from .command import Command
 from .errors import BadRequest, Status, note
 from .image_tools import Tree
-from .options import MachineOptions
+from .options import MIB, MachineOptions
 from .request import CONF, SETTING, Request
 
 KINDS = (".img", ".iso", ".efi")
@@ -22,6 +22,7 @@ SOURCES = (".c", ".asm", ".S", ".s")
 PLAIN_NAME = re.compile(r"[\w+=,@-]([\w+=,@ .-]{0,98}[\w+=,@-])?", re.ASCII)
 TAKEN_NAME = re.compile(r".*\.(log|efi|bak)|boot|efi|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 MOST_LOOSE_FILES = 200
+LARGEST_LOOSE_FILE = 64 * MIB
 
 
 def _output(given: str | None, inputs: Sequence[Path]) -> Path:
@@ -95,13 +96,18 @@ def _archive(members: Tree, folder: Path) -> Path:
     return folder / "files.cpio"
 
 
+def _suits_root(name: str, source: Path | bytes, request: Request) -> bool:
+    if not PLAIN_NAME.fullmatch(name) or TAKEN_NAME.fullmatch(name):
+        return False
+    return isinstance(source, bytes) or (not source.is_relative_to(request.folder)
+                                         and source.stat().st_size <= LARGEST_LOOSE_FILE)
+
+
 def _place(members: Tree, request: Request, folder: Path) -> Tree:
     """The user's own files lie in the root, to be edited. The others go into one archive."""
     spellings = Counter(name.lower() for name in members)
     editable = [name for name, source in members.items()
-                if PLAIN_NAME.fullmatch(name) and not TAKEN_NAME.fullmatch(name)
-                and spellings[name.lower()] == 1
-                and (isinstance(source, bytes) or not source.is_relative_to(request.folder))]
+                if _suits_root(name, source, request) and spellings[name.lower()] == 1]
     loose = {name: members[name] for name in editable[:MOST_LOOSE_FILES]}
     packed = {name: source for name, source in members.items() if name not in loose}
     return {**loose, image_media.ARCHIVE: _archive(packed, folder)} if packed else loose
@@ -136,7 +142,8 @@ def main(image: Command, options: MachineOptions) -> int:
         for name in {each.operands[0] for each in request.commands
                      if each.name == "record" and each.operands} & request.files.keys():
             binaries.keep_workload(request.files[name], name)
-        with _make(output.suffix.lower(), request).open("rb") as made, outfile.whole(output) as file:
-            shutil.copyfileobj(made, file)
+        made = _make(output.suffix.lower(), request)
+        with made.open("rb") as content, outfile.whole(output) as file:
+            shutil.copyfileobj(content, file)
     note(f"wrote {output}")
     return Status.OK

@@ -13,7 +13,7 @@ from bareperf_host import build, emulator
 from support import ROOT, Log
 
 OVMF = Path("/usr/share/OVMF")
-TIME_LIMIT_SECONDS = 240
+TIME_LIMIT_SECONDS = 60
 LOOP = "stat -e instructions,branches loop 1000"
 LOOP_COUNTS = {"instructions": 2000, "branches": 1000}
 
@@ -59,12 +59,16 @@ def put(stick, files):
         mtool("mcopy", stick, "-o", stick.parent / "upload", f"::/{name}")
 
 
+def menu(seconds):
+    """The stick's menu with another wait, for put(). -1 waits for a key."""
+    text = (ROOT / "boot" / "grub.cfg").read_text()
+    return {"boot/grub/grub.cfg": text.replace("timeout=3", f"timeout={seconds}").encode()}
+
+
 def new_stick(folder, files=None, menu_seconds=0):
     """A copy of the built stick with FILES dropped on it. Most tests skip the menu's wait."""
     stick = Path(shutil.copy(product("img"), folder))
-    menu = (ROOT / "boot" / "grub.cfg").read_text()
-    put(stick, {"boot/grub/grub.cfg": menu.replace("timeout=3", f"timeout={menu_seconds}").encode(),
-                **(files or {})})
+    put(stick, {**menu(menu_seconds), **(files or {})})
     return stick
 
 
@@ -110,9 +114,9 @@ class Machine:
     def serial(self):
         return (self.folder / "serial.log").read_bytes()
 
-    def finish(self):
-        """Waits for the image to switch the machine off."""
-        assert self.process.wait(TIME_LIMIT_SECONDS) == 0
+    def finish(self, status=0):
+        """Waits for the image to switch the machine off. STATUS is QEMU's."""
+        assert self.process.wait(TIME_LIMIT_SECONDS) == status
 
 
 @contextlib.contextmanager

@@ -1,0 +1,118 @@
+"""The stick as a user meets it: edited with other tools, chosen from the menu, read off a screen."""
+
+import subprocess
+
+import pytest
+
+from machines import board, screens
+from machines.board import LOOP, LOOP_COUNTS
+from support import Log, bareperf
+
+FIRMWARE = ["bios", pytest.param("uefi", marks=pytest.mark.slow)]
+NOTEPAD = f"# Zähler\r\n\r\nstat --nonsense\r\n{LOOP}\r\n"
+LITTER = {".DS_Store": b"\0\1", "._bareperf.conf": b"\0\5\x16\7", "bareperf.conf~": b"check",
+          "empty": b"", **{f"run-{number}.LOG": b"old" for number in range(3)}}
+
+
+def plugged_in(folder, stick, firmware):
+    return [*board.usb(stick), *(board.uefi(folder) if firmware == "uefi" else [])]
+
+
+def assembled(folder, nops):
+    (folder / "nops.asm").write_text(
+        f"global workload_run\nworkload_run:\ntimes {nops} nop\nret\n")
+    subprocess.run(["nasm", "-felf64", "nops.asm"], cwd=folder, check=True)
+    return (folder / "nops.o").read_bytes()
+
+
+@pytest.mark.parametrize("firmware", FIRMWARE)
+def test_a_conf_from_notepad_runs_the_workloads_dropped_beside_it(tmp_path, firmware):
+    names = ["My Nops.o", "it's $5; größer.o", "SHORT.O"]
+    conf = NOTEPAD + "".join(f'stat -e instructions "{name.lower()}"\r\n' for name in names)
+    stick = board.new_stick(tmp_path, {
+        **LITTER, **{name: assembled(tmp_path, 10 + at) for at, name in enumerate(names)},
+        "bareperf.conf": conf.encode("utf-16")})
+    board.mtool("mmd", stick, "::/System Volume Information")
+    log = board.boot(tmp_path, *plugged_in(tmp_path, stick, firmware))
+    assert log.machine["boot"] == {"bios": "grub-bios", "uefi": "efi"}[firmware]
+    assert log.one("error")["message"].startswith("bareperf.conf line 3: ")
+    assert log.counts(command=1) == LOOP_COUNTS
+    assert [log.counts(command=at)["instructions"] for at in (2, 3, 4)] == [10, 11, 12]
+    assert log.end["status"] == 2
+
+
+def test_save_explains_itself_on_bios(tmp_path):
+    stick = board.new_stick(tmp_path, {"bareperf.conf": f"save run.log\nsave a/b\n{LOOP}".encode()})
+    log = board.boot(tmp_path, *board.usb(stick))
+    first, second = (error["message"] for error in log.of("error"))
+    assert "UEFI mode" in first and "plain name" in second
+    assert log.counts() == LOOP_COUNTS
+
+
+@pytest.mark.slow
+def test_with_no_serial_port_the_log_is_saved_beside_the_earlier_one(tmp_path):
+    conf = ("stat -a --limit 60 -e instructions,branches loop 1000\nsave Run.log\n"
+            "record --limit 60 -e instructions -c 10007 hotspots\n")
+    stick = board.new_stick(tmp_path, {"bareperf.conf": conf.encode(), "run.log": b"earlier"})
+    with board.started(tmp_path, *plugged_in(tmp_path, stick, "uefi"), "-smp", "2", memory="5G",
+                       serial=None) as machine:
+        machine.finish()
+    assert board.mtool("mtype", stick, "::/run.log") == b"earlier"
+    board.mtool("mcopy", stick, "::/Run-2.log", tmp_path / "saved.log")
+    assert "hot_70" in bareperf("report saved.log", cwd=tmp_path).stdout
+    assert Log((tmp_path / "saved.log").read_bytes()).counts(cpu=1) == LOOP_COUNTS
+
+
+@pytest.mark.slow
+def test_a_stick_that_cannot_be_written_is_an_error_in_the_log(tmp_path):
+    stick = board.new_stick(tmp_path, {"bareperf.conf": f"save run.log\n{LOOP}".encode()})
+    log = board.boot(tmp_path, *board.uefi(tmp_path), *board.usb(stick, ",readonly=on"))
+    assert "cannot save the log as 'run.log'" in log.one("error")["message"]
+    assert log.counts() == LOOP_COUNTS
+
+
+def choose(machine, entry):
+    board.wait_for(lambda: "Cautious" in screens.vga_text(machine), "the menu")
+    machine.press(*["down"] * entry, "ret")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("entry, commands", [(1, ["info", "stat"]), (2, ["record"]),
+                                             (3, ["check"])])
+def test_the_menu_offers_other_commands(tmp_path, entry, commands):
+    stick = board.new_stick(tmp_path, {"bareperf.conf": b"help"}, menu_seconds=-1)
+    with board.started(tmp_path, *board.usb(stick), "-device", "VGA") as machine:
+        choose(machine, entry)
+        machine.finish()
+        log = Log(machine.serial())
+    assert [done["name"] for done in log.of("done")] == commands and log.end["status"] == 0
+
+
+def test_cautious_mode_has_one_cpu_and_vga_text(tmp_path):
+    conf = b"exit=halt stat -a -e branches loop 4321"
+    stick = board.new_stick(tmp_path, {"bareperf.conf": conf}, menu_seconds=-1)
+    with board.started(tmp_path, *board.usb(stick), "-device", "VGA", "-smp", "2") as machine:
+        choose(machine, 5)
+        board.wait_for(lambda: "switched off" in screens.vga_text(machine), "the end")
+        assert "4,321" in screens.vga_text(machine)
+        assert [count["cpu"] for count in Log(machine.serial()).of("count")] == [0]
+
+
+@pytest.mark.parametrize("firmware, display, font", [
+    ("bios", "VGA", {}),
+    pytest.param("uefi", "VGA,xres=3840,yres=2160,vgamem_mb=64",
+                 {"width": 12, "height": 24, "scale": 2}, marks=pytest.mark.slow)])
+def test_the_screen_ends_full_of_the_last_text(tmp_path, firmware, display, font):
+    stick = board.new_stick(tmp_path, {"bareperf.conf": b"exit=halt help stat; help; info; stat"})
+    with board.started(tmp_path, *plugged_in(tmp_path, stick, firmware), "-device",
+                       display) as machine:
+        board.wait_for(lambda: machine.serial().endswith(b"switched off\r\n"), "the end")
+        sent = [line.rstrip() for line in machine.serial().decode(errors="replace").split("\r\n")
+                if not line.startswith('{"bareperf"')]
+
+        def shows_the_end():
+            shown = screens.framebuffer_lines(machine, **font)
+            return shown == sent[-len(shown):] and shown
+
+        shown = "\n".join(board.wait_for(shows_the_end, "the text on the screen"))
+    assert "booted by" in shown and "branch-misses" in shown
