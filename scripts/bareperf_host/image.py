@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import binaries, build, command, cpio, exports, image_efi, image_media, outfile, prepare
+from . import (binaries, build, command, cpio, exports, image_efi, image_media, outfile, prepare,
+               workload)
 from .command import Command
 from .errors import BadRequest, Status, note
 from .image_tools import Tree
@@ -16,7 +17,6 @@ from .options import MIB, MachineOptions
 from .request import CONF, SETTING, Request
 
 KINDS = (".img", ".iso", ".efi")
-SOURCES = (".c", ".asm", ".S", ".s")
 
 # Names that FAT and both loaders keep as they are, less those that the loaders pass over.
 PLAIN_NAME = re.compile(r"[\w+=,@-]([\w+=,@ .-]{0,98}[\w+=,@-])?", re.ASCII)
@@ -70,7 +70,7 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
         made = request.files.get(path.name)
         if made and made.is_relative_to(request.folder):
             continue
-        if path.suffix in SOURCES:
+        if workload.is_source(path):
             folder = Path(tempfile.mkdtemp(dir=request.folder))
             spare = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
             prepare.prepare(spare)

@@ -85,5 +85,6 @@ def cd(folder: Path, kernel: Path, files: Tree, menu: Path | bytes = MENU) -> Pa
     image_tools.run(folder, "xorriso", "-no_rc", "-as", "mkisofs", "-quiet", "-r", "-V", "BAREPERF",
                     "-c", "boot/boot.cat", "-b", "boot/bios.img", "-no-emul-boot",
                     "-boot-load-size", "4", "-boot-info-table", "-eltorito-alt-boot",
-                    "-e", "boot/efi.img", "-no-emul-boot", "-o", "cd.iso", "cd")
+                    "-e", "boot/efi.img", "-no-emul-boot", "-o", "cd.iso",
+                    "-graft-points", "/=cd")
     return folder / "cd.iso"

@@ -118,7 +118,7 @@ def test_the_tsc_rate_is_measured_where_cpuid_has_none(tmp_path, host_tsc_hz, ma
 
 
 def test_counting_needs_no_tsc_rate(tmp_path):
-    unrated = [re.sub(r"tsc-khz:\w+", "tsc-khz:1", word) for word in board.cpu("zen2")]
+    unrated = [re.sub(r"tsc_khz:\w+", "tsc_khz:1", word) for word in board.cpu("zen2")]
     with board.started(tmp_path, *DEBUG_EXIT, *board.direct(f"exit=qemu info; {LOOP}"),
                        board="pc,acpi=off,pit=off", processor=unrated) as running:
         running.finish(status=1)
