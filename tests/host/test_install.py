@@ -53,7 +53,8 @@ class User:
     def run(self, script):
         env = {"HOME": str(self.home), "PATH": f"{self.prefix}/bin:/usr/bin:/bin",
                "PREFIX": str(self.prefix), "PKG_CONFIG_PATH": f"{self.prefix}/lib/pkgconfig"}
-        done = subprocess.run(["timeout", "600", "bash", "-ec", script], cwd=self.home, env=env,
+        done = subprocess.run(["timeout", "600", "bash", "-eo", "pipefail", "-c", script],
+                              cwd=self.home, env=env, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, **self.identity)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
@@ -78,7 +79,7 @@ def test_it_counts_compiles_and_profiles(user):
 
 def test_it_makes_images_that_boot(user):
     user.run("for kind in img iso efi; do bareperf image -o mine.$kind --run 'stat empty'; done\n"
-             "bareperf emulate --timeout 300 -- -cdrom mine.iso -serial file:cd.log")
+             "bareperf emulate --timeout 120 -- -cdrom mine.iso -serial stdio | tee cd.log")
     assert read_log(user.home / "cd.log").counts()["instructions"] == 0
     assert (user.home / "mine.efi").read_bytes().startswith(b"MZ")
     assert (user.home / "mine.img").read_bytes()[512:520] == b"EFI PART"
