@@ -52,33 +52,45 @@ static __attribute__((cold, noinline)) bool lose_sample(struct sampling *samplin
 }
 
 /* Whatever stores no sample is passed on, since the time limit's NMI may have merged with it. */
-static inline __attribute__((always_inline)) bool take_sample(struct sampling *sampling,
-                                                              const struct interrupt_frame *frame,
-                                                              uint64_t rbp, bool chains,
-                                                              bool by_vector)
+static inline __attribute__((always_inline)) bool store_sample(struct sampling *sampling,
+                                                               uint32_t slots, uint64_t rip,
+                                                               uint64_t rbp, bool chains,
+                                                               bool by_vector)
 {
-    uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, NULL);
     struct sample *sample = sampling->next;
 
-    if (__builtin_expect(slots == PMU_PMI_FOREIGN || slots == PMU_PMI_LATE, 0))
-        return false;
     if (sample > sampling->last)
         return lose_sample(sampling, slots);
     uint32_t depth = 1 + (chains ? walk_frames(sampling, rbp, &sample->address[1]) : 0);
 
     sample->slots = slots;
     sample->depth = depth;
-    sample->address[0] = frame->rip;
+    sample->address[0] = rip;
     sampling->next = (struct sample *)&sample->address[depth];
     if (by_vector)
         apic_write(APIC_EOI, 0);
     return true;
 }
 
+/* Several counters, a long skid, or an interrupt that is not an overflow at all. */
+static __attribute__((noinline)) bool
+sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame, uint64_t rbp)
+{
+    uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, NULL);
+
+    return slots != PMU_PMI_FOREIGN && slots != PMU_PMI_LATE &&
+           store_sample(sampling, slots, frame->rip, rbp, sampling->chains, sampling->by_vector);
+}
+
+/* The usual case makes no call but in its tail, so it saves no register beyond the entry's. */
 #define PMI_HANDLER(name, chains, by_vector)                                                       \
-    static bool name(void *sampling, const struct interrupt_frame *frame, uint64_t rbp)            \
+    static bool name(void *context, const struct interrupt_frame *frame, uint64_t rbp)             \
     {                                                                                              \
-        return take_sample(sampling, frame, rbp, chains, by_vector);                               \
+        struct sampling *sampling = context;                                                       \
+        if (!pmu_overflow_quickly(&sampling->sampler, &raw_access, NULL))                          \
+            return sample_in_general(sampling, frame, rbp);                                        \
+        return store_sample(sampling, sampling->sampler.armed, frame->rip, rbp, chains,            \
+                            by_vector);                                                            \
     }
 
 PMI_HANDLER(flat_sample_by_nmi, false, false)

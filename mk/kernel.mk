@@ -12,7 +12,7 @@ COMMON_CFLAGS := -std=gnu11 -I. $(WARNINGS) -DBAREPERF_VERSION='"$(VERSION)"'
 KERNEL_CFLAGS := $(COMMON_CFLAGS) -O2 -g -ffreestanding -fno-pic -fno-stack-protector \
     -fno-asynchronous-unwind-tables -fcf-protection=none -mcmodel=kernel -mno-red-zone \
     -mgeneral-regs-only -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. \
-    -fno-delete-null-pointer-checks -fno-strict-aliasing
+    -fno-jump-tables -fno-delete-null-pointer-checks -fno-strict-aliasing
 NASM := nasm -f elf64 -Werror
 KERNEL_LINK = ld -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --gc-sections \
     --build-id=sha1 -o $@ $(filter %.o,$^) $(shell $(KERNEL_CC) -print-libgcc-file-name)
