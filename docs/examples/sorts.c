@@ -1,19 +1,30 @@
 /* Two sorts of the same numbers: something with depth for `record -g --flamegraph`. */
 #include <bareperf.h>
 
-#define COUNT 20000
+#define COUNT     8192
+#define SHORT_RUN 64
 
 static unsigned merged[COUNT], heaped[COUNT], scratch[COUNT];
 
-static int less(unsigned a, unsigned b)
+__attribute__((always_inline)) static inline void swap(unsigned *a, unsigned *b)
 {
-    return a < b;
+    unsigned kept = *a;
+
+    *a = *b;
+    *b = kept;
+}
+
+static void insertion_sort(unsigned *items, size_t count)
+{
+    for (size_t sorted = 1; sorted < count; sorted++)
+        for (size_t i = sorted; i > 0 && items[i] < items[i - 1]; i--)
+            swap(&items[i], &items[i - 1]);
 }
 
 static void merge(unsigned *items, size_t half, size_t count)
 {
     for (size_t left = 0, right = half, out = 0; out < count; out++) {
-        int from_right = left == half || (right < count && less(items[right], items[left]));
+        int from_right = left == half || (right < count && items[right] < items[left]);
 
         scratch[out] = items[from_right ? right++ : left++];
     }
@@ -23,24 +34,22 @@ static void merge(unsigned *items, size_t half, size_t count)
 
 static void merge_sort(unsigned *items, size_t count)
 {
-    for (size_t half = 1; half < count; half *= 2)
-        for (size_t at = 0; at + half < count; at += 2 * half)
-            merge(items + at, half, count - at < 2 * half ? count - at : 2 * half);
-}
+    size_t half = count / 2;
 
-static void swap(unsigned *a, unsigned *b)
-{
-    unsigned kept = *a;
-
-    *a = *b;
-    *b = kept;
+    if (count <= SHORT_RUN) {
+        insertion_sort(items, count);
+        return;
+    }
+    merge_sort(items, half);
+    merge_sort(items + half, count - half);
+    merge(items, half, count);
 }
 
 static void sift_down(unsigned *heap, size_t parent, size_t count)
 {
     for (size_t child; (child = 2 * parent + 1) < count; parent = child) {
-        child += child + 1 < count && less(heap[child], heap[child + 1]);
-        if (!less(heap[parent], heap[child]))
+        child += child + 1 < count && heap[child] < heap[child + 1];
+        if (heap[parent] >= heap[child])
             break;
         swap(&heap[parent], &heap[child]);
     }
