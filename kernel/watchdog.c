@@ -29,7 +29,11 @@ uint64_t watchdog_prepare(uint64_t microseconds)
 
 static bool on_nmi(struct trap_frame *frame)
 {
-    return alarm_due() && cpu_current()->guard == watched && guard_abandon(frame);
+    if (!alarm_due() || cpu_current()->guard != watched || !guard_abandon(frame))
+        return false;
+    /* The alarm would ring again at once, and replace the place where the code was stopped. */
+    alarm_cancel();
+    return true;
 }
 
 void watchdog_start(uint64_t microseconds)

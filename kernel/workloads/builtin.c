@@ -2,6 +2,7 @@
 
 #include "kernel/report/log.h"
 #include "lib/number.h"
+#include "lib/random.h"
 #include "lib/string.h"
 
 #define LINE_SIZE          64
@@ -51,8 +52,7 @@ static bool set_up_chase(struct workload *workload, uint64_t size)
     for (uint64_t i = 0; i < count; i++)
         lines[i].next = &lines[i];
     for (uint64_t i = count - 1; i > 0; i--) {
-        random = random * UINT64_C(6364136223846793005) + 1;
-        struct line *other = &lines[(uint128_t)random * i >> 64], *next = other->next;
+        struct line *other = &lines[(uint128_t)random_next(&random) * i >> 64], *next = other->next;
 
         other->next = lines[i].next;
         lines[i].next = next;

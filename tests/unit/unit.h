@@ -9,17 +9,16 @@
 
 #include <cmocka.h>
 
+#include "lib/random.h"
+
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-/* SplitMix64, from the same seed in every run. */
+/* From the same seed in every run. */
 static inline uint64_t random_bits(void)
 {
     static uint64_t state;
-    uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
 
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
+    return random_next(&state);
 }
 
 static inline uint64_t random_below(uint64_t limit)
