@@ -3,6 +3,7 @@
 #include "lib/libc.h"
 #include "lib/sort.h"
 
+#define OPCODE_RET       0xc3
 #define FIRST_TABLE_SIZE 256
 #define HASH_MULTIPLIER  UINT64_C(0x9e3779b97f4a7c15)
 
@@ -71,15 +72,35 @@ static int more_frequent_first(const void *a, const void *b)
     return compare_u64(left->address[0], right->address[0]);
 }
 
+/* At its first instruction and at its RET, a function has no frame, and RBP is still its caller's.
+ */
+static bool returns_to_top_of_stack(const struct object *workload, uint64_t address)
+{
+    const struct symbol *function = symbol_at(object_at(workload, address), address);
+
+    return function && (address == function->start ||
+                        (paging_query(address, NULL, NULL) && *(uint8_t *)address == OPCODE_RET));
+}
+
+static bool add_sample(struct table *table, struct sample *sample, const struct object *workload)
+{
+    uint64_t *address = sample->address;
+
+    if (sample->depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
+        return add(table, address, sample->depth);
+    address[1] = address[0];
+    return add(table, address + 1, sample->depth - 1);
+}
+
 static bool merge_stacks(struct profile *profile, const struct sampling *sampling, unsigned slot)
 {
     struct table table = {0};
 
-    for (const struct sample *sample = sampling->buffer; sample < sampling->next;
+    for (struct sample *sample = sampling->buffer; sample < sampling->next;
          sample = sample_after(sample)) {
         if (!(sample->slots & PMU_SLOT_BIT(slot)))
             continue;
-        if (!add(&table, sample->address, sample->depth))
+        if (!add_sample(&table, sample, sampling->workload))
             return false;
         profile->samples++;
     }

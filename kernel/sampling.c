@@ -24,13 +24,14 @@ static inline void raw_write_msr(void *unused, uint32_t msr, uint64_t value)
 
 static const struct pmu_raw_access raw_access = {raw_read_msr, raw_write_msr, counters_unmask_pmi};
 
-/* Only the workload's stack is read, and only upwards, so no value of RBP can fault or loop. */
-static inline uint32_t walk_frames(const struct sampling *sampling, uint64_t frame,
-                                   uint64_t *callers)
+/* Only the workload's stack is read, and only upwards, so no RSP or RBP can fault or loop. */
+static inline uint32_t walk_stack(const struct sampling *sampling, uint64_t rsp, uint64_t frame,
+                                  uint64_t *callers)
 {
     uint64_t lowest = sampling->stack_bottom, highest = sampling->stack_top - 16;
-    uint32_t count = 0;
+    uint32_t count = 1;
 
+    callers[0] = rsp >= lowest && rsp <= highest + 8 ? *(const uint64_t *)rsp : 0;
     while (count < MAX_CHAIN_DEPTH && frame >= lowest && frame <= highest && frame % 8 == 0) {
         const uint64_t *saved = (const uint64_t *)frame;
 
@@ -52,20 +53,19 @@ static __attribute__((cold, noinline)) bool lose_sample(struct sampling *samplin
 }
 
 /* Whatever stores no sample is passed on, since the time limit's NMI may have merged with it. */
-static inline __attribute__((always_inline)) bool store_sample(struct sampling *sampling,
-                                                               uint32_t slots, uint64_t rip,
-                                                               uint64_t rbp, bool chains,
-                                                               bool by_vector)
+static inline __attribute__((always_inline)) bool
+store_sample(struct sampling *sampling, uint32_t slots, const struct interrupt_frame *frame,
+             uint64_t rbp, bool chains, bool by_vector)
 {
     struct sample *sample = sampling->next;
 
     if (sample > sampling->last)
         return lose_sample(sampling, slots);
-    uint32_t depth = 1 + (chains ? walk_frames(sampling, rbp, &sample->address[1]) : 0);
+    uint32_t depth = 1 + (chains ? walk_stack(sampling, frame->rsp, rbp, &sample->address[1]) : 0);
 
     sample->slots = slots;
     sample->depth = depth;
-    sample->address[0] = rip;
+    sample->address[0] = frame->rip;
     sampling->next = (struct sample *)&sample->address[depth];
     if (by_vector)
         apic_write(APIC_EOI, 0);
@@ -79,7 +79,7 @@ sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame
     uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, NULL);
 
     return slots != PMU_PMI_FOREIGN && slots != PMU_PMI_LATE &&
-           store_sample(sampling, slots, frame->rip, rbp, sampling->chains, sampling->by_vector);
+           store_sample(sampling, slots, frame, rbp, sampling->chains, sampling->by_vector);
 }
 
 /* The usual case makes no call but in its tail, so it saves no register beyond the entry's. */
@@ -89,8 +89,7 @@ sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame
         struct sampling *sampling = context;                                                       \
         if (!pmu_overflow_quickly(&sampling->sampler, &raw_access, NULL))                          \
             return sample_in_general(sampling, frame, rbp);                                        \
-        return store_sample(sampling, sampling->sampler.armed, frame->rip, rbp, chains,            \
-                            by_vector);                                                            \
+        return store_sample(sampling, sampling->sampler.armed, frame, rbp, chains, by_vector);     \
     }
 
 PMI_HANDLER(flat_sample_by_nmi, false, false)

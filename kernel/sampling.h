@@ -4,12 +4,15 @@
 
 #include "kernel/foreign.h"
 #include "kernel/plan.h"
+#include "kernel/symbols.h"
 
 /* In the buffer, one after the other. */
 struct sample {
     uint32_t slots; /* the counters that had overflowed */
     uint32_t depth;
-    uint64_t address[]; /* the sampled one, then return addresses, innermost first */
+    /* The sampled one. With chains, then the word at RSP (or 0), and the frames' return addresses.
+     */
+    uint64_t address[];
 };
 
 #define SAMPLE_SIZE(depth) (sizeof(struct sample) + (depth) * sizeof(uint64_t))
@@ -31,6 +34,7 @@ struct sampling {
     uint64_t buffer_size;
     bool by_vector; /* rather than by NMI */
     bool chains;
+    const struct object *workload;
     uint64_t stack_bottom, stack_top;
     struct pmu *pmu;
     const struct plan *plan;

@@ -210,6 +210,7 @@ static enum status make_buffer(struct sampling *sampling, const struct workload 
         sampling->buffer_size = max_u64(min_u64(memory_scratch_available() / 3, MAX_SAMPLE_BUFFER),
                                         SAMPLING_SMALLEST_BUFFER);
     sampling->buffer = memory_scratch_raw(sampling->buffer_size, PAGE_SIZE);
+    sampling->workload = workload->object;
     sampling->stack_bottom = workload->stack_bottom;
     sampling->stack_top = workload->stack_top;
     return sampling->buffer ? STATUS_OK : log_out_of_memory("the sample buffer");

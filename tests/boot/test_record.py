@@ -104,3 +104,49 @@ def test_a_missing_interrupt_is_named_and_a_late_one_borne(model):
     for profile in run.of("profile"):
         assert profile["samples"] + profile["skipped"] == pytest.approx(1e7 / 10_007, rel=0.02)
     assert run.counts()["instructions"] == 18
+
+
+FRAMELESS = """
+global workload_run, caller, leaf, wrecker
+workload_run:
+    push rbp
+    mov rbp, rsp
+    call caller
+    mov rbp, 0x10
+    call wrecker
+    mov rbp, rsp
+    push qword [rsp]
+    mov [rbp], rbp
+    call wrecker
+    pop rbp
+    pop rax
+    ret
+caller:
+    push rbp
+    mov rbp, rsp
+    mov ecx, 100000
+.again:
+    call leaf
+    dec ecx
+    jnz .again
+    pop rbp
+    ret
+leaf:
+    ret
+wrecker:
+    mov ecx, 100000
+.again:
+    dec ecx
+    jnz .again
+    ret
+"""
+
+
+def test_chains_survive_frameless_functions_and_wrecked_frames(tmp_path):
+    """`wrecker` runs once with RBP at an unmapped page, and once with a frame that is its own."""
+    (tmp_path / "frames.asm").write_text(FRAMELESS)
+    bareperf("record -g -e instructions -c 1009 --folded out frames.asm", cwd=tmp_path)
+    stacks = {line.split()[0] for line in (tmp_path / "out").read_text().splitlines()}
+    assert {stack for stack in stacks if stack.endswith("leaf")} == \
+        {"call_workload;workload_run;caller;leaf"}
+    assert {"wrecker", "call_workload;wrecker"} <= stacks
