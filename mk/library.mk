@@ -1,34 +1,38 @@
-# The counter library by itself, for x86-64 and i386.
+# The counter library, and its optional event-name parser with the tables, for x86-64 and i386.
 
-# The name tables are a member of their own, which the linker takes only if it is asked for.
-LIBRARY_SOURCES = $(wildcard pmu/*.c pmu/events/*.c) $(PMU_TABLES)
+LIBRARY_SOURCES := $(wildcard pmu/*.c)
+# The tables are a member of their own, which the linker takes only if it is asked for.
+EVENT_LIBRARY_SOURCES = $(wildcard pmu/events/*.c) $(PMU_TABLES)
 LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only \
 	-I. -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. -MMD -MP
 # Position-independent code links at any address, whatever the kernel's code model.
 LIBRARY_CFLAGS_x86_64 := -m64 -fpie -mno-red-zone
-LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie -fomit-frame-pointer -mpreferred-stack-boundary=2
+LIBRARY_CFLAGS_i386 := -m32 -march=i686 -fno-pie -fomit-frame-pointer -mpreferred-stack-boundary=2 \
+	-fno-inline-functions-called-once
 
-# $(1) is the architecture and $(2) the archive.
+# $(1) is the architecture and $(2) the folder of its archives.
 define library_rules
 $(BUILD)/library/$(1)/%.o: %.c mk/library.mk
 	@mkdir -p $$(@D)
 	$(Q)$$(CC) $$(LIBRARY_CFLAGS) $$(LIBRARY_CFLAGS_$(1)) -c $$< -o $$@
 
-$(2): $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
+$(2)/libpmu.a: $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
+$(2)/libpmu-events.a: $$(EVENT_LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
+$(2)/libpmu.a $(2)/libpmu-events.a:
 	@mkdir -p $$(@D)
 	$(Q)rm -f $$@
 	$(Q)$$(AR) rcsD $$@ $$^
 
--include $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.d)
+-include $$(patsubst %.c,$(BUILD)/library/$(1)/%.d,$$(LIBRARY_SOURCES) $$(EVENT_LIBRARY_SOURCES))
 endef
 
-$(eval $(call library_rules,x86_64,$(BUILD)/libpmu.a))
-$(eval $(call library_rules,i386,$(BUILD)/i386/libpmu.a))
+$(eval $(call library_rules,x86_64,$(BUILD)))
+$(eval $(call library_rules,i386,$(BUILD)/i386))
 
 .PHONY: library
-library: $(BUILD)/libpmu.a $(BUILD)/i386/libpmu.a ## build libpmu.a for x86-64 and for i386
-all: $(BUILD)/libpmu.a
+all library: $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a
+library: $(BUILD)/i386/libpmu.a $(BUILD)/i386/libpmu-events.a ## build libpmu for x86-64 and i386
 
 # A 32-bit multiboot kernel that links nothing but the library. The library's boot tests put their
 # own main program on the same few lines of machine support.

@@ -72,7 +72,8 @@ static bool load_value(struct pmu_sampler *sampler, struct pmu_counter *counter)
         counter->last_reading = counter->value & state->limits.max;
         return pmu_wrmsr(pmu, state->msr, counter->last_reading);
     }
-    if (!pmu_load_distance(pmu, state, counter->value))
+    if (!pmu_load_distance(pmu, state,
+                           pmu_clamp_period(&pmu->caps, &counter->event, counter->value)))
         return false;
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu->caps.usable);
     if (sampler->order == PMU_PMI_IDLE)
@@ -113,18 +114,18 @@ uint64_t pmu_bank_refresh(struct pmu_bank *bank, struct pmu_counter *counter)
     uint64_t reading;
 
     pmu_rdmsr(bank->sampler.pmu, state->msr, &reading);
-    reading &= state->mask;
     if (!counter->period) {
         counter->value += (reading - counter->last_reading) & state->mask;
         counter->last_reading = reading;
-    } else if (pmu_is_negative(state, reading)) {
-        counter->value = -reading & state->mask;
-    } else {
-        /* It has just overflowed: negating it would give a huge count, and end the sampling. */
-        bool room = reading + state->limits.min < counter->period;
-        counter->value = room ? counter->period - reading : state->limits.min;
+        return 0;
     }
-    return reading;
+    /* Just after an overflow, negating the reading would give a huge count and end the sampling. */
+    int64_t due = state->carry - pmu_signed_reading(state, reading);
+    uint64_t unserved = due > 0 ? 0 : pmu_divide(-due, counter->period) + 1;
+    counter->value = due + unserved * counter->period;
+    if (counter->value > counter->period)
+        counter->value = counter->period;
+    return unserved;
 }
 
 void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
@@ -141,9 +142,10 @@ void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
     sampler->armed &= ~PMU_SLOT_BIT(slot);
     PMU_BARRIER();
 
-    uint64_t reading = pmu_bank_refresh(bank, counter);
+    uint64_t unserved = pmu_bank_refresh(bank, counter);
+    counter->skipped += state->skipped + unserved;
     counter->overflows += state->overflows;
-    sampler->uncounted += state->overflows + (counter->period && !pmu_is_negative(state, reading));
+    sampler->uncounted += state->overflows + (unserved != 0);
     bank->loaded[slot] = NULL;
     set_slots(sampler, sampler->pass.slots & ~PMU_SLOT_BIT(slot));
     if (counter->period)

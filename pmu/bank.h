@@ -12,7 +12,7 @@ enum pmu_result pmu_bank_load(struct pmu_bank *bank, struct pmu_counter *counter
 /* Stops the counter's slot and saves its value, if it is running here. */
 void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter);
 
-/* Brings the saved value of a running counter up to date. Returns its register's value. */
+/* Updates a running counter's saved value. Returns how many periods have ended unserved. */
 uint64_t pmu_bank_refresh(struct pmu_bank *bank, struct pmu_counter *counter);
 
 #endif

@@ -42,7 +42,9 @@ enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
 struct pmu_counter {
     unsigned slot;
     bool started;
-    uint64_t overflows; /* as of the last stop or switch out */
+    /* These two are as of the last stop or switch out. */
+    uint64_t overflows; /* periods that pmu_bank_interrupt() reported */
+    uint64_t skipped;   /* periods that it did not, as the interrupt came too late */
     /* ---- */
     struct pmu_bank *home;
     struct pmu_task *task;

@@ -1,6 +1,7 @@
 #include "period.h"
 #include "access.h"
 #include "cores.h"
+#include "overflow.h"
 #include "support.h"
 
 enum {
@@ -94,6 +95,12 @@ bool pmu_load_distance(struct pmu *pmu, const struct pmu_sampled_counter *counte
 {
     return (!counter->merged_msr || pmu_wrmsr(pmu, counter->merged_msr, PMU_AMD_MERGE_NEGATIVE)) &&
            pmu_wrmsr(pmu, counter->msr, -distance & counter->mask);
+}
+
+int64_t pmu_signed_reading(const struct pmu_sampled_counter *counter, uint64_t reading)
+{
+    return (int64_t)(pmu_is_negative(counter, reading) ? reading | ~counter->mask
+                                                       : reading & counter->mask);
 }
 
 uint64_t pmu_next_distance(struct pmu_sampled_counter *counter, uint64_t skid)

@@ -15,6 +15,9 @@ void pmu_set_period(struct pmu_sampled_counter *counter, uint64_t period);
 bool pmu_load_distance(struct pmu *pmu, const struct pmu_sampled_counter *counter,
                        uint64_t distance);
 
+/* A sampling counter's events since its overflow, which are negative before it. */
+int64_t pmu_signed_reading(const struct pmu_sampled_counter *counter, uint64_t reading);
+
 /* Accounts for an overflow that was `skid` events ago, and returns the distance to load next. */
 uint64_t pmu_next_distance(struct pmu_sampled_counter *counter, uint64_t skid);
 

@@ -1,7 +1,6 @@
 #include "sample.h"
 #include "access.h"
 #include "load.h"
-#include "overflow.h"
 #include "period.h"
 #include "support.h"
 
@@ -131,12 +130,11 @@ static uint32_t settle_totals(struct pmu_sampler *sampler)
         struct pmu_sampled_counter *counter = &sampler->counter[slot];
         uint64_t value;
         pmu_rdmsr(sampler->pmu, counter->msr, &value);
-        value &= counter->mask;
-        if (counter->period && pmu_is_negative(counter, value))
-            value |= ~counter->mask;
-        else if (counter->period)
+        int64_t events =
+            counter->period ? pmu_signed_reading(counter, value) : (int64_t)(value & counter->mask);
+        if (counter->period && events >= 0)
             overflowed |= PMU_SLOT_BIT(slot);
-        counter->total += value;
+        counter->total += events;
     }
     return overflowed;
 }

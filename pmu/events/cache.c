@@ -65,7 +65,7 @@ static const struct row rows[] = {
     ROW(K7, ZEN4, L1D + LOAD, 0x0040, .note = WITH_STORES),
     ROW(ZEN5, ZEN5, L1D + LOAD, 0x0729, .note = WITH_STORES),
     ROW(ZXD, ZXD, L1D + LOAD, 0x0042),
-    ROW(ZXE, ZXE, L1D + LOAD, 0x0568),
+    ROW(ZXE, YONGFENG, L1D + LOAD, 0x0568),
 
     ROW(CORE2, CORE2, L1D + LOAD + MISS, 0x0140),
     ROW(NEHALEM, ICE_LAKE, L1D + LOAD + MISS, 0x0151),
@@ -77,7 +77,7 @@ static const struct row rows[] = {
     ROW(K7, JAGUAR, L1D + LOAD + MISS, 0x0041, .note = WITH_STORES),
     ROW(ZEN1, ZEN5, L1D + LOAD + MISS, 0xc860, .note = WITH_STORES),
     ROW(ZXD, ZXD, L1D + LOAD + MISS, 0x0538),
-    ROW(ZXE, ZXE, L1D + LOAD + MISS, 0x054b),
+    ROW(ZXE, YONGFENG, L1D + LOAD + MISS, 0x054b),
 
     ROW(CORE2, CORE2, L1D + STORE, 0x0f41),
     ROW(NEHALEM, WESTMERE, L1D + STORE, 0x020b),
@@ -87,12 +87,12 @@ static const struct row rows[] = {
     ROW(GOLDMONT, SKYMONT, L1D + STORE, 0x82d0),
     ROW(ZEN1, ZEN5, L1D + STORE, 0x0629),
     ROW(ZXD, ZXD, L1D + STORE, 0x0043),
-    ROW(ZXE, ZXE, L1D + STORE, 0x0669),
+    ROW(ZXE, YONGFENG, L1D + STORE, 0x0669),
 
     ROW(CORE2, CORE2, L1D + STORE + MISS, 0x0141),
     ROW(NEHALEM, WESTMERE, L1D + STORE + MISS, 0x0251),
     ROW(SANDY_BRIDGE, IVY_BRIDGE, L1D + STORE + MISS, 0x0851),
-    ROW(ZXD, ZXE, L1D + STORE + MISS, 0x0562),
+    ROW(ZXD, YONGFENG, L1D + STORE + MISS, 0x0562),
 
     ROW(CORE2, CORE2, L1D + PREFETCH, 0x104e),
     ROW(NEHALEM, WESTMERE, L1D + PREFETCH, 0x014e),
@@ -105,7 +105,7 @@ static const struct row rows[] = {
     ROW(BONNELL, SKYMONT, L1I + LOAD, 0x0380),
     ROW(K7, ZEN3, L1I + LOAD, 0x0080),
     ROW(ZEN4, ZEN5, L1I + LOAD, 0x1f8e, .event_high = 1),
-    ROW(ZXD, ZXE, L1I + LOAD, 0x0300),
+    ROW(ZXD, YONGFENG, L1I + LOAD, 0x0300),
 
     ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),
     ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),
@@ -114,7 +114,7 @@ static const struct row rows[] = {
     ROW(BONNELL, SKYMONT, L1I + LOAD + MISS, 0x0280),
     ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),
     ROW(ZEN4, ZEN5, L1I + LOAD + MISS, 0x188e, .event_high = 1),
-    ROW(ZXD, ZXE, L1I + LOAD + MISS, 0x0301),
+    ROW(ZXD, YONGFENG, L1I + LOAD + MISS, 0x0301),
 
     ROW(ZEN2, ZEN5, LLC + LOAD + MISS, 0x4843, .note = FROM_MEMORY),
 
@@ -131,7 +131,7 @@ static const struct row rows[] = {
     ROW(K7, K8, DTLB + LOAD + MISS, 0x0046, .note = WITH_STORES),
     ROW(K10, JAGUAR, DTLB + LOAD + MISS, 0x0746, .note = WITH_STORES),
     ROW(ZEN1, ZEN5, DTLB + LOAD + MISS, 0xf045, .note = WITH_STORES),
-    ROW(ZXD, ZXE, DTLB + LOAD + MISS, 0x052c),
+    ROW(ZXD, YONGFENG, DTLB + LOAD + MISS, 0x052c),
 
     ROW(CORE2, CORE2, DTLB + STORE + MISS, 0x0808),
     ROW(NEHALEM, WESTMERE, DTLB + STORE + MISS, 0x010c),
@@ -140,7 +140,7 @@ static const struct row rows[] = {
     ROW(GOLDEN_COVE, LION_COVE, DTLB + STORE + MISS, 0x0e13),
     ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608),
     ROW(GOLDMONT_PLUS, SKYMONT, DTLB + STORE + MISS, 0x0e49),
-    ROW(ZXD, ZXE, DTLB + STORE + MISS, 0x0530),
+    ROW(ZXD, YONGFENG, DTLB + STORE + MISS, 0x0530),
 
     ROW(SANDY_BRIDGE, IVY_BRIDGE, ITLB + LOAD, 0x1085, .note = SECOND_LEVEL),
     ROW(HASWELL, BROADWELL, ITLB + LOAD, 0x6085, .note = SECOND_LEVEL),
@@ -159,7 +159,7 @@ static const struct row rows[] = {
     ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),
     ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),
     ROW(ZEN1, ZEN5, ITLB + LOAD + MISS, 0xff85),
-    ROW(ZXD, ZXE, ITLB + LOAD + MISS, 0x0534),
+    ROW(ZXD, YONGFENG, ITLB + LOAD + MISS, 0x0534),
 };
 
 /* Intel counts L3 traffic with an off-core response filter: a request's bits and a response's. */

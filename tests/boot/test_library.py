@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import BUILD, ROOT, SEVEN_EVENTS, bareperf
 
-ARCHIVES = ["libpmu.a", "i386/libpmu.a"]
+FOLDERS = ["", "i386/"]
 DEBUG_EXIT_SUCCESS = 1
 NO_READING = 0xFFFFFFFF
 
@@ -29,8 +29,8 @@ def boot(kernel, model, status=DEBUG_EXIT_SUCCESS, **machine):
 
 
 @functools.cache
-def figures(model):
-    lines = boot("tests/library.elf", model).splitlines()
+def figures(model, fault=None):
+    lines = boot("tests/library.elf", model, fault=fault).splitlines()
     values = {name: int(value) for name, value in map(str.split, lines)}
     assert "error" not in values
     return values
@@ -60,6 +60,14 @@ def test_two_tasks_get_exact_counts_and_rdpmc_only_when_granted(model):
     assert seen["rdpmc-switched-out"] == seen["rdpmc-denied"] == NO_READING
 
 
+@pytest.mark.parametrize("model", ["k7", "skylake"])
+def test_a_task_loses_no_period_to_interrupts_that_come_after_its_switch(model):
+    seen = figures(model, "late-pmi")
+    assert seen["skipped"] > 0
+    assert seen["overflows"] + seen["skipped"] == seen["second-task"] // 10_000
+    assert seen["left"] == -seen["second-task"] % 10_000
+
+
 @pytest.mark.parametrize("model, fence", [("k7", 2), ("yonah", 1), ("skylake", 1)])
 def test_the_reader_takes_four_instructions_a_counter_or_three(model, fence):
     seen = figures(model)
@@ -86,9 +94,11 @@ def test_the_probe_is_quick_and_leaves_a_running_counter_running(model):
     assert 4000 * seen["counters"] < seen["probe"] < 200_000
 
 
-@pytest.mark.parametrize("archive", ARCHIVES)
-def test_the_archive_needs_nothing_and_has_no_writable_data(archive):
-    symbols = re.findall(r"^\w* +(\w) (\S+)$", output_of("nm", built(archive)), re.MULTILINE)
+@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("names", [["libpmu.a"], ["libpmu.a", "libpmu-events.a"]])
+def test_the_archives_need_nothing_and_have_no_writable_data(folder, names):
+    listing = output_of("nm", *(built(folder + name) for name in names))
+    symbols = re.findall(r"^\w* +(\w) (\S+)$", listing, re.MULTILINE)
     defined = {name for kind, name in symbols if kind in "TR"}
     assert "pmu_probe" in defined
     assert all(name.startswith("pmu_") for name in defined)
@@ -96,18 +106,10 @@ def test_the_archive_needs_nothing_and_has_no_writable_data(archive):
     assert [name for kind, name in symbols if kind not in "TtRrU"] == []
 
 
-def code_size(*files):
-    sizes = re.findall(r"^\.text\S* +(\d+)", output_of("size", "-A", *files), re.MULTILINE)
-    return sum(map(int, sizes))
-
-
-def test_the_code_is_under_32_kib():
-    assert 0 < code_size(built("libpmu.a")) < 32 * 1024
-
-
-def test_the_i386_code_is_under_32_kib_without_the_event_name_parser():
-    built("i386/libpmu.a")
-    assert 0 < code_size(*BUILD.glob("library/i386/pmu/*.o")) < 32 * 1024
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_code_and_constants_are_under_32_kib(folder):
+    totals = output_of("size", "--totals", built(folder + "libpmu.a")).splitlines()[-1]
+    assert 0 < int(totals.split()[0]) < 32 * 1024
 
 
 @pytest.mark.slow

@@ -81,6 +81,7 @@ static void switch_tasks(void)
     show("first-task", pmu_counter_read(&bank, &first));
     show("second-task", pmu_counter_read(&bank, &second));
     show("overflows", sampled.overflows);
+    show("skipped", sampled.skipped);
     show("left", pmu_counter_read(&bank, &sampled));
     show("rdpmc-granted", run_task(&granted, user_rdpmc, pmu_rdpmc_index(first.slot)));
     show("rdpmc-switched-out", user_run(user_rdpmc, pmu_rdpmc_index(first.slot)));
