@@ -6,7 +6,8 @@ TARGET = $(DESTDIR)$(PREFIX)
 PACKAGE = $(BUILD)/bareperf_$(VERSION)_amd64.deb
 PACKAGE_TREE = $(BUILD)/deb
 HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host
-PUBLIC_HEADERS = $(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))
+PUBLIC_HEADERS = $(sort $(shell realpath --relative-to=. \
+	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))))
 WORKLOAD_HEADERS = $(wildcard include/*)
 
 # What the command reads at run time. Other parts add theirs.
@@ -31,13 +32,13 @@ install: install-products ## install under PREFIX (/usr/local), staged in DESTDI
 
 install-files: uninstall
 	$(Q)$(call copy,$(RUNTIME_FILES),$(TARGET)/lib/bareperf)
-	$(Q)$(call copy,$(sort $(PUBLIC_HEADERS:$(CURDIR)/%=%)),$(TARGET)/include)
+	$(Q)$(call copy,$(PUBLIC_HEADERS),$(TARGET)/include)
 	$(Q)install -m 644 $(WORKLOAD_HEADERS) "$(TARGET)/include"
 	$(Q)$(call copy,README.md LICENSE docs,$(TARGET)/share/doc/bareperf)
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
 	$(Q)ln -s ../lib/bareperf/scripts/bareperf "$(TARGET)/bin/bareperf"
-	$(Q)install -m 644 $(BUILD)/libpmu.a "$(TARGET)/lib"
+	$(Q)install -m 644 $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a "$(TARGET)/lib"
 	$(Q)sed 's/@VERSION@/$(VERSION)/' scripts/packaging/pmu.pc >"$(TARGET)/lib/pkgconfig/pmu.pc"
 	$(Q)$(HOST_MODULE).manpage >"$(TARGET)/share/man/man1/bareperf.1"
 	$(Q)$(HOST_MODULE).completion >"$(TARGET)/share/bash-completion/completions/bareperf"
@@ -45,7 +46,8 @@ install-files: uninstall
 uninstall: ## remove what `make install` put under PREFIX
 	$(Q)[ ! -d "$(TARGET)" ] || (cd "$(TARGET)" && \
 		rm -rf lib/bareperf share/doc/bareperf && \
-		rm -f bin/bareperf lib/libpmu.a lib/pkgconfig/pmu.pc share/man/man1/bareperf.1 \
+		rm -f bin/bareperf lib/libpmu.a lib/libpmu-events.a lib/pkgconfig/pmu.pc \
+			share/man/man1/bareperf.1 \
 			share/bash-completion/completions/bareperf \
 			$(WORKLOAD_HEADERS) $(addprefix include/,$(PUBLIC_HEADERS)))
 
