@@ -1,9 +1,9 @@
-/* Sums a 4 MiB matrix by `rows` or by `columns`: the same instructions, in another order. */
+/* Sums a 16 MiB matrix by `rows` or by `columns`: the same instructions, in another order. */
 #include <bareperf.h>
 #include <stdint.h>
 #include <string.h>
 
-#define SIDE 1024
+#define SIDE 2048
 
 static uint32_t *matrix;
 static size_t outer_stride, inner_stride;

@@ -14,13 +14,14 @@ static bool is_function(const struct elf *elf, const struct elf_symbol *symbol)
            (symbol->type == STT_NOTYPE && !strchr(name, '.'));
 }
 
-static size_t underscores(const char *name)
+/* Leading underscores mark a library's inner names, and a dot marks a section's. */
+static size_t obscurity(const char *name)
 {
     size_t count = 0;
 
     while (name[count] == '_')
         count++;
-    return count;
+    return *name == '.' ? SIZE_MAX : count;
 }
 
 /* Of several names for one address, the first is the one that a programmer would use. */
@@ -32,7 +33,7 @@ static int by_address(const void *a, const void *b)
         return compare_u64(left->start, right->start);
     if (left->size != right->size)
         return compare_u64(right->size, left->size);
-    int order = compare_u64(underscores(left->name), underscores(right->name));
+    int order = compare_u64(obscurity(left->name), obscurity(right->name));
 
     return order ? order : strcmp(left->name, right->name);
 }
@@ -56,6 +57,13 @@ size_t functions_collect(const struct elf *elf, const uint64_t *section_addresse
 
         functions[count++] =
             (struct symbol){base + symbol->value, symbol->size, elf_symbol_name(elf, symbol)};
+    }
+    for (size_t i = 1; i < elf->section_count; i++) {
+        const struct elf_section *section = &elf->sections[i];
+        uint64_t start = bias + (section_addresses ? section_addresses[i] : section->addr);
+
+        if (elf_is_code(section) && section->size)
+            functions[count++] = (struct symbol){start, 0, elf_section_name(elf, section)};
     }
     sort(functions, count, sizeof(*functions), by_address);
     for (size_t i = 0; i < count; i++)

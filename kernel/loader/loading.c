@@ -11,10 +11,11 @@ enum status loading_refuse(const struct file *file, const struct problem *proble
 }
 
 bool loading_describe(struct workload *workload, const struct elf *elf, struct object described,
-                      const uint64_t *section_addresses)
+                      const uint64_t *section_addresses, const struct symbol *stubs)
 {
     struct object *object = SCRATCH_ARRAY(struct object, 1);
-    struct symbol *functions = SCRATCH_ARRAY(struct symbol, elf->symbol_count);
+    struct symbol *functions =
+        SCRATCH_ARRAY(struct symbol, elf->symbol_count + elf->section_count + 1);
 
     if (!object || !functions)
         return false;
@@ -23,6 +24,8 @@ bool loading_describe(struct workload *workload, const struct elf *elf, struct o
     object->crc32 = crc32_update(0, elf->data, elf->size);
     object->symbols = functions;
     object->symbol_count = functions_collect(elf, section_addresses, object->bias, functions);
+    if (stubs)
+        functions[object->symbol_count++] = *stubs;
     workload->object = object;
     return true;
 }

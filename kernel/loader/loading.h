@@ -13,10 +13,11 @@ enum status loading_refuse(const struct file *file, const struct problem *proble
 
 /*
  * Makes `workload->object` from `described`, adding the file's name, checksum and functions.
- * `section_addresses` is as for functions_collect(). False: out of memory.
+ * `section_addresses` is as for functions_collect(). `stubs`, unless NULL, is code that follows
+ * the file's own. False: out of memory.
  */
 bool loading_describe(struct workload *workload, const struct elf *elf, struct object described,
-                      const uint64_t *section_addresses);
+                      const uint64_t *section_addresses, const struct symbol *stubs);
 
 /*
  * Memory that every run finds as the first one did. Only the pages that some run has written are

@@ -93,7 +93,7 @@ static bool allocate(struct workload *workload, const struct program *program)
         .user = true,
     };
 
-    return loading_describe(workload, &program->elf, code, NULL) &&
+    return loading_describe(workload, &program->elf, code, NULL, NULL) &&
            restorable_map(&stack, MAP_USER | (executable->executable_stack ? MAP_EXECUTE : 0)) &&
            capture_create() && space_create();
 }

@@ -152,9 +152,11 @@ static enum status load(struct workload *workload, const struct file *file, int 
 
     if (!object || status != STATUS_OK)
         return status;
-    struct object code = {.start = LINK_BASE, .end = object->link.code_end};
+    const struct link *link = &object->link;
+    struct object code = {.start = LINK_BASE, .end = LINK_BASE + link->parts[PART_CODE].size};
+    struct symbol stubs = {link->code_end, 0, ".plt"};
 
-    if (!loading_describe(workload, &object->elf, code, object->link.section_addresses) ||
+    if (!loading_describe(workload, &object->elf, code, link->section_addresses, &stubs) ||
         !capture_create() || !runtime_create(workload, memory_scratch_available() / 2))
         return log_out_of_memory("the workload's heap");
     object->setup = address_of(object, "workload_setup");

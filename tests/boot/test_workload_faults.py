@@ -1,0 +1,66 @@
+"""Whatever a workload does wrong is named, and the next command still runs."""
+
+import re
+
+import pytest
+
+from support import bareperf
+from support.workloads import EXAMPLES, SOURCES, error, output, stats
+
+FAULTY = SOURCES / "faulty.c"
+LIMITED = "--limit 0.05 -e instructions"
+
+IN_BOTH_RINGS = {
+    "null": (3, r"page fault writing unmapped address 0x0 \(null pointer\) in null\+"),
+    "call_null": (3, r"executing unmapped address 0x0 \(null pointer\).*called from call_null"),
+    "invalid": (3, r"invalid opcode \(ud2\) in invalid\+"),
+    "recurse": (3, r"\(stack overflow\) in recurse\+"),
+    "wreck": (3, r"\(wrecked stack pointer\) in wreck\+"),
+    "divide": (3, r"divide error in divide\+"),
+    "write_code": (3, r"writing protected address \w+ in write_code\+"),
+    "run_data": (3, r"executing protected address .*called from run_data"),
+    "spin": (124, r"timed out: stopped in spin\+\w+ at the limit of 0.050 seconds"),
+}
+IN_RING = {
+    0: {
+        **IN_BOTH_RINGS,
+        "hang": (124, r"timed out: stopped in hang\+"),
+        "halt": (124, r"timed out: stopped in halt\+"),
+        "system_call": (3, r"a system call, which only a static executable can make"),
+        "assertion": (3, r"failed the assertion 'zero == 1' at .*faulty.c:\d+ in assertion"),
+        "setup": (3, r"invalid opcode \(ud2\) in invalid\+"),
+        "check": (3, r"\(null pointer\) in null\+"),
+        "fail": (1, r"failed its own check: workload_check returned -5"),
+    },
+    3: {
+        **IN_BOTH_RINGS,
+        "hang": (3, r"general protection fault in hang\+"),
+        "assertion": (3, r"aborted \(SIGABRT\)"),
+    },
+}
+
+
+def flags_for(ring):
+    return {"CFLAGS": "-DWHOLE_PROGRAM" if ring else ""}
+
+
+@pytest.mark.parametrize("model", ["skylake", "zen2"])
+@pytest.mark.parametrize("ring", IN_RING)
+def test_each_fault_is_named_and_leaves_the_image_working(ring, model):
+    ways = IN_RING[ring]
+    request = stats(*(f"{FAULTY} {way}" for way in ways), EXAMPLES / "loop.asm", options=LIMITED)
+    run = bareperf(request, model=model, env=flags_for(ring), status=3)
+    assert run.statuses() == [status for status, _ in ways.values()] + [0]
+    for index, (way, (_, message)) in enumerate(ways.items()):
+        assert re.search(message, error(run, index)), way
+        assert output(run, index) == (b"" if way == "setup" else b"before\n"), way
+    assert run.counts(len(ways)) == {"instructions": 2_000_001}
+
+
+@pytest.mark.parametrize("ring", IN_RING)
+def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
+    request = [f"stat -C 1 {LIMITED}", f"record --warmup 0 -c 100000 {LIMITED}",
+               f"record --warmup 0 --pmi vector -c 100000 {LIMITED}"]
+    run = bareperf(" ; ".join(f"{command} {FAULTY} spin" for command in request), smp=2,
+                   env=flags_for(ring), status=124)
+    assert run.statuses() == [124] * len(request)
