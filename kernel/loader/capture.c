@@ -15,62 +15,57 @@ struct PACKED piece {
     char bytes[];
 };
 
+/* The time limit may stop a write at any point, so each is made visible by one last store. */
 static struct {
-    char *start, *next, *end;
-    struct piece *last;
-    uint64_t dropped;
+    struct piece *first, *last;
+    uint64_t size, dropped;
 } buffer;
 
 bool capture_create(void)
 {
-    uint64_t size = min_u64(memory_scratch_available() / MEMORY_SHARE, LARGEST_OUTPUT);
-
-    buffer.start = memory_scratch_raw(size, 1);
-    buffer.end = buffer.start + size;
-    return buffer.start;
+    buffer.size = min_u64(memory_scratch_available() / MEMORY_SHARE, LARGEST_OUTPUT);
+    buffer.first = memory_scratch_raw(sizeof(struct piece) + buffer.size, 1);
+    return buffer.first;
 }
 
 void capture_clear(void)
 {
-    buffer.next = buffer.start;
-    buffer.last = NULL;
+    *buffer.first = (struct piece){.stream = STREAM_OUTPUT};
+    buffer.last = buffer.first;
     buffer.dropped = 0;
 }
 
-static bool open_piece(unsigned stream)
+static char *end_of(struct piece *piece)
 {
-    if (buffer.last && buffer.last->stream == stream)
-        return true;
-    if ((size_t)(buffer.end - buffer.next) < sizeof(struct piece))
-        return false;
-    buffer.last = (struct piece *)buffer.next;
-    *buffer.last = (struct piece){.stream = stream};
-    buffer.next = buffer.last->bytes;
-    return true;
+    return piece->bytes + piece->size;
+}
+
+static uint64_t room(void)
+{
+    return buffer.dropped ? 0 : buffer.first->bytes + buffer.size - end_of(buffer.last);
 }
 
 void capture_write(unsigned stream, const void *bytes, size_t size)
 {
-    size_t kept = 0;
+    if (buffer.last->stream != stream && room() >= sizeof(struct piece)) {
+        struct piece *piece = (struct piece *)end_of(buffer.last);
 
-    if (!buffer.dropped && open_piece(stream)) {
-        kept = min_u64(size, buffer.end - buffer.next);
-        memcpy(buffer.next, bytes, kept);
-        buffer.next += kept;
-        buffer.last->size += kept;
+        *piece = (struct piece){.stream = stream};
+        __atomic_store_n(&buffer.last, piece, __ATOMIC_RELEASE);
     }
+    size_t kept = buffer.last->stream == stream ? min_u64(size, room()) : 0;
+
+    memcpy(end_of(buffer.last), bytes, kept);
+    buffer.last->size += kept;
     buffer.dropped += size - kept;
 }
 
 void capture_report(void)
 {
-    for (const char *at = buffer.start; at < buffer.next;) {
-        const struct piece *piece = (const struct piece *)at;
-
+    for (struct piece *piece = buffer.first; piece <= buffer.last;
+         piece = (struct piece *)end_of(piece))
         report_output(piece->stream, piece->bytes, piece->size);
-        at = piece->bytes + piece->size;
-    }
     if (buffer.dropped)
         log_note("the last %'lu bytes of the workload's output are not shown: only %'lu are kept",
-                 buffer.dropped, (uint64_t)(buffer.end - buffer.start));
+                 buffer.dropped, buffer.size);
 }

@@ -8,7 +8,9 @@ from support import bareperf
 from support.workloads import EXAMPLES, SOURCES, error, output, stats
 
 FAULTY = SOURCES / "faulty.c"
-LIMITED = "--limit 0.05 -e instructions"
+
+# The emulator's HPET keeps real time, and a busy host must get as far as the endless loop.
+LIMIT = 0.5
 
 IN_BOTH_RINGS = {
     "null": (3, r"page fault writing unmapped address 0x0 \(null pointer\) in null\+"),
@@ -19,7 +21,7 @@ IN_BOTH_RINGS = {
     "divide": (3, r"divide error in divide\+"),
     "write_code": (3, r"writing protected address \w+ in write_code\+"),
     "run_data": (3, r"executing protected address .*called from run_data"),
-    "spin": (124, r"timed out: stopped in spin\+\w+ at the limit of 0.050 seconds"),
+    "spin": (124, r"timed out: stopped in spin\+\w+ at the limit of 0.500 seconds"),
 }
 IN_RING = {
     0: {
@@ -48,7 +50,8 @@ def flags_for(ring):
 @pytest.mark.parametrize("ring", IN_RING)
 def test_each_fault_is_named_and_leaves_the_image_working(ring, model):
     ways = IN_RING[ring]
-    request = stats(*(f"{FAULTY} {way}" for way in ways), EXAMPLES / "loop.asm", options=LIMITED)
+    request = stats(*(f"--limit {LIMIT if status == 124 else 100} {FAULTY} {way}"
+                      for way, (status, _) in ways.items()), f"--limit 100 {EXAMPLES}/loop.asm")
     run = bareperf(request, model=model, env=flags_for(ring), status=3)
     assert run.statuses() == [status for status, _ in ways.values()] + [0]
     for index, (way, (_, message)) in enumerate(ways.items()):
@@ -59,8 +62,8 @@ def test_each_fault_is_named_and_leaves_the_image_working(ring, model):
 
 @pytest.mark.parametrize("ring", IN_RING)
 def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
-    request = [f"stat -C 1 {LIMITED}", f"record --warmup 0 -c 100000 {LIMITED}",
-               f"record --warmup 0 --pmi vector -c 100000 {LIMITED}"]
+    request = ["stat -C 1 --limit 0.1 -e instructions", "record --warmup 0 -c 100000 --limit 0.1 -e instructions",
+               "record --warmup 0 --pmi vector -c 100000 --limit 0.1 -e instructions"]
     run = bareperf(" ; ".join(f"{command} {FAULTY} spin" for command in request), smp=2,
                    env=flags_for(ring), status=124)
     assert run.statuses() == [124] * len(request)

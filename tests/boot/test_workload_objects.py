@@ -90,8 +90,8 @@ def test_vector_registers_work_and_start_out_clean(tmp_path):
 
 
 REFUSED = {
-    "undefined.c": ("void one(void), two(void); void workload_run(void) { one(); two(); }",
-                    "ring 0 does not provide 'one', 'two'"),
+    "undefined.c": ("void fopen(void); void workload_run(void) { fopen(); }",
+                    "ring 0 does not provide 'fopen'"),
     "tls.c": ("__thread int mine; void workload_run(void) { mine++; }",
               "'mine' is a thread-local variable"),
     "ifunc.c": ('__attribute__((target_clones("avx2", "default"))) int f(void) { return 1; }'

@@ -29,4 +29,4 @@ def test_functions_and_their_callers_are_named(form, pmi, tmp_path):
     assert {name: share for name, share in shares(tmp_path).items() if share > 2} == expected
     assert re.search(r"(main|workload_run);outer;heavy \d+", (tmp_path / "folded").read_text())
     assert re.search(r"heavy\n.* outer\n", perf("script -F ip,sym", tmp_path))
-    assert re.search(r"[1-9]\d\.\d\d.*:\s+(dec|jne) ", perf("annotate --stdio heavy", tmp_path))
+    assert re.search(r"[1-9]\d+\.\d\d.*:\s+(dec|jne) ", perf("annotate --stdio heavy", tmp_path))

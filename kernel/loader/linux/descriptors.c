@@ -1,5 +1,7 @@
 #include "kernel/loader/linux/descriptors.h"
 
+#include "lib/libc.h"
+
 static struct open_file *descriptors[MAX_DESCRIPTORS];
 
 /* One more than can be in use, so that there is always one to fill in. */
@@ -7,8 +9,8 @@ static struct open_file open_files[MAX_DESCRIPTORS + 1];
 
 void descriptors_reset(void)
 {
-    for (uint32_t descriptor = 0; descriptor < MAX_DESCRIPTORS; descriptor++)
-        descriptor_close(descriptor);
+    memset(descriptors, 0, sizeof(descriptors));
+    memset(open_files, 0, sizeof(open_files));
     descriptor_open((struct node){.kind = NODE_NULL}, O_RDONLY);
     descriptor_open((struct node){.kind = NODE_STDOUT}, O_WRONLY);
     descriptor_open((struct node){.kind = NODE_STDERR}, O_WRONLY);

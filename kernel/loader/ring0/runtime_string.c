@@ -33,10 +33,10 @@ static unsigned digit_value(char c)
     return to_lower(c) >= 'a' && to_lower(c) <= 'z' ? to_lower(c) - 'a' + 10 : LARGEST_BASE;
 }
 
-/* The magnitude stops at UINT64_MAX. */
-static uint64_t read_integer(const char *text, const char **end, unsigned base, bool *negative)
+/* The magnitude stops growing once it is above UINT64_MAX. */
+static uint128_t read_integer(const char *text, const char **end, unsigned base, bool *negative)
 {
-    uint64_t magnitude = 0;
+    uint128_t magnitude = 0;
 
     if (end)
         *end = text;
@@ -51,9 +51,8 @@ static uint64_t read_integer(const char *text, const char **end, unsigned base, 
         base = *text == '0' ? 8 : 10;
     }
     for (; digit_value(*text) < min_u64(base, LARGEST_BASE); text++) {
-        uint128_t next = (uint128_t)magnitude * base + digit_value(*text);
-
-        magnitude = next > UINT64_MAX ? UINT64_MAX : next;
+        if (magnitude <= UINT64_MAX)
+            magnitude = magnitude * base + digit_value(*text);
         if (end)
             *end = text + 1;
     }
@@ -63,17 +62,21 @@ static uint64_t read_integer(const char *text, const char **end, unsigned base, 
 static uint64_t runtime_strtoul(const char *text, const char **end, int base)
 {
     bool negative;
-    uint64_t magnitude = read_integer(text, end, base, &negative);
+    uint128_t magnitude = read_integer(text, end, base, &negative);
 
+    if (magnitude > UINT64_MAX)
+        return UINT64_MAX;
     return negative ? -magnitude : magnitude;
 }
 
 static int64_t runtime_strtol(const char *text, const char **end, int base)
 {
     bool negative;
-    uint64_t magnitude = read_integer(text, end, base, &negative);
+    uint128_t magnitude = read_integer(text, end, base, &negative);
 
-    return negative ? -min_u64(magnitude, BIT(63)) : min_u64(magnitude, INT64_MAX);
+    if (magnitude > INT64_MAX)
+        return negative ? INT64_MIN : INT64_MAX;
+    return negative ? -magnitude : magnitude;
 }
 
 static int64_t runtime_atol(const char *text)

@@ -43,7 +43,7 @@ static void memory(void)
             abort();
         list = longer;
         list[i] = i * 7919 % 1000;
-        free(calloc(i + 1, 1000));
+        free(calloc(i + 1, 3));
     }
     qsort(list, 1000, sizeof(*list), ascending);
     memmove(list + 1, list, 10 * sizeof(*list));

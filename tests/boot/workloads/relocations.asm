@@ -33,7 +33,7 @@ workload_check:
     expect rdx, [pointer]
     expect edx, [narrow]
     expect qword [abs datum], 1234
-    expect rdx, [datum wrt ..gotpcrel]
+    expect rdx, [datum wrt ..got]
     lea rcx, [_GLOBAL_OFFSET_TABLE_]
     mov rax, [from_got]
     add rax, rcx
