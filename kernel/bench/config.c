@@ -4,30 +4,28 @@
 #include "lib/libc.h"
 #include "lib/number.h"
 #include "lib/string.h"
-#include "pmu/registers.h"
 
 #define LARGEST_EVENT 0xfff  /* AMD's have twelve bits */
 #define LARGEST_UMASK 0xffff /* Intel's newest have sixteen */
 
+#define MSR_PREFIX      "msr_"
 #define NO_BREAK_SPACE  "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
     const char *name;
     uint64_t most; /* 0 for a field that takes no value */
-    uint64_t select_bit;
-    uint32_t msr;
 } fields[CONFIG_FIELDS] = {
-    [CONFIG_CMSK] = {"CMSK", .most = 0xff},
-    [CONFIG_ANY_THREAD] = {"AnyT", .select_bit = PMU_SELECT_ANY_THREAD},
-    [CONFIG_EDGE] = {"EDG", .select_bit = PMU_SELECT_EDGE},
-    [CONFIG_INVERT] = {"INV", .select_bit = PMU_SELECT_INVERT},
-    [CONFIG_TAKEN_ALONE] = {"TakenAlone", .most = 0},
-    [CONFIG_COUNTER] = {"CTR", .most = PMU_MAX_GENERAL - 1},
-    [CONFIG_MSR_3F6H] = {"MSR_3F6H", UINT64_MAX, .msr = PMU_MSR_PEBS_LD_LAT},
-    [CONFIG_MSR_PF] = {"MSR_PF", UINT64_MAX, .msr = PMU_MSR_PEBS_FRONTEND},
-    [CONFIG_MSR_RSP0] = {"MSR_RSP0", UINT64_MAX, .msr = PMU_MSR_OFFCORE_RSP0},
-    [CONFIG_MSR_RSP1] = {"MSR_RSP1", UINT64_MAX, .msr = PMU_MSR_OFFCORE_RSP1},
+    [CONFIG_CMSK] = {"CMSK", 0xff},
+    [CONFIG_ANY_THREAD] = {"AnyT", 0},
+    [CONFIG_EDGE] = {"EDG", 0},
+    [CONFIG_INVERT] = {"INV", 0},
+    [CONFIG_TAKEN_ALONE] = {"TakenAlone", 0},
+    [CONFIG_COUNTER] = {"CTR", PMU_MAX_GENERAL - 1},
+    [CONFIG_MSR_3F6H] = {"MSR_3F6H", UINT64_MAX},
+    [CONFIG_MSR_PF] = {"MSR_PF", UINT64_MAX},
+    [CONFIG_MSR_RSP0] = {"MSR_RSP0", UINT64_MAX},
+    [CONFIG_MSR_RSP1] = {"MSR_RSP1", UINT64_MAX},
 };
 
 /* Lines pasted from a web page bring no-break spaces, and joined files a byte-order mark. */
@@ -55,14 +53,14 @@ static const char *end_of_word(const char *text)
     return text;
 }
 
-/* Removes what stands before the next dot from `*code`, which becomes NULL after the last part. */
-static char *take_part(char **code)
+/* Removes what stands before `separator` from `*text`, which becomes NULL after the last part. */
+static char *take_part(char **text, char separator)
 {
-    char *part = *code, *dot = strchr(part, '.');
+    char *part = *text, *end = strchr(part, separator);
 
-    if (dot)
-        *dot = '\0';
-    *code = dot ? dot + 1 : NULL;
+    if (end)
+        *end = '\0';
+    *text = end ? end + 1 : NULL;
     return part;
 }
 
@@ -93,14 +91,12 @@ static bool parse_field_value(enum config_field field, const char *text, struct 
 
 static bool parse_field(char *text, struct config_line *line, struct problem *problem)
 {
-    struct suggestion suggestion = {.word = text};
-    char *equals = strchr(text, '=');
+    const char *name = take_part(&text, '=');
+    struct suggestion suggestion = {.word = name};
 
-    if (equals)
-        *equals = '\0';
     for (unsigned field = 0; field < CONFIG_FIELDS; field++) {
-        if (same_name(text, fields[field].name))
-            return parse_field_value(field, equals ? equals + 1 : NULL, line, problem);
+        if (same_name(name, fields[field].name))
+            return parse_field_value(field, text, line, problem);
         suggestion_offer(&suggestion, fields[field].name);
     }
     return problem_unknown(problem, "field", &suggestion,
@@ -108,19 +104,17 @@ static bool parse_field(char *text, struct config_line *line, struct problem *pr
                            "MSR_RSP0 and MSR_RSP1");
 }
 
-/* `line->name` holds the code. */
-static bool parse_code(struct config_line *line, struct problem *problem)
+/* `rest` is a copy of `line->name`, to be cut up. */
+static bool parse_code(char *rest, struct config_line *line, struct problem *problem)
 {
-    char copy[sizeof(line->name)], *rest = memcpy(copy, line->name, sizeof(copy));
-
-    if (!parse_hex(take_part(&rest), LARGEST_EVENT, &line->event) || !rest ||
-        !parse_hex(take_part(&rest), LARGEST_UMASK, &line->umask))
+    if (!parse_hex(take_part(&rest, '.'), LARGEST_EVENT, &line->event) || !rest ||
+        !parse_hex(take_part(&rest, '.'), LARGEST_UMASK, &line->umask))
         return problem_set(problem,
                            "'%.60s' is not an event and a unit mask in hexadecimal: write a line "
                            "such as 'C0.00 INST_RETIRED', or start a comment with #",
                            line->name);
     while (rest)
-        if (!parse_field(take_part(&rest), line, problem))
+        if (!parse_field(take_part(&rest, '.'), line, problem))
             return false;
     return true;
 }
@@ -134,13 +128,62 @@ static bool copy_name(struct config_line *line, const char *start, const char *e
     return true;
 }
 
-static bool parse_line(const char *code, struct config_line *line, struct problem *problem)
+static bool parse_msr(const char *text, uint32_t *msr)
 {
-    const char *code_end = end_of_word(code), *name = skip_space(code_end), *name_end = name;
+    const char *digits = after_prefix(text, MSR_PREFIX);
+    uint64_t address = 0;
+    bool valid = digits && parse_hex(digits, UINT32_MAX, &address);
 
-    *line = (struct config_line){0};
-    if (!copy_name(line, code, code_end, problem) || !parse_code(line, problem))
+    *msr = address;
+    return valid;
+}
+
+static bool parse_write(char *text, struct config_line *line, struct problem *problem)
+{
+    if (line->write_count == CONFIG_MAX_WRITES)
+        return problem_set(problem, "a line may write at most %d MSRs", CONFIG_MAX_WRITES);
+    struct msr_value *write = &line->writes[line->write_count++];
+    char *value = text;
+    const char *name = take_part(&value, '='),
+               *end = value ? scan_number(value, &write->value) : NULL;
+
+    if (parse_msr(name, &write->msr) && end && !*end)
+        return true;
+    return problem_set(problem, "'%.60s' is no write such as msr_700=0x408F34", name);
+}
+
+/* Reads the word at `*text` into `line` and moves past it. `*is_last` is false after writes. */
+static bool parse_word(const char **text, struct config_line *line, bool *is_last,
+                       struct problem *problem)
+{
+    const char *start = *text, *end = end_of_word(start);
+    char copy[sizeof(line->name)], *rest = copy;
+
+    *text = skip_space(end);
+    if (!copy_name(line, start, end, problem))
         return false;
+    memcpy(copy, line->name, sizeof(copy));
+    line->reads_msr |= after_prefix(copy, MSR_PREFIX) != NULL;
+    *is_last = !line->reads_msr || !strchr(copy, '=');
+    if (!line->reads_msr)
+        return parse_code(copy, line, problem);
+    if (*is_last)
+        return parse_msr(copy, &line->counter_msr) ||
+               problem_set(problem, "'%.60s' is no register to read, such as msr_706", copy);
+    while (rest)
+        if (!parse_write(take_part(&rest, '.'), line, problem))
+            return false;
+    return true;
+}
+
+static bool parse_line(const char *name, struct config_line *line, struct problem *problem)
+{
+    *line = (struct config_line){0};
+    for (bool is_last = false; !is_last;)
+        if (!parse_word(&name, line, &is_last, problem))
+            return false;
+    const char *name_end = name;
+
     /* Taken for a name, a field that strayed from its code would silently count another event. */
     if (*name == '.')
         return problem_set(problem, "a space parts '%.60s' from its fields: remove it", line->name);
@@ -166,59 +209,4 @@ enum config_result config_next(struct config_reader *reader, struct config_line 
             return parse_line(start, line, problem) ? CONFIG_LINE : CONFIG_BAD;
     }
     return CONFIG_END;
-}
-
-static bool has_field(const struct config_line *line, enum config_field field)
-{
-    return line->given >> field & 1;
-}
-
-static uint64_t select_of(const struct config_line *line)
-{
-    uint64_t select = (line->event & PMU_SELECT_EVENT) | (line->umask << 8 & PMU_SELECT_UMASK) |
-                      (line->event << 24 & PMU_SELECT_EVENT_HIGH) |
-                      (line->umask << 32 & PMU_SELECT_UMASK2) |
-                      line->values[CONFIG_CMSK] << PMU_SELECT_THRESHOLD_SHIFT;
-
-    for (unsigned field = 0; field < CONFIG_FIELDS; field++)
-        if (has_field(line, field))
-            select |= fields[field].select_bit;
-    return select;
-}
-
-/* A line may name both off-core registers; the event's code says which of them it reads. */
-static bool set_filter(const struct config_line *line, struct pmu_event *event)
-{
-    bool wanted = false;
-
-    for (unsigned field = 0; field < CONFIG_FIELDS; field++) {
-        if (!has_field(line, field) || !fields[field].msr)
-            continue;
-        if (fields[field].msr == event->extra_msr) {
-            event->extra_value = line->values[field];
-            return true;
-        }
-        wanted = true;
-    }
-    return !wanted;
-}
-
-void config_make_event(const struct config_line *line, const struct pmu_caps *caps,
-                       struct pmu_event *event)
-{
-    bool amd = caps->features & PMU_HAS_AMD_REGISTERS;
-
-    pmu_event_raw(caps, select_of(line), PMU_RING_ALL, event);
-    if (event->status == PMU_NOT_SUPPORTED)
-        return;
-    event->alone |= has_field(line, CONFIG_TAKEN_ALONE);
-    if (has_field(line, CONFIG_COUNTER))
-        event->slots &= PMU_SLOT_BIT(line->values[CONFIG_COUNTER]);
-    /* The other vendor has bits in the same places, which mean something else. */
-    if ((amd ? line->umask : line->event) > 0xff)
-        pmu_event_unsupported(event, "its code is too wide for this vendor's CPUs");
-    else if (!event->slots)
-        pmu_event_unsupported(event, "this CPU cannot count it on the counter that CTR names");
-    else if (!set_filter(line, event))
-        pmu_event_unsupported(event, "on this CPU it does not use the MSR that the line sets");
 }

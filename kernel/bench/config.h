@@ -3,7 +3,10 @@
  *
  *     EVENT.UMASK[.FIELD]... [NAME] [# comment]
  *
- * with the event and the unit mask in hexadecimal, as in `0E.01.CMSK=1.INV STALL_CYCLES`.
+ * with the event and the unit mask in hexadecimal, as in `0E.01.CMSK=1.INV STALL_CYCLES`. A
+ * counter that only RDMSR can read has its set-up, if any, and its register in place of the code:
+ *
+ *     [msr_ADDRESS=VALUE[.msr_ADDRESS=VALUE]...] msr_ADDRESS [NAME] [# comment]
  */
 #ifndef KERNEL_BENCH_CONFIG_H
 #define KERNEL_BENCH_CONFIG_H
@@ -11,8 +14,9 @@
 #include "lib/problem.h"
 #include "pmu/event.h"
 
-#define CONFIG_MAX_SIZE MIB
-#define CONFIG_MAX_NAME 255
+#define CONFIG_MAX_SIZE   MIB
+#define CONFIG_MAX_NAME   255
+#define CONFIG_MAX_WRITES 8
 
 enum config_field {
     CONFIG_CMSK,
@@ -28,11 +32,21 @@ enum config_field {
     CONFIG_FIELDS,
 };
 
+struct msr_value {
+    uint32_t msr;
+    uint64_t value;
+};
+
 struct config_line {
     char name[CONFIG_MAX_NAME + 1]; /* the code as it was written, if the line has no name */
     uint64_t event, umask;
     unsigned given; /* a bit for each field that the line has */
     uint64_t values[CONFIG_FIELDS];
+
+    bool reads_msr; /* then these apply instead */
+    uint32_t counter_msr;
+    unsigned write_count;
+    struct msr_value writes[CONFIG_MAX_WRITES];
 };
 
 /* Start with `{.next = text}`. */
@@ -50,7 +64,8 @@ enum config_result {
 enum config_result config_next(struct config_reader *reader, struct config_line *line,
                                struct problem *problem);
 
-/* What this CPU cannot count as the line asks becomes PMU_NOT_SUPPORTED. */
+/* What this CPU cannot count as the line asks becomes PMU_NOT_SUPPORTED. A line that reads an MSR
+ * becomes the TSC, which keeps its place in a plan and takes no counter. */
 void config_make_event(const struct config_line *line, const struct pmu_caps *caps,
                        struct pmu_event *event);
 

@@ -93,6 +93,15 @@ enum status bench_events_append(const struct bench_events *events, const struct 
     return STATUS_OK;
 }
 
+const struct config_line *bench_event_msr_line(const struct bench_events *events,
+                                               const struct plan *plan, size_t index)
+{
+    size_t first = plan->count - events->line_count;
+
+    return index >= first && events->lines[index - first].reads_msr ? &events->lines[index - first]
+                                                                    : NULL;
+}
+
 const char *bench_event_label(const struct bench_options *options, const struct plan *plan,
                               size_t index)
 {

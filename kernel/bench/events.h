@@ -19,6 +19,10 @@ enum status bench_events_read(struct bench_events *events, const struct bench_op
 enum status bench_events_append(const struct bench_events *events, const struct pmu_caps *caps,
                                 struct plan *plan);
 
+/* The line of event `index` of that plan if it reads an MSR, else NULL. */
+const struct config_line *bench_event_msr_line(const struct bench_events *events,
+                                               const struct plan *plan, size_t index);
+
 /* What the text calls event `index` of that plan, which for -fixed_counters is not perf's name. */
 const char *bench_event_label(const struct bench_options *options, const struct plan *plan,
                               size_t index);

@@ -49,6 +49,13 @@ enum encoding {
 static const enum reg area_registers[] = {RSP, RBP, RSI, RDI, R14};
 static const enum reg changed_by_start[] = {RAX, RCX, RDX, R8};
 
+static struct {
+    uint64_t registers[COUNT_OF(changed_by_start)];
+    struct msr_reading {
+        uint64_t low, high;
+    } before, after;
+} *const spills = (void *)SPILL_PAGE;
+
 static const uint8_t lfence[] = {0x0f, 0xae, 0xe8};
 static const uint8_t longest_nop[15] = {0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84};
 
@@ -127,26 +134,48 @@ static void emit_initial_registers(struct window *window)
         emit_constant(window, reg, values[reg]);
 }
 
+static void emit_access(struct window *window, enum encoding opcode, enum reg reg,
+                        const uint64_t *place)
+{
+    const uint8_t code[] = {REX_W | (reg >= R8 ? REX_R : 0), opcode, MODRM_SIB | reg % 8 << 3,
+                            SIB_ABSOLUTE};
+    uint32_t address = (uint64_t)place;
+
+    window_emit(window, code, sizeof(code));
+    window_emit(window, &address, sizeof(address));
+}
+
 /* Stores or loads the registers that START changes. Under -no_mem, R8 to R11 are the harness's. */
 static void emit_spills(struct harness *harness, enum encoding opcode)
 {
-    struct window *window = &harness->window;
-
     for (size_t i = 0; i < COUNT_OF(changed_by_start); i++) {
         enum reg reg = changed_by_start[i];
-        uint32_t address = SPILL_PAGE + i * sizeof(uint64_t);
         const uint8_t with_register[] = {REX_W | REX_B, opcode,
                                          MODRM_REGISTER | reg % 8 << 3 | (R9 + i) % 8};
-        const uint8_t with_memory[] = {REX_W | (reg >= R8 ? REX_R : 0), opcode,
-                                       MODRM_SIB | reg % 8 << 3, SIB_ABSOLUTE};
 
-        if (!harness->options->no_mem) {
-            window_emit(window, with_memory, sizeof(with_memory));
-            window_emit(window, &address, sizeof(address));
-        } else if (reg != R8) {
-            window_emit(window, with_register, sizeof(with_register));
-        }
+        if (!harness->options->no_mem)
+            emit_access(&harness->window, opcode, reg, &spills->registers[i]);
+        else if (reg != R8)
+            window_emit(&harness->window, with_register, sizeof(with_register));
     }
+}
+
+static void emit_msr_reading(struct harness *harness, const struct msr_reading *reading)
+{
+    static const uint8_t rdmsr[] = {0x0f, 0x32};
+
+    if (!harness->msr)
+        return;
+    emit_constant(&harness->window, RCX, *harness->msr);
+    window_emit(&harness->window, rdmsr, sizeof(rdmsr));
+    emit_access(&harness->window, OPCODE_STORE, RAX, &reading->low);
+    emit_access(&harness->window, OPCODE_STORE, RDX, &reading->high);
+}
+
+uint64_t harness_msr_change(void)
+{
+    return (spills->after.high << 32 | spills->after.low) -
+           (spills->before.high << 32 | spills->before.low);
 }
 
 static void emit_part(struct harness *harness, enum bench_part which, uint64_t copies)
@@ -192,6 +221,7 @@ static void emit_prologue(struct harness *harness, uint64_t loop_count)
     emit_initial_registers(window);
     emit_part(harness, PART_INIT, 1);
     emit_spills(harness, OPCODE_STORE);
+    emit_msr_reading(harness, &spills->before);
     window_emit_start(window);
     emit_spills(harness, OPCODE_LOAD);
     /* Otherwise a snippet that uses those registers would start later than one that does not. */
@@ -224,6 +254,7 @@ void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pa
     if (loop_count)
         emit_loop_end(window, harness->parts[PART_SNIPPET].start);
     window_emit_stop(window);
+    emit_msr_reading(harness, &spills->after);
     window_finish(window);
 }
 

@@ -18,6 +18,7 @@
 struct harness {
     const struct bench_options *options;
     struct window window;
+    const uint32_t *msr; /* the caller's: an MSR to read just outside START and STOP, or NULL */
     struct harness_part {
         const uint8_t *code;
         uint64_t size;
@@ -34,6 +35,9 @@ void harness_build_one_time_init(struct harness *harness);
 /* ...and this for window_run(). The `longer` window has -unroll_count more copies. */
 void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pass *pass,
                    bool longer);
+
+/* How far `harness->msr` moved in the latest run. */
+uint64_t harness_msr_change(void);
 
 /* report_fault(), with the place given as a part of the user's code and an offset into it. */
 enum status harness_report_fault(const struct harness *harness, const struct foreign_call *call);

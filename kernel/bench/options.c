@@ -37,6 +37,7 @@ static const struct row {
     {"-code_late_init", TEXT, .target = FIELD(code_files[PART_LATE_INIT])},
     {"-code_one_time_init", TEXT, .target = FIELD(code_files[PART_ONE_TIME_INIT])},
     {"-config", LIST, .target = FIELD(configs)},
+    {"-msr_config", LIST, .target = FIELD(configs)},
     {"-fixed_counters", FLAG, .target = FIELD(fixed_counters)},
     {"-unroll_count", NUMBER, FIELD(unroll_count), 1, BENCH_MAX_UNROLL_COUNT},
     {"-loop_count", NUMBER, FIELD(loop_count), 0, BENCH_MAX_LOOP_COUNT},

@@ -1,6 +1,6 @@
 #include "kernel/bench/run.h"
 
-#include "kernel/bench/events.h"
+#include "kernel/bench/msr_counter.h"
 #include "kernel/counters.h"
 #include "kernel/report/log.h"
 #include "kernel/report/progress.h"
@@ -13,7 +13,7 @@ struct runner {
     uint64_t limit_us;
     struct bench_result *result;
     struct progress progress;
-    uint64_t *readings; /* [slot][run] of the window that ran last */
+    uint64_t *readings; /* [slot][run] of the window that ran last; an MSR's take slot 0 */
     uint32_t spoilt;    /* slots with a reading that cannot be right */
 };
 
@@ -52,12 +52,12 @@ static enum status warm_up(struct runner *runner, uint64_t runs)
 }
 
 /* Between runs this does as little as it can, to leave caches and predictors as they were. */
-static enum status take_readings(struct runner *runner, size_t pass, bool longer)
+static enum status take_readings(struct runner *runner, const struct pmu_pass *pass, bool longer)
 {
     const struct bench_options *options = runner->harness->options;
     const struct window *window = &runner->harness->window;
 
-    harness_build(runner->harness, runner->pmu, &runner->plan->passes[pass], longer);
+    harness_build(runner->harness, runner->pmu, pass, longer);
     enum status status = warm_up(runner, options->warm_ups);
 
     runner->spoilt = 0;
@@ -65,6 +65,8 @@ static enum status take_readings(struct runner *runner, size_t pass, bool longer
         status = run_window(runner, &runner->result->noise);
         PMU_FOR_EACH_SLOT (slot, window->pass->slots)
             runner->readings[slot * options->measurements + run] = window->counts.value[slot];
+        if (runner->harness->msr)
+            runner->readings[run] = harness_msr_change();
         runner->spoilt |= window->counts.impossible | window->counts.wrapped;
     }
     return status;
@@ -89,6 +91,27 @@ static void keep_readings(const struct runner *runner, size_t pass, bool longer)
     }
 }
 
+/* A pass of its own, with none of the PMU's counters, which the line may be programming itself. */
+static enum status run_msr_pass(struct runner *runner, struct bench_count *count, size_t number)
+{
+    static const struct pmu_pass no_counters;
+    struct msr_counter counter = {0};
+    const char *obstacle = msr_counter_open(&counter, count->msr_line);
+    enum status status = STATUS_OK;
+
+    count->placement = (struct pmu_placement){
+        .status = obstacle ? PMU_NOT_SUPPORTED : PMU_COUNTED, .note = obstacle, .pass = number};
+    runner->harness->msr = &count->msr_line->counter_msr;
+    for (unsigned longer = 0; longer < 2 && !obstacle && status == STATUS_OK; longer++) {
+        status = take_readings(runner, &no_counters, longer);
+        memcpy(count->readings[longer], runner->readings,
+               runner->harness->options->measurements * sizeof(uint64_t));
+    }
+    runner->harness->msr = NULL;
+    msr_counter_close(&counter);
+    return status;
+}
+
 static enum status run_passes(struct runner *runner)
 {
     const struct plan *plan = runner->plan;
@@ -99,9 +122,12 @@ static enum status run_passes(struct runner *runner)
         status = warm_up(runner, runner->harness->options->initial_warm_ups);
     }
     for (size_t step = 0; step < 2 * plan->pass_count && status == STATUS_OK; step++) {
-        status = take_readings(runner, step / 2, step % 2);
+        status = take_readings(runner, &plan->passes[step / 2], step % 2);
         keep_readings(runner, step / 2, step % 2);
     }
+    for (size_t i = 0, pass = plan->pass_count; i < plan->count && status == STATUS_OK; i++)
+        if (runner->result->counts[i].msr_line)
+            status = run_msr_pass(runner, &runner->result->counts[i], pass++);
     return status;
 }
 
@@ -118,7 +144,8 @@ static void summarise(struct bench_count *count, const struct bench_options *opt
                                         options->no_normalization ? 1 : copies);
 }
 
-static bool create_counts(struct bench_result *result, const struct plan *plan)
+static bool create_counts(struct bench_result *result, const struct bench_events *events,
+                          const struct plan *plan)
 {
     uint64_t runs = result->options->measurements;
     uint64_t *readings = SCRATCH_ARRAY(uint64_t, 2 * runs * plan->count);
@@ -132,30 +159,40 @@ static bool create_counts(struct bench_result *result, const struct plan *plan)
             .name = plan->names[i],
             .label = bench_event_label(result->options, plan, i),
             .generic = plan->events[i].generic,
+            .msr_line = bench_event_msr_line(events, plan, i),
             .placement = plan->placements[i],
             .readings = {readings, readings + runs},
         };
     return true;
 }
 
-enum status bench_run(struct harness *harness, struct pmu *pmu, const struct plan *plan,
-                      uint64_t limit_us, struct bench_result *result)
+static uint64_t runs_in_all(const struct bench_result *result, const struct plan *plan)
+{
+    const struct bench_options *options = result->options;
+    uint64_t passes = plan->pass_count;
+
+    for (size_t i = 0; i < result->count; i++)
+        passes += result->counts[i].msr_line != NULL;
+    return options->initial_warm_ups + 2 * passes * (options->warm_ups + options->measurements);
+}
+
+enum status bench_run(struct harness *harness, struct pmu *pmu, const struct bench_events *events,
+                      const struct plan *plan, uint64_t limit_us, struct bench_result *result)
 {
     const struct bench_options *options = harness->options;
-    uint64_t runs = 2 * plan->pass_count * (options->warm_ups + options->measurements);
     struct runner runner = {
         .harness = harness,
         .pmu = pmu,
         .plan = plan,
         .limit_us = limit_us,
         .result = result,
-        .progress = progress_begin(options->initial_warm_ups + runs),
         .readings = SCRATCH_ARRAY(uint64_t, options->measurements * PMU_SLOTS),
     };
 
     result->options = options;
-    if (!runner.readings || !create_counts(result, plan))
+    if (!runner.readings || !create_counts(result, events, plan))
         return log_out_of_memory("the readings");
+    runner.progress = progress_begin(runs_in_all(result, plan));
     enum status status = run_passes(&runner);
 
     for (size_t i = 0; i < result->count && status == STATUS_OK; i++)

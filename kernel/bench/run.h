@@ -2,6 +2,7 @@
 #ifndef KERNEL_BENCH_RUN_H
 #define KERNEL_BENCH_RUN_H
 
+#include "kernel/bench/events.h"
 #include "kernel/bench/harness.h"
 #include "kernel/noise.h"
 #include "kernel/plan.h"
@@ -9,8 +10,9 @@
 struct bench_count {
     const char *name, *label; /* in the record, and in the text */
     enum pmu_generic generic;
-    struct pmu_placement placement; /* without a place, the rest is zero */
-    uint64_t *readings[2];          /* of the shorter and the longer window, in the order taken */
+    const struct config_line *msr_line; /* NULL for a counter of the PMU */
+    struct pmu_placement placement;     /* without a place, the rest is zero */
+    uint64_t *readings[2]; /* of the shorter and the longer window, in the order taken */
     struct summary summary;
 };
 
@@ -22,7 +24,7 @@ struct bench_result {
 };
 
 /* `result` starts out zeroed, and `limit_us` applies to each run. Errors are reported. */
-enum status bench_run(struct harness *harness, struct pmu *pmu, const struct plan *plan,
-                      uint64_t limit_us, struct bench_result *result);
+enum status bench_run(struct harness *harness, struct pmu *pmu, const struct bench_events *events,
+                      const struct plan *plan, uint64_t limit_us, struct bench_result *result);
 
 #endif

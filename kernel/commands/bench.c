@@ -38,7 +38,8 @@ static enum status bench_on_cpu(void *context, struct pmu *pmu, struct plan *pla
 
     if (status != STATUS_OK || (status = plan_passes(plan, &pmu->caps)) != STATUS_OK)
         return status;
-    return bench_run(&bench->harness, pmu, plan, bench->job.workload.limit_us, &bench->result);
+    return bench_run(&bench->harness, pmu, &bench->events, plan, bench->job.workload.limit_us,
+                     &bench->result);
 }
 
 static enum status run_bench(int argc, char **argv)

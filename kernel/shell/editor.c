@@ -26,7 +26,7 @@ enum key {
 
 /* The last byte and the number of ESC [ ... and ESC O ..., from VT100, VT220 and rxvt. */
 static const struct {
-    char final;
+    uint8_t final;
     unsigned number;
     enum key key;
 } sequences[] = {

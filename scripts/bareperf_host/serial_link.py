@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from .errors import BadRequest, Damaged, Failure, Unavailable
-from .log import RECORD_START
+from .log import NOTE_START, RECORD_START
 
 FRAME_START, FRAME_END = b"\x1f", b"."
 BEGIN, DATA, RUN = b"B", b"D", b"R"
@@ -92,16 +92,16 @@ class Link:
                        "baud rate at both ends")
 
     def begin(self, size: int, patience: float) -> None:
-        """Waits for the shell, and for longer while an earlier request's log is still coming."""
+        """Waits for the shell. An earlier request's log makes it wait on, but not past PATIENCE."""
         nonce = os.urandom(6)  # An answer to an earlier host cannot pass for ours.
-        deadline = time.monotonic() + patience
+        started = last_busy = time.monotonic()
         heard = False
         while not self._exchange(BEGIN, size, nonce):
-            if RECORD_START in self.received:
-                deadline = time.monotonic() + patience
+            if RECORD_START in self.received or NOTE_START in self.received:
+                last_busy = time.monotonic()
             heard |= bool(self.received)
-            self.received = self.received[1 - len(RECORD_START):]
-            if time.monotonic() > deadline:
+            self.received = self.received[1 - len(NOTE_START):]
+            if time.monotonic() > min(started + patience, last_busy + SILENCE_SECONDS):
                 raise Unavailable(
                     f"{'something other than the shell' if heard else 'nothing'} answers on "
                     f"{self.line.name} at {self.line.baud} baud: the machine must be waiting in "

@@ -95,7 +95,7 @@ def _upload(port: Port, archive: bytes, timeout: float | None) -> bytes:
     """Returns the first bytes of the log."""
     link = Link(port)
     try:
-        link.begin(len(archive), min(SILENCE_SECONDS, timeout or math.inf))
+        link.begin(len(archive), timeout or math.inf)
         port.start_clock()
         link.send(archive, _progress(len(archive), port.baud))
         link.run(archive)

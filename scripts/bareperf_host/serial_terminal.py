@@ -51,7 +51,7 @@ def _forward_keys(pipe: int, at_prompt: threading.Event) -> None:
 
 
 def _show_unfinished(text: bytes) -> None:
-    show.write(text)
+    show.write(text, to_stderr=not sys.stdout.isatty())
     sys.stdout.flush()
 
 
@@ -65,13 +65,13 @@ def attach(start: Callable[[int], Machine]) -> Machine:
     at_prompt = threading.Event()
     # Bytes sent before the first prompt would be lost when the image sets up its UART.
     keyboard = threading.Thread(target=_forward_keys, args=(our_end, at_prompt), daemon=True)
-    live = sys.stdout.isatty()
+    live = os.isatty(STDIN)
     line, shown = b"", 0
     with (open(machine_end, "rb"), _keys_as_typed(),
           contextlib.closing(start(machine_end)) as serial):
         for chunk in serial:
             if b"\n" in chunk and shown:
-                _show_unfinished(b"\r")
+                _show_unfinished(b"\r" if sys.stdout.isatty() else b"\n")
                 shown = 0
             yield chunk
             line = (line + chunk).rpartition(b"\n")[2]

@@ -91,5 +91,6 @@ def prepare(command: Command, request: Request) -> None:
             file = _add_named(file, request)
         if file is not None:
             command.options.insert(0, Option.of(f"-code{part}", file))
-    command.options[:0] = [Option.of("-config", _add_named(file, request))
-                           for file in command.take_all("-config")]
+    for name in ("-msr_config", "-config"):
+        command.options[:0] = [Option.of(name, _add_named(file, request))
+                               for file in command.take_all(name)]

@@ -136,6 +136,18 @@ def test_events_beyond_the_counters_take_more_passes(tmp_path):
     assert "Reference cycles is a substitute" in run.stderr
 
 
+def test_msr_counters_are_set_up_read_and_put_back(tmp_path):
+    """The K8's fourth counter, programmed by hand, stands in for an uncore one."""
+    (tmp_path / "msr.cfg").write_text("msr_C0010003=0x4300C0 msr_C0010007 RETIRED\n"
+                                      "msr_0xC0010003=0x4300C2 msr_0xC0010007 TAKEN\n"
+                                      "msr_186=0x4300C0 msr_C0010007 REFUSED\n"
+                                      "msr_C0000102=5 msr_C0000102 STILL\n")
+    read_back = f"mov ecx, 0xC0000102; rdmsr; test eax, eax; {unless('z')}"
+    run = bench("-asm 'nop; nop; jmp 1f; 1:' -unroll 20 -msr_config msr.cfg -e instructions",
+                f"{QUICK} -asm '{read_back}'", model="k8", cwd=tmp_path)
+    assert values(run) == {"instructions": 3, "RETIRED": 3, "TAKEN": 1, "REFUSED": None, "STILL": 0}
+
+
 def test_a_snippet_may_wreck_anything_and_the_next_command_runs():
     wreck = "".join(f"or {name}, -1;" for name in REGISTERS) + "std; sti"
     run = bench(f"-asm '{wreck}'", "-asm 'nop; ud2'", "-asm 'mov rax, [rax]'",

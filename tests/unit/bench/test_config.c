@@ -88,6 +88,24 @@ TEST(what_a_cpu_cannot_do_is_not_counted_as_something_else)
     assert_int_equal(event_of(CAPS(ZEN4_CPU), "C0.00.AnyT X").status, PMU_NOT_SUPPORTED);
 }
 
+TEST(an_msr_line_has_writes_and_a_register_to_read)
+{
+    struct config_line line = line_of("msr_0xE01=0x20000000.MSR_700=17 msr_706 LLC 0 # box");
+
+    assert_true(line.reads_msr && line.counter_msr == 0x706 && line.write_count == 2);
+    assert_true(line.writes[0].msr == 0xe01 && line.writes[0].value == 0x20000000);
+    assert_true(line.writes[1].msr == 0x700 && line.writes[1].value == 17);
+    assert_string_equal(line.name, "LLC 0");
+    line = line_of("msr_C001029A");
+    assert_true(line.reads_msr && line.counter_msr == 0xc001029a && !line.write_count);
+    assert_refused("msr_700=1\nmsr_706 A", 1, "no register to read");
+    assert_refused("msr_700=1 C0.00 A", 1, "'C0.00' is no register to read");
+    assert_refused("msr_700=1.msr_701 msr_706 A", 1, "'msr_701' is no write");
+    assert_refused("msr_100000000 A", 1, "no register to read");
+    assert_refused("msr_1=1.msr_1=1.msr_1=1 msr_1=1.msr_1=1.msr_1=1 msr_1=1.msr_1=1.msr_1=1 msr_1",
+                   1, "at most 8");
+}
+
 TEST(a_name_is_the_rest_of_the_line)
 {
     assert_string_equal(line_of("\n # a\n\tC0.00\t Core #0 \t# b\r\n").name, "Core");
@@ -143,6 +161,7 @@ int main(void)
         cmocka_unit_test(fields_become_select_bits),
         cmocka_unit_test(a_filter_goes_to_the_register_that_the_event_reads),
         cmocka_unit_test(what_a_cpu_cannot_do_is_not_counted_as_something_else),
+        cmocka_unit_test(an_msr_line_has_writes_and_a_register_to_read),
         cmocka_unit_test(a_name_is_the_rest_of_the_line),
         cmocka_unit_test(mistakes_are_named_with_their_line),
         cmocka_unit_test(any_line_survives_any_layout),

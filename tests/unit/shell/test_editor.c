@@ -79,7 +79,7 @@ TEST(the_terminal_always_shows_the_line_round_the_cursor)
     static const char *const keys[] = {
         "a",        "bc def ghi jkl mno pqr stu",
         "\xc3\xa9", " ",
-        LEFT,       LEFT LEFT LEFT,
+        LEFT,       (LEFT LEFT LEFT),
         RIGHT,      "\b",
         "\027",     "\033[3~",
         "\001",     "\005",
