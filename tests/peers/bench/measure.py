@@ -40,7 +40,7 @@ def bareperf_cost(line, folder):
 
 
 def sample_cost(run, folder):
-    """The median instructions and accesses of the NMI handler of RUN, a function of a log's path."""
+    """The median instructions and accesses of the NMI handler in RUN, which takes a log's path."""
     log = folder / "nmi.log"
     log.write_text("")
     run(log)
@@ -48,7 +48,7 @@ def sample_cost(run, folder):
     return tuple(map(statistics.median_low, zip(*samples)))
 
 
-def bareperf_sample_cost(model, folder):
-    return sample_cost(lambda log: bareperf(f"record -e instructions -c {PERIOD} hotspots",
+def bareperf_sample_cost(model, folder, events="instructions"):
+    return sample_cost(lambda log: bareperf(f"record -e {events} -c {PERIOD} hotspots",
                                             model=model, env={"BAREPERF_NMI_LOG": str(log)}),
                        folder)
