@@ -36,4 +36,5 @@ def main(parts):
             show(*TABLES[part](Path(folder)))
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,6 +1,7 @@
 """How time and memory grow when a job is ten times its usual size."""
 
 import itertools
+from concurrent.futures import ProcessPoolExecutor
 
 from bareperf_host import packages
 from peers.bench import measure
@@ -39,12 +40,18 @@ def _log(size, folder):
     return "report log"
 
 
+def _cost(job, size, folder):
+    """The input is made elsewhere, because a child inherits this process's peak memory."""
+    with ProcessPoolExecutor(1) as elsewhere:
+        line = elsewhere.submit(job, size, folder).result()
+    return measure.bareperf_cost(line, folder)
+
+
 def table(folder):
     rows = [("", "CPU seconds", "Growth", "Peak MiB", "Growth")]
     for job, usual, unit in ((_events, 100, "events"), (_repeats, 100, "repeats"),
                              (_data_file, 10, "MB of data"), (_log, 10, "MB of log")):
-        small, large = (measure.bareperf_cost(job(size, folder), folder)
-                        for size in (usual, GROWTH * usual))
+        small, large = (_cost(job, size, folder) for size in (usual, GROWTH * usual))
         rows.append((f"{usual:,} to {GROWTH * usual:,} {unit}",
                      f"{small.cpu_seconds:.2f} to {large.cpu_seconds:.2f}",
                      f"{large.cpu_seconds / small.cpu_seconds:.1f}",
