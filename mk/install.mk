@@ -15,7 +15,9 @@ RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bar
 	$(wildcard kernel/commands/*.txt) $(BUILD)/bareperf.elf tests/emulator
 
 # $(call copy,FILES,FOLDER) copies files and folders, with their paths, readable by all.
-copy = mkdir -p "$(2)" && tar -c --exclude=__pycache__ --exclude='test_*.py' --mode=a+rX,go-w \
+# ls is there to fail for a missing file, since the pipe hides the first tar's status.
+copy = ls -d $(1) >/dev/null && mkdir -p "$(2)" && \
+	tar -c --exclude=__pycache__ --exclude='test_*.py' --mode=a+rX,go-w \
 	$(1) | tar -x --no-same-owner -p -C "$(2)"
 comma_separated = $(shell scripts/setup --list $(1) | paste -sd, | sed 's/,/, /g')
 
@@ -34,7 +36,7 @@ install-files: uninstall
 	$(Q)$(call copy,$(RUNTIME_FILES),$(TARGET)/lib/bareperf)
 	$(Q)$(call copy,$(PUBLIC_HEADERS),$(TARGET)/include)
 	$(Q)install -m 644 $(WORKLOAD_HEADERS) "$(TARGET)/include"
-	$(Q)$(call copy,README.md LICENSE docs,$(TARGET)/share/doc/bareperf)
+	$(Q)$(call copy,$(wildcard *.md) LICENSE docs,$(TARGET)/share/doc/bareperf)
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
 	$(Q)ln -s ../lib/bareperf/scripts/bareperf "$(TARGET)/bin/bareperf"
