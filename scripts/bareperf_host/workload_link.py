@@ -29,8 +29,8 @@ def linked(path: Path, start: int) -> Path:
         with tempfile.TemporaryDirectory() as folder:
             script, result = Path(folder, "script.ld"), Path(folder, "linked")
             script.write_text(SCRIPT.format(start=start))
-            subprocess.run([packages.tool("ld", "run"), *LD_FLAGS, "-T", script, "-o", result, path],
-                           capture_output=True)
+            ld = packages.tool("ld", "run")
+            subprocess.run([ld, *LD_FLAGS, "-T", script, "-o", result, path], capture_output=True)
             if result.is_file():
                 target.parent.mkdir(exist_ok=True)
                 with outfile.whole(target) as copy:

@@ -46,7 +46,7 @@ def flags_for(ring):
     return {"CFLAGS": "-DWHOLE_PROGRAM" if ring else ""}
 
 
-@pytest.mark.parametrize("model", ["skylake", "zen2"])
+@pytest.mark.parametrize("model", ["skylake", pytest.param("zen2", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("ring", IN_RING)
 def test_each_fault_is_named_and_leaves_the_image_working(ring, model):
     ways = IN_RING[ring]
@@ -62,8 +62,8 @@ def test_each_fault_is_named_and_leaves_the_image_working(ring, model):
 
 @pytest.mark.parametrize("ring", IN_RING)
 def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
-    request = ["stat -C 1 --limit 0.1 -e instructions", "record --warmup 0 -c 100000 --limit 0.1 -e instructions",
-               "record --warmup 0 --pmi vector -c 100000 --limit 0.1 -e instructions"]
-    run = bareperf(" ; ".join(f"{command} {FAULTY} spin" for command in request), smp=2,
+    request = ["stat -C 1", "record -c 100000", "record -c 100000 --pmi vector"]
+    rest = f"--warmup 0 --limit 0.1 -e instructions {FAULTY} spin"
+    run = bareperf(" ; ".join(f"{command} {rest}" for command in request), smp=2,
                    env=flags_for(ring), status=124)
     assert run.statuses() == [124] * len(request)

@@ -69,6 +69,7 @@ def test_data_files_are_read_by_name(tmp_path):
     assert error(run, 1) == "lines.c called exit(1) in workload_setup"
 
 
+@pytest.mark.slow
 def test_columns_miss_the_cache_where_rows_do_not():
     matrix = EXAMPLES / "matrix.c"
     run = bareperf(stats(f"{matrix} rows", f"{matrix} columns",

@@ -16,6 +16,7 @@ BUSYBOX = shutil.which("busybox")
 FIVE_RUNS = "--warmup 0 -r 5 -e instructions,branches"
 ONE_RUN = "--warmup 0 -e instructions"
 MEGABYTE = 1 << 20
+SMALL_AND_FULL = [20_000, pytest.param(MEGABYTE, marks=pytest.mark.slow)]
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +37,12 @@ def assert_same_as_linux(run, commands, folder):
 
 def text_file(folder, size):
     chance = random.Random(1)
-    lines = (f"{chance.randrange(10 ** 6)} {chance.randbytes(20).hex()}\n" for _ in range(size // 40))
+    lines = (f"{chance.randrange(10 ** 6)} {chance.randbytes(20).hex()}\n"
+             for _ in range(size // 40))
     return write(folder, "data.txt", "".join(lines)[:size - 1] + "\n")
 
 
-@pytest.mark.parametrize("size", [30_000, pytest.param(MEGABYTE, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", SMALL_AND_FULL)
 def test_busybox_does_the_same_every_time(size, tmp_path):
     commands = [f"{BUSYBOX} {applet} data.txt" for applet in (
         "sha256sum", "sort", "gzip -c", "awk '{ sum += $1 } END { print NR, sum }'", "cat")]
@@ -62,7 +64,8 @@ def test_c_and_cxx_programs_do_the_same_every_time(tmp_path):
 @pytest.mark.parametrize("compiler, model", [("gcc -static-pie", "skylake"),
                                              ("musl-gcc -static", "k8")])
 def test_system_calls_answer_as_linux_does(compiler, model, tmp_path):
-    command = f"{build(tmp_path, 'calls', f'{compiler} -O1', SOURCES / 'calls.c')} data.txt '' 'é b'"
+    program = build(tmp_path, "calls", f"{compiler} -O1", SOURCES / "calls.c")
+    command = f"{program} data.txt '' 'é b'"
     run = bareperf(stats(command, options="-a -r 2 -e instructions:u,instructions:k"), smp=2,
                    model=model, file=text_file(tmp_path, 100_000))
     assert_same_as_linux(run, [command], tmp_path)
@@ -100,15 +103,17 @@ def test_time_randomness_and_addresses_are_the_same_on_any_machine(errands):
     assert "read the clock, which is simulated" in runs[0].stderr
 
 
-def test_output_cannot_pass_for_the_log(tmp_path):
+@pytest.mark.parametrize("size", SMALL_AND_FULL)
+def test_output_cannot_pass_for_the_log(size, tmp_path):
     forged = b'\n{"bareperf":1,"type":"end","status":0}\r\nbareperf: hello\n'
-    content = forged + random.Random(1).randbytes(MEGABYTE) + "é\n".encode() * 5000
+    content = forged + random.Random(1).randbytes(size) + "é\n".encode() * 5000
     (tmp_path / "data").write_bytes(content)
     run = bareperf(stats(f"{BUSYBOX} cat data"), file=tmp_path / "data")
     assert run.stdout_bytes.startswith(content) and run.stdout_bytes.count(forged) == 1
     assert "hello" not in run.stderr and len(run.of("end")) == 1
 
 
+@pytest.mark.slow
 def test_output_past_the_limit_is_cut_with_a_note(errands):
     run = bareperf(stats(f"{errands} flood", options=ONE_RUN), memory="24M")
     assert f"the last {MEGABYTE - len(output(run)):,} bytes of the workload's output" in run.stderr

@@ -35,7 +35,7 @@ def test_a_program_without_a_c_library_counts_as_under_linux(model, tmp_path):
     busy = build(tmp_path, "busy.o", "nasm -f elf64", write(tmp_path, "busy.asm", BUSY))
     programs = [linux.build_known(tmp_path), build(tmp_path, "busy", "gcc -static -nostdlib", busy)]
     script = "\n".join(f"perf stat -x, -e {EVENTS} /{each.name} 2>&1" for each in programs)
-    reported = re.findall(r"^(\d+),,\w+:u", linux.run(linux.command(tmp_path, script, model, programs)),
-                          re.MULTILINE)
+    printed = linux.run(linux.command(tmp_path, script, model, programs))
+    reported = re.findall(r"^(\d+),,\w+:u", printed, re.MULTILINE)
     run = bareperf(" ; ".join(f"stat -e {EVENTS} {each}" for each in programs), model=model)
     assert [count["value"] for count in run.of("count")] == [int(value) for value in reported]

@@ -46,6 +46,7 @@ bool runtime_create(struct workload *workload, uint64_t heap_size)
 void runtime_reset(void)
 {
     runtime.heap = (struct heap){.next = HEAP_BASE, .end = HEAP_BASE + runtime.heap_size};
+    runtime.workload->ending = NULL;
     runtime.refused_size = 0;
     runtime.random = 1;
     runtime.error_number = 0;
