@@ -5,6 +5,7 @@ static executable if the source is a whole program.
 """
 
 import codecs
+import itertools
 import os
 import shlex
 import subprocess
@@ -101,20 +102,15 @@ def _link_flags(defined: set[bytes]) -> tuple[list[str], list[str]]:
     return ["-static"], ["-lm"]
 
 
-def build(source: Path, request: Request) -> Path:
-    """Each source is built once for a request."""
-    folder = request.folder / "built" / source.resolve().relative_to("/")
-    compiled, linked = folder / "compiled.o", folder / source.name
-    if not linked.exists():
-        folder.mkdir(parents=True)
-        try:
-            _translate(source, compiled)
-        except OSError as error:
-            raise BadRequest(f"cannot read '{source}': {error.strerror}") from error
-        before, after = _link_flags(_defined_symbols(compiled))
-        _run(source, [*_compiler(source), *before, "-Wl,-z,noexecstack",
-                      "-o", str(linked), str(compiled), *_setting("LDLIBS"), *after])
-    return linked
+def _build(source: Path, linked: Path) -> None:
+    compiled = linked.with_name("compiled.o")
+    try:
+        _translate(source, compiled)
+    except OSError as error:
+        raise BadRequest(f"cannot read '{source}': {error.strerror}") from error
+    before, after = _link_flags(_defined_symbols(compiled))
+    _run(source, [*_compiler(source), *before, "-Wl,-z,noexecstack", "-o", str(linked),
+                  str(compiled), *_setting("LDLIBS"), *after])
 
 
 def compile_source(command: Command, request: Request) -> None:
@@ -122,7 +118,14 @@ def compile_source(command: Command, request: Request) -> None:
     if not command.usage.takes_workload or not command.operands:
         return
     source = Path(command.operands[0])
-    if is_source(source):
-        if source.name in request.files and request.files[source.name].samefile(source):
-            del request.files[source.name]
-        command.operands[0] = str(build(source, request))
+    if not is_source(source):
+        return
+    folder = request.folder / "built" / source.resolve().relative_to("/")
+    # A --file, or a source in another folder, may have the name already.
+    names = itertools.chain([source.name], (f"{source.name}-{n}" for n in itertools.count(2)))
+    linked = next(folder / name for name in names
+                  if request.files.get(name, folder / name) == folder / name)
+    if not linked.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        _build(source, linked)
+    command.operands[0] = str(linked)

@@ -63,10 +63,13 @@ def test_every_run_gets_the_same_arguments_heap_and_data(tmp_path):
 def test_data_files_are_read_by_name(tmp_path):
     data = write(tmp_path, "two words.txt", "abc\n" * 1000)
     lines = EXAMPLES / "lines.c"
-    run = bareperf(stats(f"{lines} 'two words.txt'", f"{lines} other.txt"), file=data, status=1)
+    other = write(tmp_path, "lines.c", "int main(void) { return 0; }\n")
+    run = bareperf(stats(f"{lines} 'two words.txt'", f"{lines} other.txt", f"{lines} lines.c"),
+                   file=[data, other], status=1)
     assert output(run) == b"1000 lines of 4.0 bytes\n"
     assert output(run, 1, stream=2).startswith(b"usage: ")
-    assert error(run, 1) == "lines.c called exit(1) in workload_setup"
+    assert error(run, 1) == "lines.c-2 called exit(1) in workload_setup"
+    assert output(run, 2) == b"1 lines of 29.0 bytes\n"
 
 
 @pytest.mark.slow
