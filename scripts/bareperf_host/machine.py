@@ -90,6 +90,9 @@ def start(request: Request, options: MachineOptions) -> Machine:
     if options.on == "serial":
         from . import serial_machine
         return serial_machine.start(request, options)
+    if options.on == "nested-kvm" and options.boot in ("efi", "grub-uefi"):
+        raise Unavailable("UEFI firmware is too slow to start under KVM on the emulator: use "
+                          "--boot grub-bios, or --on emulator")
     qemu = _qemu_launch(request, options)
     if options.on == "nested-kvm":
         from . import nested

@@ -69,3 +69,7 @@ def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_p
 @pytest.mark.parametrize("model", ["skylake", "k8"])
 def test_a_model_without_svm_is_refused(model):
     assert "needs a model with AMD's SVM" in on_kvm("stat", model=model, status=2).stderr
+
+
+def test_uefi_is_refused():
+    assert "--boot grub-bios" in on_kvm("stat", boot="efi", status=77).stderr
