@@ -26,7 +26,7 @@ AMD_SEL0, AMD_CTR0, AMD_EXTENDED0 = 0xC0010000, 0xC0010004, 0xC0010200
 WINDOW = 4
 
 
-def run(body, model="skylake", faults=(), cpus=1):
+def run(body, model="skylake", faults=(), cpus=1, options=()):
     """What BODY reports, in order: a number, or GP or UD where it took that fault."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "body.asm").write_text(body)
@@ -35,7 +35,7 @@ def run(body, model="skylake", faults=(), cpus=1):
         qemu = subprocess.run(
             [*emulator.command(str(model), faults), *machine.BARE_BOARD, "-smp", str(cpus), "-m",
              "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
-             "-device", "isa-debug-exit,iobase=0xf4"],
+             "-device", "isa-debug-exit,iobase=0xf4", *options],
             cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS)
         assert (qemu.returncode, qemu.stderr) == (FINISHED, "")
         results = Path(folder, "results").read_bytes()

@@ -163,6 +163,11 @@ def test_the_tsc_is_real_time_until_the_pmu_is_touched():
     assert real > 2 * modelled
 
 
+def test_counts_are_exact_under_icount():
+    body = "read 0x1b\n" + intel_lone(ON | INSTRUCTIONS, "spin 5000")
+    assert run(body, options=["-icount", "shift=0"])[1] == WINDOW + 10001
+
+
 def test_a_halt_advances_the_tsc_but_not_mperf():
     fifth_of_a_second = 24_000_000 // 5  # The timer runs from the crystal.
     timer = ("mov dword [APIC_SVR], 0x1ff\nmov dword [APIC + 0x3e0], 0xb\n"

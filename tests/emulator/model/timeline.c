@@ -6,6 +6,7 @@
 #include "hw/i386/apic.h"
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
+#include "system/cpu-timers.h"
 
 #include "helpers.h"
 #include "hooks.h"
@@ -24,6 +25,9 @@ static uint64_t now(const Pmu *pmu)
 
 static void add_real_time(Pmu *pmu)
 {
+    if (icount_enabled() && !CPU(pmu_cpu(pmu))->neg.can_do_io) {
+        return; /* QEMU's clock cannot be read within a block then; the next call catches up */
+    }
     int64_t now_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 
     pmu->tsc += muldiv64(now_ns - pmu->real_time_ns, pmu->core->tsc_khz, SCALE_MS);
