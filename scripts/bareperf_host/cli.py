@@ -128,6 +128,8 @@ def main(argv: Sequence[str]) -> int:
     if not argv:
         print(_help([]), end="", file=sys.stderr)
         return Status.BAD_REQUEST
+    if sys.stdout is None or sys.stderr is None:
+        return Status.BAD_REQUEST
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for number in ENDING_SIGNALS:

@@ -4,6 +4,7 @@ The image judges its own commands. The host needs only to find the options that 
 and the workload, so every other word travels as the user wrote it.
 """
 
+import difflib
 import os
 import re
 import shlex
@@ -124,6 +125,15 @@ def _is_machine_option(word: str, own: Usage) -> bool:
     return name in usage.overview().options and (name in HELP or name not in own.options)
 
 
+def _refuse_misspelt_machine_option(word: str, own: Usage) -> None:
+    """The image would refuse it too, but knows no machine option to suggest."""
+    name = word.partition("=")[0]
+    nearest = difflib.get_close_matches(name, [*own.options, *usage.overview().options], 1, 0.75)
+    if nearest and name.startswith("--") and nearest[0] not in own.options and not any(
+            spelling.startswith(name) for spelling in own.options):
+        raise BadRequest(f"unknown option '{name}': {suggest(name, nearest)}")
+
+
 def parse(words: Sequence[str]) -> Command:
     """WORDS start with the command's name. All that follows a workload file is the workload's."""
     command = Command(usage.find(words[0]))
@@ -140,6 +150,7 @@ def parse(words: Sequence[str]) -> Command:
             rest.popleft()
             break
         else:
+            _refuse_misspelt_machine_option(rest[0], command.usage)
             command.options.append(read_option(rest, command.usage.options))
     command.operands += rest
     return command

@@ -40,7 +40,7 @@ def _write_member(archive: BinaryIO, inode: int, member: Member, align_large: bo
     if isinstance(source, bytes):
         archive.write(source)
     else:
-        # Files in /proc and /sys, and those still being written, differ from their stated size.
+        # A file that is still being written may differ from the size in its header.
         end = archive.tell() + size
         with source.open("rb") as content:
             shutil.copyfileobj(content, archive)

@@ -1,6 +1,8 @@
 """The files that the host makes from a log's records, after a live run or in `report`."""
 
+import contextlib
 import functools
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +16,7 @@ PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "-o", "--folded", "--flamegraph", "--jun
 OPTIONS = {"record": (PERF_DATA, FOLDED, FLAME_GRAPH), "check": (JUNIT,),
            "report": (PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT)}
 DEFAULT_PERF_DATA = "perf.data"
+STANDARD_OUTPUT = Path("/dev/stdout")
 
 
 @dataclass
@@ -47,13 +50,19 @@ def take(commands: Sequence[Command], taken: Sequence[Path]) -> list[Export]:
     for command in commands:
         turn = turns[command.name] = turns.get(command.name, -1) + 1
         for option, value in _asked(command).items():
-            path = Path("/dev/stdout" if value == "-" else value)
+            path = STANDARD_OUTPUT if value == "-" else Path(value)
             outfile.check(path, taken)
             export = exports.setdefault(path.absolute(), Export(option, path, command.name))
             if export.option != option:
                 raise BadRequest(f"{export.option} and {option} both name '{path}'")
             export.turns.append(turn)
     return list(exports.values())
+
+
+def making_way(exports: Sequence[Export]) -> contextlib.AbstractContextManager[object]:
+    """While it lasts, results go to stderr if stdout is to carry one of the EXPORTS."""
+    taken = any(export.path == STANDARD_OUTPUT for export in exports)
+    return contextlib.redirect_stdout(sys.stderr if taken else sys.stdout)
 
 
 def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> None:

@@ -40,7 +40,8 @@ def main(command: Command, options: MachineOptions) -> int:
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
-        status, damage = _show(boot)
+        with exports.making_way(wanted):
+            status, damage = _show(boot)
         statuses.append(status)
     exports.write(wanted, boots[-1], options.files, damage)
     if Status.DAMAGED in statuses:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .command import Command
+from .cpio import PAGE_BYTES
 from .errors import BadRequest
 
 CONF = "bareperf.conf"
@@ -34,9 +35,13 @@ class Request:
         try:
             if path.exists() and not path.is_file():
                 raise BadRequest(f"'{path}' is not a regular file")
-            path.open("rb").close()
+            with path.open("rb") as file:
+                start = file.read(PAGE_BYTES)
         except OSError as error:
             raise BadRequest(f"cannot read '{path}': {error.strerror}") from error
+        if len(start) != min(path.stat().st_size, PAGE_BYTES):
+            raise BadRequest(f"'{path}' has no true size, like the files of /proc and /sys: "
+                             "give a copy of it")
         if name in self.files and not self.files[name].samefile(path):
             raise BadRequest(f"'{self.files[name]}' and '{path}' would both be '{name}' in the "
                              "image, which has no folders: rename one")

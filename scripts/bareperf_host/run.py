@@ -100,15 +100,15 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
         outfile.check(options.log, taken)
         taken.append(options.log)
     wanted = exports.take(commands, taken)
-    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
+    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, exports.making_way(wanted):
         try:
             boot = _boot(Request(Path(folder), settings, commands), options)
             status = boot.verify()
         except Failure as failure:
             exports.write(wanted, Boot(), trouble=str(failure))
             raise
-    if not boot.text_is_intact:
-        note("the text above was garbled on its way; these are the results from the records")
-        show.from_records(boot, with_output=False)
+        if not boot.text_is_intact:
+            note("the text above was garbled on its way; these are the results from the records")
+            show.from_records(boot, with_output=False)
     exports.write(wanted, boot)
     return status

@@ -63,6 +63,8 @@ def test_files_travel_by_base_name_and_raise_the_default_memory(fake_qemu, tmp_p
 @pytest.mark.parametrize("line, message", [
     ("stta", "did you mean 'stat'?"),
     ("--modle zen4 stat", "did you mean '--model'?"),
+    ("stat --modle zen4", "did you mean '--model'?"),
+    ("stat --file /proc/cpuinfo", "give a copy"),
     ("stat --on kmv", "did you mean 'kvm'?"),
     ("stat --boot grub", "unknown boot path 'grub'"),
     ("stat --smp 0", "from 1 to 255"),

@@ -55,6 +55,12 @@ def test_the_log_gives_the_same_files(recorded):
         assert (folder / live).read_bytes() == (folder / again).read_bytes()
 
 
+def test_a_file_on_standard_output_has_it_to_itself(recorded):
+    run = bareperf("report serial.log --flamegraph -", cwd=recorded[0])
+    assert run.stdout_bytes == (recorded[0] / "live.svg").read_bytes()
+    assert "hot_70" in run.stderr
+
+
 def test_each_command_gets_its_own_files_and_perf_data_by_default(tmp_path):
     bareperf(f"{RECORD} --folded first loop 100000 ; info ; {RECORD} hotspots", cwd=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["first", "perf.data"]

@@ -45,8 +45,12 @@ class Run:
 
 @functools.cache
 def environment():
-    """Builds the kernel once, which spares each run its call to make."""
-    return {**os.environ, "BAREPERF_KERNEL": str(build.kernel())}
+    """Builds the kernel once, which spares each run its call to make.
+
+    Python's own settings are left out, so that output is buffered and bytecode kept as for a user.
+    """
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return {**inherited, "BAREPERF_KERNEL": str(build.kernel())}
 
 
 def _words(arguments):
