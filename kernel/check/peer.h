@@ -1,0 +1,30 @@
+/* A second CPU that runs jobs on its own PMU while a check watches from the first. */
+#ifndef KERNEL_CHECK_PEER_H
+#define KERNEL_CHECK_PEER_H
+
+#include "kernel/check/pmi.h"
+
+struct peer;
+typedef void peer_job(struct peer *peer);
+
+struct peer {
+    unsigned cpu;
+    struct subject subject;
+    struct pmi_watch pmi;
+    peer_job *_Atomic job; /* NULL again once it is done */
+    _Atomic bool dismissed, faulted;
+};
+
+/* On the peer's CPU: opens its subject, runs jobs until dismissed, and closes it. */
+void peer_serve(void *peer);
+
+/*
+ * Runs `job` on the peer and waits. Returns how many instructions the wait took, less a constant
+ * few. If the peer faults or does not answer, the calling check ends in an error.
+ */
+uint64_t peer_run(struct peer *peer, peer_job *job);
+
+/* A job that does nothing. After it the peer's subject is open. */
+peer_job peer_ready;
+
+#endif
