@@ -89,6 +89,15 @@ static bool makes_sense(const struct framebuffer *mode, unsigned pixel_size)
            mode->pitch >= mode->width * pixel_size;
 }
 
+static struct grid open_text_mode(void)
+{
+    out16(VGA_CRTC_INDEX, VGA_CURSOR_OFF << 8 | VGA_CURSOR_START);
+    for (unsigned row = 0; row < display.mode.height; row++)
+        for (unsigned column = 0; column < display.mode.width; column++)
+            screen_cells_draw(column, row, ' ');
+    return (struct grid){display.mode.width, display.mode.height};
+}
+
 struct grid screen_cells_open(const struct framebuffer *framebuffer)
 {
     bool is_text = framebuffer->kind == FRAMEBUFFER_VGA_TEXT;
@@ -102,11 +111,9 @@ struct grid screen_cells_open(const struct framebuffer *framebuffer)
         framebuffer->address, size, MAP_WRITE | (is_text ? MAP_UNCACHED : MAP_WRITE_COMBINING));
     if (!display.memory)
         return (struct grid){0};
+    if (is_text)
+        return open_text_mode();
     memset(display.memory, 0, size);
-    if (is_text) {
-        out16(VGA_CRTC_INDEX, VGA_CURSOR_OFF << 8 | VGA_CURSOR_START);
-        return (struct grid){framebuffer->width, framebuffer->height};
-    }
     choose_font();
     return (struct grid){framebuffer->width / display.scale / display.font->width,
                          framebuffer->height / display.scale / display.font->height};

@@ -22,10 +22,17 @@ EFI_SOURCES := $(sort $(wildcard boot/efi/*.c boot/efi/*.asm)) boot/info.c boot/
     arch/memory_map.c kernel/words.c kernel/settings.c kernel/console_option.c \
     $(addprefix lib/,cpio.c format.c libc.c number.c problem.c string.c unicode.c)
 EFI_OBJECTS := $(EFI_SOURCES:%=$(BUILD)/efi/%.o)
-EFI_FLAGS = $(COMMON_CFLAGS) -isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64 -fshort-wchar \
-    -DGNU_EFI_USE_MS_ABI -DKERNEL_IMAGE='"$(BUILD)/efi/kernel.bin"'
+EFI_HEADERS := -isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64 -DGNU_EFI_USE_MS_ABI
+EFI_FLAGS = $(COMMON_CFLAGS) $(EFI_HEADERS) -fshort-wchar \
+    -DKERNEL_IMAGE='"$(BUILD)/efi/kernel.bin"'
 
+# The parts that a unit test runs against a made-up firmware.
+EFI_HOSTED := $(addprefix $(BUILD)/hosted/boot/efi/,memory.o display.o)
+
+$(BUILD)/hosted/product.a: $(EFI_HOSTED)
+$(EFI_HOSTED) $(BUILD)/hosted/tests/unit/boot/test_firmware.o: HOSTED_CFLAGS += $(EFI_HEADERS)
 $(BUILD)/lint/boot/efi/%.tidy: TIDY_FLAGS = $(EFI_FLAGS)
+$(BUILD)/lint/tests/unit/boot/test_firmware.c.tidy: TIDY_FLAGS = $(EFI_FLAGS)
 
 $(BUILD)/efi/%.c.o: %.c mk/images.mk
 	@mkdir -p $(@D)
@@ -70,4 +77,4 @@ images: ## build bareperf.img for a USB stick, and bareperf.iso, .efi and .elf
 	$(Q)scripts/setup build images
 	$(Q)$(MAKE) $(SUBMAKE_JOBS) $(IMAGES)
 
--include $(EFI_OBJECTS:.o=.d)
+-include $(EFI_OBJECTS:.o=.d) $(EFI_HOSTED:.o=.d)

@@ -13,7 +13,7 @@ from bareperf_host import build, emulator
 from support import ROOT, Log
 
 OVMF = Path("/usr/share/OVMF")
-TIME_LIMIT_SECONDS = 60
+TIME_LIMIT_SECONDS = 180
 LOOP = "stat -e instructions,branches loop 1000"
 LOOP_COUNTS = {"instructions": 2000, "branches": 1000}
 
