@@ -16,6 +16,7 @@ enum uart_register {
 #define LINE_8N1            0x03
 #define LINE_DIVISOR_ACCESS 0x80
 #define FIFO_ENABLE         0x01
+#define FIFO_TRIGGER_14     0xc0
 #define MODEM_DTR_RTS       0x03
 #define STATUS_DATA_READY   0x01
 #define STATUS_CAN_SEND     0x20
@@ -72,7 +73,8 @@ bool uart_open(struct uart *uart, unsigned baud)
     }
     set(uart, LINE_CONTROL, LINE_8N1);
     set(uart, INTERRUPT_ENABLE, 0);
-    set(uart, FIFO_CONTROL, FIFO_ENABLE);
+    /* Polling ignores the trigger level, but QEMU passes on only that many bytes at a time. */
+    set(uart, FIFO_CONTROL, FIFO_ENABLE | FIFO_TRIGGER_14);
     set(uart, MODEM_CONTROL, MODEM_DTR_RTS);
     return true;
 }
