@@ -1,7 +1,8 @@
 """The commands and their options, read from the help texts so that each is written once.
 
 A help text starts with `usage: ...`, and its second paragraph is a summary. An option is a line
-of two spaces, its spellings and the name of its value, then two spaces or more and its meaning.
+of two or six spaces, its spellings and the name of its value, then two spaces or more and its
+meaning, which may go on in lines that are indented further.
 """
 
 import functools
@@ -16,7 +17,7 @@ HOST_HELP = Path(__file__).parent / "help"
 IMAGE_HELP = paths.ROOT / "kernel" / "commands"
 OVERVIEW = "bareperf"
 
-OPTION_LINE = re.compile(r"^  (-\S+(?: \S+)*) *(.*(?:\n {4,}[^ \n].*)*)", re.MULTILINE)
+OPTION_LINE = re.compile(r"^(?:  | {6})(-\S+(?: \S+)*) *(.*(?:\n {7,}[^ \n].*)*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)

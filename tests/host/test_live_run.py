@@ -12,7 +12,7 @@ import pytest
 from bareperf_host import run as live
 from bareperf_host.errors import Damaged
 from support import BAREPERF, bareperf
-from support.made_logs import count, done, make_log
+from support.made_logs import check, count, done, make_log
 from support.running import environment
 
 ENDLESS = ["stat", "loop", "1000000000000"]
@@ -47,6 +47,14 @@ def test_garbled_text_is_followed_by_the_true_results(fake_qemu):
     fake_qemu.answers(make_log("12 cycles", count("cycles", 12)).replace(b"12 cy", b"72 cy"))
     run = fake_qemu.run("stat")
     assert "garbled" in run.stderr and "value=12" in run.stdout
+
+
+@pytest.mark.parametrize("cut, status, case", [(None, 0, 'name="wrap"'), (-30, 3, "<error")])
+def test_junit_is_written_even_if_the_machine_crashes(fake_qemu, tmp_path, cut, status, case):
+    fake_qemu.answers(make_log(check("wrap", "pass"), done("check"))[:cut])
+    fake_qemu.run("check --junit out.xml pmi", status=status)
+    assert fake_qemu.commands() == [["check", "pmi"]]
+    assert case in (tmp_path / "out.xml").read_text()
 
 
 def test_a_boot_that_never_starts_its_log_is_given_up(monkeypatch, capsys):
