@@ -13,6 +13,7 @@ from .log import Boot, Record
 from .options import MachineOptions
 
 PMU_SHAPE = ("general", "general_width", "fixed", "fixed_width")
+VERDICT_USES = ("counting", "sampling", "replay")
 ABSENT = "-"
 
 
@@ -89,6 +90,10 @@ def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
         detail = f"expected {check.get('expected')}, observed {check.get('observed')}"
         yield check.get("command"), Result(_named(check, check.get("name")),
                                            str(check.get("result")), Rule.EXACT, detail * failed)
+    for verdict in boot.records("verdict"):
+        for use in VERDICT_USES:
+            yield verdict.get("command"), Result(f"verdict on {use}", str(verdict.get(use)),
+                                                 Rule.EXACT)
     for profile in profiles.read(boot):
         yield from ((profile.command, result) for result in _profile_results(profile))
     for done in boot.records("done"):

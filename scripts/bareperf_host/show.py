@@ -15,6 +15,7 @@ PLAIN_FIELDS = {
     "profile": ("event", "cpu", "period", "samples", "lost", "stray"),
     "bench": ("event", "value"),
     "check": ("name", "cpu", "result", "expected", "observed", "note"),
+    "verdict": ("counting", "sampling", "replay", "causes", "findings"),
 }
 
 

@@ -66,3 +66,11 @@ def test_damage_and_bad_requests(diff):
     assert "percentage" in diff(stat(), stat(), "-t", "-1", status=2).stderr
     assert "--tolerance" in diff(stat(), stat(), "--tolerence", "1", status=2).stderr
     assert "two logs" in bareperf("diff a.log", status=2).stderr
+
+
+def test_a_defect_shows_between_two_real_logs(diff):
+    healthy = bareperf("check pmi.auto-mask")
+    faulty = bareperf("check pmi.auto-mask", fault="no-automask", status=1)
+    shown = diff(healthy.raw_log, faulty.raw_log, status=1).stdout
+    assert re.search(r"^! pmi.auto-mask +pass +fail ", shown, re.MULTILINE)
+    assert re.search(r"^! verdict on sampling .* broken$", shown, re.MULTILINE)
