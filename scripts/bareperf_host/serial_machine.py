@@ -12,10 +12,11 @@ import serial  # type: ignore[import]
 
 from . import cpio
 from .errors import BadRequest, Damaged, TimedOut, Unavailable, note
+from .machine import Machine
 from .options import MachineOptions, whole_number
 from .request import Request
 from .serial_link import BITS_PER_BYTE, SILENCE_SECONDS, Link
-from .serial_terminal import PROMPT, Machine
+from .serial_terminal import PROMPT
 
 DEFAULT_BAUD = 115200
 POLL_SECONDS = 0.05

@@ -6,16 +6,15 @@ import signal
 import sys
 import termios
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 
 from . import show
+from .machine import Machine
 
 PROMPT = b"bareperf> "
 STDIN = 0
 CONTROL_C = b"\x03"
 READ_BYTES = 4096
-
-Machine = Generator[bytes, None, None]
 
 
 @contextlib.contextmanager

@@ -114,10 +114,12 @@ def test_it_waits_for_the_request_of_a_host_that_gave_up(cable):
 
 
 def test_the_files_of_a_request_go_with_it(cable, tmp_path):
+    """The padding keeps the second upload from overwriting the name of a file that stayed."""
+    (tmp_path / "padding").write_bytes(bytes(3000))
     (tmp_path / "nop.bin").write_bytes(b"\x90")
     (tmp_path / "bareperf.conf").write_text("bench -code nop.bin")
     keywords = {"cwd": tmp_path, "log": "log", "timeout": 60}
-    assert cable.run(file=["bareperf.conf", "nop.bin"], **keywords).of("bench")
+    assert cable.run(file=["bareperf.conf", "padding", "nop.bin"], **keywords).of("bench")
     assert "unknown file" in cable.run(file="bareperf.conf", status=2, **keywords).stderr
 
 
