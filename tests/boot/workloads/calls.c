@@ -167,7 +167,7 @@ static void the_rest(void)
     clock_gettime(CLOCK_MONOTONIC, &after);
     SHOW((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec >= 20000000);
     SHOW(time(NULL) > 1500000000);
-    SHOW(uname(&system) + strcmp(system.machine, "x86_64"));
+    SHOW(uname(&system) == 0 && strcmp(system.machine, "x86_64") == 0);
     SHOW(getauxval(AT_PAGESZ) + strlen((const char *)getauxval(AT_PLATFORM)));
     SHOW(syscall(SYS_futex, &word, 1, 1));
     SHOW(syscall(SYS_futex, &word, 0, 0, NULL));
@@ -184,9 +184,9 @@ static void the_rest(void)
 /* Far below what the calls above touch. */
 __attribute__((noinline)) static int mark_stack(void)
 {
-    char *volatile deep = __builtin_alloca(1 << 20);
+    volatile char *volatile deep = __builtin_alloca(1 << 20);
 
-    return deep[0]++;
+    return deep[0]++; /* NOLINT: what an untouched stack holds is the question */
 }
 
 int main(int argc, char **argv)
