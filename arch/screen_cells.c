@@ -63,7 +63,7 @@ static void draw_glyph(unsigned column, unsigned row, char c)
     uint32_t white = display.mode.red_mask | display.mode.green_mask | display.mode.blue_mask;
 
     for (size_t y = 0; y < height; y++) {
-        const uint8_t *bits = glyph + y / display.scale * row_size;
+        const uint8_t *bits = glyph + y * font->height / height * row_size;
         uint8_t *at = display.memory + (row * height + y) * display.mode.pitch +
                       column * width * display.pixel_size;
 

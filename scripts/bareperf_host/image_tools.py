@@ -23,7 +23,7 @@ ENVIRONMENT = {"SOURCE_DATE_EPOCH": str(EPOCH), "TZ": "UTC", "LC_ALL": "C.UTF-8"
 
 
 def run(folder: Path, tool: str, *arguments: str, text: str = "") -> None:
-    """Paths are relative to FOLDER, since these tools give meaning to characters such as = and @."""
+    """Paths are relative to FOLDER, since these tools give meaning to characters like = and @."""
     done = subprocess.run([packages.tool(tool, "images"), *arguments], cwd=folder, input=text,
                           env=ENVIRONMENT, capture_output=True, text=True, errors="replace")
     if done.returncode != 0:

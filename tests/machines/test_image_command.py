@@ -49,7 +49,8 @@ def test_the_same_input_gives_the_same_bytes(tmp_path, kind):
 def test_a_build_in_another_folder_gives_the_same_images(tmp_path):
     copy = tmp_path / "copy"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".git", "build", "__pycache__"))
-    subprocess.run(["make", "-j2", "build/bareperf.img", "build/bareperf.iso"], cwd=copy, check=True)
+    subprocess.run(["make", "-j2", "build/bareperf.img", "build/bareperf.iso"], cwd=copy,
+                   check=True)
     differing = [kind for kind in ("elf", "efi", "img", "iso") if board.product(kind).read_bytes()
                  != (copy / "build" / f"bareperf.{kind}").read_bytes()]
     assert differing == []

@@ -1,4 +1,4 @@
-"""The stick as a user meets it: edited with other tools, chosen from the menu, read off a screen."""
+"""The stick as a user meets it: edited, chosen from the menu and read off a screen."""
 
 import subprocess
 
@@ -100,7 +100,7 @@ def test_cautious_mode_has_one_cpu_and_vga_text(tmp_path):
 
 @pytest.mark.parametrize("firmware, display, font", [
     ("bios", "VGA", {}),
-    pytest.param("uefi", "VGA,xres=3840,yres=2160,vgamem_mb=64",
+    pytest.param("uefi", "VGA,xres=3840,yres=2160,refresh_rate=30000,vgamem_mb=64",
                  {"width": 12, "height": 24, "scale": 2}, marks=pytest.mark.slow)])
 def test_the_screen_ends_full_of_the_last_text(tmp_path, firmware, display, font):
     stick = board.new_stick(tmp_path, {"bareperf.conf": b"exit=halt help stat; help; info; stat"})
