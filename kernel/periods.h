@@ -7,8 +7,11 @@
 
 #define DEFAULT_SAMPLES 5000
 
-/* From a measurement of the same plan: each periods[i] that is 0 is set to give event i about
- * `hertz` samples a second or, if that is 0, about DEFAULT_SAMPLES in all. Errors are reported. */
+/*
+ * From a measurement of the same plan, sets each periods[i] that is 0. Event i then gives about
+ * `hertz` samples a second or, if that is 0, DEFAULT_SAMPLES in all; fewer if the run is short.
+ * Errors are reported.
+ */
 enum status periods_choose(const struct measurement *counted, uint64_t hertz, uint64_t *periods);
 
 #endif
