@@ -39,6 +39,11 @@ const struct deviation deviations[] = {
         .models = {0x3d, 0x47, 0x4f, 0x56},
         .counters = 0xf0,
     },
+    {
+        .checks = "overflow.status-set",
+        .reason = "KVM long offered AMD's PerfMonV2 without its status-set register",
+        .features = HAS_AMD | HAS_KVM,
+    },
     {0},
 };
 
