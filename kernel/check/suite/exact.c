@@ -78,9 +78,9 @@ static void intercepted(struct trial *trial)
 
 /* clang-format off */
 const struct check exact_checks[] = {
-    {"exact.instructions", "10,000 more iterations of a loop count exactly 20,000 more instructions.",
+    {"exact.instructions", "10,000 more iterations count exactly 20,000 more instructions.",
      instructions, CAUSE_INEXACT, .event = EVENT_INSTRUCTIONS},
-    {"exact.branches", "10,000 more iterations of a loop count exactly 10,000 more branches.",
+    {"exact.branches", "10,000 more iterations count exactly 10,000 more branches.",
      branches, CAUSE_INEXACT, .event = EVENT_BRANCHES},
     {"exact.untaken", "A branch that is not taken counts as exactly one.",
      untaken, CAUSE_INEXACT, .event = EVENT_BRANCHES},
@@ -90,7 +90,7 @@ const struct check exact_checks[] = {
      user_branches, CAUSE_INEXACT, .event = EVENT_BRANCHES},
     {"exact.string", "REP STOSB counts the same whatever its length.",
      repeated_string, CAUSE_INEXACT, .event = EVENT_INSTRUCTIONS, .needs = HAS_INTEL},
-    {"exact.window", "The global enable counts what lies between its two WRMSRs, and at most those.",
+    {"exact.window", "The global enable counts what lies between its WRMSRs, and at most those.",
      global_window, CAUSE_INEXACT, .event = EVENT_INSTRUCTIONS, .needs = HAS_INTEL | HAS_GLOBAL},
     {"exact.intercepted", "CPUID, which hypervisors intercept, counts as exactly one instruction.",
      intercepted, CAUSE_INTERCEPTS, .event = EVENT_INSTRUCTIONS},

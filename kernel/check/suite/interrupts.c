@@ -184,7 +184,7 @@ const struct check interrupt_checks[] = {
      as_nmi, CAUSE_NO_PMI, .scope = ON_WRAPPING, .needs = HAS_APIC},
     {"pmi.vector", "An overflow raises one interrupt on a fixed vector.",
      as_vector, CAUSE_NO_PMI, .scope = ON_WRAPPING, .needs = HAS_APIC},
-    {"pmi.cycles", "An overflow of core cycles, the event that profilers use, raises one interrupt.",
+    {"pmi.cycles", "An overflow of core cycles, which profilers use, raises one interrupt.",
      as_nmi, CAUSE_NO_PMI, .scope = ON_WRAPPING, .event = EVENT_CYCLES, .needs = HAS_APIC},
     {"pmi.held-back", "A vectored interrupt waits while RFLAGS.IF is clear, and is not lost.",
      held_back, CAUSE_STRAY_PMI, .scope = ON_FIRST, .needs = HAS_APIC},

@@ -179,7 +179,7 @@ const struct check measurement_checks[] = {
      repeatability, FINDING_NOISE, .scope = ON_FIRST, .event = EVENT_INSTRUCTIONS},
     {"measure.skid", "The distribution of instructions between an overflow and its interrupt.",
      skid, FINDING_LATE_PMI, .scope = ON_FIRST, .event = EVENT_INSTRUCTIONS, .needs = HAS_APIC},
-    {"measure.after-stop", "Interrupts that come after a stop 2,000 instructions past the overflow.",
+    {"measure.after-stop", "Interrupts after a stop 2,000 instructions past the overflow.",
      after_stop, FINDING_LATE_PMI, .scope = ON_FIRST, .event = EVENT_INSTRUCTIONS,
      .needs = HAS_APIC},
     {"measure.rdmsr", "The least time that RDMSR of a running counter takes.",
