@@ -16,6 +16,8 @@ PLAIN_FIELDS = {
     "bench": ("event", "value"),
     "check": ("name", "cpu", "result", "expected", "observed", "note"),
     "verdict": ("counting", "sampling", "replay", "causes", "findings"),
+    "cause": ("name", "what", "likely_cause"),
+    "finding": ("name", "what", "likely_cause"),
 }
 
 
