@@ -4,7 +4,8 @@
 FUZZ_SECONDS ?= 300
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/fuzz/%)
-FUZZ_CFLAGS = $(HOSTED_CFLAGS) -fsanitize=fuzzer-no-link
+# Unlike GCC, clang warns of a table row that leaves its last members zero.
+FUZZ_CFLAGS = $(HOSTED_CFLAGS) -fsanitize=fuzzer-no-link -Wno-missing-field-initializers
 FUZZ_OBJECTS = $(patsubst %.c,$(BUILD)/fuzz/objects/%.o,$(HOSTED_SOURCES))
 FUZZ ?= $(FUZZ_NAMES)
 
