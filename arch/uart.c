@@ -8,6 +8,7 @@ enum uart_register {
     INTERRUPT_ENABLE = 1,
     DIVISOR_HIGH = 1,
     FIFO_CONTROL = 2,
+    INTERRUPT_IDENTITY = 2,
     LINE_CONTROL = 3,
     MODEM_CONTROL = 4,
     LINE_STATUS = 5,
@@ -17,6 +18,8 @@ enum uart_register {
 #define LINE_DIVISOR_ACCESS 0x80
 #define FIFO_ENABLE         0x01
 #define FIFO_TRIGGER_14     0xc0
+#define FIFO_SIZE           16
+#define IDENTITY_FIFO_WORKS 0xc0
 #define MODEM_DTR_RTS       0x03
 #define STATUS_DATA_READY   0x01
 #define STATUS_CAN_SEND     0x20
@@ -75,6 +78,7 @@ bool uart_open(struct uart *uart, unsigned baud)
     set(uart, INTERRUPT_ENABLE, 0);
     /* Polling ignores the trigger level, but QEMU passes on only that many bytes at a time. */
     set(uart, FIFO_CONTROL, FIFO_ENABLE | FIFO_TRIGGER_14);
+    uart->has_fifo = (get(uart, INTERRUPT_IDENTITY) & IDENTITY_FIFO_WORKS) == IDENTITY_FIFO_WORKS;
     set(uart, MODEM_CONTROL, MODEM_DTR_RTS);
     return true;
 }
@@ -82,7 +86,9 @@ bool uart_open(struct uart *uart, unsigned baud)
 void uart_write(struct uart *uart, const char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
-        uart->dead = !await(uart, STATUS_CAN_SEND, PATIENCE_US);
+        /* "Can send" means that the whole FIFO is empty, and under a hypervisor each poll traps. */
+        if (!uart->has_fifo || i % FIFO_SIZE == 0)
+            uart->dead = !await(uart, STATUS_CAN_SEND, PATIENCE_US);
         if (uart->dead)
             return;
         set(uart, DATA, bytes[i]);

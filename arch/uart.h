@@ -28,6 +28,7 @@ struct uart {
     uint16_t port;            /* used when `memory` is NULL */
     volatile uint8_t *memory; /* already mapped */
     unsigned register_width;  /* in memory: 1 or 4 bytes */
+    bool has_fifo;            /* as uart_open() found */
     bool dead;                /* it stopped taking bytes, and is no longer waited for */
 };
 
