@@ -11,8 +11,10 @@
 #define DESCRIPTOR_TSS         UINT64_C(0x0000890000000000)
 
 #define CPUID_XSAVE      BIT(26)
+#define CPUID_AVX        BIT(28)
 #define CPUID_HYPERVISOR BIT(31)
 
+#define XCR0_X87_SSE     0x03
 #define XCR0_X87_SSE_AVX 0x07
 #define XCR0_AVX512      0xe0
 
@@ -45,13 +47,15 @@ static void enable_vector_units(void)
     write_cr0((read_cr0() & ~(CR0_EM | CR0_TS)) | CR0_MP | CR0_NE);
     write_cr4(read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT);
     if (cpuid(1, 0).ecx & CPUID_XSAVE) {
-        uint32_t offered = cpuid(0xd, 0).eax;
+        /* Firmware's "Limit CPUID Maxval" hides leaf 0xD, and leaves the features. */
+        uint32_t offered = cpuid_checked(0xd, 0).eax |
+                           (cpuid(1, 0).ecx & CPUID_AVX ? XCR0_X87_SSE_AVX : XCR0_X87_SSE);
         uint32_t xcr0 = offered & XCR0_X87_SSE_AVX;
 
         if (xcr0 == XCR0_X87_SSE_AVX && (offered & XCR0_AVX512) == XCR0_AVX512)
             xcr0 |= XCR0_AVX512;
         write_cr4(read_cr4() | CR4_OSXSAVE);
-        __asm__ volatile("xsetbv" : : "c"(0), "a"(xcr0 | 1), "d"(0));
+        __asm__ volatile("xsetbv" : : "c"(0), "a"(xcr0), "d"(0));
     }
     cpu_reset_vector_state();
 }
