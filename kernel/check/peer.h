@@ -15,8 +15,8 @@ struct peer {
     _Atomic bool dismissed, faulted;
 };
 
-/* On the peer's CPU: opens its subject, runs jobs until dismissed, and closes it. */
-void peer_serve(void *peer);
+/* On the CPU of the peer `argument`: opens its subject, runs jobs until dismissed, closes it. */
+void peer_serve(void *argument);
 
 /*
  * Runs `job` on the peer and waits. Returns how many instructions the wait took, less a constant

@@ -87,9 +87,9 @@ struct subject {
     uint32_t saved_lvt;
 };
 
-#define FOR_EACH_PMC(pmc, subject)                                                                 \
-    for (const struct pmc *pmc = (subject)->pmcs; pmc < (subject)->pmcs + (subject)->pmc_count;    \
-         (pmc)++)
+#define FOR_EACH_PMC(each, subject)                                                                \
+    for (const struct pmc *(each) = (subject)->pmcs;                                               \
+         (each) < (subject)->pmcs + (subject)->pmc_count; (each)++)
 
 /* What the survey writes to each counter, and how long it then lets it count. */
 #define SURVEY_PATTERN    UINT64_C(0x12345678)
