@@ -10,6 +10,9 @@
 #define TRIAL_SAMPLES (TRIAL_STEPS / 2)
 #define TRIAL_ROUNDS  24
 
+/* The trial has no frames to walk, and the deepest chain makes the handler this much longer. */
+#define CHAIN_COST_FACTOR 32
+
 static inline uint64_t raw_read_msr(void *unused, uint32_t msr)
 {
     (void)unused;
@@ -178,10 +181,11 @@ static bool arm_for_trial(struct sampling *sampling, uint32_t counters)
 static uint32_t run_trial(struct sampling *sampling)
 {
     uint32_t counters = sampling->pass->slots & PMU_COUNTER_SLOTS, stormed = 0;
+    size_t sample_size = SAMPLE_SIZE(sampling->chains ? 2 : 1);
     uint64_t steps = 0;
 
     connect(sampling);
-    sampling->last = (struct sample *)((char *)sampling->buffer + TRIAL_SAMPLES * SAMPLE_SIZE(1));
+    sampling->last = (struct sample *)((char *)sampling->buffer + TRIAL_SAMPLES * sample_size);
     if (arm_for_trial(sampling, counters)) {
         pmu_sampler_start(&sampling->sampler);
         while (steps < TRIAL_STEPS)
@@ -198,11 +202,16 @@ static uint32_t run_trial(struct sampling *sampling)
 
 void sampling_throttle(struct sampling *sampling)
 {
-    uint32_t stormed;
+    uint32_t stormed, throttled = 0;
 
     sampling->trial = true;
-    for (unsigned round = 0; round < TRIAL_ROUNDS && (stormed = run_trial(sampling)); round++)
+    for (unsigned round = 0; round < TRIAL_ROUNDS && (stormed = run_trial(sampling)); round++) {
+        throttled |= stormed;
         PMU_FOR_EACH_SLOT (slot, stormed)
             sampling->periods[sampling->pass->event[slot]] *= 2;
+    }
+    if (sampling->chains)
+        PMU_FOR_EACH_SLOT (slot, throttled)
+            sampling->periods[sampling->pass->event[slot]] *= CHAIN_COST_FACTOR;
     sampling->trial = false;
 }

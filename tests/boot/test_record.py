@@ -95,6 +95,13 @@ def test_a_storm_is_throttled(model):
     assert "interrupt storm" in run.stderr
 
 
+@pytest.mark.parametrize("model", ["skylake", "k8"])
+def test_a_storm_with_call_chains_is_throttled(model):
+    run = bareperf("record -g -m 64K -e instructions -c 1 hotspots 100000", model=model)
+    profile = run.one("profile")
+    assert profile["throttled"] and profile["samples"] and not profile["lost"]
+
+
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_a_missing_interrupt_is_named_and_a_late_one_borne(model):
     run = bareperf(f"record {HOTSPOTS}", model=model, fault="no-pmi", status=77)
