@@ -148,6 +148,9 @@ bool sampling_run(void *context, struct foreign_call *call)
         finished = foreign_run(call);
         pmu_sampler_stop(&sampling->sampler);
     }
+    /* The time limit may have cut a handler short of its EOI, which would block all interrupts. */
+    if (!finished && sampling->by_vector)
+        apic_end_of_interrupt();
     disconnect(sampling);
     return finished;
 }
