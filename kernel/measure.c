@@ -74,14 +74,12 @@ static void keep_run(struct pass_state *state, const struct window *window)
 }
 
 /* Warm-up runs go through the window too, so that they warm its code. They have no `state`. */
-static enum status run_pass(struct meter *meter, size_t pass, uint64_t runs,
-                            struct pass_state *state, struct statistics *elapsed)
+static enum status run_window(struct meter *meter, uint64_t runs, struct pass_state *state,
+                              struct statistics *elapsed)
 {
     const struct measure_request *request = meter->request;
     struct window *window = request->window;
 
-    window_around_call(window, request->pmu, &request->plan->passes[pass],
-                       request->workload->entry);
     for (uint64_t run = 0; run < runs; run++) {
         enum status status = workload_run_once(request->workload, count_run, meter);
 
@@ -94,6 +92,23 @@ static enum status run_pass(struct meter *meter, size_t pass, uint64_t runs,
         progress_step(&meter->progress);
     }
     return STATUS_OK;
+}
+
+/* The window is written before the warm-up, as a store would evict it from the code caches. */
+static enum status run_pass(struct meter *meter, size_t pass, struct pass_state *state,
+                            struct measurement *result)
+{
+    const struct measure_request *request = meter->request;
+
+    window_around_call(request->window, request->pmu, &request->plan->passes[pass],
+                       request->workload->entry);
+
+    enum status status = run_window(meter, pass == 0 ? request->warmup : 0, NULL, NULL);
+
+    meter->noise = &result->noise;
+    if (status != STATUS_OK)
+        return status;
+    return run_window(meter, request->repeats, state, &result->elapsed);
 }
 
 static struct count collect(const struct plan *plan, size_t index, const struct pass_state *states)
@@ -145,11 +160,8 @@ enum status measure(const struct measure_request *request, struct measurement *r
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     for (size_t pass = 0; pass < plan->pass_count && status == STATUS_OK; pass++)
         status = find_overhead(request, pass, &states[pass]);
-    if (plan->pass_count && status == STATUS_OK)
-        status = run_pass(&meter, 0, request->warmup, NULL, NULL);
-    meter.noise = &result->noise;
     for (size_t pass = 0; pass < plan->pass_count && status == STATUS_OK; pass++)
-        status = run_pass(&meter, pass, request->repeats, &states[pass], &result->elapsed);
+        status = run_pass(&meter, pass, &states[pass], result);
     for (size_t i = 0; i < plan->count; i++)
         result->counts[i] = collect(plan, i, states);
     return status;
