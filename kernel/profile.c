@@ -88,8 +88,14 @@ static bool add_sample(struct table *table, struct sample *sample, const struct 
 
     if (sample->depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
         return add(table, address, sample->depth);
+    /* The word at RSP is dropped, and put back for any other event that shares the sample. */
+    uint64_t top_of_stack = address[1];
+
     address[1] = address[0];
-    return add(table, address + 1, sample->depth - 1);
+    bool added = add(table, address + 1, sample->depth - 1);
+
+    address[1] = top_of_stack;
+    return added;
 }
 
 static bool merge_stacks(struct profile *profile, const struct sampling *sampling, unsigned slot)

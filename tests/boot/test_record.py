@@ -13,7 +13,8 @@ def assert_shares(run, command=0, event="instructions"):
     stacks = [stack for row in run.of("samples", command=command, event=event)
               for stack in row["stacks"]]
     symbols = {name: range(int(start, 16), int(start, 16) + size)
-               for row in run.of("symbols", command=command) for start, size, name in row["symbols"]}
+               for row in run.of("symbols", command=command)
+               for start, size, name in row["symbols"]}
     profile = run.one("profile", command=command, event=event)
     assert sum(stack[0] for stack in stacks) == profile["samples"]
     assert len({tuple(stack[1:]) for stack in stacks}) == len(stacks)

@@ -61,7 +61,8 @@ def test_a_file_from_another_editor_reads_the_same(tmp_path, encoding):
 
 
 @pytest.mark.parametrize("content, cause", [
-    (b"stat\0\0\0\1", "not a text file"), (b"#" * 2**20 + b"\nstat", "1,048,576")], ids=["binary", "huge"])
+    (b"stat\0\0\0\1", "not a text file"), (b"#" * 2**20 + b"\nstat", "1,048,576"),
+], ids=["binary", "huge"])
 def test_a_file_that_is_no_request_runs_nothing(tmp_path, content, cause):
     run = boot_with(tmp_path, content, status=2)
     assert cause in run.stderr and not run.of("done")
