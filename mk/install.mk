@@ -10,6 +10,13 @@ PUBLIC_HEADERS = $(sort $(shell realpath --relative-to=. \
 	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))))
 WORKLOAD_HEADERS = $(wildcard include/*)
 
+# The images hold Spleen's glyphs and libpfm4's event names, whose licences ask for their notices.
+SPLEEN_NOTICE ?= /usr/share/doc/fonts-spleen/copyright
+LIBPFM_NOTICE ?= /usr/share/doc/libpfm4/copyright
+install_notice = if [ -f "$(1)" ]; \
+	then install -D -m 644 "$(1)" "$(TARGET)/share/doc/bareperf/notices/$(2)"; \
+	else echo "bareperf: $(1) is missing: add the notice of $(2) before you distribute" >&2; fi
+
 # What the command reads at run time. Other parts add theirs.
 RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bareperf_host \
 	$(wildcard kernel/commands/*.txt) $(BUILD)/bareperf.elf tests/emulator
@@ -37,6 +44,8 @@ install-files: uninstall
 	$(Q)$(call copy,$(PUBLIC_HEADERS),$(TARGET)/include)
 	$(Q)install -m 644 $(WORKLOAD_HEADERS) "$(TARGET)/include"
 	$(Q)$(call copy,$(wildcard *.md) LICENSE docs,$(TARGET)/share/doc/bareperf)
+	$(Q)$(call install_notice,$(SPLEEN_NOTICE),spleen)
+	$(Q)$(call install_notice,$(LIBPFM_NOTICE),libpfm4)
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
 	$(Q)ln -s ../lib/bareperf/scripts/bareperf "$(TARGET)/bin/bareperf"

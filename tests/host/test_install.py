@@ -99,6 +99,12 @@ def test_the_man_page_has_every_option(user):
         assert all(spelling in shown.stdout for spelling in described.options)
 
 
+def test_the_notices_of_the_font_and_the_event_names_are_installed(user):
+    notices = user.prefix / "share/doc/bareperf/notices"
+    assert "Redistribution and use" in (notices / "spleen").read_text()
+    assert "Permission is hereby granted" in (notices / "libpfm4").read_text()
+
+
 def test_completion_is_installed(user):
     user.run('. "$PREFIX/share/bash-completion/completions/bareperf"; complete -p bareperf')
 
