@@ -15,10 +15,10 @@ struct PACKED descriptor {
 #define TYPE_BOOT_SERVICES_DATA 4
 #define TYPE_CONVENTIONAL       7
 
+/* Specific-purpose memory is slower or faster than the rest, such as CXL or HBM. */
 #define ATTRIBUTE_WRITE_BACK       BIT(3)
-#define ATTRIBUTE_SPECIFIC_PURPOSE BIT(18) /* slower or faster than the rest, such as CXL or HBM   \
-                                            */
-#define ATTRIBUTE_RUNTIME BIT(63)
+#define ATTRIBUTE_SPECIFIC_PURPOSE BIT(18)
+#define ATTRIBUTE_RUNTIME          BIT(63)
 
 static bool is_usable(const struct descriptor *entry, bool exited)
 {
