@@ -1,5 +1,6 @@
 """Fetches from Debian's archive through apt, which checks the signatures, but installs nothing."""
 
+import os
 import re
 import subprocess
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from pathlib import Path
 from .errors import Unavailable
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-DEFAULT_MIRROR = "http://deb.debian.org/debian"
 SUITE = "trixie"
 SHOWN_LINES = 15
 
@@ -27,11 +27,17 @@ def run(argv: Sequence[str | Path], folder: Path, purpose: str) -> str:
 
 
 def _mirror(folder: Path) -> str:
-    """The machine's own, if its apt has one for Debian's main archive."""
-    targets = run(["apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)"], folder,
-                  "read apt's configuration")
-    found = re.search(r"^Debian (\S+)$", targets, re.MULTILINE)
-    return found[1] if found else DEFAULT_MIRROR
+    """$DEBIAN_MIRROR, or the one that the machine's apt has for Debian's main archive."""
+    if os.environ.get("DEBIAN_MIRROR"):
+        return os.environ["DEBIAN_MIRROR"]
+    # Labels come from apt's lists. A container image often has none, and then the path must do.
+    for options, pattern in (([], r"^Debian (\S+)$"), (["--no-release-info"], r" (\S+/debian/)$")):
+        targets = run(["apt-get", "indextargets", *options, "--format", "$(LABEL) $(REPO_URI)"],
+                      folder, "read apt's configuration")
+        found = re.search(pattern, targets, re.MULTILINE)
+        if found:
+            return found[1]
+    raise Unavailable("apt knows no mirror of Debian here: set DEBIAN_MIRROR to the URL of one")
 
 
 class Archive:
