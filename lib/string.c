@@ -50,10 +50,9 @@ bool name_matches(const char *name, const char *pattern)
 {
     if (strchr(pattern, '*') || strchr(pattern, '?'))
         return glob_matches(name, pattern);
-    do {
-        if (after_prefix(name, pattern))
+    for (size_t start = 0, length = strlen(name); start <= length; start++)
+        if (after_prefix(name + start, pattern))
             return true;
-    } while (*name++);
     return false;
 }
 

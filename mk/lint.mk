@@ -5,8 +5,8 @@ find_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path './$(
     -o -type f \( $(1) \) -print)))
 C_FILES = $(call find_files,-name '*.[ch]' -o -name '*.cpp')
 PYTHON_FILES = $(call find_files,-name '*.py') scripts/bareperf
-SHELL_FILES = $(shell grep -lE '^.!.*\b(ba)?sh$$|^. shellcheck shell=' \
-    $(call find_files,! -name '*.png'))
+SHELL_FILES = $(shell grep -lIE '^.!/.*\b(ba)?sh$$|^. shellcheck shell=' \
+    $(call find_files,! -name '*.py' ! -name '*.md'))
 
 # The emulator's model needs QEMU's headers, and has its own rule.
 TIDY_FILES = $(filter-out tests/emulator/model/%,$(filter %.c,$(C_FILES)))
