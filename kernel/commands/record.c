@@ -14,13 +14,15 @@ enum {
     OPTION_FOLDED = OPTION_FIRST_FREE,
     OPTION_FLAMEGRAPH,
     OPTION_PMI,
+    OPTION_CALL_GRAPH,
 };
 
 static const struct option options[] = {
     JOB_OPTIONS,
     {"count", 'c', true},
     {"freq", 'F', true},
-    {"call-graph", 'g', false},
+    {"chains", 'g', false},
+    {"call-graph", OPTION_CALL_GRAPH, true},
     {"buffer", 'm', true},
     {"output", 'o', true},
     {"folded", OPTION_FOLDED, true},
@@ -60,8 +62,10 @@ static bool read_option(void *context, const struct option *option, const char *
             return option_count(option, value, 1, INT64_MAX, &record->period, problem);
         return option_count(option, value, 1, HIGHEST_FREQUENCY, &record->hertz, problem);
     case 'g':
+    case OPTION_CALL_GRAPH:
         record->sampling.chains = true;
-        return true;
+        return !value || same_name(value, "fp") ||
+               problem_set(problem, "--call-graph takes only fp, not '%.60s'", value);
     case 'm':
         return read_buffer_size(value, &record->sampling.buffer_size, problem);
     case OPTION_PMI:

@@ -10,13 +10,16 @@ from pathlib import Path
 
 from . import build, exports, machine, outfile, prepare, show
 from .command import Command, names_file
-from .errors import Damaged, Failure, note
+from .errors import Damaged, Failure, Unavailable, note
 from .log import RECORD_START, Boot
 from .machine import Machine
 from .options import MachineOptions
 from .request import Request
 
 LAST_WORDS_LINES = 10
+
+# All that the image can say on a 32-bit CPU, before it halts.
+NO_LONG_MODE = b"bareperf: this CPU has no 64-bit mode"
 BOOT_SECONDS = 600
 
 
@@ -57,6 +60,8 @@ def follow(serial: Machine) -> Boot:
         if boot.lines or line.startswith(RECORD_START):
             boot.add(line)
             show.line(line)
+        elif line.startswith(NO_LONG_MODE):
+            raise Unavailable(line.decode(errors="replace").removeprefix("bareperf: "))
         elif line.strip():
             chatter.append(line)
         if boot.end is not None:

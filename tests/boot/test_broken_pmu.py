@@ -43,3 +43,7 @@ def test_the_noise_statement_counts_smis():
     noise = run.one("noise")
     assert 0 < noise["disturbed_runs"] <= min(noise["smis"], 20)
     assert "disturbed by an SMI" in run.stderr and f"{noise['smis']} SMI" in run.stdout
+
+
+def test_a_32_bit_cpu_is_named_and_does_not_hang():
+    assert "no 64-bit mode" in bareperf("stat", model="k7", status=77).stderr

@@ -56,7 +56,7 @@ def test_several_events_at_once_with_their_own_periods(model):
 
 
 def test_call_chains_name_the_caller():
-    run = bareperf(f"record -g {HOTSPOTS}")
+    run = bareperf(f"record --call-graph fp {HOTSPOTS}")
     assert_shares(run)
     start, size = next((int(start, 16), size) for row in run.of("symbols")
                        for start, size, name in row["symbols"] if name == "hotspots")

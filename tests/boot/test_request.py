@@ -34,6 +34,7 @@ BAD_COMMANDS = {
     "stat -e " + "cycles," * 4096 + "cycles": "4096",
     "record -c 5 -F 5": "not both",
     "record --pmi smoke": "nmi or vector",
+    "record --call-graph dwarf": "only fp",
     "exit=halt": "before the first command",
     "stat -e 'cycles": "quote is not closed",
 }
