@@ -37,6 +37,8 @@ MAX_SAMPLES = 100_000_000
 SAMPLES_A_WRITE = 4096
 TASK_NAME_BYTES = 15
 
+PID_MAX_LIMIT = 1 << 22
+
 
 def _padded(text: bytes) -> bytes:
     return text + bytes(8 - len(text) % 8)
@@ -52,8 +54,8 @@ def _record(kind: int, body: bytes) -> bytes:
 
 
 def _task(profile: Profile) -> bytes:
-    """Process 0 would be taken for Linux's idle task."""
-    pid = profile.command % (1 << 22) + 1
+    """Above any of Linux's: perf would look for files in the namespaces of a live process."""
+    pid = PID_MAX_LIMIT + 1 + profile.command % PID_MAX_LIMIT
     return struct.pack("<II", pid, pid)
 
 

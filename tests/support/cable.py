@@ -3,6 +3,7 @@
 import contextlib
 import os
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -23,8 +24,9 @@ def wait_until(condition):
 
 @contextlib.contextmanager
 def running(*arguments, **popen):
-    """The command in the background."""
+    """The command in the background, heeding SIGINT even if the tests were told to ignore it."""
     with subprocess.Popen([BAREPERF, f"--timeout={3 * TIME_LIMIT_SECONDS}", *map(str, arguments)],
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                           env=environment(), **popen) as process:
         try:
             yield process
