@@ -53,7 +53,8 @@ def _efi_disk(kernel: Path, archive: Path, settings: list[str], folder: Path) ->
 def arguments(path: str, kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
     """QEMU's arguments for the boot PATH. Media are made in FOLDER."""
     if path == "direct":
-        return Launch(["-kernel", str(kernel), "-initrd", str(archive),
+        # SeaBIOS would spend a third of the boot on probing the empty SATA ports.
+        return Launch(["-machine", "sata=off", "-kernel", str(kernel), "-initrd", str(archive),
                        "-append", " ".join(settings)], [kernel, archive])
     folder = folder / "boot-media"
     folder.mkdir()

@@ -147,7 +147,7 @@ def initramfs(folder: Path, script: str, programs: Sequence[Path],
 
 def boot_arguments(archive: Path, more: Sequence[str] = ()) -> list[str]:
     """QEMU's arguments, after those for the board. It ends when the script does."""
-    return ["-no-reboot", "-serial", "stdio",
+    return ["-machine", "sata=off", "-no-reboot", "-serial", "stdio",
             "-chardev", "file,id=stderr,path=/dev/stderr,append=on", "-serial", "chardev:stderr",
             "-kernel", str(kernel_folder() / "vmlinux"), "-initrd", str(archive),
             "-append", " ".join([*ARGUMENTS, *FOR_A_QUICK_BOOT, *more])]
