@@ -5,10 +5,11 @@ import re
 import subprocess
 from pathlib import Path
 
+from bareperf_host import emulator, machine
 from bareperf_host.options import MIB, MIN_MEMORY
 from peers import linux
 from peers.bench import measure
-from support import bareperf
+from support import KERNEL, bareperf, read_log
 
 MODEL = "skylake"
 ITERATIONS = 50_000_000
@@ -28,12 +29,23 @@ def _least_memory(works):
     return MEMORY_SIZES_MIB[index]
 
 
+def _power_on_seconds(folder):
+    """QEMU alone, as for Linux. The image powers off when it has printed its result."""
+    log = folder / "power-on.log"
+    argv = [*emulator.command(MODEL, []), *machine.BARE_BOARD, "-machine", "sata=off", "-m", "512M",
+            "-serial", f"file:{log}", "-kernel", KERNEL, "-append", "stat -e instructions empty"]
+    seconds = measure.least_cost(argv, folder).seconds
+    assert read_log(log).counts() == {"instructions": 0}
+    return seconds
+
+
 def _bareperf(folder):
     run = bareperf("stat -e instructions empty ; "
                    f"stat -e instructions -r {REPEATS} loop {ITERATIONS}", model=MODEL)
     loop = run.one("count", command=1)
     return [run.one("count", command=0)["raw"], loop["min"] - LOOP_INSTRUCTIONS,
             loop["max"] - loop["min"], *measure.bareperf_sample_cost(MODEL, folder),
+            _power_on_seconds(folder),
             measure.bareperf_cost(f"--on emulator --model {MODEL} stat -e instructions empty",
                                   folder).seconds,
             _least_memory(lambda size: bareperf("stat -e instructions empty", model=MODEL,
@@ -70,9 +82,9 @@ def _linux_works_in(size, folder):
 
 def _linux(folder):
     empty, loop = _linux_counts(folder)
+    seconds = measure.least_cost(linux.command(folder, FIRST_COUNT, MODEL), folder).seconds
     return [min(empty), min(loop) - min(empty) - LOOP_INSTRUCTIONS, max(loop) - min(loop),
-            *_linux_sample_cost(folder),
-            measure.least_cost(linux.command(folder, FIRST_COUNT, MODEL), folder).seconds,
+            *_linux_sample_cost(folder), seconds, seconds,
             _least_memory(lambda size: _linux_works_in(size, folder))]
 
 
@@ -84,7 +96,8 @@ def table(folder):
     names = ["Instructions counted for an empty region",
              "Excess on a loop of 100 million instructions", f"Spread of {REPEATS} such runs",
              "Instructions a sample", "MSR, counter and APIC accesses a sample",
-             "Seconds from power-on to a result", "Memory needed, MiB"]
+             "Seconds from power-on to a result", "The same, with bareperf's host command",
+             "Memory needed, MiB"]
     return [("", "bareperf", "Linux perf", "Ratio"),
             *((name, _figure(ours), _figure(theirs), f"{theirs / ours:.1f}" if ours else "-")
               for name, ours, theirs in zip(names, _bareperf(folder), _linux(folder), strict=True))]
