@@ -31,7 +31,9 @@ def _mirror(folder: Path) -> str:
     if os.environ.get("DEBIAN_MIRROR"):
         return os.environ["DEBIAN_MIRROR"]
     # Labels come from apt's lists. A container image often has none, and then the path must do.
-    for options, pattern in (([], r"^Debian (\S+)$"), (["--no-release-info"], r" (\S+/debian/)$")):
+    ways: list[tuple[list[str], str]] = [([], r"^Debian (\S+)$"),
+                                         (["--no-release-info"], r" (\S+/debian/)$")]
+    for options, pattern in ways:
         targets = run(["apt-get", "indextargets", *options, "--format", "$(LABEL) $(REPO_URI)"],
                       folder, "read apt's configuration")
         found = re.search(pattern, targets, re.MULTILINE)
