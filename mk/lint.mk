@@ -25,7 +25,7 @@ lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 
 lint-tidy:
-	$(Q)$(MAKE) $(TIDY_FILES:%=$(BUILD)/lint/%.tidy)
+	$(Q)$(MAKE) $(if $(V),,-s) $(TIDY_FILES:%=$(BUILD)/lint/%.tidy)
 
 $(BUILD)/lint/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
