@@ -10,6 +10,23 @@
 .end:
 %endmacro
 
+; Both take the registers in the order of pushing.
+%macro push_all 1-*
+%rep %0
+    push %1
+%rotate 1
+%endrep
+%endmacro
+
+%macro pop_all 1-*
+%rep %0
+%rotate -1
+    pop %1
+%endrep
+%endmacro
+
+%define CALLEE_SAVED rbx, rbp, r12, r13, r14, r15
+
 ; Selectors of the GDT in arch/cpu.c.
 KERNEL_CODE equ 0x08
 KERNEL_DATA equ 0x10

@@ -6,12 +6,7 @@ global guard_landing
 
 ; bool guard_enter(function, argument, uint64_t *saved_rsp)
 function guard_enter
-    push rbx
-    push rbp
-    push r12
-    push r13
-    push r14
-    push r15
+    push_all CALLEE_SAVED
     pushfq
     push rdx
     push rdx                            ; aligns the stack
@@ -25,12 +20,7 @@ function guard_enter
     mov qword [rdx], 0                  ; from here on there is nothing to abandon
     pop rdx
     popfq
-    pop r15
-    pop r14
-    pop r13
-    pop r12
-    pop rbp
-    pop rbx
+    pop_all CALLEE_SAVED
     ret
 end_function
 

@@ -8,20 +8,6 @@ VECTOR_NMI equ 2
 VECTOR_PMI equ 0xf0
 STUB_SIZE  equ 16
 
-%macro push_all 1-*
-%rep %0
-    push %1
-%rotate 1
-%endrep
-%endmacro
-
-%macro pop_all 1-*
-%rep %0
-%rotate -1
-    pop %1
-%endrep
-%endmacro
-
 %define CALLER_SAVED rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
 %define TRAP_FRAME r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
 

@@ -5,12 +5,7 @@ global foreign_return
 ; call_workload(first, second, entry, stack_top). It trusts no register on the way back, so the
 ; stack pointer waits in memory; one CPU runs workloads at a time.
 function call_workload
-    push rbx
-    push rbp
-    push r12
-    push r13
-    push r14
-    push r15
+    push_all CALLEE_SAVED
     pushfq
     mov [saved_rsp], rsp
     mov rsp, rcx
@@ -19,12 +14,7 @@ function call_workload
 .return:
     mov rsp, [saved_rsp]
     popfq
-    pop r15
-    pop r14
-    pop r13
-    pop r12
-    pop rbp
-    pop rbx
+    pop_all CALLEE_SAVED
     ret
 end_function
 
