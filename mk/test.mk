@@ -15,7 +15,7 @@ run: ## boot through GRUB and count; ARGS='--model zen4 stat loop 1000' asks for
 
 test-programs:
 	$(Q)scripts/setup build run emulator images test
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) all examples images unit-tests
+	$(Q)$(MAKE) $(SUBMAKE_JOBS) all examples $(IMAGES) unit-tests
 	$(Q)$(MAKE) emulator
 
 test: test-programs ## run the tests, but for the slow ones
