@@ -32,7 +32,7 @@ comma_separated = $(shell scripts/setup --list $(1) | paste -sd, | sed 's/,/, /g
 
 install-products:
 	$(Q)scripts/setup build run emulator images
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) all images
+	$(Q)$(MAKE) $(SUBMAKE_JOBS) all $(IMAGES)
 
 install: install-products ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
 	$(Q)umask 022 && $(MAKE) install-files
