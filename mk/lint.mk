@@ -3,7 +3,8 @@
 
 find_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path './$(BUILD)' \) -prune \
     -o -type f \( $(1) \) -print)))
-C_FILES = $(call find_files,-name '*.[ch]' -o -name '*.cpp')
+# The release's fixtures stand for users' code, which does not follow our rules as they change.
+C_FILES = $(filter-out tests/release/fixtures/%,$(call find_files,-name '*.[ch]' -o -name '*.cpp'))
 PYTHON_FILES = $(call find_files,-name '*.py') scripts/bareperf
 SHELL_FILES = $(shell grep -lIE '^.!/.*\b(ba)?sh$$|^. shellcheck shell=' \
     $(call find_files,! -name '*.py' ! -name '*.md'))
