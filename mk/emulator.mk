@@ -9,9 +9,9 @@ emulator: ## build QEMU with the PMU model, unless the cache has it
 lint-all: lint-emulator
 lint-emulator: $(BUILD)/lint/emulator.stamp
 
-$(BUILD)/lint/emulator.stamp: $(wildcard tests/emulator/model/*) tests/emulator/tidy.py .clang-tidy
+$(BUILD)/lint/emulator.stamp: $(wildcard emulator/model/*) emulator/tidy.py .clang-tidy
 	@mkdir -p $(@D)
 	$(Q)scripts/setup emulator
-	$(Q)clang-format --dry-run --Werror tests/emulator/model/*.inc
-	$(Q)PYTHONPATH=scripts $(PYTHON) tests/emulator/tidy.py
+	$(Q)clang-format --dry-run --Werror emulator/model/*.inc
+	$(Q)PYTHONPATH=scripts $(PYTHON) emulator/tidy.py
 	$(Q)touch $@

@@ -19,12 +19,12 @@ install_notice = if [ -f "$(1)" ]; \
 
 # What the command reads at run time. Other parts add theirs.
 RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bareperf_host \
-	$(wildcard kernel/commands/*.txt) $(BUILD)/bareperf.elf tests/emulator
+	$(wildcard kernel/commands/*.txt) $(BUILD)/bareperf.elf emulator
 
 # $(call copy,FILES,FOLDER) copies files and folders, with their paths, readable by all.
 # ls is there to fail for a missing file, since the pipe hides the first tar's status.
 copy = ls -d $(1) >/dev/null && mkdir -p "$(2)" && \
-	tar -c --exclude=__pycache__ --exclude='test_*.py' --mode=a+rX,go-w \
+	tar -c --exclude=__pycache__ --mode=a+rX,go-w \
 	$(1) | tar -x --no-same-owner -p -C "$(2)"
 comma_separated = $(shell scripts/setup --list $(1) | paste -sd, | sed 's/,/, /g')
 

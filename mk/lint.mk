@@ -10,7 +10,7 @@ SHELL_FILES = $(shell grep -lIE '^.!/.*\b(ba)?sh$$|^. shellcheck shell=' \
     $(call find_files,! -name '*.py' ! -name '*.md'))
 
 # The emulator's model needs QEMU's headers, and has its own rule.
-TIDY_FILES = $(filter-out tests/emulator/model/%,$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out emulator/model/%,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(COMMON_CFLAGS) -Iinclude -Ipmu
 TIDY_HEADERS = '^(\./)?(arch|boot|include|kernel|lib|pmu|tests|docs)/'
 

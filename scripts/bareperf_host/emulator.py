@@ -65,7 +65,7 @@ def _checked_fault(word: str, model: str, shape: emulator_shape.Shape) -> str:
 
 
 def cpu_option(model: str, faults: Sequence[str]) -> str:
-    """The value of -cpu, in the form that tests/emulator/model/core.h lays down."""
+    """The value of -cpu, in the form that emulator/model/core.h lays down."""
     described = cores(model)
     shape = emulator_shape.shape(described[0])
     names = [_checked_fault(fault, model, shape) for fault in faults]

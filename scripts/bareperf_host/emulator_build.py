@@ -1,4 +1,4 @@
-"""Builds the emulator in the cache, once for each version of tests/emulator.
+"""Builds the emulator in the cache, once for each version of emulator/.
 
 A tree of QEMU's source and objects is kept under a key of the hooks and the configuration, and the
 finished programs under a key of the model too. So a change to the model costs only a relink.
@@ -19,7 +19,7 @@ from . import debian_archive, packages, paths
 from .debian_archive import run
 from .errors import Unavailable, note
 
-FILES = paths.ROOT / "tests" / "emulator"
+FILES = paths.ROOT / "emulator"
 HOOKS, DEVICES, MODEL = FILES / "hooks.patch", FILES / "devices.mak", FILES / "model"
 PROGRAM = "qemu-system-x86_64"
 SERIES = "10.0."

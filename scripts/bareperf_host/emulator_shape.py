@@ -45,7 +45,7 @@ SYSCALL = 1 << 11
 
 @dataclass
 class Shape:
-    """The fields of tests/emulator/model/core.h. GENERAL and FIXED are bitmaps."""
+    """The fields of emulator/model/core.h. GENERAL and FIXED are bitmaps."""
 
     dialect: str
     version: int = 0

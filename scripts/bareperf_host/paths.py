@@ -1,7 +1,7 @@
 """Where bareperf's own files are.
 
 An installation's PREFIX/lib/bareperf repeats the checkout's layout for the files that it holds
-(scripts/, build/, tests/emulator/ and so on), so one path below ROOT serves both.
+(scripts/, build/, emulator/ and so on), so one path below ROOT serves both.
 """
 
 import contextlib
