@@ -6,7 +6,8 @@ import shlex
 import subprocess
 import sys
 
-from bareperf_host import emulator_build, paths
+from bareperf_host import paths
+from bareperf_host.emulator import build as emulator_build
 
 OWN_LINES = json.dumps([{"name": f"pmu/{file.name}"} for file in emulator_build.MODEL.iterdir()])
 TARGET = "../source/target/i386"

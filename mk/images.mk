@@ -59,8 +59,8 @@ $(BUILD)/efi/program.pe: $(BUILD)/efi/program.so
 	$(Q)objcopy --strip-all -j .text -j .reloc -j .data -j .dynamic -j .rela \
 	    --target efi-app-x86_64 $< $@
 
-IMAGE_MAKER := $(wildcard scripts/bareperf_host/image*.py)
-MAKE_IMAGE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host.image_build $@
+IMAGE_MAKER := $(wildcard scripts/bareperf_host/image/*.py)
+MAKE_IMAGE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host.image.build $@
 
 $(BUILD)/bareperf.efi: $(BUILD)/efi/program.pe $(IMAGE_MAKER)
 	$(Q)$(MAKE_IMAGE) $<

@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 TARGET = $(DESTDIR)$(PREFIX)
 PACKAGE = $(BUILD)/bareperf_$(VERSION)_amd64.deb
 PACKAGE_TREE = $(BUILD)/deb
-HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host
+HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host.cli
 PUBLIC_HEADERS = $(sort $(shell realpath --relative-to=. \
 	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))))
 WORKLOAD_HEADERS = $(wildcard include/*)

@@ -21,6 +21,11 @@ def in_checkout() -> bool:
     return (ROOT / "Makefile").is_file()
 
 
+def for_qemu(path: str | Path) -> str:
+    """PATH as it must be written inside a QEMU option of the form key=value,key=value."""
+    return str(path).replace(",", ",,")
+
+
 def cache(*parts: str) -> Path:
     """A folder of the user's cache, created if it is missing."""
     base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from bareperf_host import kvm
+from bareperf_host.machines import kvm
 from support import BUILD, SEVEN_EVENTS, bareperf
 from support.perf import shares
 

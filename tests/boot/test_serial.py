@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
-from bareperf_host import cpio
 from bareperf_host.errors import BadRequest
-from bareperf_host.serial_link import BEGIN, DATA, Link, frame
-from bareperf_host.serial_machine import Port
+from bareperf_host.machines.serial_port import Port
+from bareperf_host.machines.upload import BEGIN, DATA, Link, frame
+from bareperf_host.prepare import cpio
 from support import KERNEL, Log, bareperf
 from support.cable import (PROMPT, pseudo_terminal, running, unchanged, wait_until,
                            waiting_machine)

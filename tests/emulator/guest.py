@@ -6,7 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bareperf_host import emulator, machine
+from bareperf_host.emulator import qemu as emulator
+from bareperf_host.machines import machine
 
 GP, UD = "#GP", "#UD"
 FAULTS = {6: UD, 13: GP}

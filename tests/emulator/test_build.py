@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bareperf_host import emulator_build
+from bareperf_host.emulator import build as emulator_build
 from bareperf_host.errors import Unavailable
 
 CONFIGURE = """#!/bin/sh

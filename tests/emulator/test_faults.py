@@ -3,7 +3,7 @@
 
 import pytest
 
-from bareperf_host import emulator
+from bareperf_host.emulator import qemu as emulator
 from bareperf_host.errors import BadRequest
 from emulator.guest import (A_PMC0, AMD_SEL0, ENABLE, FIXED_CTRL, GLOBAL_CTRL, GP, INSTRUCTIONS,
                             INT, ON, PERFEVTSEL0, PMC0, USR, WINDOW, amd_lone, intel_lone, run)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bareperf_host import command, usage
+from bareperf_host.options import command, usage
 from support import bareperf
 
 

@@ -11,8 +11,8 @@ from support import ROOT
 
 @pytest.fixture(scope="module")
 def script():
-    return subprocess.check_output([sys.executable, "-m", "bareperf_host.completion"], text=True,
-                                   cwd=ROOT / "scripts")
+    return subprocess.check_output([sys.executable, "-m", "bareperf_host.cli.completion"],
+                                   text=True, cwd=ROOT / "scripts")
 
 
 @pytest.mark.parametrize("words, expected", [

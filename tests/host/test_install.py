@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from bareperf_host import emulator, usage
+from bareperf_host.emulator import qemu as emulator
+from bareperf_host.options import usage
 from bareperf_host.paths import cache
 from support import ROOT, read_log
 from support.perf import shares

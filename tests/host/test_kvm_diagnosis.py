@@ -2,9 +2,9 @@
 
 import pytest
 
-from bareperf_host import kvm, machine
 from bareperf_host.errors import Unavailable
-from bareperf_host.options import MachineOptions
+from bareperf_host.machines import kvm, machine
+from bareperf_host.options.machine import MachineOptions
 
 PMUS = "sys/bus/event_source/devices"
 HEALTHY = {"dev/kvm": "", f"{PMUS}/cpu/type": "4", "proc/cpuinfo": "flags\t\t: fpu vmx\n",

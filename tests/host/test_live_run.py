@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bareperf_host import run as live
+from bareperf_host.commands import live
 from bareperf_host.errors import Damaged
 from support import BAREPERF, bareperf
 from support.made_logs import check, count, done, make_log

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from bareperf_host.errors import BadRequest
-from bareperf_host.snippets import assemble
+from bareperf_host.prepare.snippets import assemble
 
 NOP, NOP2, NOP3, INC_EAX = "90", "6690", "0f1f00", "ffc0"
 

@@ -9,7 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from bareperf_host import build, emulator
+from bareperf_host import build
+from bareperf_host.emulator import qemu as emulator
 from support import ROOT, Log
 
 OVMF = Path("/usr/share/OVMF")

@@ -4,7 +4,10 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from bareperf_host import cpio, emulator, linux, machine, packages
+from bareperf_host import packages
+from bareperf_host.emulator import qemu as emulator
+from bareperf_host.machines import linux, machine
+from bareperf_host.prepare import cpio
 
 TIME_LIMIT_SECONDS = 600
 

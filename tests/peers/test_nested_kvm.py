@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from bareperf_host import machine, nested, packages
-from bareperf_host.launch import Launch
+from bareperf_host import packages
+from bareperf_host.machines import machine, nested
+from bareperf_host.machines.launch import Launch
 from peers.linux import TIME_LIMIT_SECONDS
 from support import ROOT, SEVEN_EVENTS, Log, bareperf
 from support.perf import shares

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import emulator, options, usage
-from .command import BUILT_IN_WORKLOADS
+from ..emulator import qemu
+from ..options import machine, usage
+from ..options.command import BUILT_IN_WORKLOADS
 
 GENERIC_EVENTS = ("instructions", "cycles", "ref-cycles", "cache-references", "cache-misses",
                   "branches", "branch-misses")
@@ -15,10 +16,10 @@ FILES = "@files"
 def _choices() -> dict[str, Iterable[str]]:
     """By the name that a help text gives to an option's value."""
     return {
-        "MACHINE": [machine.removesuffix("DEVICE") for machine in options.MACHINES],
-        "MODEL": [*emulator.describe_models(), FILES],
-        "FAULT": emulator.describe_faults(),
-        "BOOT": options.BOOT_PATHS,
+        "MACHINE": [name.removesuffix("DEVICE") for name in machine.MACHINES],
+        "MODEL": [*qemu.describe_models(), FILES],
+        "FAULT": qemu.describe_faults(),
+        "BOOT": machine.BOOT_PATHS,
         "EVENT": GENERIC_EVENTS,
         "EVENTS": GENERIC_EVENTS,
         "FILE": [FILES],

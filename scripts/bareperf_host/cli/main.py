@@ -11,10 +11,12 @@ from collections import deque
 from collections.abc import Sequence
 from types import FrameType
 
-from . import build, command, options, run, usage
-from .command import Command, Option
-from .errors import BadRequest, Failure, Status, note
-from .request import SETTING
+from .. import build
+from ..commands import live
+from ..errors import BadRequest, Failure, Status, note
+from ..options import command, machine, usage
+from ..options.command import Command, Option
+from ..prepare.request import SETTING
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -26,8 +28,8 @@ class Signalled(BaseException):
 def _help(topics: Sequence[str]) -> str:
     if topics:
         return usage.find(topics[0]).text
-    from . import manual
-    return manual.overview()
+    from . import overview
+    return overview.text()
 
 
 def _read_leading_words(words: deque[str]) -> tuple[list[Option], list[str]]:
@@ -61,14 +63,14 @@ def _pass_on_limit(given: list[Option], commands: list[Command]) -> None:
         each.options[:0] = limits
 
 
-def _run_on_host(commands: list[Command], chosen: options.MachineOptions) -> int:
+def _run_on_host(commands: list[Command], chosen: machine.MachineOptions) -> int:
     """A host command is the `main` of the module that is named like its help text."""
     own = next(each for each in commands if each.usage.on_host)
     if len(commands) > 1:
         raise BadRequest(f"{own.name} runs on the host, so ';' cannot join it to other commands")
     for option in own.options:
         option.refuse_unless_in(own.usage)
-    return int(importlib.import_module(f".{own.name}", __package__).main(own, chosen))
+    return int(importlib.import_module(f"..commands.{own.name}", __package__).main(own, chosen))
 
 
 def _dispatch(argv: Sequence[str]) -> int:
@@ -87,10 +89,10 @@ def _dispatch(argv: Sequence[str]) -> int:
         print(f"bareperf {build.version()}")
         return Status.OK
     _pass_on_limit(given, commands)
-    chosen = options.from_given(given)
+    chosen = machine.from_given(given)
     if any(each.usage.on_host for each in commands):
         return _run_on_host(commands, chosen)
-    return run.run(settings, commands, chosen)
+    return live.run(settings, commands, chosen)
 
 
 def _raise_signalled(number: int, _frame: FrameType | None) -> None:

@@ -4,7 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from . import build, manual, usage
+from .. import build
+from ..options import usage
+from .overview import emulator_lists
 
 ENVIRONMENT = {
     "BAREPERF_CACHE": "Where the emulator and the ELF files of profiles are kept. The default is "
@@ -57,7 +59,7 @@ def _page() -> Iterator[str]:
     for name, described in usage.commands().items():
         yield f".SS {name}\n.B\n{_roff(described.synopsis)}"
         yield from _body(described)
-    for heading, rows in {**manual.emulator_lists(), "Environment": ENVIRONMENT}.items():
+    for heading, rows in {**emulator_lists(), "Environment": ENVIRONMENT}.items():
         yield f".SH {heading.upper()}"
         yield from (_item(*row) for row in rows.items())
     yield ".SH SEE ALSO\n.BR perf (1),\nand the manual in share/doc/bareperf."

@@ -2,14 +2,15 @@
 
 import textwrap
 
-from . import emulator, usage
+from ..emulator import qemu
+from ..options import usage
 
 WIDTH = 80
 NAME_COLUMNS = 20
 
 
 def emulator_lists() -> dict[str, dict[str, str]]:
-    return {"Models": emulator.describe_models(), "Faults": emulator.describe_faults()}
+    return {"Models": qemu.describe_models(), "Faults": qemu.describe_faults()}
 
 
 def _table(heading: str, rows: dict[str, str]) -> str:
@@ -19,7 +20,7 @@ def _table(heading: str, rows: dict[str, str]) -> str:
     return "\n".join([f"{heading}:", *lines])
 
 
-def overview() -> str:
+def text() -> str:
     synopsis, summary, *rest = usage.overview().text.rstrip().split("\n\n")
     commands = _table("Commands", {name: each.summary for name, each in usage.commands().items()})
     others = [_table(heading, rows) for heading, rows in emulator_lists().items()]

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import capture, profiles
-from .command import Command
-from .errors import BadRequest, Damaged, Status, note
-from .log import Boot, Record
-from .options import MachineOptions
+from ..errors import BadRequest, Damaged, Status, note
+from ..log import capture, profiles
+from ..log.records import Boot, Record
+from ..options.command import Command
+from ..options.machine import MachineOptions
 
 PMU_SHAPE = ("general", "general_width", "fixed", "fixed_width")
 VERDICT_USES = ("counting", "sampling", "replay")

@@ -2,10 +2,10 @@
 
 import time
 
-from . import launch, machine
-from .command import Command
-from .errors import BadRequest
-from .options import MachineOptions
+from ..errors import BadRequest
+from ..machines import launch, machine
+from ..options.command import Command
+from ..options.machine import MachineOptions
 
 SIGNAL_STATUS_BASE = 128
 

@@ -8,13 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import (binaries, build, command, cpio, exports, image_efi, image_media, outfile, prepare,
-               workload)
-from .command import Command
-from .errors import BadRequest, Status, note
-from .image_tools import Tree
-from .options import MIB, MachineOptions
-from .request import CONF, SETTING, Request
+from .. import build, outfile
+from ..errors import BadRequest, Status, note
+from ..export import binaries, outputs
+from ..image import efi, media
+from ..image.tools import Tree
+from ..options import command
+from ..options.command import Command
+from ..options.machine import MIB, MachineOptions
+from ..prepare import cpio, steps, workload
+from ..prepare.request import CONF, SETTING, Request
 
 KINDS = (".img", ".iso", ".efi")
 
@@ -44,7 +47,7 @@ def _check_for_image(each: Command) -> None:
     if each.machine_options:
         raise BadRequest(f"{each.machine_options[0].spellings[0]} describes a virtual machine, "
                          "so it cannot stand in --run")
-    for option in exports.OPTIONS.get(each.name, ()):
+    for option in outputs.OPTIONS.get(each.name, ()):
         if each.has(option):
             raise BadRequest(f"an image writes no file for {each.name} {option}: give that option "
                              "to `bareperf report` with the log")
@@ -73,7 +76,7 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
         if workload.is_source(path):
             folder = Path(tempfile.mkdtemp(dir=request.folder))
             spare = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
-            prepare.prepare(spare)
+            steps.prepare(spare)
             for name, product in spare.files.items():
                 request.add_file(product, name)
         else:
@@ -87,7 +90,7 @@ def _members(request: Request) -> dict[str, Path | bytes]:
     if own:
         return dict(request.files)
     settings = f"{shlex.join(request.settings)}\n".encode() if request.settings else b""
-    commands = request.text() or image_media.DEFAULT_CONF.read_bytes()
+    commands = request.text() or media.DEFAULT_CONF.read_bytes()
     return {CONF: settings + commands, **request.files}
 
 
@@ -110,7 +113,7 @@ def _place(members: Tree, request: Request, folder: Path) -> Tree:
                 if _suits_root(name, source, request) and spellings[name.lower()] == 1]
     loose = {name: members[name] for name in editable[:MOST_LOOSE_FILES]}
     packed = {name: source for name, source in members.items() if name not in loose}
-    return {**loose, image_media.ARCHIVE: _archive(packed, folder)} if packed else loose
+    return {**loose, media.ARCHIVE: _archive(packed, folder)} if packed else loose
 
 
 def _make(kind: str, request: Request) -> Path:
@@ -119,10 +122,10 @@ def _make(kind: str, request: Request) -> Path:
     kernel = program.with_name(build.KERNEL)
     binaries.keep_kernel(kernel)
     if kind == ".img":
-        return image_media.stick(folder, kernel, program, _place(members, request, folder))
+        return media.stick(folder, kernel, program, _place(members, request, folder))
     if kind == ".iso":
-        return image_media.cd(folder, kernel, _place(members, request, folder))
-    (folder / program.name).write_bytes(image_efi.with_sections(
+        return media.cd(folder, kernel, _place(members, request, folder))
+    (folder / program.name).write_bytes(efi.with_sections(
         program.read_bytes(), {".initrd": _archive(members, folder).read_bytes()}))
     return folder / program.name
 
@@ -135,7 +138,7 @@ def main(image: Command, options: MachineOptions) -> int:
         workloads = [Path(each.operands[0]) for each in request.commands
                      if each.usage.takes_workload and each.operands]
         output = _output(image.take("-o"), files + options.files + workloads)
-        prepare.prepare(request)
+        steps.prepare(request)
         _add_operands(request, files)
         for path in options.files:
             request.add_file(path)

@@ -8,13 +8,17 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import build, exports, machine, outfile, prepare, show
-from .command import Command, names_file
-from .errors import Damaged, Failure, Unavailable, note
-from .log import RECORD_START, Boot
-from .machine import Machine
-from .options import MachineOptions
-from .request import Request
+from .. import build, outfile
+from ..errors import Damaged, Failure, Unavailable, note
+from ..export import outputs
+from ..log import show
+from ..log.records import RECORD_START, Boot
+from ..machines import machine
+from ..machines.machine import Machine
+from ..options.command import Command, names_file
+from ..options.machine import MachineOptions
+from ..prepare import steps
+from ..prepare.request import Request
 
 LAST_WORDS_LINES = 10
 
@@ -77,7 +81,7 @@ def _keep_binaries(request: Request) -> None:
     """For perf.data, whether it is written now or later from the log."""
     profiled = [command for command in request.commands if command.name == "record"]
     if profiled:
-        from . import binaries
+        from ..export import binaries
         binaries.keep_kernel(build.kernel())
         for name in {Path(each.operands[0]).name for each in profiled if each.operands}:
             if name in request.files:
@@ -87,7 +91,7 @@ def _keep_binaries(request: Request) -> None:
 def _boot(request: Request, options: MachineOptions) -> Boot:
     for path in options.files:
         request.add_file(path)
-    prepare.prepare(request)
+    steps.prepare(request)
     machine.choose(options)
     _keep_binaries(request)
     serial = machine.start(request, options)
@@ -104,16 +108,16 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
     if options.log:
         outfile.check(options.log, taken)
         taken.append(options.log)
-    wanted = exports.take(commands, taken)
-    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, exports.making_way(wanted):
+    wanted = outputs.take(commands, taken)
+    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, outputs.making_way(wanted):
         try:
             boot = _boot(Request(Path(folder), settings, commands), options)
             status = boot.verify()
         except Failure as failure:
-            exports.write(wanted, Boot(), trouble=str(failure))
+            outputs.write(wanted, Boot(), trouble=str(failure))
             raise
         if not boot.text_is_intact:
             note("the text above was garbled on its way; these are the results from the records")
             show.from_records(boot, with_output=False)
-    exports.write(wanted, boot)
+    outputs.write(wanted, boot)
     return status

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from . import capture, exports, show
-from .command import Command
-from .errors import BadRequest, Damaged, Status, note
-from .log import Boot
-from .options import MachineOptions, whole_number
+from ..errors import BadRequest, Damaged, Status, note
+from ..export import outputs
+from ..log import capture, show
+from ..log.records import Boot
+from ..options.command import Command
+from ..options.machine import MachineOptions, whole_number
 
 
 def _show(boot: Boot) -> tuple[int, str | None]:
@@ -31,7 +32,7 @@ def _show(boot: Boot) -> tuple[int, str | None]:
 def main(command: Command, options: MachineOptions) -> int:
     if len(command.operands) != 1:
         raise BadRequest(f"report takes one log: {command.usage.synopsis}")
-    wanted = exports.take([command], [Path(command.operands[0]), *options.files])
+    wanted = outputs.take([command], [Path(command.operands[0]), *options.files])
     boots = capture.read_boots(command.operands[0])
     selected = command.take("--select")
     if selected is not None:
@@ -40,10 +41,10 @@ def main(command: Command, options: MachineOptions) -> int:
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
-        with exports.making_way(wanted):
+        with outputs.making_way(wanted):
             status, damage = _show(boot)
         statuses.append(status)
-    exports.write(wanted, boots[-1], options.files, damage)
+    outputs.write(wanted, boots[-1], options.files, damage)
     if Status.DAMAGED in statuses:
         return Status.DAMAGED
     return next((status for status in statuses if status != Status.OK), int(Status.OK))

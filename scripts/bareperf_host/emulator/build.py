@@ -15,9 +15,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from . import debian_archive, packages, paths
-from .debian_archive import run
-from .errors import Unavailable, note
+from .. import debian_archive, packages, paths
+from ..debian_archive import run
+from ..errors import Unavailable, note
 
 FILES = paths.ROOT / "emulator"
 HOOKS, DEVICES, MODEL = FILES / "hooks.patch", FILES / "devices.mak", FILES / "model"

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from .errors import BadRequest
+from ..errors import BadRequest
 
 HYPERVISOR_LEAF = 0x40000000
 EXTENDED_LEAF = 0x80000000

@@ -3,8 +3,8 @@
 import struct
 from typing import NamedTuple
 
-from .emulator_cpuid import EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf
-from .emulator_shape import ATOM_CORE, BIG_CORE, KVM_SIGNATURE
+from .cpuid import EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf
+from .shape import ATOM_CORE, BIG_CORE, KVM_SIGNATURE
 
 # The features that the emulator can have, by leaf, sub-leaf and register, under Linux's names.
 FEATURE_BITS = {

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import emulator_build, emulator_cpuid, emulator_models, emulator_shape
-from .emulator_cpuid import Cpuid
-from .errors import BadRequest, suggest
-from .launch import escape
+from ..errors import BadRequest, suggest
+from ..paths import for_qemu
+from . import build, cpuid, models, shape
+from .cpuid import Cpuid
 
 KVM_PMU_OFF = "kvm-pmu-off"
 FAULTS = {
@@ -33,7 +33,7 @@ NARROW_WIDTH = 40
 
 
 def describe_models() -> dict[str, str]:
-    return {name: model.summary for name, model in emulator_models.MODELS.items()}
+    return {name: model.summary for name, model in models.MODELS.items()}
 
 
 def describe_faults() -> dict[str, str]:
@@ -42,24 +42,24 @@ def describe_faults() -> dict[str, str]:
 
 def cores(model: str) -> Sequence[Cpuid]:
     """The kinds of core of MODEL, which is a name or else the path of a `cpuid -r` dump."""
-    if model.lower() in emulator_models.MODELS:
-        return emulator_models.MODELS[model.lower()].cores
+    if model.lower() in models.MODELS:
+        return models.MODELS[model.lower()].cores
     if Path(model).name != model or "." in model or Path(model).is_file():
-        return emulator_cpuid.read_dump(Path(model))
-    raise BadRequest(f"unknown model '{model}': {suggest(model, emulator_models.MODELS)}")
+        return cpuid.read_dump(Path(model))
+    raise BadRequest(f"unknown model '{model}': {suggest(model, models.MODELS)}")
 
 
-def _checked_fault(word: str, model: str, shape: emulator_shape.Shape) -> str:
+def _checked_fault(word: str, model: str, pmu: shape.Shape) -> str:
     fault = word.lower()
     if fault not in FAULTS:
         raise BadRequest(f"unknown fault '{word}': {suggest(word, FAULTS)}")
     if fault == KVM_PMU_OFF:
         raise BadRequest(f"the fault '{fault}' is KVM's, so it needs --on nested-kvm")
-    if fault in INTEL_FAULTS and shape.dialect in emulator_shape.AMD_DIALECTS:
+    if fault in INTEL_FAULTS and pmu.dialect in shape.AMD_DIALECTS:
         raise BadRequest(f"the fault '{fault}' is how a sound AMD CPU behaves, so it would change "
                          f"nothing on {model}: try --model skylake")
-    if fault == "narrow" and shape.general_width <= NARROW_WIDTH:
-        raise BadRequest(f"the counters of {model} have only {shape.general_width} bits, so the "
+    if fault == "narrow" and pmu.general_width <= NARROW_WIDTH:
+        raise BadRequest(f"the counters of {model} have only {pmu.general_width} bits, so the "
                          "fault 'narrow' would change nothing: try --model skylake")
     return fault
 
@@ -67,9 +67,9 @@ def _checked_fault(word: str, model: str, shape: emulator_shape.Shape) -> str:
 def cpu_option(model: str, faults: Sequence[str]) -> str:
     """The value of -cpu, in the form that emulator/model/core.h lays down."""
     described = cores(model)
-    shape = emulator_shape.shape(described[0])
-    names = [_checked_fault(fault, model, shape) for fault in faults]
-    return (f"bareperf,cores={'+'.join(map(emulator_shape.describe, described))},"
+    pmu = shape.of(described[0])
+    names = [_checked_fault(fault, model, pmu) for fault in faults]
+    return (f"bareperf,cores={'+'.join(map(shape.describe, described))},"
             f"faults={'+'.join(names)}")
 
 
@@ -77,6 +77,6 @@ def command(model: str, faults: Sequence[str]) -> list[str]:
     """QEMU with its accelerator, CPU and firmware folders. The first use builds it."""
     cpu = cpu_option(model, faults)
     if os.environ.get("BAREPERF_NMI_LOG"):
-        cpu += f",nmi-log={escape(os.environ['BAREPERF_NMI_LOG'])}"
-    firmware = [word for folder in emulator_build.firmware_folders() for word in ("-L", folder)]
-    return [str(emulator_build.binary()), "-accel", "tcg", "-cpu", cpu, *firmware]
+        cpu += f",nmi-log={for_qemu(os.environ['BAREPERF_NMI_LOG'])}"
+    firmware = [word for folder in build.firmware_folders() for word in ("-L", folder)]
+    return [str(build.binary()), "-accel", "tcg", "-cpu", cpu, *firmware]

@@ -2,8 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from .emulator_cpuid import (EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf, bits,
-                             has_bit)
+from .cpuid import EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf, bits, has_bit
 
 AMD_VENDORS = ("AuthenticAMD", "HygonGenuine")
 ZHAOXIN_VENDORS = ("CentaurHauls", "  Shanghai  ")
@@ -154,7 +153,7 @@ def _intel_shape(cpuid: Cpuid) -> Shape:
                  tsc_khz=_tsc_khz(cpuid), bus_divisor=_bus_divisor(cpuid, dialect), kvm=kvm)
 
 
-def shape(cpuid: Cpuid) -> Shape:
+def of(cpuid: Cpuid) -> Shape:
     return _amd_shape(cpuid) if cpuid.vendor in AMD_VENDORS else _intel_shape(cpuid)
 
 
@@ -176,7 +175,7 @@ def _emulated_leaves(cpuid: Cpuid) -> Cpuid:
 def describe(cpuid: Cpuid) -> str:
     """The core as the emulator's `cores` property takes it."""
     fields = [f"{name}:{value}" if isinstance(value, str) else f"{name}:{value:x}"
-              for name, value in asdict(shape(cpuid)).items()]
+              for name, value in asdict(of(cpuid)).items()]
     leaves = ["cpuid:" + ":".join(f"{word:x}" for word in (*key, *leaf))
               for key, leaf in _emulated_leaves(cpuid).items()]
     return "/".join(fields + leaves)

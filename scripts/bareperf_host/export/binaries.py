@@ -14,9 +14,10 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from . import build, outfile, paths, symbol_file, workload_link
-from .errors import note
-from .profiles import Object
+from .. import build, outfile, paths
+from ..errors import note
+from ..log.profiles import Object
+from . import relink, symbol_file
 
 PF_X = 1
 
@@ -89,7 +90,7 @@ def _code(path: Path, bias: int) -> list[Segment]:
 
 
 def _for_perf(place: Path, wanted: Object) -> list[Segment]:
-    program = workload_link.linked(place, wanted.start)
+    program = relink.linked(place, wanted.start)
     code = _code(program, wanted.bias)
     if code:
         # A section table may be anything at all, since loading a program does not read it.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element
 
+from ..log.profiles import UNKNOWN, Frame, Profile, titles
+from ..log.records import Boot
 from . import markup
-from .log import Boot
-from .profiles import UNKNOWN, Frame, Profile, titles
 
 # In pixels. The font is monospaced, so a label's width is known without measuring it.
 WIDTH = 1000

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import IO
 
-from .log import Boot
-from .profiles import Profile, titles
+from ..log.profiles import Profile, titles
+from ..log.records import Boot
 
 
 def _plain(name: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import IO
 from xml.etree.ElementTree import Element
 
+from ..errors import Status
+from ..log.records import Boot, Record
 from . import markup
-from .errors import Status
-from .log import Boot, Record
 
 # By a check's result: the element that marks it, and the attribute that counts those.
 MARKS = {"fail": "failure", "error": "error", "skip": "skipped"}

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import outfile
-from .command import Command
-from .errors import BadRequest, note
-from .log import Boot
+from .. import outfile
+from ..errors import BadRequest, note
+from ..log.records import Boot
+from ..options.command import Command
 
 PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "-o", "--folded", "--flamegraph", "--junit"
 OPTIONS = {"record": (PERF_DATA, FOLDED, FLAME_GRAPH), "check": (JUNIT,),
@@ -67,7 +67,8 @@ def making_way(exports: Sequence[Export]) -> contextlib.AbstractContextManager[o
 
 def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> None:
     # These take longer to import than a whole `stat` takes to run.
-    from . import flamegraph, folded, perfdata, profiles
+    from ..log import profiles
+    from . import flamegraph, folded, perfdata
     chosen = profiles.read(boot, export.commands(boot))
     if not chosen and export.source == "report":
         raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+from ..errors import BadRequest
+from ..log.profiles import Profile, Stack, titles
+from ..log.records import Boot
 from . import binaries
-from .errors import BadRequest
-from .log import Boot
-from .profiles import Profile, Stack, titles
 
 FILE_HEADER = struct.Struct("<8s8Q32s")
 ATTRIBUTE = struct.Struct("<IIQQQQQ16x")

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import outfile, packages
+from .. import outfile, packages
 
 ELF_TYPE_AT = 16
 ET_REL = b"\1\0"

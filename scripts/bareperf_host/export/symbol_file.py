@@ -5,7 +5,7 @@ import struct
 
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from .profiles import UNKNOWN, Object
+from ..log.profiles import UNKNOWN, Object
 
 HEADER = struct.Struct("<4s4B8xHHIQQQIHHHHHH")
 PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")

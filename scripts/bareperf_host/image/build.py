@@ -1,22 +1,23 @@
-"""For `make images`: python3 -m bareperf_host.image_build OUTPUT INPUT..."""
+"""For `make images`: python3 -m bareperf_host.image.build OUTPUT INPUT..."""
 
 import sys
 import tempfile
 from pathlib import Path
 
-from . import image_efi, image_media, outfile
-from .errors import Failure
-from .request import CONF
+from .. import outfile
+from ..errors import Failure
+from ..prepare.request import CONF
+from . import efi, media
 
 
 def _content(kind: str, inputs: list[Path], folder: Path) -> bytes:
     if kind == ".efi":
-        return image_efi.finished(inputs[0].read_bytes())
+        return efi.finished(inputs[0].read_bytes())
     kernel, program = inputs
-    files = {CONF: image_media.DEFAULT_CONF}
+    files = {CONF: media.DEFAULT_CONF}
     if kind == ".img":
-        return image_media.stick(folder, kernel, program, files).read_bytes()
-    return image_media.cd(folder, kernel, files).read_bytes()
+        return media.stick(folder, kernel, program, files).read_bytes()
+    return media.cd(folder, kernel, files).read_bytes()
 
 
 def main(output: Path, *inputs: Path) -> None:

@@ -5,9 +5,10 @@ import struct
 import uuid
 from pathlib import Path
 
-from . import image_tools, paths
-from .image_tools import Tree
-from .options import MIB
+from .. import paths
+from ..options.machine import MIB
+from . import tools
+from .tools import Tree
 
 MENU = paths.ROOT / "boot" / "grub.cfg"
 DEFAULT_CONF = paths.ROOT / "boot" / "bareperf.conf"
@@ -40,7 +41,7 @@ def _partition(folder: Path, name: str, fat_size: int, seed: bytes) -> None:
     with (folder / name).open("wb") as file:
         file.truncate(FAT_OFFSET + fat_size + MIB)
     first = FAT_OFFSET // SECTOR
-    image_tools.run(folder, "sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", name, text=(
+    tools.run(folder, "sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", name, text=(
         f"label: gpt\nlabel-id: {disk}\nfirst-lba: {CORE_SECTOR}\n"
         f"start={first}, size={fat_size // SECTOR}, type={BASIC_DATA}, uuid={fat}, name=bareperf\n"
         f"start={CORE_SECTOR}, size={first - CORE_SECTOR}, type={BIOS_BOOT}, uuid={core}\n"))
@@ -48,8 +49,8 @@ def _partition(folder: Path, name: str, fat_size: int, seed: bytes) -> None:
 
 def _install_bios_grub(stick: Path) -> None:
     """What grub-bios-setup does, which itself wants a device."""
-    core = bytearray(image_tools.grub(stick.parent, "i386-pc", "(,gpt1)/boot/grub", "fat"))
-    boot = bytearray((image_tools.GRUB_FOLDER / "i386-pc" / "boot.img").read_bytes())
+    core = bytearray(tools.grub(stick.parent, "i386-pc", "(,gpt1)/boot/grub", "fat"))
+    boot = bytearray((tools.GRUB_FOLDER / "i386-pc" / "boot.img").read_bytes())
     struct.pack_into("<Q", boot, BOOT_NEXT_SECTOR, CORE_SECTOR)
     struct.pack_into("<Q", core, CORE_NEXT_SECTOR, CORE_SECTOR + 1)
     with stick.open("r+b") as file:
@@ -60,31 +61,31 @@ def _install_bios_grub(stick: Path) -> None:
 
 def room_for(tree: Tree, spare: int) -> int:
     """Whole MiB for TREE on FAT, with its tables and part-filled clusters, and SPARE bytes more."""
-    return (image_tools.size_of(tree) * 33 // 32 + len(tree) * 8192 + spare) // MIB * MIB + MIB
+    return (tools.size_of(tree) * 33 // 32 + len(tree) * 8192 + spare) // MIB * MIB + MIB
 
 
 def stick(folder: Path, kernel: Path, program: Path, files: Tree) -> Path:
     """A GPT disk whose first partition holds FILES, the kernel and the EFI PROGRAM."""
     tree: Tree = {
         "boot/grub/grub.cfg": MENU, "boot/bareperf.elf": kernel, "EFI/bareperf.efi": program,
-        REMOVABLE_LOADER: image_tools.grub(folder, "x86_64-efi", "/boot/grub", "fat"), **files}
+        REMOVABLE_LOADER: tools.grub(folder, "x86_64-efi", "/boot/grub", "fat"), **files}
     path, size = folder / "stick.img", room_for(tree, FREE_SPACE)
     _partition(folder, path.name, size, _digest(tree))
-    image_tools.make_fat(folder, path.name, size, tree, FAT_OFFSET, fat32=True)
+    tools.make_fat(folder, path.name, size, tree, FAT_OFFSET, fat32=True)
     _install_bios_grub(path)
     return path
 
 
 def cd(folder: Path, kernel: Path, files: Tree, menu: Path | bytes = MENU) -> Path:
-    loader = {REMOVABLE_LOADER: image_tools.grub(folder, "x86_64-efi", "/boot/grub", "iso9660")}
-    image_tools.make_fat(folder, "efi.img", room_for(loader, 0), loader)
-    image_tools.lay_out({
+    loader = {REMOVABLE_LOADER: tools.grub(folder, "x86_64-efi", "/boot/grub", "iso9660")}
+    tools.make_fat(folder, "efi.img", room_for(loader, 0), loader)
+    tools.lay_out({
         "boot/grub/grub.cfg": menu, "boot/bareperf.elf": kernel, "boot/efi.img": folder / "efi.img",
-        "boot/bios.img": image_tools.grub(folder, "i386-pc-eltorito", "/boot/grub", "iso9660"),
+        "boot/bios.img": tools.grub(folder, "i386-pc-eltorito", "/boot/grub", "iso9660"),
         **files}, folder / "cd")
-    image_tools.run(folder, "xorriso", "-no_rc", "-as", "mkisofs", "-quiet", "-r", "-V", "BAREPERF",
-                    "-c", "boot/boot.cat", "-b", "boot/bios.img", "-no-emul-boot",
-                    "-boot-load-size", "4", "-boot-info-table", "-eltorito-alt-boot",
-                    "-e", "boot/efi.img", "-no-emul-boot", "-o", "cd.iso",
-                    "-graft-points", "/=cd")
+    tools.run(folder, "xorriso", "-no_rc", "-as", "mkisofs", "-quiet", "-r", "-V", "BAREPERF",
+              "-c", "boot/boot.cat", "-b", "boot/bios.img", "-no-emul-boot",
+              "-boot-load-size", "4", "-boot-info-table", "-eltorito-alt-boot",
+              "-e", "boot/efi.img", "-no-emul-boot", "-o", "cd.iso",
+              "-graft-points", "/=cd")
     return folder / "cd.iso"

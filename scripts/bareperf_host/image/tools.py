@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from . import packages
-from .errors import Unavailable
+from .. import packages
+from ..errors import Unavailable
 
 # Paths on a medium, and what they hold.
 Tree = Mapping[str, Path | bytes]

@@ -6,8 +6,8 @@ import re
 import sys
 from pathlib import Path
 
-from .errors import BadRequest, Damaged
-from .log import RECORD_START, Boot, Record, type_of
+from ..errors import BadRequest, Damaged
+from .records import RECORD_START, Boot, Record, type_of
 
 MAX_LOG_BYTES = 1 << 30
 

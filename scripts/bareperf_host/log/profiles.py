@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .log import Boot, Record
+from .records import Boot, Record
 
 UNKNOWN = "[unknown]"
 ADDRESS_LIMIT = 1 << 64

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from .errors import Damaged
+from ..errors import Damaged
 
 RECORD_START = b'{"bareperf":1,'
 NOTE_START = b"bareperf: "

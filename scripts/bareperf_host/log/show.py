@@ -2,7 +2,7 @@
 
 import sys
 
-from .log import NOTE_START, RECORD_START, Boot, Record, type_of
+from .records import NOTE_START, RECORD_START, Boot, Record, type_of
 
 # The fields that say what each kind of result was, for a log whose text cannot be trusted.
 PLAIN_FIELDS = {

@@ -5,9 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
-from . import build
-from .errors import BadRequest, Unavailable
-from .launch import Launch, escape
+from .. import build
+from ..errors import BadRequest, Unavailable
+from ..paths import for_qemu
+from .launch import Launch
 
 OVMF_FOLDER = Path("/usr/share/OVMF")
 OVMF_CODE, OVMF_VARIABLES = "OVMF_CODE_4M.fd", "OVMF_VARS_4M.fd"
@@ -18,35 +19,33 @@ def _uefi(folder: Path) -> Launch:
         raise Unavailable(f"UEFI firmware is missing from {OVMF_FOLDER}: install the package ovmf")
     code, variables = OVMF_FOLDER / OVMF_CODE, folder / OVMF_VARIABLES
     shutil.copyfile(OVMF_FOLDER / OVMF_VARIABLES, variables)
-    return Launch(["-drive", f"if=pflash,format=raw,readonly=on,file={escape(code)}",
-                   "-drive", f"if=pflash,format=raw,file={escape(variables)}"], [code, variables])
+    return Launch(["-drive", f"if=pflash,format=raw,readonly=on,file={for_qemu(code)}",
+                   "-drive", f"if=pflash,format=raw,file={for_qemu(variables)}"], [code, variables])
 
 
 def _medium(path: Path, device: str) -> Launch:
     read_only = "on" if device == "ide-cd" else "off"
-    return Launch(["-drive", f"if=none,id=boot,format=raw,readonly={read_only},file={escape(path)}",
-                   "-device", f"{device},drive=boot,bootindex=0"], [path])
+    drive = f"if=none,id=boot,format=raw,readonly={read_only},file={for_qemu(path)}"
+    return Launch(["-drive", drive, "-device", f"{device},drive=boot,bootindex=0"], [path])
 
 
 def _grub_cd(kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
-    from . import image_media
+    from ..image import media
     menu = (f"multiboot2 /boot/bareperf.elf {shlex.join(settings)}\n"
-            f"module2 --nounzip /{image_media.ARCHIVE}\nboot\n")
-    return _medium(image_media.cd(folder, kernel, {image_media.ARCHIVE: archive}, menu.encode()),
-                   "ide-cd")
+            f"module2 --nounzip /{media.ARCHIVE}\nboot\n")
+    return _medium(media.cd(folder, kernel, {media.ARCHIVE: archive}, menu.encode()), "ide-cd")
 
 
 def _efi_disk(kernel: Path, archive: Path, settings: list[str], folder: Path) -> Launch:
-    from . import image_efi, image_media, image_tools
+    from ..image import efi, media, tools
     program = build.product("bareperf.efi")
     if not os.path.samefile(kernel, program.with_name(build.KERNEL)):
         raise BadRequest("--boot efi starts bareperf.efi, which has its own kernel: "
                          "unset BAREPERF_KERNEL")
-    tree = {image_media.REMOVABLE_LOADER: image_efi.with_sections(
+    tree = {media.REMOVABLE_LOADER: efi.with_sections(
         program.read_bytes(),
         {".cmdline": " ".join(settings).encode(), ".initrd": archive.read_bytes()})}
-    image_tools.make_fat(folder, "disk.img", image_media.room_for(tree, image_media.FREE_SPACE),
-                         tree)
+    tools.make_fat(folder, "disk.img", media.room_for(tree, media.FREE_SPACE), tree)
     return _medium(folder / "disk.img", "ide-hd")
 
 

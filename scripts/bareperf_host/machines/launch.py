@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from .errors import BadRequest, TimedOut, Unavailable, note
-from .options import MachineOptions
+from ..errors import BadRequest, TimedOut, Unavailable, note
+from ..options.machine import MachineOptions
 
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.01
@@ -31,11 +31,6 @@ class Launch:
 
     argv: list[str]
     files: list[Path] = field(default_factory=list)
-
-
-def escape(value: str | Path) -> str:
-    """VALUE as it must be written inside a QEMU option of the form key=value,key=value."""
-    return str(value).replace(",", ",,")
 
 
 class Qemu:

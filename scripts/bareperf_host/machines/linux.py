@@ -15,9 +15,10 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from . import cpio, debian_archive, packages, paths
-from .debian_archive import run
-from .errors import Unavailable, note
+from .. import debian_archive, packages, paths
+from ..debian_archive import run
+from ..errors import Unavailable, note
+from ..prepare import cpio
 
 KERNEL_PACKAGE = "linux-image-cloud-amd64"
 MODULES = ("irqbypass", "kvm", "kvm-amd")

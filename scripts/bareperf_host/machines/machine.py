@@ -2,11 +2,13 @@
 
 from collections.abc import Generator
 
-from . import boot, build, cpio, kvm, launch, packages
-from .errors import BadRequest, Unavailable, note
+from .. import build, packages
+from ..errors import BadRequest, Unavailable, note
+from ..options.machine import MIB, MachineOptions
+from ..prepare import cpio
+from ..prepare.request import Request
+from . import boot, kvm, launch
 from .launch import Launch
-from .options import MIB, MachineOptions
-from .request import Request
 
 Machine = Generator[bytes, None, None]
 
@@ -49,8 +51,8 @@ def choose(options: MachineOptions) -> None:
 def processor(options: MachineOptions) -> list[str]:
     """The start of the command line: QEMU, its accelerator and its CPU."""
     if options.on == "emulator":
-        from . import emulator
-        return emulator.command(options.model or DEFAULT_MODEL, options.faults)
+        from ..emulator.qemu import command as emulator_command
+        return emulator_command(options.model or DEFAULT_MODEL, options.faults)
     installed = packages.tool("qemu-system-x86_64", "run")
     if options.on == "qemu":
         return [installed, "-accel", "tcg", "-cpu", "max"]
@@ -88,8 +90,8 @@ def _qemu_launch(request: Request, options: MachineOptions) -> Launch:
 def start(request: Request, options: MachineOptions) -> Machine:
     """The machine of OPTIONS at work on REQUEST. It ends when the generator is closed."""
     if options.on == "serial":
-        from . import serial_machine
-        return serial_machine.start(request, options)
+        from . import serial_port
+        return serial_port.start(request, options)
     if options.on == "nested-kvm" and options.boot in ("efi", "grub-uefi"):
         raise Unavailable("UEFI firmware is too slow to start under KVM on the emulator: use "
                           "--boot grub-bios, or --on emulator")
@@ -100,6 +102,6 @@ def start(request: Request, options: MachineOptions) -> Machine:
                            options.faults)
         qemu.argv += BARE_BOARD
     if any(command.name == "shell" for command in request.commands):
-        from . import serial_terminal
-        return serial_terminal.attach(lambda keys: launch.serial_bytes(qemu, options, keys))
+        from . import terminal
+        return terminal.attach(lambda keys: launch.serial_bytes(qemu, options, keys))
     return launch.serial_bytes(qemu, options)

@@ -7,11 +7,13 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cpio, emulator, emulator_build, emulator_shape, linux
-from .emulator_cpuid import has_bit
-from .errors import BadRequest
+from ..emulator import build, qemu, shape
+from ..emulator.cpuid import has_bit
+from ..errors import BadRequest
+from ..options.machine import MIB
+from ..prepare import cpio
+from . import linux
 from .launch import Launch
-from .options import MIB
 
 DEFAULT_MODEL = "zen4"
 LINUX_MEMORY = 384 * MIB
@@ -25,16 +27,16 @@ def _kernel_arguments(model: str) -> list[str]:
 
     If it found the TSC unstable, KVM would keep adjusting the guest's.
     """
-    core = emulator.cores(model)[0]
+    core = qemu.cores(model)[0]
     if not has_bit(core.leaf(0x80000001).ecx, SVM_BIT):
         raise BadRequest(f"--on nested-kvm needs a model with AMD's SVM, which {model} lacks "
                          "(QEMU does not emulate Intel's VMX): try zen4, zen2 or bulldozer")
-    tsc_khz = emulator_shape.shape(core).tsc_khz
+    tsc_khz = shape.of(core).tsc_khz
     return ["tsc=reliable", f"tsc_early_khz={tsc_khz}", "clocksource=acpi_pm"]
 
 
 def _files(inner: Launch) -> list[cpio.Member]:
-    firmware = [Path(folder, name) for folder in emulator_build.firmware_folders()
+    firmware = [Path(folder, name) for folder in build.firmware_folders()
                 for name in FIRMWARE if Path(folder, name).is_file()]
     modules = [cpio.Member(f"{name}.ko", linux.kernel_folder() / f"{name}.ko")
                for name in linux.MODULES]
@@ -53,8 +55,8 @@ def wrap(inner: Launch, folder: Path, memory: int, model: str | None = None,
     """The emulator's command line, less the board, that runs INNER with its MEMORY bytes."""
     model = model or DEFAULT_MODEL
     arguments = _kernel_arguments(model)
-    defects = [fault for fault in faults if fault.lower() != emulator.KVM_PMU_OFF]
-    outer = emulator.command(model, defects)
+    defects = [fault for fault in faults if fault.lower() != qemu.KVM_PMU_OFF]
+    outer = qemu.command(model, defects)
     archive = linux.initramfs(folder, _script(inner, enable_pmu=len(defects) == len(faults)),
                               [Path(inner.argv[0])], _files(inner))
     # Linux holds the archive twice while it unpacks it, and lets its files have half the memory.

@@ -10,13 +10,13 @@ from collections.abc import Callable
 
 import serial  # type: ignore[import]
 
-from . import cpio
-from .errors import BadRequest, Damaged, TimedOut, Unavailable, note
+from ..errors import BadRequest, Damaged, TimedOut, Unavailable, note
+from ..options.machine import MachineOptions, whole_number
+from ..prepare import cpio
+from ..prepare.request import Request
 from .machine import Machine
-from .options import MachineOptions, whole_number
-from .request import Request
-from .serial_link import BITS_PER_BYTE, SILENCE_SECONDS, Link
-from .serial_terminal import PROMPT
+from .terminal import PROMPT
+from .upload import BITS_PER_BYTE, SILENCE_SECONDS, Link
 
 DEFAULT_BAUD = 115200
 POLL_SECONDS = 0.05

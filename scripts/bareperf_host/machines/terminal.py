@@ -8,7 +8,7 @@ import termios
 import threading
 from collections.abc import Callable, Iterator
 
-from . import show
+from ..log import show
 from .machine import Machine
 
 PROMPT = b"bareperf> "

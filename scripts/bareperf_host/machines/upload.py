@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Callable
 from typing import Protocol
 
-from .errors import BadRequest, Damaged, Failure, Unavailable
-from .log import NOTE_START, RECORD_START
+from ..errors import BadRequest, Damaged, Failure, Unavailable
+from ..log.records import NOTE_START, RECORD_START
 
 FRAME_START, FRAME_END = b"\x1f", b"."
 BEGIN, DATA, RUN = b"B", b"D", b"R"

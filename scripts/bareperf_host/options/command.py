@@ -12,8 +12,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..errors import BadRequest, suggest
 from . import usage
-from .errors import BadRequest, suggest
 from .usage import OptionHelp, Usage
 
 HELP = ("-h", "--help")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..errors import BadRequest, suggest
 from .command import Option
-from .errors import BadRequest, suggest
 
 MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE")
 EMULATED_MACHINES = ("emulator", "nested-kvm")

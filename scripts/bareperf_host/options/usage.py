@@ -10,8 +10,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import paths
-from .errors import BadRequest, suggest
+from .. import paths
+from ..errors import BadRequest, suggest
 
 HOST_HELP = Path(__file__).parent / "help"
 IMAGE_HELP = paths.ROOT / "kernel" / "commands"

@@ -6,9 +6,9 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .command import Command
+from ..errors import BadRequest
+from ..options.command import Command
 from .cpio import PAGE_BYTES
-from .errors import BadRequest
 
 CONF = "bareperf.conf"
 SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
@@ -21,7 +21,7 @@ MAX_TOTAL_BYTES = 1 << 30
 class Request:
     """FOLDER is scratch space that lasts for the run. FILES are keyed by their names in the image.
 
-    A step of preparation (see prepare.py) rewrites a command and adds the files that it then needs.
+    A step of preparation (see steps.py) rewrites a command and adds the files that it then needs.
     """
 
     folder: Path

@@ -3,7 +3,7 @@
 import math
 import re
 
-from .errors import BadRequest
+from ..errors import BadRequest
 
 MAX_STATEMENTS = 1_000_000
 LONGEST_NOP = 15

@@ -6,9 +6,10 @@ import resource
 import subprocess
 from pathlib import Path
 
-from . import packages, snippets_syntax
-from .command import Command, Option
-from .errors import BadRequest
+from .. import packages
+from ..errors import BadRequest
+from ..options.command import Command, Option
+from . import snippet_syntax
 from .request import Request
 
 PARTS = ("", "_init", "_late_init", "_one_time_init")
@@ -48,7 +49,7 @@ def _machine_code(option: str, path: Path) -> bytes:
 
 def assemble(option: str, text: str, folder: Path) -> bytes:
     """The assembler's messages reach the user as they are, and name OPTION as their file."""
-    source = f'.intel_syntax noprefix\n# 1 "{option}"\n{snippets_syntax.expand(option, text)}\n'
+    source = f'.intel_syntax noprefix\n# 1 "{option}"\n{snippet_syntax.expand(option, text)}\n'
     output = folder / "snippet.o"
     done = subprocess.run([packages.tool("as", "run"), "--64", "-o", output],
                           input=os.fsencode(source), preexec_fn=_limit_assembler, check=False)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
 from . import snippets, workload
-from .command import BUILT_IN_WORKLOADS, Command, names_file
 from .request import Request
 
 

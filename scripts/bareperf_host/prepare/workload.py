@@ -11,9 +11,9 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from . import packages, paths
-from .command import Command
-from .errors import BadRequest
+from .. import packages, paths
+from ..errors import BadRequest
+from ..options.command import Command
 from .request import Request
 
 INCLUDE = paths.ROOT / "include"

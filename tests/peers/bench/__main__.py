@@ -4,8 +4,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bareperf_host import emulator_build, linux
+from bareperf_host.emulator import build as emulator_build
 from bareperf_host.errors import suggest
+from bareperf_host.machines import linux
 from peers.bench import budgets, peer, scaling
 from support.running import environment
 

@@ -5,8 +5,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from bareperf_host import emulator, machine
-from bareperf_host.options import MIB, MIN_MEMORY
+from bareperf_host.emulator import qemu as emulator
+from bareperf_host.machines import machine
+from bareperf_host.options.machine import MIB, MIN_MEMORY
 from peers import linux
 from peers.bench import measure
 from support import KERNEL, bareperf, read_log

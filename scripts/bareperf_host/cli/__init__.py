@@ -1,0 +1,1 @@
+"""The command line, its help, the man page and the completion."""

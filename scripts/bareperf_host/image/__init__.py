@@ -1,0 +1,1 @@
+"""Bootable media: the USB stick, the CD and the EFI program."""

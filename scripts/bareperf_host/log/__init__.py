@@ -1,0 +1,1 @@
+"""Reading the serial log: its records, checksums and profiles, and showing it."""

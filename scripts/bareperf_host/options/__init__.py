@@ -1,0 +1,1 @@
+"""The tables of commands and options, and the parser that reads words by them."""
