@@ -31,10 +31,15 @@ def main(parts):
     environment()
     emulator_build.binary()
     linux.kernel_folder()
+    missed = []
     for part in parts or TABLES:
         print(f"bench: measuring '{part}'", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            show(*TABLES[part](Path(folder)))
+            rows = TABLES[part](Path(folder))
+        show(*rows)
+        missed += [name for name, *_, verdict in rows if verdict == budgets.MISSED]
+    if missed:
+        sys.exit(f"bench: over budget: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":

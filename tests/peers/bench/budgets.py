@@ -3,6 +3,7 @@
 from peers.bench import measure
 from support import MODELS, bareperf
 
+MISSED = "NO"
 GLOBAL_CONTROL_MODELS = ("skylake", "core2", "icelake", "kvm-intel", "zen4")
 
 
@@ -16,7 +17,7 @@ def _worst_sample(folder, events):
 
 
 def _verdict(measured, budget):
-    return ("-", "-") if budget is None else (str(budget), "yes" if measured <= budget else "NO")
+    return ("-", "-") if budget is None else (str(budget), "yes" if measured <= budget else MISSED)
 
 
 def table(folder):
