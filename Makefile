@@ -13,13 +13,21 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # `make V=1` shows the commands.
 Q := $(if $(V),,@)
 
-include $(sort $(wildcard mk/*.mk))
-
-.PHONY: all help clean
+.PHONY: all help clean with-rules
 all: ## build the kernel and the library
 
 help: ## list the targets
-	@sed -n 's/^\([a-z_.-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | sort | expand -t 24
+	@sed -n 's/^\([a-z_.-]*\):.*## \(.*\)/\1\t\2/p' Makefile mk/*.mk | sort | expand -t 24
+
+# mk/goals.mk hands each goal to a second make, whose first goal is `with-rules`.
+ifneq ($(firstword $(MAKECMDGOALS)),with-rules)
+include mk/goals.mk
+else
+include $(filter-out mk/goals.mk,$(sort $(wildcard mk/*.mk)))
+
+with-rules:
+	@:
 
 clean: ## remove what was built here; the emulator's cache stays
 	rm -rf $(BUILD) compile_commands.json
+endif

@@ -2,6 +2,4 @@
 
 .PHONY: bench
 bench: ## measure against Linux perf; PARTS='peer budgets scaling' chooses among the tables
-	$(Q)scripts/setup build run emulator nested peers
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) all
 	$(Q)PYTHONPATH=tests:scripts $(PYTHON) -m peers.bench $(PARTS)

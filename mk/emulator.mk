@@ -2,16 +2,14 @@
 
 .PHONY: emulator
 emulator: ## build QEMU with the PMU model, unless the cache has it
-	$(Q)scripts/setup emulator
 	$(Q)scripts/bareperf emulate -- -version >/dev/null
 
 .PHONY: lint-emulator
-lint-all: lint-emulator
+lint: lint-emulator
 lint-emulator: $(BUILD)/lint/emulator.stamp
 
 $(BUILD)/lint/emulator.stamp: $(wildcard emulator/model/*) emulator/tidy.py .clang-tidy
 	@mkdir -p $(@D)
-	$(Q)scripts/setup emulator
 	$(Q)clang-format --dry-run --Werror emulator/model/*.inc
 	$(Q)PYTHONPATH=scripts $(PYTHON) emulator/tidy.py
 	$(Q)touch $@

@@ -9,11 +9,9 @@ FUZZ_CFLAGS = $(HOSTED_CFLAGS) -fsanitize=fuzzer-no-link -Wno-missing-field-init
 FUZZ_OBJECTS = $(patsubst %.c,$(BUILD)/fuzz/objects/%.o,$(HOSTED_SOURCES))
 FUZZ ?= $(FUZZ_NAMES)
 
-.PHONY: fuzz
-
-fuzz: ## fuzz each parser for FUZZ_SECONDS (300); FUZZ=NAME picks one
-	$(Q)scripts/setup build lint
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) $(FUZZ:%=fuzz-%)
+.PHONY: fuzz fuzz-programs
+fuzz: $(FUZZ:%=fuzz-%) ## fuzz each parser for FUZZ_SECONDS (300); FUZZ=NAME picks one
+fuzz-programs: $(FUZZ:%=$(BUILD)/fuzz/%)
 
 fuzz-%: $(BUILD)/fuzz/%
 	@mkdir -p $<.corpus

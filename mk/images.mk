@@ -73,8 +73,6 @@ IMAGES := $(addprefix $(BUILD)/bareperf.,img iso efi)
 RUNTIME_FILES += $(IMAGES) boot/grub.cfg boot/bareperf.conf
 
 .PHONY: images
-images: ## build bareperf.img for a USB stick, and bareperf.iso, .efi and .elf
-	$(Q)scripts/setup build images
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) $(IMAGES)
+images: $(IMAGES) ## build bareperf.img for a USB stick, and bareperf.iso, .efi and .elf
 
 -include $(EFI_OBJECTS:.o=.d) $(EFI_HOSTED:.o=.d)

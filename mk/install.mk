@@ -28,14 +28,10 @@ copy = ls -d $(1) >/dev/null && mkdir -p "$(2)" && \
 	$(1) | tar -x --no-same-owner -p -C "$(2)"
 comma_separated = $(shell scripts/setup --list $(1) | paste -sd, | sed 's/,/, /g')
 
-.PHONY: install uninstall deb install-products install-files
+.PHONY: install uninstall deb install-files
 
-install-products:
-	$(Q)scripts/setup build run emulator images
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) all $(IMAGES)
-
-install: install-products ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
-	$(Q)umask 022 && $(MAKE) install-files
+install: all images ## install under PREFIX (/usr/local), staged in DESTDIR if that is set
+	$(Q)umask 022 && $(MAKE) with-rules install-files
 	$(Q)$(if $(DESTDIR),,umask 022 && $(PYTHON) -m compileall -q "$(TARGET)/lib/bareperf/scripts")
 	@echo "installed $(TARGET)/bin/bareperf"
 
@@ -62,9 +58,9 @@ uninstall: ## remove what `make install` put under PREFIX
 			share/bash-completion/completions/bareperf \
 			$(WORKLOAD_HEADERS) $(addprefix include/,$(PUBLIC_HEADERS)))
 
-deb: install-products ## build a Debian package in build/
+deb: all images ## build a Debian package in build/
 	$(Q)rm -rf $(PACKAGE_TREE)
-	$(Q)umask 022 && $(MAKE) install-files DESTDIR=$(PACKAGE_TREE) PREFIX=/usr
+	$(Q)umask 022 && $(MAKE) with-rules install-files DESTDIR=$(PACKAGE_TREE) PREFIX=/usr
 	$(Q)gzip -9n $(PACKAGE_TREE)/usr/share/man/man1/bareperf.1
 	$(Q)cd $(PACKAGE_TREE)/usr/share/doc/bareperf && cp LICENSE copyright
 	$(Q)install -D -t $(PACKAGE_TREE)/DEBIAN scripts/packaging/postinst scripts/packaging/prerm

@@ -14,19 +14,16 @@ TIDY_FILES = $(filter-out emulator/model/%,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(COMMON_CFLAGS) -Iinclude -Ipmu
 TIDY_HEADERS = '^(\./)?(arch|boot|include|kernel|lib|pmu|tests|docs)/'
 
-.PHONY: lint lint-all lint-format lint-tidy lint-python lint-shell lint-layers format
+.PHONY: lint lint-format lint-tidy lint-python lint-shell lint-layers format
 
 lint: ## check the format, the C, the Python, the shell scripts and the layers
-	$(Q)scripts/setup build run lint test images
-	$(Q)$(MAKE) $(SUBMAKE_JOBS) lint-all
-
-lint-all: lint-format lint-tidy lint-python lint-shell lint-layers
+lint: lint-format lint-tidy lint-python lint-shell lint-layers
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 
 lint-tidy:
-	$(Q)$(MAKE) $(if $(V),,-s) $(TIDY_FILES:%=$(BUILD)/lint/%.tidy)
+	$(Q)$(MAKE) $(if $(V),,-s) with-rules $(TIDY_FILES:%=$(BUILD)/lint/%.tidy)
 
 $(BUILD)/lint/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
@@ -51,7 +48,6 @@ format: ## format the C
 
 .PHONY: compile_commands.json
 compile_commands.json: ## write it, for clangd
-	$(Q)scripts/setup build test editor
-	$(Q)bear -- $(MAKE) $(SUBMAKE_JOBS) -B $(BUILD)/bareperf.elf unit-tests
+	$(Q)bear -- $(MAKE) -B with-rules $(BUILD)/bareperf.elf unit-tests
 
 -include $(shell find $(BUILD)/lint -name '*.tidy.d' 2>/dev/null)

@@ -19,8 +19,9 @@ NOT_FOR_MAKE = ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAGS", "M
 
 
 def _make(target: str) -> None:
+    """It waits for any other make in the tree: see mk/goals.mk."""
     environment = {name: value for name, value in os.environ.items() if name not in NOT_FOR_MAKE}
-    command = [packages.tool("make", "build"), "-s", f"-j{os.cpu_count() or 1}", target]
+    command = [packages.tool("make", "build"), "-s", target]
     with subprocess.Popen(command, cwd=paths.ROOT, env=environment, stdin=subprocess.DEVNULL,
                           stdout=sys.stderr) as make:
         try:
@@ -40,8 +41,7 @@ def product(name: str) -> Path:
     """The file build/NAME, which is also its make target. Another user's build is used as it is."""
     path = paths.BUILD / name
     if paths.in_checkout() and (not path.exists() or os.access(paths.BUILD, os.W_OK)):
-        with paths.locked(paths.ROOT):
-            _make(str(path.relative_to(paths.ROOT)))
+        _make(str(path.relative_to(paths.ROOT)))
     if not path.is_file():
         raise Unavailable(f"{path} is missing: install bareperf again")
     return path

@@ -1,0 +1,39 @@
+# The make that the user starts builds nothing itself. It takes the goals in turn: it installs the
+# packages of each, which a fresh machine lacks, and then starts a parallel make that has the rules.
+# That one holds a lock on the tree, so no two makes ever write the same file.
+
+PACKAGES.images := build images
+PACKAGES.emulator := emulator
+PACKAGES.run := build run emulator images
+PACKAGES.install := $(PACKAGES.run)
+PACKAGES.deb := $(PACKAGES.run)
+PACKAGES.test-programs := $(PACKAGES.run) test
+PACKAGES.test := $(PACKAGES.test-programs)
+PACKAGES.test-slow := $(PACKAGES.test) peers nested
+PACKAGES.test-all := $(PACKAGES.test-slow)
+PACKAGES.bench := build run emulator nested peers
+PACKAGES.lint := $(PACKAGES.test) lint
+PACKAGES.fuzz := build lint
+PACKAGES.compile_commands.json := build test editor
+
+# A goal that runs for long, or calls the host command and so another make, must not keep the lock.
+# Only what it needs is built under the lock, and the goal itself follows.
+NEEDS.run := all
+NEEDS.debug := all
+NEEDS.bench := all
+NEEDS.test := test-programs
+NEEDS.test-slow := test-programs
+NEEDS.test-all := test-programs
+NEEDS.lint := lint-layers
+NEEDS.fuzz := fuzz-programs
+
+JOBS ?= $(shell nproc)
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+GOALS := $(filter-out help,$(sort all $(MAKECMDGOALS)))
+
+.NOTPARALLEL:
+.PHONY: $(GOALS)
+$(GOALS):
+	$(Q)$(if $(PACKAGES.$@),scripts/setup $(PACKAGES.$@))
+	$(Q)flock --no-fork . $(MAKE) $(PARALLEL) with-rules $(or $(NEEDS.$@),$@)
+	$(Q)$(if $(NEEDS.$@),$(MAKE) $(PARALLEL) with-rules $@)
