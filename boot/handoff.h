@@ -2,7 +2,7 @@
 #ifndef BOOT_HANDOFF_H
 #define BOOT_HANDOFF_H
 
-#include "kernel/boot_info.h"
+#include "kernel/machine/boot_info.h"
 
 struct handoff {
     struct boot_info boot; /* without `path` and `write_volume` */

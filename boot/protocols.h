@@ -2,7 +2,7 @@
 #ifndef BOOT_PROTOCOLS_H
 #define BOOT_PROTOCOLS_H
 
-#include "kernel/boot_info.h"
+#include "kernel/machine/boot_info.h"
 
 void multiboot2_parse(physical_reader *read, uint64_t address, struct boot_info *boot);
 void pvh_parse(physical_reader *read, uint64_t address, struct boot_info *boot);

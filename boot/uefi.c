@@ -1,7 +1,7 @@
 #include "boot/uefi.h"
 
 #include "boot/protocols.h"
-#include "kernel/settings.h"
+#include "kernel/request/settings.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 

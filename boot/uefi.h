@@ -2,8 +2,8 @@
 #ifndef BOOT_UEFI_H
 #define BOOT_UEFI_H
 
-#include "kernel/boot_info.h"
-#include "kernel/words.h"
+#include "kernel/machine/boot_info.h"
+#include "kernel/request/words.h"
 
 /*
  * Adds the RAM of a UEFI memory map, whose descriptors lie `stride` bytes apart. What boot services

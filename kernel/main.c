@@ -1,8 +1,8 @@
-#include "kernel/consoles.h"
-#include "kernel/machine.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/consoles.h"
+#include "kernel/machine/machine.h"
 #include "kernel/report/machine.h"
-#include "kernel/request.h"
+#include "kernel/request/request.h"
 
 static const struct request default_request = {.text = "info; stat"};
 

@@ -1,4 +1,4 @@
-# Turns `nm -n -S` into NASM source for the array of struct symbol in kernel/symbols.c.
+# Turns `nm -n -S` into NASM source for the array of struct symbol in kernel/machine/symbols.c.
 
 BEGIN {
     print "section .note.GNU-stack noalloc noexec nowrite progbits"

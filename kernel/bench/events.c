@@ -1,7 +1,7 @@
 #include "kernel/bench/events.h"
 
-#include "kernel/files.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/request/files.h"
 #include "lib/libc.h"
 #include "lib/unicode.h"
 

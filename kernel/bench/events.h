@@ -4,7 +4,7 @@
 
 #include "kernel/bench/config.h"
 #include "kernel/bench/options.h"
-#include "kernel/plan.h"
+#include "kernel/measure/plan.h"
 
 struct bench_events {
     struct word_list lists; /* in perf's syntax: those of -fixed_counters, then those of -e */

@@ -1,7 +1,7 @@
 #include "kernel/bench/harness.h"
 
-#include "kernel/report/fault.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/fault.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 

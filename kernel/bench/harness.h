@@ -10,8 +10,8 @@
 #define KERNEL_BENCH_HARNESS_H
 
 #include "kernel/bench/options.h"
-#include "kernel/window.h"
-#include "kernel/workload.h"
+#include "kernel/measure/window.h"
+#include "kernel/workload/workload.h"
 
 #define HARNESS_LARGEST_CODE (256 * MIB)
 

@@ -1,7 +1,7 @@
 #include "kernel/bench/options.h"
 
 #include "arch/cpu.h"
-#include "kernel/limits.h"
+#include "kernel/request/limits.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/number.h"

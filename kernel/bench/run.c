@@ -1,9 +1,9 @@
 #include "kernel/bench/run.h"
 
 #include "kernel/bench/msr_counter.h"
-#include "kernel/counters.h"
-#include "kernel/report/log.h"
-#include "kernel/report/progress.h"
+#include "kernel/log/log.h"
+#include "kernel/log/progress.h"
+#include "kernel/measure/counters.h"
 #include "lib/libc.h"
 
 struct runner {

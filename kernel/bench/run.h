@@ -4,8 +4,8 @@
 
 #include "kernel/bench/events.h"
 #include "kernel/bench/harness.h"
-#include "kernel/noise.h"
-#include "kernel/plan.h"
+#include "kernel/measure/noise.h"
+#include "kernel/measure/plan.h"
 
 struct bench_count {
     const char *name, *label; /* in the record, and in the text */

@@ -1,7 +1,7 @@
 /* What CPUID promises. */
 #include "arch/apic.h"
 #include "arch/guard.h"
-#include "kernel/check/subject.h"
+#include "kernel/check/tested_pmu.h"
 #include "lib/libc.h"
 
 #define LEAF_1_ECX_PDCM         BIT(15)

@@ -2,7 +2,7 @@
 #ifndef KERNEL_CHECK_KNOWN_H
 #define KERNEL_CHECK_KNOWN_H
 
-#include "kernel/check/subject.h"
+#include "kernel/check/tested_pmu.h"
 
 struct deviation {
     const char *checks; /* a glob */

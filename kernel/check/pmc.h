@@ -2,7 +2,7 @@
 #ifndef KERNEL_CHECK_PMC_H
 #define KERNEL_CHECK_PMC_H
 
-#include "kernel/check/subject.h"
+#include "kernel/check/tested_pmu.h"
 #include "kernel/check/work.h"
 
 /* How far below its overflow a counter is loaded, in events. */

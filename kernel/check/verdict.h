@@ -3,8 +3,8 @@
 #define KERNEL_CHECK_VERDICT_H
 
 #include "kernel/check/trial.h"
-#include "kernel/cpu_set.h"
-#include "kernel/status.h"
+#include "kernel/log/status.h"
+#include "kernel/machine/cpu_set.h"
 
 enum trust {
     TRUST_SAFE,

@@ -1,10 +1,10 @@
 #include "kernel/report/bench.h"
 
 #include "kernel/bench/events.h"
-#include "kernel/command.h"
-#include "kernel/job.h"
-#include "kernel/report/log.h"
-#include "kernel/watchdog.h"
+#include "kernel/commands/job.h"
+#include "kernel/log/log.h"
+#include "kernel/request/command.h"
+#include "kernel/workload/watchdog.h"
 #include "lib/format.h"
 
 struct bench_command {

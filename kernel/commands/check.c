@@ -3,11 +3,11 @@
 #include "arch/memory.h"
 #include "arch/smp.h"
 #include "kernel/check/catalogue.h"
-#include "kernel/check/runner.h"
+#include "kernel/check/driver.h"
 #include "kernel/check/user.h"
-#include "kernel/command.h"
-#include "kernel/options.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/request/command.h"
+#include "kernel/request/options.h"
 
 #define OPTION_JUNIT OPTION_LONG_ONLY
 

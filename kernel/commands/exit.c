@@ -1,5 +1,5 @@
-#include "kernel/command.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/request/command.h"
 #include "kernel/shell/shell.h"
 
 static enum status run_exit(int argc, char **argv)

@@ -1,5 +1,5 @@
-#include "kernel/command.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/request/command.h"
 
 /* A help text is a usage line, a blank line, a one-line summary, a blank line and the rest. */
 static const char *after_lines(const char *text, unsigned count)

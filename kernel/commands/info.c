@@ -1,10 +1,10 @@
 #include "arch/memory.h"
 #include "arch/smp.h"
-#include "kernel/command.h"
-#include "kernel/counters.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/measure/counters.h"
 #include "kernel/report/machine.h"
 #include "kernel/report/pmu.h"
+#include "kernel/request/command.h"
 
 static void probe_cpu(void *copy)
 {

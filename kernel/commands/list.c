@@ -1,10 +1,10 @@
 #include "kernel/report/list.h"
 
 #include "arch/smp.h"
-#include "kernel/command.h"
-#include "kernel/counters.h"
-#include "kernel/options.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/measure/counters.h"
+#include "kernel/request/command.h"
+#include "kernel/request/options.h"
 #include "lib/string.h"
 
 struct listing {

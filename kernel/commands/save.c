@@ -1,7 +1,7 @@
-#include "kernel/command.h"
-#include "kernel/machine.h"
-#include "kernel/report/log.h"
-#include "kernel/saved_log.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/machine.h"
+#include "kernel/machine/saved_log.h"
+#include "kernel/request/command.h"
 #include "lib/libc.h"
 
 #define LONGEST_NAME 200

@@ -1,8 +1,8 @@
 #include "kernel/shell/shell.h"
 
-#include "kernel/command.h"
-#include "kernel/consoles.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/consoles.h"
+#include "kernel/request/command.h"
 
 static enum status run_shell(int argc, char **argv)
 {

@@ -1,9 +1,9 @@
 #include "kernel/report/stat.h"
 
-#include "kernel/command.h"
-#include "kernel/job.h"
-#include "kernel/limits.h"
-#include "kernel/report/log.h"
+#include "kernel/commands/job.h"
+#include "kernel/log/log.h"
+#include "kernel/request/command.h"
+#include "kernel/request/limits.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 

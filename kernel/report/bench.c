@@ -1,7 +1,7 @@
 #include "kernel/report/bench.h"
 
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/stat.h"
 

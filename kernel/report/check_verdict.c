@@ -1,7 +1,7 @@
 #include "arch/smp.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
 #include "kernel/report/check.h"
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
 #include "lib/libc.h"
 
 #define WRAP_COLUMN 78 /* fits a screen */

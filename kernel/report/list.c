@@ -1,7 +1,7 @@
 #include "kernel/report/list.h"
 
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
 
 void report_list_heading(const char *heading)
 {

@@ -2,7 +2,7 @@
 #ifndef KERNEL_REPORT_LIST_H
 #define KERNEL_REPORT_LIST_H
 
-#include "kernel/workloads/builtin.h"
+#include "kernel/workload/builtin/builtin.h"
 #include "pmu/events/events.h"
 
 void report_list_heading(const char *heading);

@@ -1,8 +1,8 @@
 #include "kernel/report/noise.h"
 
-#include "kernel/machine.h"
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/machine.h"
 
 static const struct {
     const char *field, *text;

@@ -1,7 +1,7 @@
 #ifndef KERNEL_REPORT_NOISE_H
 #define KERNEL_REPORT_NOISE_H
 
-#include "kernel/noise.h"
+#include "kernel/measure/noise.h"
 
 /* The `noise` record, and a warning if an SMI disturbed a run. */
 void report_noise_record(unsigned cpu, const struct noise *noise);

@@ -1,8 +1,8 @@
 #include "kernel/report/pmu.h"
 
 #include "arch/smp.h"
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
 
 static unsigned reported_in[MAX_CPUS];
 

@@ -2,7 +2,7 @@
 #ifndef KERNEL_REPORT_PMU_H
 #define KERNEL_REPORT_PMU_H
 
-#include "kernel/cpu_set.h"
+#include "kernel/machine/cpu_set.h"
 #include "pmu/pmu.h"
 
 void report_pmu_record(const struct pmu *pmu);

@@ -2,8 +2,8 @@
 #ifndef KERNEL_REPORT_PROFILE_H
 #define KERNEL_REPORT_PROFILE_H
 
-#include "kernel/hotspots.h"
-#include "kernel/status.h"
+#include "kernel/log/status.h"
+#include "kernel/sample/hotspots.h"
 
 struct record_result {
     const char *title;

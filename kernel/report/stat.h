@@ -2,8 +2,8 @@
 #ifndef KERNEL_REPORT_STAT_H
 #define KERNEL_REPORT_STAT_H
 
-#include "kernel/expect.h"
-#include "kernel/measure.h"
+#include "kernel/measure/expect.h"
+#include "kernel/measure/measure.h"
 #include "lib/format.h"
 
 struct stat_result {

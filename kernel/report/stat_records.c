@@ -1,9 +1,9 @@
 #include "kernel/report/stat.h"
 
 #include "arch/tsc.h"
-#include "kernel/machine.h"
-#include "kernel/report/json.h"
-#include "kernel/report/log.h"
+#include "kernel/log/json.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/machine.h"
 #include "kernel/report/noise.h"
 
 const char *rings_name(unsigned rings)

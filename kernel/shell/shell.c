@@ -2,10 +2,10 @@
 
 #include "arch/cpu.h"
 #include "arch/nap.h"
-#include "kernel/report/log.h"
+#include "kernel/log/log.h"
 #include "kernel/report/machine.h"
-#include "kernel/request.h"
-#include "kernel/settings.h"
+#include "kernel/request/request.h"
+#include "kernel/request/settings.h"
 #include "kernel/shell/editor.h"
 #include "kernel/shell/upload.h"
 #include "lib/format.h"

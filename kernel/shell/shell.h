@@ -8,7 +8,7 @@
 #define KERNEL_SHELL_SHELL_H
 
 #include "arch/uart.h"
-#include "kernel/status.h"
+#include "kernel/log/status.h"
 
 /* Returns after shell_leave(), with a log open. Errors are reported. */
 enum status shell_run(struct uart *serial);

@@ -1,7 +1,7 @@
 /* The options of `bench`: what is accepted lies within the limits. */
 #include <stdlib.h>
 
-#include "kernel/limits.h"
+#include "kernel/request/limits.h"
 #include "tests/unit/bench/parsing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

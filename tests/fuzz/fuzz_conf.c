@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/words.h"
+#include "kernel/request/words.h"
 #include "lib/unicode.h"
 
 static void read_commands(const char *text)

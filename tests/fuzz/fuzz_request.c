@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/cpu_set.h"
-#include "kernel/expect.h"
-#include "kernel/options.h"
-#include "kernel/settings.h"
-#include "kernel/words.h"
+#include "kernel/machine/cpu_set.h"
+#include "kernel/measure/expect.h"
+#include "kernel/request/options.h"
+#include "kernel/request/settings.h"
+#include "kernel/request/words.h"
 #include "lib/number.h"
 
 static bool try_value(void *unused, const struct option *option, const char *value,

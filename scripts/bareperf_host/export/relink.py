@@ -9,7 +9,7 @@ from .. import outfile, packages
 ELF_TYPE_AT = 16
 ET_REL = b"\1\0"
 
-# The image lays the executable sections out in the order of the file: kernel/loader/ring0/link.h.
+# The image lays the executable sections out in the order of the file: kernel/workload/ring0/link.h.
 # Data is not sampled, so it may go anywhere after them.
 SCRIPT = """SECTIONS {{
     .text {start:#x} : {{ INPUT_SECTION_FLAGS(SHF_EXECINSTR) *(*) }}

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "kernel/cpu_set.h"
-#include "kernel/expect.h"
-#include "kernel/options.h"
+#include "kernel/machine/cpu_set.h"
+#include "kernel/measure/expect.h"
+#include "kernel/request/options.h"
 #include "lib/format.h"
 
 static struct problem problem;

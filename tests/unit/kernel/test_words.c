@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/words.h"
+#include "kernel/request/words.h"
 #include "lib/format.h"
 
 static struct words words;

@@ -1,0 +1,189 @@
+#include "kernel/check/driver.h"
+
+#include "arch/guard.h"
+#include "arch/smp.h"
+
+#define OPCODE_WRMSR 0x300f
+#define OPCODE_RDMSR 0x320f
+#define OPCODE_RDPMC 0x330f
+
+static const struct {
+    enum feature feature;
+    const char *name;
+} feature_names[] = {
+    {HAS_INTEL, "an Intel CPU"},
+    {HAS_AMD, "an AMD CPU"},
+    {HAS_LEAF_0A, "CPUID leaf 0xA"},
+    {HAS_LEAF_23, "CPUID leaf 0x23"},
+    {HAS_GLOBAL, "global control and status registers"},
+    {HAS_FIXED, "fixed counters"},
+    {HAS_FULL_WRITE, "Intel's full-width aliases"},
+    {HAS_STATUS_SET, "Intel's version 4 or AMD's PerfMonV2"},
+    {HAS_VERSION_4, "Intel's version 4"},
+    {HAS_VERSION_6, "Intel's version 6"},
+    {HAS_PERFCTR_CORE, "AMD's PerfCtrCore"},
+    {HAS_HIGH_EVENTS, "AMD's family 10h or later"},
+    {HAS_APIC, "a local APIC"},
+    {HAS_PEER, "a second CPU"},
+};
+
+static void open_subject(void *subject)
+{
+    subject_open(subject);
+}
+
+static void close_subject(void *subject)
+{
+    subject_close(subject);
+}
+
+/* The boot CPU has to take part in every pair, since only it can call the others. */
+static unsigned peer_of(unsigned cpu)
+{
+    for (unsigned other = 0; other < smp_cpu_count(); other++)
+        if (other != cpu && smp_is_online(other))
+            return other;
+    return cpu;
+}
+
+void runner_open(struct runner *runner, unsigned cpu)
+{
+    runner->cpu = cpu;
+    runner->found = 0;
+    smp_call(cpu, open_subject, &runner->subject);
+    if (peer_of(cpu) != cpu)
+        runner->subject.features |= HAS_PEER;
+}
+
+void runner_close(struct runner *runner)
+{
+    smp_call(runner->cpu, close_subject, &runner->subject);
+}
+
+/* The suite makes only accesses that the manual allows, so the PMU is to blame if one faults. */
+static void explain_fault(struct trial *trial, const struct trap_frame *frame)
+{
+    bool refused =
+        frame->vector == VECTOR_GENERAL_PROTECTION || frame->vector == VECTOR_INVALID_OPCODE;
+    unsigned opcode = refused ? load_le((const void *)frame->at.rip, 2) : 0;
+    uint32_t index = frame->rcx;
+
+    trial_expect(trial, "no exception");
+    if (opcode == OPCODE_WRMSR) {
+        trial_observe(trial, false, "%s writing %#lx to MSR %#x", trap_name(frame->vector),
+                      frame->rdx << 32 | (uint32_t)frame->rax, index);
+    } else if (opcode == OPCODE_RDMSR || opcode == OPCODE_RDPMC) {
+        trial_observe(trial, false, "%s in %s %#x", trap_name(frame->vector),
+                      opcode == OPCODE_RDMSR ? "RDMSR" : "RDPMC", index);
+    } else {
+        trial_observe(trial, false, "%s at %#lx", trap_name(frame->vector), frame->at.rip);
+        trial->result = RESULT_ERROR;
+    }
+    if (trial->cause != CAUSE_VERSION)
+        trial->cause = CAUSE_REFUSED;
+}
+
+static void call_check(void *argument)
+{
+    struct trial *trial = argument;
+
+    trial->check->run(trial);
+}
+
+static void run_once(struct trial *trial, const struct pmc *pmc)
+{
+    struct fault fault;
+
+    trial->pmc = pmc;
+    if (trial->check->scope != ON_SURVEY)
+        subject_reset(trial->subject);
+    if (!guard_call(call_check, trial, &fault))
+        explain_fault(trial, &fault.frame);
+    pmi_unwatch();
+}
+
+static bool in_scope(const struct check *check, const struct pmc *pmc)
+{
+    if (!pmc_counts(pmc, check->event))
+        return false;
+    if (check->scope == ON_GENERAL)
+        return !pmc->fixed;
+    return check->scope == ON_EACH || pmc->reaches_top;
+}
+
+static void run_here(void *argument)
+{
+    struct trial *trial = argument;
+    enum scope scope = trial->check->scope;
+
+    if (scope == ON_PMU || scope == ON_SURVEY) {
+        run_once(trial, NULL);
+    } else {
+        FOR_EACH_PMC (pmc, trial->subject) {
+            if (!in_scope(trial->check, pmc))
+                continue;
+            run_once(trial, pmc);
+            if (scope == ON_FIRST)
+                break;
+        }
+    }
+    if (trial->peer)
+        trial->peer->dismissed = true;
+}
+
+static void run_with_peer(struct runner *runner)
+{
+    struct peer *peer = runner->trial.peer = &runner->peer;
+
+    *peer = (struct peer){.cpu = peer_of(runner->cpu)};
+    if (runner->cpu == 0) {
+        smp_begin_call(peer->cpu, peer_serve, peer);
+        run_here(&runner->trial);
+        smp_finish_call(peer->cpu);
+    } else {
+        smp_begin_call(runner->cpu, run_here, &runner->trial);
+        peer_serve(peer);
+        smp_finish_call(runner->cpu);
+    }
+}
+
+/* Says why in the trial's note if not. */
+static bool can_run(struct runner *runner)
+{
+    struct trial *trial = &runner->trial;
+    const struct check *check = trial->check;
+    uint64_t earlier = runner->found & causes[check->cause].follows;
+
+    for (unsigned i = 0; i < COUNT_OF(feature_names); i++) {
+        if (check->needs & feature_names[i].feature & ~runner->subject.features) {
+            trial_skip(trial, feature_names[i].name);
+            return false;
+        }
+    }
+    if (check->scope != ON_SURVEY && !runner->subject.usable) {
+        trial_skip(trial, "a counter that counts");
+        return false;
+    }
+    if (earlier)
+        format(trial->note, sizeof(trial->note), "would only repeat the failure %s",
+               causes[__builtin_ctzl(earlier)].name);
+    return !earlier;
+}
+
+const struct trial *runner_run(struct runner *runner, const struct check *check)
+{
+    struct trial *trial = &runner->trial;
+
+    *trial = (struct trial){.check = check, .subject = &runner->subject, .cause = check->cause};
+    if (!can_run(runner))
+        return trial;
+    if (check->needs & HAS_PEER)
+        run_with_peer(runner);
+    else
+        smp_call(runner->cpu, run_here, trial);
+    if (trial->result == RESULT_FAIL)
+        runner->found |= BIT(trial->cause);
+    if (trial->result == RESULT_SKIP && !*trial->note)
+        trial_skip(trial, "a counter and an event that this CPU does not offer");
+    return trial;
+}

@@ -1,0 +1,10 @@
+/* A workload's own output. */
+#ifndef KERNEL_LOG_OUTPUT_H
+#define KERNEL_LOG_OUTPUT_H
+
+#include "lib/base.h"
+
+/* Any bytes, as `output` records; a screen gets the end of them as text. `stream` is 1 or 2. */
+void report_output(unsigned stream, const char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,20 @@
+#include "kernel/log/progress.h"
+
+#include "arch/cpu.h"
+#include "kernel/log/log.h"
+
+#define INTERVAL_US 2000000
+
+struct progress progress_begin(uint64_t runs)
+{
+    return (struct progress){0, runs, deadline_after_us(INTERVAL_US)};
+}
+
+void progress_step(struct progress *progress)
+{
+    if (++progress->done == progress->total || !deadline_passed(progress->next_note))
+        return;
+    log_note("CPU %u: %'lu of %'lu runs done", cpu_current()->index, progress->done,
+             progress->total);
+    progress->next_note = deadline_after_us(INTERVAL_US);
+}

@@ -1,0 +1,152 @@
+#include "kernel/machine/machine.h"
+
+#include "arch/apic.h"
+#include "arch/paging.h"
+#include "arch/power.h"
+#include "arch/smp.h"
+#include "arch/tsc.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/consoles.h"
+#include "kernel/machine/fault.h"
+#include "kernel/machine/saved_log.h"
+#include "kernel/report/machine.h"
+#include "kernel/request/settings.h"
+#include "lib/libc.h"
+
+#define QEMU_WITHOUT_KVM "TCGTCGTCGTCG"
+#define READING_SECONDS  10
+
+static struct cpu boot_cpu;
+static const struct boot_info *boot_info;
+
+/* A crash before the log has begun must still leave a whole log. */
+static void prepare_last_words(void)
+{
+    static bool crashed;
+
+    if (crashed)
+        halt_forever();
+    crashed = true;
+    log_abandon_line();
+    if (!log_generation()) {
+        consoles_open_fallback();
+        report_machine();
+    }
+}
+
+static _Noreturn void crash(const struct fault *fault)
+{
+    prepare_last_words();
+    machine_exit(report_fault(fault, NULL));
+}
+
+static const void *read_firmware_memory(uint64_t address, uint64_t size)
+{
+    return paging_map_physical(address, size, 0);
+}
+
+static void take_memory(struct boot_info *boot)
+{
+    static struct memory_map free_ram;
+
+    memory_map_remove(&boot->memory, boot->kernel_physical, kernel_end - kernel_start);
+    for (unsigned i = 0; i < boot->module_count; i++)
+        memory_map_remove(&boot->memory, boot->modules[i].address, boot->modules[i].size);
+    free_ram = boot->memory;
+    memory_init(&free_ram);
+    if (!paging_init(&boot->memory, boot->kernel_physical)) {
+        prepare_last_words();
+        machine_exit(
+            log_error(STATUS_FAULT, "%s",
+                      *boot->problem.text ? boot->problem.text : "the loader left no free memory"));
+    }
+}
+
+void machine_init(struct boot_info *boot)
+{
+    boot_info = boot;
+    traps_init(crash);
+    cpu_init(&boot_cpu, 0);
+    take_memory(boot);
+    consoles_open_screen(&boot->framebuffer);
+    saved_log_open(boot->write_volume);
+
+    const uint8_t *rsdp = boot->has_rsdp ? boot->rsdp : acpi_find_rsdp(read_firmware_memory);
+
+    if (rsdp)
+        acpi_parse(read_firmware_memory, rsdp, &acpi);
+    tsc_calibrate();
+}
+
+void machine_find_cpus(void)
+{
+    /* Resident firmware may know only the mode that it chose, and there is no way back. */
+    apic_init(settings.x2apic && !boot_info->write_volume);
+    smp_enumerate();
+}
+
+void machine_start_cpus(void)
+{
+    if (settings.x2apic && apic_page)
+        log_note("apic=x2apic is not applied: %s", boot_info->write_volume
+                                                       ? "`save` leaves the mode to the firmware"
+                                                       : "this CPU refuses it");
+    if (acpi.cpus_omitted)
+        log_note("only the first %'d CPUs are used", MAX_CPUS);
+    for (unsigned cpu = 1; cpu < smp_cpu_count() && !settings.cautious; cpu++) {
+        const char *problem = smp_start(cpu);
+
+        if (problem)
+            report_cpu_left_out(cpu, problem);
+    }
+}
+
+const struct boot_info *machine_boot_info(void)
+{
+    return boot_info;
+}
+
+bool machine_is_emulated(void)
+{
+    return settings.emulated || strcmp(cpu_hypervisor(), QEMU_WITHOUT_KVM) == 0;
+}
+
+const char *machine_origin(void)
+{
+    if (machine_is_emulated())
+        return "emulator";
+    return *cpu_hypervisor() ? "hypervisor" : "hardware";
+}
+
+/* A hypervisor's window closes with the machine, and with it the only copy of the results. */
+static void leave_time_to_read(void)
+{
+    log_note("switching off in %d seconds; exit=halt keeps the screen", READING_SECONDS);
+    consoles_drain();
+    delay_us(READING_SECONDS * UINT64_C(1000000));
+}
+
+void machine_exit(enum status status)
+{
+    enum exit_method method = settings.exit;
+    struct problem problem;
+
+    if (method == EXIT_DEFAULT)
+        method = *cpu_hypervisor() ? EXIT_POWER_OFF : EXIT_HALT;
+    log_end(status);
+
+    bool saved = saved_log_name() && saved_log_finish(&problem);
+
+    if (saved_log_name() && !saved)
+        log_note("%s", problem.text);
+    if (method == EXIT_HALT)
+        log_note("finished with status %d; the machine can be switched off", status);
+    else if (settings.exit == EXIT_DEFAULT && consoles_screen_only() && !saved)
+        leave_time_to_read();
+    consoles_drain();
+    if (method == EXIT_QEMU)
+        power_exit_qemu(status);
+    if (method != EXIT_HALT)
+        power_off();
+    halt_forever();
+}

@@ -1,0 +1,26 @@
+/* Bringing the machine up, saying what it is, and leaving it. */
+#ifndef KERNEL_MACHINE_MACHINE_H
+#define KERNEL_MACHINE_MACHINE_H
+
+#include "kernel/log/status.h"
+#include "kernel/machine/boot_info.h"
+
+/* Traps, memory, paging, ACPI and the TSC rate: all that needs no settings and no console. */
+void machine_init(struct boot_info *boot);
+
+/* The APIC and the list of CPUs, as the settings ask. */
+void machine_find_cpus(void);
+
+/* Starts the other CPUs and reports those that stay out. */
+void machine_start_cpus(void);
+
+const struct boot_info *machine_boot_info(void);
+
+/* "hardware", "hypervisor" or "emulator". It labels results and changes nothing else. */
+const char *machine_origin(void);
+bool machine_is_emulated(void);
+
+/* Ends the log, then powers off or halts as the settings ask. */
+_Noreturn void machine_exit(enum status status);
+
+#endif

@@ -1,0 +1,78 @@
+#include "kernel/measure/counters.h"
+
+#include "arch/guard.h"
+#include "arch/smp.h"
+#include "kernel/log/log.h"
+#include "kernel/report/pmu.h"
+#include "kernel/request/settings.h"
+
+uint32_t counters_lvt = APIC_DELIVER_NMI;
+
+static void run_cpuid(void *context, uint32_t leaf, uint32_t subleaf, struct pmu_cpuid *out)
+{
+    struct cpuid result = cpuid(leaf, subleaf);
+
+    (void)context;
+    *out = (struct pmu_cpuid){result.eax, result.ebx, result.ecx, result.edx};
+}
+
+static bool read_msr(void *context, uint32_t msr, uint64_t *value)
+{
+    (void)context;
+    return msr_try_read(msr, value);
+}
+
+static bool write_msr(void *context, uint32_t msr, uint64_t value)
+{
+    (void)context;
+    return msr_try_write(msr, value);
+}
+
+static const struct pmu_ops ops = {
+    .size = sizeof(ops),
+    .cpuid = run_cpuid,
+    .read_msr = read_msr,
+    .write_msr = write_msr,
+    .unmask_pmi = counters_unmask_pmi,
+};
+
+void counters_probe(struct pmu *pmu, bool take_from_firmware)
+{
+    pmu_probe(pmu, &ops,
+              (take_from_firmware ? PMU_TAKE_FIRMWARE_COUNTERS : 0) |
+                  (settings.cautious ? PMU_CAUTIOUS : 0));
+}
+
+void counters_open(struct pmu *pmu, bool take_from_firmware)
+{
+    counters_probe(pmu, take_from_firmware);
+    report_pmu_if_new(pmu);
+}
+
+enum status counters_require(const struct pmu *pmu)
+{
+    const char *cause = pmu_cause_text(pmu);
+
+    if (!cause)
+        return STATUS_OK;
+    if (smp_cpu_count() > 1)
+        return log_error(STATUS_UNAVAILABLE, "no usable PMU on CPU %u: %s", cpu_current()->index,
+                         cause);
+    return log_error(STATUS_UNAVAILABLE, "no usable PMU: %s", cause);
+}
+
+enum status counters_refused(const struct pmu *pmu, enum pmu_result result)
+{
+    if (result == PMU_ERROR_REJECTED)
+        return log_error(STATUS_BAD_REQUEST,
+                         "the CPU refused an access to MSR %#x: check the events for bits that it "
+                         "does not have",
+                         pmu->rejected_msr);
+    return log_error(STATUS_UNAVAILABLE, "the counters cannot be set up: %s",
+                     pmu_result_text(result));
+}
+
+void counters_close(struct pmu *pmu)
+{
+    pmu_restore(pmu);
+}

@@ -1,0 +1,102 @@
+#include "kernel/measure/expect.h"
+
+#include "lib/format.h"
+#include "lib/libc.h"
+#include "lib/number.h"
+#include "lib/string.h"
+
+#define HUNDRED_PERCENT UINT64_C(100000000)
+
+static const char *const relations[] = {
+    [EXPECT_EQUAL] = "==",    [EXPECT_UNEQUAL] = "!=", [EXPECT_AT_MOST] = "<=",
+    [EXPECT_AT_LEAST] = ">=", [EXPECT_BELOW] = "<",    [EXPECT_ABOVE] = ">",
+};
+
+static bool is_operator_character(char c)
+{
+    return c && strchr("=!<>", c);
+}
+
+/* The last one, since an event may have `=` in its terms. */
+static const char *find_operator(const char *text)
+{
+    const char *at = text + strlen(text);
+
+    while (at > text && !is_operator_character(at[-1]))
+        at--;
+    while (at > text && is_operator_character(at[-1]))
+        at--;
+    return at;
+}
+
+static const char *read_relation(const char *text, struct expectation *expectation)
+{
+    for (size_t i = 0; i < COUNT_OF(relations); i++) {
+        expectation->relation = i;
+        if (after_prefix(text, relations[i]))
+            return text + strlen(relations[i]);
+    }
+    return NULL;
+}
+
+static const char *read_tolerance(const char *text, uint64_t *tolerance)
+{
+    static const char *const signs[] = {"+-", "+/-", "\xc2\xb1"};
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        const char *rest = after_prefix(text, signs[i]);
+
+        if (rest) {
+            rest = scan_millionths(skip_blanks(rest), tolerance);
+            return rest ? after_prefix(skip_blanks(rest), "%") : NULL;
+        }
+    }
+    return text;
+}
+
+bool expectation_parse(const char *text, struct expectation *expectation, struct problem *problem)
+{
+    const char *event = skip_blanks(text), *relation = find_operator(event);
+    size_t length = relation - event;
+
+    *expectation = (struct expectation){.text = text};
+    while (length && is_blank(event[length - 1]))
+        length--;
+    const char *rest = read_relation(relation, expectation);
+
+    if (rest)
+        rest = scan_count(skip_blanks(rest), &expectation->number);
+    if (rest)
+        rest = read_tolerance(skip_blanks(rest), &expectation->tolerance);
+    if (!length || length >= sizeof(expectation->event) || !rest || *skip_blanks(rest))
+        return problem_set(problem,
+                           "cannot read the expectation '%.100s': write 'EVENT OP "
+                           "NUMBER[+-PERCENT%%]' in quotes, with OP one of == != < <= > >=",
+                           text);
+    format(expectation->event, sizeof(expectation->event), "%.*s", (int)length, event);
+    return true;
+}
+
+bool expectation_holds(const struct expectation *expectation, uint64_t value)
+{
+    /* Scaled up rather than divided, so that no rounding moves a bound. */
+    uint128_t scaled = (uint128_t)value * HUNDRED_PERCENT;
+    uint128_t number = (uint128_t)expectation->number * HUNDRED_PERCENT;
+    uint128_t slack = (uint128_t)expectation->number * expectation->tolerance;
+    bool inside = (scaled > number ? scaled - number : number - scaled) <= slack;
+
+    switch (expectation->relation) {
+    case EXPECT_EQUAL:
+        return inside;
+    case EXPECT_UNEQUAL:
+        return !inside;
+    case EXPECT_AT_MOST:
+        return inside || scaled < number;
+    case EXPECT_AT_LEAST:
+        return inside || scaled > number;
+    case EXPECT_BELOW:
+        return scaled < number || scaled - number < slack;
+    default:
+        return scaled > number || number - scaled < slack;
+    }
+}

@@ -1,0 +1,29 @@
+/* A test on a count: EVENT OP NUMBER[+-PERCENT%]. */
+#ifndef KERNEL_MEASURE_EXPECT_H
+#define KERNEL_MEASURE_EXPECT_H
+
+#include "lib/problem.h"
+
+struct expectation {
+    const char *text;
+    char event[256];
+    enum {
+        EXPECT_EQUAL,
+        EXPECT_UNEQUAL,
+        EXPECT_AT_MOST,
+        EXPECT_AT_LEAST,
+        EXPECT_BELOW,
+        EXPECT_ABOVE,
+    } relation;
+    uint64_t number;
+    uint64_t tolerance; /* in millionths of a percent */
+};
+
+/* `text` must outlive the expectation. */
+bool expectation_parse(const char *text, struct expectation *expectation, struct problem *problem);
+
+/* A tolerance makes NUMBER a range. `==` and `!=` ask whether the value is in it; the others hold
+ * if they do for some number of the range. */
+bool expectation_holds(const struct expectation *expectation, uint64_t value);
+
+#endif

@@ -1,0 +1,42 @@
+#include "kernel/measure/noise.h"
+
+#include "arch/smp.h"
+
+static enum sibling find_sibling(const struct pmu *pmu)
+{
+    int sibling = smp_sibling();
+
+    if (pmu->caps.hypervisor)
+        return SIBLING_UNKNOWN;
+    if (sibling < 0)
+        return SIBLING_NONE;
+    return smp_is_online(sibling) ? SIBLING_PARKED : SIBLING_UNKNOWN;
+}
+
+void noise_begin_run(struct noise *noise, const struct pmu *pmu)
+{
+    if (!noise->runs) {
+        noise->sibling = find_sibling(pmu);
+        noise->smm_excluded = pmu->frozen_in_smm;
+    }
+    pmu_read_noise(pmu, &noise->before);
+}
+
+void noise_end_run(struct noise *noise, const struct pmu *pmu)
+{
+    struct pmu_noise after;
+
+    pmu_read_noise(pmu, &after);
+    noise->runs++;
+    noise->has_smi_count = after.has_smi_count;
+    if (after.has_smi_count) {
+        uint32_t smis = after.smi_count - noise->before.smi_count;
+
+        noise->smis += smis;
+        noise->disturbed_runs += smis > 0;
+    }
+    if (after.has_aperf_mperf) {
+        noise->aperf += after.aperf - noise->before.aperf;
+        noise->mperf += after.mperf - noise->before.mperf;
+    }
+}

@@ -1,0 +1,66 @@
+#include "kernel/measure/plan.h"
+
+#include "arch/memory.h"
+#include "kernel/log/log.h"
+#include "lib/format.h"
+#include "pmu/events/events.h"
+
+/* A comma may also separate the terms of one event, so this is an upper bound. */
+static size_t most_events(const char *const *lists, size_t list_count)
+{
+    size_t most = list_count;
+
+    for (size_t i = 0; i < list_count; i++)
+        for (const char *c = lists[i]; *c; c++)
+            most += *c == ',';
+    return min_u64(most, PMU_MAX_EVENTS);
+}
+
+static const char *name_of(const struct pmu_event_label *label)
+{
+    size_t size = label->length + label->modifiers_length + 2;
+    char *name = memory_scratch(size, 1);
+
+    if (name)
+        format(name, size, "%.*s%s%.*s", (int)label->length, label->text,
+               label->modifiers_length ? ":" : "", (int)label->modifiers_length, label->modifiers);
+    return name;
+}
+
+enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const char *const *lists,
+                       size_t list_count, unsigned default_rings)
+{
+    size_t capacity = most_events(lists, list_count);
+    struct pmu_event_label *labels = SCRATCH_ARRAY(struct pmu_event_label, capacity);
+    struct pmu_parse_error error;
+
+    *plan = (struct plan){
+        .events = SCRATCH_ARRAY(struct pmu_event, capacity),
+        .names = SCRATCH_ARRAY(const char *, capacity),
+        .periods = SCRATCH_ARRAY(uint64_t, capacity),
+    };
+    if (!labels || !plan->events || !plan->names || !plan->periods)
+        return log_out_of_memory("the events");
+    for (size_t i = 0; i < list_count; i++)
+        if (!pmu_parse_events(caps, &pmu_vendor_tables, lists[i], default_rings, plan->events,
+                              labels, &plan->count, capacity, &error))
+            return log_error(STATUS_BAD_REQUEST, "%s", error.text);
+    for (size_t i = 0; i < plan->count; i++) {
+        plan->periods[i] = labels[i].period;
+        plan->names[i] = name_of(&labels[i]);
+        if (!plan->names[i])
+            return log_out_of_memory("the events");
+    }
+    return STATUS_OK;
+}
+
+enum status plan_passes(struct plan *plan, const struct pmu_caps *caps)
+{
+    plan->placements = SCRATCH_ARRAY(struct pmu_placement, plan->count);
+    plan->passes = SCRATCH_ARRAY(struct pmu_pass, plan->count);
+    if (!plan->placements || !plan->passes)
+        return log_out_of_memory("the passes");
+    plan->pass_count =
+        pmu_plan(caps, plan->events, plan->count, plan->placements, plan->passes, plan->count);
+    return STATUS_OK;
+}

@@ -1,0 +1,26 @@
+/* The events of one command on one CPU, and the passes that count them. All in scratch memory. */
+#ifndef KERNEL_MEASURE_PLAN_H
+#define KERNEL_MEASURE_PLAN_H
+
+#include "kernel/log/status.h"
+#include "lib/base.h"
+#include "pmu/pmu.h"
+
+struct plan {
+    size_t count;
+    struct pmu_event *events;
+    const char **names; /* as the user spelt them */
+    uint64_t *periods;  /* from a period= term, else 0 */
+    struct pmu_placement *placements;
+    size_t pass_count;
+    struct pmu_pass *passes;
+};
+
+/* Fills in the events and their names from comma-separated lists. Errors are reported. */
+enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const char *const *lists,
+                       size_t list_count, unsigned default_rings);
+
+/* Fills in the placements and passes from the events. */
+enum status plan_passes(struct plan *plan, const struct pmu_caps *caps);
+
+#endif

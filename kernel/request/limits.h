@@ -1,0 +1,16 @@
+/* The limits on a request that docs/limits.md states. */
+#ifndef KERNEL_REQUEST_LIMITS_H
+#define KERNEL_REQUEST_LIMITS_H
+
+#include "lib/base.h"
+
+#define MAX_REQUEST_SIZE  MIB
+#define MAX_WORDS         16384 /* in one command */
+#define MAX_REPEATS       100000
+#define MAX_FILES         1024
+#define MAX_FILE_NAME     255
+#define MAX_CHAIN_DEPTH   127 /* callers in one sample, as in Linux */
+#define MAX_SAMPLE_BUFFER GIB
+#define MAX_LIMIT_SECONDS 86400
+
+#endif

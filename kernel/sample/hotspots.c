@@ -1,0 +1,65 @@
+#include "kernel/sample/hotspots.h"
+
+#include "lib/sort.h"
+
+bool hotspots_create(struct hotspots *hotspots, const struct object *workload)
+{
+    hotspots->workload = workload;
+    hotspots->count = kernel_object()->symbol_count + (workload ? workload->symbol_count : 0) + 1;
+    hotspots->functions = SCRATCH_ARRAY(struct hotspot, hotspots->count);
+    return hotspots->functions;
+}
+
+static struct hotspot *function_at(const struct hotspots *hotspots, uint64_t address)
+{
+    const struct object *object = object_at(hotspots->workload, address);
+    const struct symbol *symbol = symbol_at(object, address);
+
+    if (!symbol)
+        return &hotspots->functions[hotspots->count - 1];
+    size_t first = object == hotspots->workload ? kernel_object()->symbol_count : 0;
+    struct hotspot *function = &hotspots->functions[first + (symbol - object->symbols)];
+
+    function->object = object;
+    function->symbol = symbol;
+    return function;
+}
+
+void hotspots_add(struct hotspots *hotspots, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->stack_count; i++) {
+        const struct stack *stack = profile->stacks[i];
+
+        function_at(hotspots, stack->address[0])->self += stack->count;
+        for (size_t level = 0; level < stack->depth; level++) {
+            /* A return address may lie just past the function that made the call. */
+            struct hotspot *function = function_at(hotspots, stack->address[level] - (level > 0));
+
+            if (function->last_seen != stack)
+                function->inclusive += stack->count;
+            function->last_seen = stack;
+        }
+    }
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+    const struct hotspot *left = a, *right = b;
+
+    if (left->self != right->self)
+        return compare_u64(right->self, left->self);
+    if (left->inclusive != right->inclusive)
+        return compare_u64(right->inclusive, left->inclusive);
+    return compare_u64((uint64_t)left->symbol, (uint64_t)right->symbol);
+}
+
+void hotspots_rank(struct hotspots *hotspots)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < hotspots->count; i++)
+        if (hotspots->functions[i].inclusive)
+            hotspots->functions[kept++] = hotspots->functions[i];
+    hotspots->count = kept;
+    sort(hotspots->functions, kept, sizeof(*hotspots->functions), hotter_first);
+}

@@ -1,0 +1,133 @@
+#include "kernel/sample/profile.h"
+
+#include "lib/libc.h"
+#include "lib/sort.h"
+
+#define OPCODE_RET       0xc3
+#define FIRST_TABLE_SIZE 256
+#define HASH_MULTIPLIER  UINT64_C(0x9e3779b97f4a7c15)
+
+/* Open addressing, at most half full. */
+struct table {
+    struct stack **entries;
+    size_t size, used;
+};
+
+static struct stack **find(const struct table *table, const uint64_t *addresses, size_t depth)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < depth; i++)
+        hash = (hash ^ hash >> 32 ^ addresses[i]) * HASH_MULTIPLIER;
+    for (size_t index = hash >> 32;; index++) {
+        struct stack **entry = &table->entries[index & (table->size - 1)];
+        size_t same = 0;
+
+        if (!*entry)
+            return entry;
+        while ((*entry)->depth == depth && same < depth &&
+               (*entry)->address[same] == addresses[same])
+            same++;
+        if (same == depth)
+            return entry;
+    }
+}
+
+static bool grow(struct table *table)
+{
+    struct table old = *table;
+
+    table->size = max_u64(2 * old.size, FIRST_TABLE_SIZE);
+    table->entries = SCRATCH_ARRAY(struct stack *, table->size);
+    for (size_t i = 0; table->entries && i < old.size; i++)
+        if (old.entries[i])
+            *find(table, old.entries[i]->address, old.entries[i]->depth) = old.entries[i];
+    return table->entries;
+}
+
+static bool add(struct table *table, const uint64_t *addresses, size_t depth)
+{
+    if (2 * table->used >= table->size && !grow(table))
+        return false;
+    struct stack **entry = find(table, addresses, depth);
+
+    if (!*entry) {
+        *entry = memory_scratch(sizeof(struct stack) + depth * sizeof(uint64_t), 8);
+        if (!*entry)
+            return false;
+        (*entry)->depth = depth;
+        memcpy((*entry)->address, addresses, depth * sizeof(uint64_t));
+        table->used++;
+    }
+    (*entry)->count++;
+    return true;
+}
+
+static int more_frequent_first(const void *a, const void *b)
+{
+    const struct stack *left = *(struct stack *const *)a, *right = *(struct stack *const *)b;
+
+    if (left->count != right->count)
+        return compare_u64(right->count, left->count);
+    return compare_u64(left->address[0], right->address[0]);
+}
+
+/* At its first instruction and at its RET, a function has no frame, and RBP is still its caller's.
+ */
+static bool returns_to_top_of_stack(const struct object *workload, uint64_t address)
+{
+    const struct symbol *function = symbol_at(object_at(workload, address), address);
+
+    return function && (address == function->start ||
+                        (paging_query(address, NULL, NULL) && *(uint8_t *)address == OPCODE_RET));
+}
+
+static bool add_sample(struct table *table, struct sample *sample, const struct object *workload)
+{
+    uint64_t *address = sample->address;
+
+    if (sample->depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
+        return add(table, address, sample->depth);
+    /* The word at RSP is dropped, and put back for any other event that shares the sample. */
+    uint64_t top_of_stack = address[1];
+
+    address[1] = address[0];
+    bool added = add(table, address + 1, sample->depth - 1);
+
+    address[1] = top_of_stack;
+    return added;
+}
+
+static bool merge_stacks(struct profile *profile, const struct sampling *sampling, unsigned slot)
+{
+    struct table table = {0};
+
+    for (struct sample *sample = sampling->buffer; sample < sampling->next;
+         sample = sample_after(sample)) {
+        if (!(sample->slots & PMU_SLOT_BIT(slot)))
+            continue;
+        if (!add_sample(&table, sample, sampling->workload))
+            return false;
+        profile->samples++;
+    }
+    profile->stacks = table.entries;
+    for (size_t i = 0; i < table.size; i++)
+        if (table.entries[i])
+            profile->stacks[profile->stack_count++] = table.entries[i];
+    sort(profile->stacks, profile->stack_count, sizeof(*profile->stacks), more_frequent_first);
+    return true;
+}
+
+bool profile_collect(struct profile *profile, const struct sampling *sampling)
+{
+    const struct pmu_sampler *sampler = &sampling->sampler;
+    unsigned slot = profile->placement->slot;
+
+    profile->period = sampler->counter[slot].period;
+    profile->events = sampler->counter[slot].total;
+    profile->skipped = sampler->counter[slot].skipped;
+    profile->lost = sampling->lost[slot];
+    profile->stray = sampler->late + sampler->foreign;
+    profile->missed = sampler->missed & PMU_SLOT_BIT(slot);
+    return merge_stacks(profile, sampling, slot);
+}

@@ -1,0 +1,141 @@
+#include "kernel/workload/builtin/builtin.h"
+
+#include "kernel/log/log.h"
+#include "lib/number.h"
+#include "lib/random.h"
+#include "lib/string.h"
+
+#define LINE_SIZE          64
+#define FEWEST_CHASE_LOADS 1000000
+#define MIX_BUFFER_SIZE    (256 * KIB)
+
+/* In kernel/workload/builtin/loops.asm. */
+void branchy(uint64_t iterations);
+void chase(const void *first, uint64_t loads);
+void stream(const void *start, uint64_t size);
+void hotspots(uint64_t tenth_in_iterations);
+void mix(const void *buffer, uint64_t size);
+
+static bool set_entry(struct workload *workload, uint64_t entry, uint64_t first, uint64_t second)
+{
+    workload->entry = entry;
+    workload->arguments[0] = first;
+    workload->arguments[1] = second;
+    return true;
+}
+
+static bool set_up_empty(struct workload *workload, uint64_t unused)
+{
+    return set_entry(workload, (uint64_t)empty, unused, 0);
+}
+
+static bool set_up_loop(struct workload *workload, uint64_t iterations)
+{
+    return set_entry(workload, iterations ? (uint64_t)loop : (uint64_t)empty, iterations, 0);
+}
+
+static bool set_up_branchy(struct workload *workload, uint64_t iterations)
+{
+    return set_entry(workload, iterations ? (uint64_t)branchy : (uint64_t)empty, iterations, 0);
+}
+
+/* Sattolo's shuffle gives one cycle through every line, in an order that no prefetcher follows. */
+static bool set_up_chase(struct workload *workload, uint64_t size)
+{
+    struct line {
+        _Alignas(LINE_SIZE) struct line *next;
+    } *lines = memory_scratch_raw(size, PAGE_SIZE);
+    uint64_t count = size / LINE_SIZE, random = 1;
+
+    if (!lines)
+        return false;
+    for (uint64_t i = 0; i < count; i++)
+        lines[i].next = &lines[i];
+    for (uint64_t i = count - 1; i > 0; i--) {
+        struct line *other = &lines[(uint128_t)random_next(&random) * i >> 64], *next = other->next;
+
+        other->next = lines[i].next;
+        lines[i].next = next;
+    }
+    return set_entry(workload, (uint64_t)chase, (uint64_t)lines,
+                     max_u64(count, FEWEST_CHASE_LOADS));
+}
+
+static bool set_up_stream(struct workload *workload, uint64_t size)
+{
+    void *buffer = memory_scratch(size, PAGE_SIZE);
+
+    return buffer && set_entry(workload, (uint64_t)stream, (uint64_t)buffer, align_down(size, 8));
+}
+
+static bool set_up_hotspots(struct workload *workload, uint64_t instructions)
+{
+    return set_entry(workload, (uint64_t)hotspots, max_u64(instructions / 10 / 2, 1), 0);
+}
+
+static bool set_up_mix(struct workload *workload, uint64_t size)
+{
+    void *buffer = memory_scratch(size, PAGE_SIZE);
+
+    return buffer && set_entry(workload, (uint64_t)mix, (uint64_t)buffer, size);
+}
+
+const struct builtin builtins[] = {
+    {"empty", AMOUNT_NONE, 0, "nothing: every exact count is 0", set_up_empty},
+    {"loop", AMOUNT_COUNT, 1000000, "N iterations of 2 instructions and 1 branch", set_up_loop},
+    {"branchy", AMOUNT_COUNT, 1000000, "N iterations of 5 instructions and 2 branches, one random",
+     set_up_branchy},
+    {"chase", AMOUNT_SIZE, 4 * MIB, "a million or more dependent loads, at random in SIZE bytes",
+     set_up_chase},
+    {"stream", AMOUNT_SIZE, 4 * MIB, "reads SIZE bytes in order, 8 at a time", set_up_stream},
+    {"hotspots", AMOUNT_COUNT, 10000000, "N instructions, shared by hot_70, hot_20 and hot_10",
+     set_up_hotspots},
+    {"mix", AMOUNT_NONE, MIX_BUFFER_SIZE, "arithmetic, random branches and cache misses (default)",
+     set_up_mix},
+    {0},
+};
+
+const struct builtin *builtin_find(const char *name)
+{
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (same_name(name, builtin->name))
+            return builtin;
+    return NULL;
+}
+
+static bool read_amount(const struct builtin *builtin, int argc, char **argv, uint64_t *amount,
+                        struct problem *problem)
+{
+    int words = builtin->amount == AMOUNT_NONE ? 1 : 2;
+
+    for (int i = 1; i < argc; i++)
+        if (argv[i][0] == '-' && !is_digit(argv[i][1]))
+            return problem_set(problem,
+                               "'%.60s' is no argument of %s: options go before the workload",
+                               argv[i], builtin->name);
+    if (argc > words)
+        return problem_set(problem, "%s takes %s, so '%.60s' is too many", builtin->name,
+                           words == 1 ? "no argument" : "one argument", argv[words]);
+    *amount = builtin->default_amount;
+    if (argc < 2)
+        return true;
+    if (builtin->amount == AMOUNT_COUNT)
+        return parse_count(argv[1], amount) ||
+               problem_set(problem, "%s takes a whole number such as 1000000 or 1M, not '%.60s'",
+                           builtin->name, argv[1]);
+    return (parse_size(argv[1], amount) && *amount >= LINE_SIZE) ||
+           problem_set(problem, "%s takes a size of at least %d bytes, such as 16K, not '%.60s'",
+                       builtin->name, LINE_SIZE, argv[1]);
+}
+
+enum status builtin_load(struct workload *workload, const struct builtin *builtin, int argc,
+                         char **argv)
+{
+    struct problem problem;
+    uint64_t amount = 0;
+
+    workload->name = builtin->name;
+    if (!read_amount(builtin, argc, argv, &amount, &problem))
+        return log_bad_request(&problem);
+    return builtin->set_up(workload, amount) ? STATUS_OK : log_out_of_memory("the workload's data");
+}

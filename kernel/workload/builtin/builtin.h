@@ -1,0 +1,32 @@
+/* Workloads whose counts are known, for trying a machine out. */
+#ifndef KERNEL_WORKLOAD_BUILTIN_BUILTIN_H
+#define KERNEL_WORKLOAD_BUILTIN_BUILTIN_H
+
+#include "kernel/workload/workload.h"
+
+#define DEFAULT_WORKLOAD "mix"
+
+struct builtin {
+    const char *name;
+    enum {
+        AMOUNT_NONE,
+        AMOUNT_COUNT,
+        AMOUNT_SIZE,
+    } amount;
+    uint64_t default_amount;
+    const char *description;
+    bool (*set_up)(struct workload *workload, uint64_t amount); /* false: out of memory */
+};
+
+/* Ends with a zeroed one. */
+extern const struct builtin builtins[];
+
+const struct builtin *builtin_find(const char *name);
+enum status builtin_load(struct workload *workload, const struct builtin *builtin, int argc,
+                         char **argv);
+
+/* A lone `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */
+void empty(void);
+void loop(uint64_t iterations);
+
+#endif

@@ -1,0 +1,42 @@
+/* The one running program, and the ways into and out of ring 3. */
+#ifndef KERNEL_WORKLOAD_LINUX_PROCESS_H
+#define KERNEL_WORKLOAD_LINUX_PROCESS_H
+
+#include "kernel/log/status.h"
+#include "kernel/request/files.h"
+
+#define USER_STACK_SIZE (8 * MIB)
+#define USER_STACK_TOP  UINT64_C(0x7ffffffff000)
+
+#define SIGNAL_COUNT 64
+
+/* Zeroed before each run. */
+struct process {
+    const struct file *file;
+    uint64_t heap_start, heap_end; /* brk's */
+    uint64_t elapsed_ns, random;
+    bool read_clock;
+    char missing_file[128]; /* the last that it looked for */
+
+    uint64_t blocked_signals, pending_signals;
+    struct signal_action {
+        uint64_t handler, flags, restorer, mask;
+    } signal_actions[SIGNAL_COUNT];
+
+    enum status status;
+    char ending[256]; /* unless that is STATUS_OK: what it did, to follow its name */
+};
+
+extern struct process process;
+
+/* A workload's entry. It returns when a system call uses process_end(). */
+void process_enter(uint64_t entry, uint64_t stack);
+_Noreturn void process_end(enum status status, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+/* Turns system calls on or off on the calling CPU. */
+void process_allow_calls(bool allowed);
+
+/* Bytes that look random, and are the same in every run. */
+void process_random(void *bytes, size_t size);
+
+#endif

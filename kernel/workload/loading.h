@@ -1,0 +1,35 @@
+/* What the loaders of objects and of executables share. */
+#ifndef KERNEL_WORKLOAD_LOADING_H
+#define KERNEL_WORKLOAD_LOADING_H
+
+#include "kernel/workload/elf.h"
+#include "kernel/workload/workload.h"
+
+#define MSR_FS_BASE 0xc0000100
+#define MSR_GS_BASE 0xc0000101
+
+/* Reports a problem of this folder's parsers. */
+enum status loading_refuse(const struct file *file, const struct problem *problem);
+
+/*
+ * Makes `workload->object` from `described`, adding the file's name, checksum and functions.
+ * `section_addresses` is as for functions_collect(). `stubs`, unless NULL, is code that follows
+ * the file's own. False: out of memory.
+ */
+bool loading_describe(struct workload *workload, const struct elf *elf, struct object described,
+                      const uint64_t *section_addresses, const struct symbol *stubs);
+
+/*
+ * Memory that every run finds as the first one did. Only the pages that some run has written are
+ * restored, which is quick and leaves the caches to the workload.
+ */
+struct restorable {
+    uint64_t start, size;
+    const uint8_t *initial; /* `size` bytes, or NULL for zeros */
+};
+
+/* Whole pages, writable and with any further `flags`. False: out of memory. */
+bool restorable_map(const struct restorable *memory, unsigned flags);
+void restorable_restore(const struct restorable *memory);
+
+#endif

@@ -1,0 +1,28 @@
+/* What the image gives a ring-0 workload: include/bareperf.h, and a little of the C library. */
+#ifndef KERNEL_WORKLOAD_RING0_RUNTIME_H
+#define KERNEL_WORKLOAD_RING0_RUNTIME_H
+
+#include "kernel/workload/ring0/link.h"
+#include "kernel/workload/workload.h"
+
+/* Maps a heap of up to `heap_size` bytes, for the rest of the command. False: out of memory. */
+bool runtime_create(struct workload *workload, uint64_t heap_size);
+
+/* Before each run, on the CPU that makes it. */
+void runtime_reset(void);
+
+/* Says so if an allocation has failed since runtime_reset(). */
+void runtime_report(void);
+
+/* NULL for a name that is not provided. */
+const struct link_import *runtime_find(const char *name);
+
+/* The parts of the list, each ending in a row without a name. */
+extern const struct link_import stdio_imports[], string_imports[];
+
+#define IMPORT(name, function)                                                                     \
+    {                                                                                              \
+#name, function, false                                                                     \
+    }
+
+#endif

@@ -1,0 +1,55 @@
+#include "kernel/workload/watchdog.h"
+
+#include "arch/alarm.h"
+#include "arch/guard.h"
+#include "kernel/log/log.h"
+#include "kernel/request/limits.h"
+#include "lib/number.h"
+
+static const struct guard *watched;
+
+bool watchdog_parse_limit(const char *value, uint64_t *microseconds, struct problem *problem)
+{
+    const char *end = scan_millionths(value, microseconds);
+
+    if (end && !*end && *microseconds && *microseconds <= MAX_LIMIT_SECONDS * UINT64_C(1000000))
+        return true;
+    return problem_set(problem, "--limit takes seconds, more than 0 and at most %'d, not '%.60s'",
+                       MAX_LIMIT_SECONDS, value);
+}
+
+uint64_t watchdog_prepare(uint64_t microseconds)
+{
+    if (!microseconds || alarm_available())
+        return microseconds;
+    log_note("--limit cannot be kept: no HPET and I/O APIC here can send CPU %u an NMI",
+             cpu_current()->index);
+    return 0;
+}
+
+static bool on_nmi(struct trap_frame *frame)
+{
+    if (!alarm_due() || cpu_current()->guard != watched || !guard_abandon(frame))
+        return false;
+    /* The alarm would ring again at once, and replace the place where the code was stopped. */
+    alarm_cancel();
+    return true;
+}
+
+void watchdog_start(uint64_t microseconds)
+{
+    if (!microseconds)
+        return;
+    watched = cpu_current()->guard;
+    traps_set_nmi_handler(on_nmi);
+    alarm_set(microseconds);
+}
+
+void watchdog_stop(void)
+{
+    if (!watched)
+        return;
+    alarm_cancel();
+    traps_set_nmi_handler(NULL);
+    watched = NULL;
+}

@@ -1,0 +1,19 @@
+/* The time limit on foreign code. A run that ends in time sees no interrupt from it. */
+#ifndef KERNEL_WORKLOAD_WATCHDOG_H
+#define KERNEL_WORKLOAD_WATCHDOG_H
+
+#include "arch/traps.h"
+#include "kernel/request/options.h"
+
+/* Reads the value of --limit: seconds, with a fraction if wanted. */
+bool watchdog_parse_limit(const char *value, uint64_t *microseconds, struct problem *problem);
+
+/* Call on the CPU that will run the code. Returns the limit to use: 0, with a note, where the
+ * machine cannot keep one. */
+uint64_t watchdog_prepare(uint64_t microseconds);
+
+/* When the time is up, the guard_call() that is innermost now is abandoned. 0 sets no limit. */
+void watchdog_start(uint64_t microseconds);
+void watchdog_stop(void);
+
+#endif

@@ -1,0 +1,65 @@
+/* What `stat` and `record` measure, whatever its form. */
+#ifndef KERNEL_WORKLOAD_WORKLOAD_H
+#define KERNEL_WORKLOAD_WORKLOAD_H
+
+#include "kernel/log/status.h"
+#include "kernel/machine/symbols.h"
+#include "kernel/request/files.h"
+#include "kernel/workload/thread.h"
+
+struct workload {
+    const char *name;
+    uint64_t limit_us; /* on each call into it */
+
+    /* The rest is filled in by the form's `load`, and may stay 0 where not needed. */
+
+    /* Called in the window on the foreign stack, so it lies in the image or the lowest GiB. */
+    uint64_t entry;
+    uint64_t arguments[2];
+    bool user_mode; /* its own code runs in ring 3, and events default to :u */
+    const struct object *object;
+    uint64_t stack_bottom, stack_top; /* always mapped; call chains stay between them */
+    void *state;
+
+    /* Before each run, outside the window: restores the data and runs the set-up. */
+    enum status (*prepare)(struct workload *workload);
+    /* After each run, even one cut short (`finished` false). Output is shown only if `first`.
+     * STATUS_FAILED lets the measurement go on; any other error ends it. */
+    enum status (*conclude)(struct workload *workload, bool first, bool finished);
+
+    /* Set by code that faults in order to end a run: what the workload did, and what that means. */
+    const char *ending;
+    enum status ending_status;
+
+    uint64_t runs;
+    enum status verdict; /* STATUS_FAILED once `conclude` has said so */
+};
+
+/* A kind of file that can be measured. Errors are reported by `load`, which uses scratch memory. */
+struct workload_form {
+    bool (*recognises)(const struct file *file);
+    enum status (*load)(struct workload *workload, const struct file *file, int argc, char **argv);
+};
+
+/* Forms are asked in the alphabetical order of their names. */
+#define WORKLOAD_FORM(name, recognises, load)                                                      \
+    __attribute__((                                                                                \
+        used, aligned(8),                                                                          \
+        section(".workload_forms." #name))) static const struct workload_form name##_form = {      \
+        recognises, load}
+
+/* argv[0] names a file or a built-in workload; with no words it is the default. `workload` starts
+ * out zeroed. */
+enum status workload_load(struct workload *workload, int argc, char **argv);
+
+/* For `prepare` and `conclude`: calls one of the workload's functions, and reports a fault. */
+enum status workload_call(const struct workload *workload, uint64_t entry, uint64_t first,
+                          uint64_t second, uint64_t *result);
+
+/* Starts and stops the counters round foreign_run(), and returns what that returned. */
+typedef bool workload_meter(void *context, struct foreign_call *call);
+
+/* One whole run: prepare, `meter`, conclude. Errors are reported. */
+enum status workload_run_once(struct workload *workload, workload_meter *meter, void *context);
+
+#endif
