@@ -265,12 +265,11 @@ enum status harness_report_fault(const struct harness *harness, const struct for
     uint64_t address = call->fault.frame.at.rip - is_past;
     struct symbol symbol = {0};
     struct object object = {.name = "bench", .symbols = &symbol, .symbol_count = 1};
-    struct workload workload = {
+    struct fault_site site = {
         .name = "bench",
         .limit_us = call->limit_us,
         .object = &object,
-        .stack_bottom = area_start(0),
-        .stack_top = area_start(0) + AREA_SIZE,
+        .stack = {area_start(0), area_start(0) + AREA_SIZE},
     };
     char name[40];
 
@@ -287,5 +286,5 @@ enum status harness_report_fault(const struct harness *harness, const struct for
         object.start = symbol.start;
         object.end = symbol.start + symbol.size;
     }
-    return report_fault(&call->fault, &workload);
+    return log_fault(&call->fault, &site);
 }

@@ -39,7 +39,7 @@ void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pa
 /* How far `harness->msr` moved in the latest run. */
 uint64_t harness_msr_change(void);
 
-/* report_fault(), with the place given as a part of the user's code and an offset into it. */
+/* log_fault(), with the place given as a part of the user's code and an offset into it. */
 enum status harness_report_fault(const struct harness *harness, const struct foreign_call *call);
 
 #endif

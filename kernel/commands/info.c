@@ -1,16 +1,15 @@
+#include "kernel/report/info.h"
 #include "arch/memory.h"
 #include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
-#include "kernel/report/machine.h"
-#include "kernel/report/pmu.h"
 #include "kernel/request/command.h"
 
 static void probe_cpu(void *copy)
 {
     struct pmu pmu;
 
-    counters_probe(&pmu, false);
+    counters_open(&pmu, false);
     report_pmu_record(&pmu);
     *(struct pmu *)copy = pmu;
     counters_close(&pmu);

@@ -3,6 +3,7 @@
 #include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
+#include "kernel/report/info.h"
 #include "kernel/request/limits.h"
 #include "kernel/workload/watchdog.h"
 #include "lib/format.h"
@@ -82,6 +83,7 @@ static void visit_cpu(void *argument)
     struct plan plan;
 
     counters_open(&pmu, job->take_counters);
+    report_pmu_if_new(&pmu);
     visit->status =
         plan_parse(&plan, &pmu.caps, job->event_lists, job->list_count, job_default_rings(job));
     if (visit->status == STATUS_OK)

@@ -3,6 +3,7 @@
 #include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
+#include "kernel/report/info.h"
 #include "kernel/request/command.h"
 #include "kernel/request/options.h"
 #include "lib/string.h"
@@ -42,6 +43,7 @@ static void list_events(void *listing)
     struct pmu pmu;
 
     counters_open(&pmu, false);
+    report_pmu_if_new(&pmu);
     if (pmu_cause_text(&pmu))
         log_note("no event can be counted here: %s", pmu_cause_text(&pmu));
     pmu_list_events(&pmu.caps, &pmu_vendor_tables, list_event, listing);

@@ -47,7 +47,7 @@ static size_t record_size(const char *bytes, size_t size)
     return RECORD_BYTES;
 }
 
-void report_output(unsigned stream, const char *bytes, size_t size)
+void log_output(unsigned stream, const char *bytes, size_t size)
 {
     size_t shown = min_u64(size, SCREEN_BYTES);
 

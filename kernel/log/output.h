@@ -5,6 +5,6 @@
 #include "lib/base.h"
 
 /* Any bytes, as `output` records; a screen gets the end of them as text. `stream` is 1 or 2. */
-void report_output(unsigned stream, const char *bytes, size_t size);
+void log_output(unsigned stream, const char *bytes, size_t size);
 
 #endif

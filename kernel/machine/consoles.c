@@ -3,10 +3,10 @@
 #include "arch/acpi.h"
 #include "arch/paging.h"
 #include "kernel/log/log.h"
-#include "kernel/request/settings.h"
+#include "kernel/machine/settings.h"
 
 static struct uart serial;
-static bool has_serial, has_screen;
+static bool has_serial, has_screen, named_port_is_missing;
 
 static void write_screen(struct log_sink *sink, const char *bytes, size_t size)
 {
@@ -55,18 +55,26 @@ void consoles_open_fallback(void)
         open_at(uart_legacy_place(i));
 }
 
-bool consoles_open_serial(struct problem *problem)
+void consoles_open_serial(void)
 {
     const struct console_option *wanted = &settings.console;
 
     if (wanted->choice == CONSOLE_NONE ||
         (wanted->choice == CONSOLE_GIVEN && open_at(wanted->place)))
-        return true;
+        return;
+    named_port_is_missing = wanted->choice == CONSOLE_GIVEN;
     if (!open_at(acpi.serial))
         consoles_open_fallback();
-    return wanted->choice == CONSOLE_AUTO ||
-           problem_set(problem, "console=: no 16550 serial port answers at %s %#lx",
-                       wanted->place.in_memory ? "address" : "I/O port", wanted->place.address);
+}
+
+enum status consoles_check(void)
+{
+    const struct uart_place *place = &settings.console.place;
+
+    if (!named_port_is_missing)
+        return STATUS_OK;
+    return log_error(STATUS_BAD_REQUEST, "console=: no 16550 serial port answers at %s %#lx",
+                     place->in_memory ? "address" : "I/O port", place->address);
 }
 
 void consoles_drain(void)

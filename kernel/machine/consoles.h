@@ -4,14 +4,16 @@
 
 #include "arch/screen.h"
 #include "arch/uart.h"
-#include "lib/problem.h"
+#include "kernel/log/status.h"
 
 /* Needs only memory, so it comes before all that could crash. */
 void consoles_open_screen(const struct framebuffer *framebuffer);
 
-/* The serial port that the settings name, else the SPCR's, else the first legacy port that answers.
- * False if the settings name one that is not there. */
-bool consoles_open_serial(struct problem *problem);
+/* The port that the settings name, else the SPCR's, else the first legacy port that answers. */
+void consoles_open_serial(void);
+
+/* Once the log has begun: reports it if the settings named a port that is not there. */
+enum status consoles_check(void);
 
 /* For a crash before that: whatever works without memory or ACPI. */
 void consoles_open_fallback(void);

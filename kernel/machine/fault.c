@@ -1,5 +1,6 @@
 #include "kernel/machine/fault.h"
 
+#include "arch/paging.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "lib/format.h"
@@ -23,9 +24,9 @@ static const char *access_kind(const struct fault *fault)
     return fault->frame.error_code & PAGE_FAULT_WRITE ? "writing" : "reading";
 }
 
-static bool just_below_stack(const struct workload *workload, uint64_t address)
+static bool just_below_stack(const struct fault_site *site, uint64_t address)
 {
-    return address < workload->stack_bottom && workload->stack_bottom - address <= OVERFLOW_REACH;
+    return address < site->stack.start && site->stack.start - address <= OVERFLOW_REACH;
 }
 
 /* ud2 is meant to fault; SYSCALL is off in ring 0. */
@@ -44,7 +45,7 @@ static const char *opcode_diagnosis(uint64_t rip)
 }
 
 /* What the fault says about the instruction, the stack or the address; or NULL. */
-static const char *diagnosis(const struct fault *fault, const struct workload *workload)
+static const char *diagnosis(const struct fault *fault, const struct fault_site *site)
 {
     uint64_t vector = fault->frame.vector, rsp = fault->frame.at.rsp;
     bool page_fault = vector == VECTOR_PAGE_FAULT;
@@ -53,18 +54,17 @@ static const char *diagnosis(const struct fault *fault, const struct workload *w
         return opcode_diagnosis(fault->frame.at.rip);
     if (!page_fault && vector != VECTOR_STACK_FAULT && vector != VECTOR_GENERAL_PROTECTION)
         return NULL;
-    if (workload && page_fault && just_below_stack(workload, fault->address) &&
-        (rsp < workload->stack_bottom + PAGE_SIZE &&
-         rsp + OVERFLOW_REACH >= workload->stack_bottom))
+    if (site && page_fault && just_below_stack(site, fault->address) &&
+        (rsp < site->stack.start + PAGE_SIZE && rsp + OVERFLOW_REACH >= site->stack.start))
         return "stack overflow";
-    if (workload && !paging_query(rsp, NULL, NULL))
+    if (site && !paging_query(rsp, NULL, NULL))
         return "wrecked stack pointer";
     return page_fault && fault->address < NULL_REGION ? "null pointer" : NULL;
 }
 
-static void describe_cause(const struct fault *fault, const struct workload *workload, char *text)
+static void describe_cause(const struct fault *fault, const struct fault_site *site, char *text)
 {
-    const char *finding = diagnosis(fault, workload);
+    const char *finding = diagnosis(fault, site);
 
     format(text, TEXT_SIZE, "%s", trap_name(fault->frame.vector));
     if (fault->frame.vector == VECTOR_PAGE_FAULT)
@@ -75,31 +75,31 @@ static void describe_cause(const struct fault *fault, const struct workload *wor
         format_append(text, TEXT_SIZE, " (%s)", finding);
 }
 
-static const struct symbol *function_at(const struct workload *workload, uint64_t address)
+static const struct symbol *function_at(const struct fault_site *site, uint64_t address)
 {
-    return symbol_at(object_at(workload ? workload->object : NULL, address), address);
+    return symbol_at(object_at(site ? site->object : NULL, address), address);
 }
 
 /* After a call through a bad pointer, the top of the stack still names the caller. */
 static const struct symbol *caller_on_stack(const struct fault *fault,
-                                            const struct workload *workload)
+                                            const struct fault_site *site)
 {
     uint64_t rsp = fault->frame.at.rsp;
 
     if (rsp % 8 || !paging_query(rsp, NULL, NULL))
         return NULL;
-    return function_at(workload, *(const uint64_t *)rsp - 1);
+    return function_at(site, *(const uint64_t *)rsp - 1);
 }
 
-static void describe_place(const struct fault *fault, const struct workload *workload, char *text)
+static void describe_place(const struct fault *fault, const struct fault_site *site, char *text)
 {
     uint64_t rip = fault->frame.at.rip;
-    const struct symbol *function = function_at(workload, rip);
-    const struct symbol *caller = function ? NULL : caller_on_stack(fault, workload);
+    const struct symbol *function = function_at(site, rip);
+    const struct symbol *caller = function ? NULL : caller_on_stack(fault, site);
 
     if (function)
         format(text, TEXT_SIZE, "in %.200s+%#lx", function->name, rip - function->start);
-    else if (rip >= GENERATED_BASE && rip < FOREIGN_STACK_BOTTOM)
+    else if (rip >= GENERATED_BASE && paging_query(rip, NULL, NULL))
         format(text, TEXT_SIZE, "in the measuring window, at %#lx", rip);
     else if (caller)
         format(text, TEXT_SIZE, "at %#lx, called from %.200s", rip, caller->name);
@@ -107,7 +107,7 @@ static void describe_place(const struct fault *fault, const struct workload *wor
         format(text, TEXT_SIZE, "at %#lx, outside any known function", rip);
 }
 
-static void report_registers(const struct fault *fault, const struct symbol *function)
+static void log_registers(const struct fault *fault, const struct symbol *function)
 {
     const struct trap_frame *f = &fault->frame;
     const struct {
@@ -150,22 +150,20 @@ static void report_registers(const struct fault *fault, const struct symbol *fun
     json_end();
 }
 
-enum status report_fault(const struct fault *fault, const struct workload *workload)
+enum status log_fault(const struct fault *fault, const struct fault_site *site)
 {
     char cause[TEXT_SIZE], place[TEXT_SIZE];
 
-    if (workload && workload->ending)
-        return log_error(workload->ending_status, "%s %s", workload->name, workload->ending);
-    describe_place(fault, workload, place);
-    if (workload && fault->frame.vector == VECTOR_NMI)
+    describe_place(fault, site, place);
+    if (site && fault->frame.vector == VECTOR_NMI)
         return log_error(STATUS_TIMED_OUT, "%s timed out: stopped %s at the limit of %s seconds",
-                         workload->name, place, format_ratio(workload->limit_us, 1000000, 3).text);
-    describe_cause(fault, workload, cause);
-    if (workload)
-        log_error(STATUS_FAULT, "%s faulted: %s %s", workload->name, cause, place);
+                         site->name, place, format_ratio(site->limit_us, 1000000, 3).text);
+    describe_cause(fault, site, cause);
+    if (site)
+        log_error(STATUS_FAULT, "%s faulted: %s %s", site->name, cause, place);
     else
         log_error(STATUS_FAULT, "the image crashed: %s %s; please report this with the log", cause,
                   place);
-    report_registers(fault, function_at(workload, fault->frame.at.rip));
+    log_registers(fault, function_at(site, fault->frame.at.rip));
     return STATUS_FAULT;
 }

@@ -5,22 +5,23 @@
 #include "arch/power.h"
 #include "arch/smp.h"
 #include "arch/tsc.h"
+#include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/consoles.h"
 #include "kernel/machine/fault.h"
+#include "kernel/machine/identity.h"
 #include "kernel/machine/saved_log.h"
-#include "kernel/report/machine.h"
-#include "kernel/request/settings.h"
-#include "lib/libc.h"
+#include "kernel/machine/settings.h"
 
-#define QEMU_WITHOUT_KVM "TCGTCGTCGTCG"
-#define READING_SECONDS  10
+#define READING_SECONDS 10
+
+struct settings settings;
 
 static struct cpu boot_cpu;
 static const struct boot_info *boot_info;
 
 /* A crash before the log has begun must still leave a whole log. */
-static void prepare_last_words(void)
+static void begin_crash_report(void)
 {
     static bool crashed;
 
@@ -30,14 +31,14 @@ static void prepare_last_words(void)
     log_abandon_line();
     if (!log_generation()) {
         consoles_open_fallback();
-        report_machine();
+        machine_begin_log();
     }
 }
 
 static _Noreturn void crash(const struct fault *fault)
 {
-    prepare_last_words();
-    machine_exit(report_fault(fault, NULL));
+    begin_crash_report();
+    machine_exit(log_fault(fault, NULL));
 }
 
 static const void *read_firmware_memory(uint64_t address, uint64_t size)
@@ -55,7 +56,7 @@ static void take_memory(struct boot_info *boot)
     free_ram = boot->memory;
     memory_init(&free_ram);
     if (!paging_init(&boot->memory, boot->kernel_physical)) {
-        prepare_last_words();
+        begin_crash_report();
         machine_exit(
             log_error(STATUS_FAULT, "%s",
                       *boot->problem.text ? boot->problem.text : "the loader left no free memory"));
@@ -85,6 +86,15 @@ void machine_find_cpus(void)
     smp_enumerate();
 }
 
+static void log_offline(unsigned cpu, const char *reason)
+{
+    log_note("CPU %u (APIC id %u) is left out: %s", cpu, smp_apic_id(cpu), reason);
+    log_record("offline");
+    json_number("cpu", cpu);
+    json_string("reason", reason);
+    json_end();
+}
+
 void machine_start_cpus(void)
 {
     if (settings.x2apic && apic_page)
@@ -97,25 +107,13 @@ void machine_start_cpus(void)
         const char *problem = smp_start(cpu);
 
         if (problem)
-            report_cpu_left_out(cpu, problem);
+            log_offline(cpu, problem);
     }
 }
 
 const struct boot_info *machine_boot_info(void)
 {
     return boot_info;
-}
-
-bool machine_is_emulated(void)
-{
-    return settings.emulated || strcmp(cpu_hypervisor(), QEMU_WITHOUT_KVM) == 0;
-}
-
-const char *machine_origin(void)
-{
-    if (machine_is_emulated())
-        return "emulator";
-    return *cpu_hypervisor() ? "hypervisor" : "hardware";
 }
 
 /* A hypervisor's window closes with the machine, and with it the only copy of the results. */

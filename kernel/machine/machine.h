@@ -1,4 +1,4 @@
-/* Bringing the machine up, saying what it is, and leaving it. */
+/* Bringing the machine up, and leaving it. */
 #ifndef KERNEL_MACHINE_MACHINE_H
 #define KERNEL_MACHINE_MACHINE_H
 
@@ -15,10 +15,6 @@ void machine_find_cpus(void);
 void machine_start_cpus(void);
 
 const struct boot_info *machine_boot_info(void);
-
-/* "hardware", "hypervisor" or "emulator". It labels results and changes nothing else. */
-const char *machine_origin(void);
-bool machine_is_emulated(void);
 
 /* Ends the log, then powers off or halts as the settings ask. */
 _Noreturn void machine_exit(enum status status);

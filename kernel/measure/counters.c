@@ -3,8 +3,7 @@
 #include "arch/guard.h"
 #include "arch/smp.h"
 #include "kernel/log/log.h"
-#include "kernel/report/pmu.h"
-#include "kernel/request/settings.h"
+#include "kernel/machine/settings.h"
 
 uint32_t counters_lvt = APIC_DELIVER_NMI;
 
@@ -36,17 +35,11 @@ static const struct pmu_ops ops = {
     .unmask_pmi = counters_unmask_pmi,
 };
 
-void counters_probe(struct pmu *pmu, bool take_from_firmware)
+void counters_open(struct pmu *pmu, bool take_from_firmware)
 {
     pmu_probe(pmu, &ops,
               (take_from_firmware ? PMU_TAKE_FIRMWARE_COUNTERS : 0) |
                   (settings.cautious ? PMU_CAUTIOUS : 0));
-}
-
-void counters_open(struct pmu *pmu, bool take_from_firmware)
-{
-    counters_probe(pmu, take_from_firmware);
-    report_pmu_if_new(pmu);
 }
 
 enum status counters_require(const struct pmu *pmu)

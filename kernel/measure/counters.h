@@ -8,9 +8,6 @@
 
 /* Probes afresh, since a workload or a check may have left the registers in any state. Whether or
  * not that finds a usable PMU, counters_close() follows. */
-void counters_probe(struct pmu *pmu, bool take_from_firmware);
-
-/* counters_probe(), and the `pmu` record and the findings if this log does not have them yet. */
 void counters_open(struct pmu *pmu, bool take_from_firmware);
 
 /* Reports why the PMU is unusable, if it is. */

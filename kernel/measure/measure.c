@@ -35,7 +35,7 @@ static enum status find_overhead(const struct measure_request *request, size_t p
     for (unsigned run = 0; run < OVERHEAD_RUNS; run++) {
         struct foreign_call call = {0};
         enum status status =
-            window_run(window, &call) ? window_status(window) : report_fault(&call.fault, NULL);
+            window_run(window, &call) ? window_status(window) : log_fault(&call.fault, NULL);
 
         if (status != STATUS_OK)
             return status;

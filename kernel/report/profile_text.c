@@ -2,7 +2,7 @@
 
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
-#include "kernel/machine/machine.h"
+#include "kernel/machine/identity.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/stat.h"
 

@@ -3,7 +3,7 @@
 #include "arch/tsc.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
-#include "kernel/machine/machine.h"
+#include "kernel/machine/identity.h"
 #include "kernel/report/noise.h"
 
 const char *rings_name(unsigned rings)

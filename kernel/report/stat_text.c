@@ -4,7 +4,7 @@
 #include "arch/tsc.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
-#include "kernel/machine/machine.h"
+#include "kernel/machine/identity.h"
 #include "kernel/measure/metric.h"
 #include "kernel/report/noise.h"
 #include "lib/libc.h"

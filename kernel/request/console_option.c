@@ -1,4 +1,4 @@
-#include "kernel/request/console_option.h"
+#include "kernel/request/settings.h"
 
 #include "lib/number.h"
 #include "lib/string.h"

@@ -6,13 +6,16 @@
 #include "kernel/request/words.h"
 #include "lib/libc.h"
 
+#define DEFAULT_COMMANDS "info; stat"
+
 enum stage {
     APPLY_SETTINGS,
     CHECK_SETTINGS,
     RUN_COMMANDS,
 };
 
-struct reading {
+/* Of one walk through a request, which does one stage's work. */
+struct walk_state {
     enum stage stage;
     bool past_settings;
     enum status status;
@@ -29,73 +32,91 @@ bool request_from_file(const struct file *file, struct request *request, struct 
     return true;
 }
 
-static void read_setting(struct reading *reading, const char *word)
+static void take_setting(struct walk_state *state, const char *word)
 {
     struct settings unused = {0};
     struct problem problem;
 
-    if (reading->stage == APPLY_SETTINGS)
+    if (state->stage == APPLY_SETTINGS)
         settings_apply(&settings, word, &problem);
-    else if (reading->stage == CHECK_SETTINGS && !settings_apply(&unused, word, &problem))
-        reading->status = log_bad_request(&problem);
+    else if (state->stage == CHECK_SETTINGS && !settings_apply(&unused, word, &problem))
+        state->status = log_bad_request(&problem);
 }
 
-static void read_command(struct reading *reading, int count, char **word)
+static void take_command(struct walk_state *state, int count, char **word)
 {
-    for (; count && !reading->past_settings && is_setting(*word); count--)
-        read_setting(reading, *word++);
-    reading->past_settings |= count > 0;
-    if (count && reading->stage == RUN_COMMANDS)
-        reading->status = status_worse(reading->status, command_run(count, word));
+    for (; count && !state->past_settings && is_setting(*word); count--)
+        take_setting(state, *word++);
+    state->past_settings |= count > 0;
+    if (count && state->stage == RUN_COMMANDS)
+        state->status = status_worse(state->status, command_run(count, word));
 }
 
-static void read_unreadable(struct reading *reading, const struct problem *problem)
+static void refuse_line(struct walk_state *state, const struct problem *problem)
 {
-    reading->past_settings = true;
-    if (reading->stage == RUN_COMMANDS) {
-        reading->status = status_worse(reading->status, log_bad_request(problem));
+    state->past_settings = true;
+    if (state->stage == RUN_COMMANDS) {
+        state->status = status_worse(state->status, log_bad_request(problem));
         log_command_done("", STATUS_BAD_REQUEST);
     }
 }
 
-static struct reading read_request(const struct request *request, enum stage stage)
+static struct walk_state walk(const struct request *request, enum stage stage)
 {
-    struct reading reading = {.stage = stage};
+    struct walk_state state = {.stage = stage};
     struct word_reader reader = {.next = request->text, .line = 1};
     struct memory_mark mark = memory_mark();
     struct words *words = memory_scratch_raw(sizeof(*words) + strlen(request->text) + 1, 8);
     struct problem problem;
 
     if (!words)
-        return (struct reading){.status = log_out_of_memory("the request")};
+        return (struct walk_state){.status = log_out_of_memory("the request")};
     words->storage = (char *)(words + 1);
-    while (stage == RUN_COMMANDS || !reading.past_settings) {
+    while (stage == RUN_COMMANDS || !state.past_settings) {
         enum words_result result = words_next(&reader, words, &problem);
 
         if (result == WORDS_END)
             break;
         log_set_source(request->source, words->line);
         if (result == WORDS_COMMAND)
-            read_command(&reading, words->count, words->word);
+            take_command(&state, words->count, words->word);
         else
-            read_unreadable(&reading, &problem);
+            refuse_line(&state, &problem);
     }
     log_set_source(NULL, 0);
     memory_release(mark);
-    return reading;
-}
-
-bool request_apply_settings(const struct request *request)
-{
-    return read_request(request, APPLY_SETTINGS).past_settings;
-}
-
-enum status request_check_settings(const struct request *request)
-{
-    return read_request(request, CHECK_SETTINGS).status;
+    return state;
 }
 
 enum status request_run(const struct request *request)
 {
-    return read_request(request, RUN_COMMANDS).status;
+    return walk(request, RUN_COMMANDS).status;
+}
+
+static bool read_files(struct boot_request *request, const struct boot_info *boot)
+{
+    if (*request->problem.text || !files_add_modules(boot, &request->problem))
+        return false;
+    const struct file *file = files_find("bareperf.conf");
+
+    return !file || request_from_file(file, &request->conf, &request->problem);
+}
+
+void boot_request_read(struct boot_request *request, const struct boot_info *boot)
+{
+    *request = (struct boot_request){
+        .conf.text = "", .command_line.text = boot->command_line, .problem = boot->problem};
+    request->commands.text = read_files(request, boot) ? DEFAULT_COMMANDS : "";
+    if (walk(&request->conf, APPLY_SETTINGS).past_settings)
+        request->commands = request->conf;
+    if (walk(&request->command_line, APPLY_SETTINGS).past_settings)
+        request->commands = request->command_line;
+}
+
+enum status boot_request_check(const struct boot_request *request)
+{
+    enum status status = *request->problem.text ? log_bad_request(&request->problem) : STATUS_OK;
+
+    status = status_worse(status, walk(&request->conf, CHECK_SETTINGS).status);
+    return status_worse(status, walk(&request->command_line, CHECK_SETTINGS).status);
 }

@@ -14,14 +14,20 @@ struct request {
 /* Decodes a file, however an editor saved it, into scratch memory. */
 bool request_from_file(const struct file *file, struct request *request, struct problem *problem);
 
-/* Applies the valid settings in silence, since there may be no console yet. Returns whether any
- * command follows them. */
-bool request_apply_settings(const struct request *request);
-
-/* Reports the settings that are not valid. */
-enum status request_check_settings(const struct request *request);
-
 /* Runs every command, whatever became of those before it, and returns the worst status. */
 enum status request_run(const struct request *request);
+
+/* What a boot brings. The command line has the last word, on settings and on which commands run. */
+struct boot_request {
+    struct request conf, command_line;
+    struct request
+        commands;           /* one of those two, the default, or none if the files are unreadable */
+    struct problem problem; /* empty, or why they are */
+};
+
+/* Takes in the boot's files and applies its valid settings. There is no console yet, so what was
+ * wrong waits for boot_request_check() to report it. */
+void boot_request_read(struct boot_request *request, const struct boot_info *boot);
+enum status boot_request_check(const struct boot_request *request);
 
 #endif

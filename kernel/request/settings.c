@@ -6,8 +6,6 @@
 
 #define MOST_CHOICES 4
 
-struct settings settings;
-
 static const struct choice_setting {
     const char *name;
     size_t member;

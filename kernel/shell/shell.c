@@ -3,7 +3,7 @@
 #include "arch/cpu.h"
 #include "arch/nap.h"
 #include "kernel/log/log.h"
-#include "kernel/report/machine.h"
+#include "kernel/machine/identity.h"
 #include "kernel/request/request.h"
 #include "kernel/request/settings.h"
 #include "kernel/shell/editor.h"
@@ -36,7 +36,7 @@ static struct shell *running;
 static void open_log(struct shell *shell)
 {
     if (!shell->log_is_open)
-        report_machine();
+        machine_begin_log();
     shell->log_is_open = true;
 }
 
@@ -115,7 +115,7 @@ static void run_upload(struct shell *shell)
 {
     size_t earlier_files = files_count();
 
-    report_machine();
+    machine_begin_log();
     log_end(run_archive(&shell->upload));
     files_truncate(earlier_files);
     upload_drop(&shell->upload);

@@ -64,7 +64,7 @@ void capture_report(void)
 {
     for (struct piece *piece = buffer.first; piece <= buffer.last;
          piece = (struct piece *)end_of(piece))
-        report_output(piece->stream, piece->bytes, piece->size);
+        log_output(piece->stream, piece->bytes, piece->size);
     if (buffer.dropped)
         log_note("the last %'lu bytes of the workload's output are not shown: only %'lu are kept",
                  buffer.dropped, buffer.size);

@@ -7,6 +7,8 @@
 #include "kernel/request/files.h"
 #include "kernel/workload/thread.h"
 
+#define DEFAULT_WORKLOAD "mix"
+
 struct workload {
     const char *name;
     uint64_t limit_us; /* on each call into it */
@@ -35,13 +37,14 @@ struct workload {
     enum status verdict; /* STATUS_FAILED once `conclude` has said so */
 };
 
-/* A kind of file that can be measured. Errors are reported by `load`, which uses scratch memory. */
+/* A kind of workload. Errors are reported by `load`, which uses scratch memory. */
 struct workload_form {
-    bool (*recognises)(const struct file *file);
+    bool (*recognises)(const char *name, const struct file *file);
     enum status (*load)(struct workload *workload, const struct file *file, int argc, char **argv);
 };
 
-/* Forms are asked in the alphabetical order of their names. */
+/* Forms are asked in the alphabetical order of their names. `builtin` comes first, and takes every
+ * word that names no file, so no other form gets a NULL `file`. */
 #define WORKLOAD_FORM(name, recognises, load)                                                      \
     __attribute__((                                                                                \
         used, aligned(8),                                                                          \

@@ -7,7 +7,6 @@
 
 #define LINE_SIZE          64
 #define FEWEST_CHASE_LOADS 1000000
-#define MIX_BUFFER_SIZE    (256 * KIB)
 
 /* In kernel/workload/builtin/loops.asm. */
 void branchy(uint64_t iterations);
@@ -81,21 +80,12 @@ static bool set_up_mix(struct workload *workload, uint64_t size)
 }
 
 const struct builtin builtins[] = {
-    {"empty", AMOUNT_NONE, 0, "nothing: every exact count is 0", set_up_empty},
-    {"loop", AMOUNT_COUNT, 1000000, "N iterations of 2 instructions and 1 branch", set_up_loop},
-    {"branchy", AMOUNT_COUNT, 1000000, "N iterations of 5 instructions and 2 branches, one random",
-     set_up_branchy},
-    {"chase", AMOUNT_SIZE, 4 * MIB, "a million or more dependent loads, at random in SIZE bytes",
-     set_up_chase},
-    {"stream", AMOUNT_SIZE, 4 * MIB, "reads SIZE bytes in order, 8 at a time", set_up_stream},
-    {"hotspots", AMOUNT_COUNT, 10000000, "N instructions, shared by hot_70, hot_20 and hot_10",
-     set_up_hotspots},
-    {"mix", AMOUNT_NONE, MIX_BUFFER_SIZE, "arithmetic, random branches and cache misses (default)",
-     set_up_mix},
+#define BUILTIN(...) {__VA_ARGS__},
+#include "kernel/workload/builtin/builtins.def"
     {0},
 };
 
-const struct builtin *builtin_find(const char *name)
+static const struct builtin *builtin_find(const char *name)
 {
     for (const struct builtin *builtin = builtins; builtin->name; builtin++)
         if (same_name(name, builtin->name))
@@ -128,14 +118,39 @@ static bool read_amount(const struct builtin *builtin, int argc, char **argv, ui
                        builtin->name, LINE_SIZE, argv[1]);
 }
 
-enum status builtin_load(struct workload *workload, const struct builtin *builtin, int argc,
-                         char **argv)
+static enum status refuse_unknown(const char *name)
 {
+    struct suggestion suggestion = {.word = name};
+    struct problem problem;
+
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        suggestion_offer(&suggestion, builtin->name);
+    for (size_t i = 0; files_at(i); i++)
+        suggestion_offer(&suggestion, files_at(i)->name);
+    problem_unknown(&problem, "workload", &suggestion,
+                    "it is no file here, and `list workloads` shows the built-in ones");
+    return log_bad_request(&problem);
+}
+
+static enum status load(struct workload *workload, const struct file *file, int argc, char **argv)
+{
+    const struct builtin *builtin = builtin_find(workload->name);
     struct problem problem;
     uint64_t amount = 0;
 
+    (void)file;
+    if (!builtin)
+        return refuse_unknown(workload->name);
     workload->name = builtin->name;
     if (!read_amount(builtin, argc, argv, &amount, &problem))
         return log_bad_request(&problem);
     return builtin->set_up(workload, amount) ? STATUS_OK : log_out_of_memory("the workload's data");
 }
+
+/* A file with a built-in workload's name is reached as ./NAME. */
+static bool recognises(const char *name, const struct file *file)
+{
+    return !file || builtin_find(name);
+}
+
+WORKLOAD_FORM(builtin, recognises, load);

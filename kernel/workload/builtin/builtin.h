@@ -4,8 +4,6 @@
 
 #include "kernel/workload/workload.h"
 
-#define DEFAULT_WORKLOAD "mix"
-
 struct builtin {
     const char *name;
     enum {
@@ -14,16 +12,12 @@ struct builtin {
         AMOUNT_SIZE,
     } amount;
     uint64_t default_amount;
-    const char *description;
     bool (*set_up)(struct workload *workload, uint64_t amount); /* false: out of memory */
+    const char *description;
 };
 
 /* Ends with a zeroed one. */
 extern const struct builtin builtins[];
-
-const struct builtin *builtin_find(const char *name);
-enum status builtin_load(struct workload *workload, const struct builtin *builtin, int argc,
-                         char **argv);
 
 /* A lone `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */
 void empty(void);

@@ -170,8 +170,9 @@ static enum status load(struct workload *workload, const struct file *file, int 
     return STATUS_OK;
 }
 
-static bool recognises(const struct file *file)
+static bool recognises(const char *name, const struct file *file)
 {
+    (void)name;
     return elf_is_relocatable(file->data, file->size);
 }
 

@@ -60,7 +60,7 @@ void runtime_report(void)
                  runtime.workload->name, runtime.refused_size, runtime.heap_size / MIB);
 }
 
-/* A fault is the one way out of a measuring window; report_fault() then tells the reason. */
+/* A fault is the one way out of a measuring window; log_fault() then tells the reason. */
 static _Noreturn PRINTF_LIKE(3, 4) void end_run(enum status status, const void *caller,
                                                 const char *pattern, ...)
 {

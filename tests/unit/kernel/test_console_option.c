@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "kernel/request/console_option.h"
+#include "kernel/request/settings.h"
 
 TEST(reads_the_forms_that_linux_takes)
 {

@@ -1,10 +1,13 @@
-/* What the probe found on the calling CPU. */
-#ifndef KERNEL_REPORT_PMU_H
-#define KERNEL_REPORT_PMU_H
+/* The descriptions of the machine and of a CPU's PMU. */
+#ifndef KERNEL_REPORT_INFO_H
+#define KERNEL_REPORT_INFO_H
 
 #include "kernel/machine/cpu_set.h"
 #include "pmu/pmu.h"
 
+void report_machine_text(void);
+
+/* Of the calling CPU. */
 void report_pmu_record(const struct pmu *pmu);
 
 /* The record, and the findings as notes, unless this log already has this CPU's. */

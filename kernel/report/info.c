@@ -1,8 +1,11 @@
-#include "kernel/report/pmu.h"
+#include "kernel/report/info.h"
 
 #include "arch/smp.h"
+#include "arch/tsc.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
+#include "kernel/machine/identity.h"
+#include "kernel/machine/machine.h"
 
 static unsigned reported_in[MAX_CPUS];
 
@@ -73,6 +76,25 @@ void report_pmu_if_new(const struct pmu *pmu)
     report_pmu_record(pmu);
     for (unsigned i = 0; pmu_finding(pmu, i, finding); i++)
         log_note("CPU %u: %s", cpu, finding);
+}
+
+void report_machine_text(void)
+{
+    log_text("bareperf %s, booted by %s\n", BAREPERF_VERSION, machine_boot_info()->path);
+    log_text("  origin     %s", machine_origin());
+    if (*cpu_hypervisor())
+        log_text(" (%s)", cpu_hypervisor());
+    if (machine_is_emulated())
+        log_text(": all but instructions and branches is modelled");
+    log_text("\n  processor  %s\n", machine_brand());
+    log_text("  machine    %u CPU%s, %'lu MiB free, APIC %s, %u-level paging\n", smp_cpu_count(),
+             smp_cpu_count() == 1 ? "" : "s", machine_free_memory() / MIB, machine_apic_mode(),
+             machine_paging_levels());
+    if (tsc_rate().hz)
+        log_text("  TSC        %s MHz, from the %s\n", format_ratio(tsc_rate().hz, 1000000, 1).text,
+                 tsc_rate().source);
+    else
+        log_text("  TSC        rate unknown: counts are given without times\n");
 }
 
 static void print_cpu_list(const struct cpu_set *cpus)
