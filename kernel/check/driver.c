@@ -27,14 +27,14 @@ static const struct {
     {HAS_PEER, "a second CPU"},
 };
 
-static void open_subject(void *subject)
+static void open_pmu(void *pmu)
 {
-    subject_open(subject);
+    tested_pmu_open(pmu);
 }
 
-static void close_subject(void *subject)
+static void close_pmu(void *pmu)
 {
-    subject_close(subject);
+    tested_pmu_close(pmu);
 }
 
 /* The boot CPU has to take part in every pair, since only it can call the others. */
@@ -46,18 +46,18 @@ static unsigned peer_of(unsigned cpu)
     return cpu;
 }
 
-void runner_open(struct runner *runner, unsigned cpu)
+void driver_open(struct driver *driver, unsigned cpu)
 {
-    runner->cpu = cpu;
-    runner->found = 0;
-    smp_call(cpu, open_subject, &runner->subject);
+    driver->cpu = cpu;
+    driver->found = 0;
+    smp_call(cpu, open_pmu, &driver->pmu);
     if (peer_of(cpu) != cpu)
-        runner->subject.features |= HAS_PEER;
+        driver->pmu.features |= HAS_PEER;
 }
 
-void runner_close(struct runner *runner)
+void driver_close(struct driver *driver)
 {
-    smp_call(runner->cpu, close_subject, &runner->subject);
+    smp_call(driver->cpu, close_pmu, &driver->pmu);
 }
 
 /* The suite makes only accesses that the manual allows, so the PMU is to blame if one faults. */
@@ -96,7 +96,7 @@ static void run_once(struct trial *trial, const struct pmc *pmc)
 
     trial->pmc = pmc;
     if (trial->check->scope != ON_SURVEY)
-        subject_reset(trial->subject);
+        tested_pmu_reset(trial->pmu);
     if (!guard_call(call_check, trial, &fault))
         explain_fault(trial, &fault.frame);
     pmi_unwatch();
@@ -119,7 +119,7 @@ static void run_here(void *argument)
     if (scope == ON_PMU || scope == ON_SURVEY) {
         run_once(trial, NULL);
     } else {
-        FOR_EACH_PMC (pmc, trial->subject) {
+        FOR_EACH_PMC (pmc, trial->pmu) {
             if (!in_scope(trial->check, pmc))
                 continue;
             run_once(trial, pmc);
@@ -131,36 +131,36 @@ static void run_here(void *argument)
         trial->peer->dismissed = true;
 }
 
-static void run_with_peer(struct runner *runner)
+static void run_with_peer(struct driver *driver)
 {
-    struct peer *peer = runner->trial.peer = &runner->peer;
+    struct peer *peer = driver->trial.peer = &driver->peer;
 
-    *peer = (struct peer){.cpu = peer_of(runner->cpu)};
-    if (runner->cpu == 0) {
+    *peer = (struct peer){.cpu = peer_of(driver->cpu)};
+    if (driver->cpu == 0) {
         smp_begin_call(peer->cpu, peer_serve, peer);
-        run_here(&runner->trial);
+        run_here(&driver->trial);
         smp_finish_call(peer->cpu);
     } else {
-        smp_begin_call(runner->cpu, run_here, &runner->trial);
+        smp_begin_call(driver->cpu, run_here, &driver->trial);
         peer_serve(peer);
-        smp_finish_call(runner->cpu);
+        smp_finish_call(driver->cpu);
     }
 }
 
 /* Says why in the trial's note if not. */
-static bool can_run(struct runner *runner)
+static bool can_run(struct driver *driver)
 {
-    struct trial *trial = &runner->trial;
+    struct trial *trial = &driver->trial;
     const struct check *check = trial->check;
-    uint64_t earlier = runner->found & causes[check->cause].follows;
+    uint64_t earlier = driver->found & causes[check->cause].follows;
 
     for (unsigned i = 0; i < COUNT_OF(feature_names); i++) {
-        if (check->needs & feature_names[i].feature & ~runner->subject.features) {
+        if (check->needs & feature_names[i].feature & ~driver->pmu.features) {
             trial_skip(trial, feature_names[i].name);
             return false;
         }
     }
-    if (check->scope != ON_SURVEY && !runner->subject.usable) {
+    if (check->scope != ON_SURVEY && !driver->pmu.usable) {
         trial_skip(trial, "a counter that counts");
         return false;
     }
@@ -170,19 +170,19 @@ static bool can_run(struct runner *runner)
     return !earlier;
 }
 
-const struct trial *runner_run(struct runner *runner, const struct check *check)
+const struct trial *driver_run(struct driver *driver, const struct check *check)
 {
-    struct trial *trial = &runner->trial;
+    struct trial *trial = &driver->trial;
 
-    *trial = (struct trial){.check = check, .subject = &runner->subject, .cause = check->cause};
-    if (!can_run(runner))
+    *trial = (struct trial){.check = check, .pmu = &driver->pmu, .cause = check->cause};
+    if (!can_run(driver))
         return trial;
     if (check->needs & HAS_PEER)
-        run_with_peer(runner);
+        run_with_peer(driver);
     else
-        smp_call(runner->cpu, run_here, trial);
+        smp_call(driver->cpu, run_here, trial);
     if (trial->result == RESULT_FAIL)
-        runner->found |= BIT(trial->cause);
+        driver->found |= BIT(trial->cause);
     if (trial->result == RESULT_SKIP && !*trial->note)
         trial_skip(trial, "a counter and an event that this CPU does not offer");
     return trial;

@@ -4,20 +4,20 @@
 
 #include "kernel/check/trial.h"
 
-struct runner {
+struct driver {
     unsigned cpu;
-    struct subject subject;
+    struct tested_pmu pmu;
     uint64_t found; /* BIT(enum cause_id), on this CPU so far */
     struct trial trial;
     struct peer peer;
 };
 
 /* Surveys the PMU of an online CPU. Needs user_work_prepare(). */
-void runner_open(struct runner *runner, unsigned cpu);
+void driver_open(struct driver *driver, unsigned cpu);
 
 /* The outcome is valid until the next call. */
-const struct trial *runner_run(struct runner *runner, const struct check *check);
+const struct trial *driver_run(struct driver *driver, const struct check *check);
 
-void runner_close(struct runner *runner);
+void driver_close(struct driver *driver);
 
 #endif

@@ -26,7 +26,7 @@ static const uint64_t intel_codes[EVENT_KINDS] = {
     [EVENT_BAD_SPECULATION] = 0x0073,  [EVENT_FRONT_END] = 0x019c,    [EVENT_RETIRING] = 0x02c2,
 };
 
-static const enum event fixed_events[SUBJECT_MAX_FIXED] = {
+static const enum event fixed_events[MAX_FIXED] = {
     EVENT_INSTRUCTIONS,    EVENT_CYCLES,    EVENT_REFERENCE, EVENT_SLOTS,
     EVENT_BAD_SPECULATION, EVENT_FRONT_END, EVENT_RETIRING,
 };
@@ -63,150 +63,150 @@ static uint64_t lowest_bits(unsigned count)
     return BIT(min_u64(count, 32)) - 1;
 }
 
-static struct pmc *add_pmc(struct subject *subject, bool fixed, unsigned index, unsigned width)
+static struct pmc *add_pmc(struct tested_pmu *pmu, bool fixed, unsigned index, unsigned width)
 {
-    struct pmc *pmc = &subject->pmcs[subject->pmc_count++];
+    struct pmc *pmc = &pmu->pmcs[pmu->pmc_count++];
 
     *pmc = (struct pmc){
-        .subject = subject,
+        .pmu = pmu,
         .fixed = fixed,
         .index = index,
         .width = width,
         .bit = BIT(index + (fixed ? GLOBAL_FIRST_FIXED : 0)),
         .own_event = fixed ? fixed_events[index] : EVENT_INSTRUCTIONS,
     };
-    subject->advertised |= pmc->bit;
+    pmu->advertised |= pmc->bit;
     return pmc;
 }
 
-static void add_intel_general(struct subject *subject, unsigned index)
+static void add_intel_general(struct tested_pmu *pmu, unsigned index)
 {
-    struct pmc *pmc = add_pmc(subject, false, index, byte_of(subject->leaf.eax, 2));
+    struct pmc *pmc = add_pmc(pmu, false, index, byte_of(pmu->leaf.eax, 2));
 
-    if (index >= INTEL_LEGACY_ADDRESSES && subject_has(subject, HAS_VERSION_6)) {
+    if (index >= INTEL_LEGACY_ADDRESSES && tested_pmu_has(pmu, HAS_VERSION_6)) {
         pmc->select_msr = IA32_PMC_GP_CFG_A(index);
         pmc->value_msr = pmc->wide_msr = IA32_PMC_GP_CTR(index);
         return;
     }
     pmc->select_msr = IA32_PERFEVTSEL(index);
     pmc->value_msr = IA32_PMC(index);
-    if (subject_has(subject, HAS_FULL_WRITE))
+    if (tested_pmu_has(pmu, HAS_FULL_WRITE))
         pmc->wide_msr = IA32_A_PMC(index);
-    else if (!subject_has(subject, HAS_INTEL))
+    else if (!tested_pmu_has(pmu, HAS_INTEL))
         pmc->wide_msr = pmc->value_msr;
 }
 
-static void add_intel_counters(struct subject *subject, uint64_t general, uint64_t fixed)
+static void add_intel_counters(struct tested_pmu *pmu, uint64_t general, uint64_t fixed)
 {
-    for (unsigned index = 0; index < SUBJECT_MAX_GENERAL; index++)
+    for (unsigned index = 0; index < MAX_GENERAL; index++)
         if (general & BIT(index))
-            add_intel_general(subject, index);
-    for (unsigned index = 0; index < SUBJECT_MAX_FIXED; index++) {
+            add_intel_general(pmu, index);
+    for (unsigned index = 0; index < MAX_FIXED; index++) {
         if (!(fixed & BIT(index)))
             continue;
-        struct pmc *pmc = add_pmc(subject, true, index, subject->leaf.edx >> 5 & 0xff);
+        struct pmc *pmc = add_pmc(pmu, true, index, pmu->leaf.edx >> 5 & 0xff);
 
         pmc->select_msr = IA32_FIXED_CTR_CTRL;
         pmc->value_msr = pmc->wide_msr = IA32_FIXED_CTR(index);
-        subject->features |= HAS_FIXED;
+        pmu->features |= HAS_FIXED;
     }
 }
 
-static void find_intel_features(struct subject *subject)
+static void find_intel_features(struct tested_pmu *pmu)
 {
     uint64_t capabilities;
 
-    subject->features |= HAS_LEAF_0A;
-    if (subject->version >= 2) {
-        subject->features |= HAS_GLOBAL;
-        subject->control_msr = IA32_PERF_GLOBAL_CTRL;
-        subject->status_msr = IA32_PERF_GLOBAL_STATUS;
-        subject->status_clear_msr = IA32_PERF_GLOBAL_OVF_CTRL;
-        subject->status_set_msr = IA32_PERF_GLOBAL_STATUS_SET;
+    pmu->features |= HAS_LEAF_0A;
+    if (pmu->version >= 2) {
+        pmu->features |= HAS_GLOBAL;
+        pmu->control_msr = IA32_PERF_GLOBAL_CTRL;
+        pmu->status_msr = IA32_PERF_GLOBAL_STATUS;
+        pmu->status_clear_msr = IA32_PERF_GLOBAL_OVF_CTRL;
+        pmu->status_set_msr = IA32_PERF_GLOBAL_STATUS_SET;
     }
-    if (subject->version >= 4)
-        subject->features |= HAS_VERSION_4 | HAS_STATUS_SET;
-    if (subject->version >= 6)
-        subject->features |= HAS_VERSION_6;
+    if (pmu->version >= 4)
+        pmu->features |= HAS_VERSION_4 | HAS_STATUS_SET;
+    if (pmu->version >= 6)
+        pmu->features |= HAS_VERSION_6;
     if (cpuid(1, 0).ecx & LEAF_1_ECX_PDCM && msr_try_read(IA32_PERF_CAPABILITIES, &capabilities) &&
         capabilities & PERF_CAPABILITIES_FULL_WRITE)
-        subject->features |= HAS_FULL_WRITE;
+        pmu->features |= HAS_FULL_WRITE;
     if (cpuid_checked(7, 1).eax & LEAF_7_1_EAX_LEAF_23 &&
         cpuid_checked(0x23, 0).eax & BIT(LEAF_23_COUNTERS))
-        subject->features |= HAS_LEAF_23;
+        pmu->features |= HAS_LEAF_23;
 }
 
-static void find_intel_events(struct subject *subject)
+static void find_intel_events(struct tested_pmu *pmu)
 {
-    uint64_t present = ~subject->leaf.ebx & lowest_bits(byte_of(subject->leaf.eax, 3));
+    uint64_t present = ~pmu->leaf.ebx & lowest_bits(byte_of(pmu->leaf.eax, 3));
 
-    if (!subject_has(subject, HAS_INTEL)) {
+    if (!tested_pmu_has(pmu, HAS_INTEL)) {
         /* Zhaoxin's other codes differ from model to model. */
-        subject->codes[EVENT_INSTRUCTIONS] = 0xc0;
-        subject->codes[EVENT_CYCLES] = 0x82;
+        pmu->codes[EVENT_INSTRUCTIONS] = 0xc0;
+        pmu->codes[EVENT_CYCLES] = 0x82;
         return;
     }
-    if (subject_has(subject, HAS_LEAF_23) && cpuid(0x23, 0).eax & BIT(LEAF_23_EVENTS))
+    if (tested_pmu_has(pmu, HAS_LEAF_23) && cpuid(0x23, 0).eax & BIT(LEAF_23_EVENTS))
         present = cpuid(0x23, LEAF_23_EVENTS).eax;
     for (enum event event = EVENT_CYCLES; event <= EVENT_RETIRING; event++)
         if (present & BIT(event - EVENT_CYCLES))
-            subject->codes[event] = intel_codes[event];
+            pmu->codes[event] = intel_codes[event];
 }
 
-static void enumerate_intel(struct subject *subject)
+static void enumerate_intel(struct tested_pmu *pmu)
 {
-    subject->leaf = cpuid_checked(0xa, 0);
-    subject->version = byte_of(subject->leaf.eax, 0);
-    if (!subject->version)
+    pmu->leaf = cpuid_checked(0xa, 0);
+    pmu->version = byte_of(pmu->leaf.eax, 0);
+    if (!pmu->version)
         return;
-    find_intel_features(subject);
-    find_intel_events(subject);
+    find_intel_features(pmu);
+    find_intel_events(pmu);
 
-    uint64_t general = lowest_bits(byte_of(subject->leaf.eax, 1));
-    uint64_t fixed = subject->version >= 2 ? lowest_bits(subject->leaf.edx & 0x1f) : 0;
+    uint64_t general = lowest_bits(byte_of(pmu->leaf.eax, 1));
+    uint64_t fixed = pmu->version >= 2 ? lowest_bits(pmu->leaf.edx & 0x1f) : 0;
 
-    if (subject->version >= 5)
-        fixed |= subject->leaf.ecx;
+    if (pmu->version >= 5)
+        fixed |= pmu->leaf.ecx;
     if (cpuid_checked(7, 0).edx & LEAF_7_EDX_HYBRID)
-        subject->core_type = cpuid_checked(0x1a, 0).eax;
-    if (subject_has(subject, HAS_LEAF_23)) {
+        pmu->core_type = cpuid_checked(0x1a, 0).eax;
+    if (tested_pmu_has(pmu, HAS_LEAF_23)) {
         general = cpuid(0x23, LEAF_23_COUNTERS).eax;
         fixed = cpuid(0x23, LEAF_23_COUNTERS).ebx;
-    } else if (byte_of(subject->core_type, 3) == CORE_TYPE_CORE && subject->version == 5 &&
-               !subject_has(subject, HAS_HYPERVISOR)) {
+    } else if (byte_of(pmu->core_type, 3) == CORE_TYPE_CORE && pmu->version == 5 &&
+               !tested_pmu_has(pmu, HAS_HYPERVISOR)) {
         /* On Alder and Raptor Lake, leaf 0AH shows only what both kinds of core have. */
         general = ALDER_LAKE_CORE_GENERAL;
         fixed = ALDER_LAKE_CORE_FIXED;
     }
-    add_intel_counters(subject, general, fixed);
+    add_intel_counters(pmu, general, fixed);
 }
 
-static void enumerate_amd(struct subject *subject)
+static void enumerate_amd(struct tested_pmu *pmu)
 {
     bool core = cpuid_checked(0x80000001, 0).ecx & AMD_ECX_PERFCTR_CORE;
     unsigned count = core ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS;
-    unsigned signature = SIGNATURE(subject->family, subject->model);
+    unsigned signature = SIGNATURE(pmu->family, pmu->model);
 
-    subject->leaf = cpuid_checked(0x80000022, 0);
-    subject->features |=
-        HAS_AMD | (core ? HAS_PERFCTR_CORE : 0) | (subject->family >= 0x10 ? HAS_HIGH_EVENTS : 0);
-    if (core && subject->leaf.eax & AMD_EAX_PERFMON_V2) {
-        count = subject->leaf.ebx & 0xf;
-        subject->features |= HAS_GLOBAL | HAS_STATUS_SET;
-        subject->control_msr = AMD_GLOBAL_CTL;
-        subject->status_msr = AMD_GLOBAL_STATUS;
-        subject->status_clear_msr = AMD_GLOBAL_STATUS_CLEAR;
-        subject->status_set_msr = AMD_GLOBAL_STATUS_SET;
+    pmu->leaf = cpuid_checked(0x80000022, 0);
+    pmu->features |=
+        HAS_AMD | (core ? HAS_PERFCTR_CORE : 0) | (pmu->family >= 0x10 ? HAS_HIGH_EVENTS : 0);
+    if (core && pmu->leaf.eax & AMD_EAX_PERFMON_V2) {
+        count = pmu->leaf.ebx & 0xf;
+        pmu->features |= HAS_GLOBAL | HAS_STATUS_SET;
+        pmu->control_msr = AMD_GLOBAL_CTL;
+        pmu->status_msr = AMD_GLOBAL_STATUS;
+        pmu->status_clear_msr = AMD_GLOBAL_STATUS_CLEAR;
+        pmu->status_set_msr = AMD_GLOBAL_STATUS_SET;
     }
     for (unsigned index = 0; index < count; index++) {
-        struct pmc *pmc = add_pmc(subject, false, index, AMD_WIDTH);
+        struct pmc *pmc = add_pmc(pmu, false, index, AMD_WIDTH);
 
         pmc->select_msr = core ? AMD_PERF_CTL(index) : AMD_LEGACY_CTL(index);
         pmc->value_msr = pmc->wide_msr = core ? AMD_PERF_CTR(index) : AMD_LEGACY_CTR(index);
     }
     for (unsigned i = 0; i < COUNT_OF(amd_codes); i++)
         if (signature >= amd_codes[i].first && signature <= amd_codes[i].last)
-            subject->codes[amd_codes[i].event] = amd_codes[i].code;
+            pmu->codes[amd_codes[i].event] = amd_codes[i].code;
 }
 
 /* KVM moves its leaves up when it also offers another hypervisor's interface. */
@@ -221,30 +221,29 @@ static bool runs_under_kvm(void)
     return false;
 }
 
-static bool made_by(const struct subject *subject, const char *vendor)
+static bool made_by(const struct tested_pmu *pmu, const char *vendor)
 {
-    return strcmp(subject->vendor, vendor) == 0;
+    return strcmp(pmu->vendor, vendor) == 0;
 }
 
-void subject_enumerate(struct subject *subject)
+void tested_pmu_enumerate(struct tested_pmu *pmu)
 {
     struct cpuid vendor = cpuid(0, 0), identity = cpuid(1, 0);
 
-    *subject =
-        (struct subject){.family = identity.eax >> 8 & 0xf, .model = identity.eax >> 4 & 0xf};
-    memcpy(subject->vendor, (uint32_t[]){vendor.ebx, vendor.edx, vendor.ecx}, 12);
-    if (subject->family == 0xf)
-        subject->family += identity.eax >> 20 & 0xff;
-    if (subject->family >= 6)
-        subject->model |= identity.eax >> 12 & 0xf0;
+    *pmu = (struct tested_pmu){.family = identity.eax >> 8 & 0xf, .model = identity.eax >> 4 & 0xf};
+    memcpy(pmu->vendor, (uint32_t[]){vendor.ebx, vendor.edx, vendor.ecx}, 12);
+    if (pmu->family == 0xf)
+        pmu->family += identity.eax >> 20 & 0xff;
+    if (pmu->family >= 6)
+        pmu->model |= identity.eax >> 12 & 0xf0;
     if (identity.ecx & LEAF_1_ECX_HYPERVISOR)
-        subject->features |= HAS_HYPERVISOR | (runs_under_kvm() ? HAS_KVM : 0);
+        pmu->features |= HAS_HYPERVISOR | (runs_under_kvm() ? HAS_KVM : 0);
     if (apic_present())
-        subject->features |= HAS_APIC;
-    if (made_by(subject, "GenuineIntel"))
-        subject->features |= HAS_INTEL;
-    if (made_by(subject, "AuthenticAMD") || made_by(subject, "HygonGenuine"))
-        enumerate_amd(subject);
+        pmu->features |= HAS_APIC;
+    if (made_by(pmu, "GenuineIntel"))
+        pmu->features |= HAS_INTEL;
+    if (made_by(pmu, "AuthenticAMD") || made_by(pmu, "HygonGenuine"))
+        enumerate_amd(pmu);
     else
-        enumerate_intel(subject);
+        enumerate_intel(pmu);
 }

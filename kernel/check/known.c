@@ -55,12 +55,12 @@ static bool covers_model(const struct deviation *row, unsigned model)
     return !row->models[0];
 }
 
-const struct deviation *deviation_find(const char *check, const struct subject *subject,
+const struct deviation *deviation_find(const char *check, const struct tested_pmu *pmu,
                                        const struct pmc *pmc)
 {
     for (const struct deviation *row = deviations; row->checks; row++)
-        if (name_matches(check, row->checks) && subject_has(subject, row->features) &&
-            (!row->family || row->family == subject->family) && covers_model(row, subject->model) &&
+        if (name_matches(check, row->checks) && tested_pmu_has(pmu, row->features) &&
+            (!row->family || row->family == pmu->family) && covers_model(row, pmu->model) &&
             (!row->counters || (pmc && pmc->bit & row->counters)))
             return row;
     return NULL;

@@ -19,7 +19,7 @@ struct deviation {
 extern const struct deviation deviations[];
 
 /* The row for this check on this machine and counter (which may be NULL), or NULL. */
-const struct deviation *deviation_find(const char *check, const struct subject *subject,
+const struct deviation *deviation_find(const char *check, const struct tested_pmu *pmu,
                                        const struct pmc *pmc);
 
 #endif

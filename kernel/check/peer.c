@@ -17,8 +17,8 @@ void peer_serve(void *argument)
 {
     struct peer *peer = argument;
 
-    subject_open(&peer->subject);
-    subject_reset(&peer->subject);
+    tested_pmu_open(&peer->pmu);
+    tested_pmu_reset(&peer->pmu);
     while (!peer->dismissed) {
         if (!peer->job) {
             spin_pause();
@@ -28,7 +28,7 @@ void peer_serve(void *argument)
         pmi_unwatch();
         peer->job = NULL;
     }
-    subject_close(&peer->subject);
+    tested_pmu_close(&peer->pmu);
 }
 
 uint64_t peer_run(struct peer *peer, peer_job *job)

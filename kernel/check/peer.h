@@ -9,13 +9,13 @@ typedef void peer_job(struct peer *peer);
 
 struct peer {
     unsigned cpu;
-    struct subject subject;
+    struct tested_pmu pmu;
     struct pmi_watch pmi;
     peer_job *_Atomic job; /* NULL again once it is done */
     _Atomic bool dismissed, faulted;
 };
 
-/* On the CPU of the peer `argument`: opens its subject, runs jobs until dismissed, closes it. */
+/* On the CPU of the peer `argument`: opens its pmu, runs jobs until dismissed, closes it. */
 void peer_serve(void *argument);
 
 /*
@@ -24,7 +24,7 @@ void peer_serve(void *argument);
  */
 uint64_t peer_run(struct peer *peer, peer_job *job);
 
-/* A job that does nothing. After it the peer's subject is open. */
+/* A job that does nothing. After it the peer's pmu is open. */
 peer_job peer_ready;
 
 #endif

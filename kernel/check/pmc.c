@@ -5,16 +5,16 @@
 /* AMD's family 15h counts cycles and cache events on its first three counters only. */
 static bool is_constrained(const struct pmc *pmc, uint64_t code)
 {
-    const struct subject *subject = pmc->subject;
+    const struct tested_pmu *pmu = pmc->pmu;
     unsigned group = code & 0xf0;
 
-    return subject_has(subject, HAS_AMD) && subject->family == 0x15 && pmc->index >= 3 &&
+    return tested_pmu_has(pmu, HAS_AMD) && pmu->family == 0x15 && pmc->index >= 3 &&
            group >= 0x60 && group <= 0x90;
 }
 
 bool pmc_counts(const struct pmc *pmc, enum event event)
 {
-    uint64_t code = pmc->subject->codes[event];
+    uint64_t code = pmc->pmu->codes[event];
 
     if (pmc->state != PMC_USABLE)
         return false;
@@ -23,9 +23,9 @@ bool pmc_counts(const struct pmc *pmc, enum event event)
     return !pmc->fixed && code && !is_constrained(pmc, code);
 }
 
-const struct pmc *pmc_find(const struct subject *subject, enum event event, const struct pmc *other)
+const struct pmc *pmc_find(const struct tested_pmu *pmu, enum event event, const struct pmc *other)
 {
-    FOR_EACH_PMC (pmc, subject)
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc != other && pmc_counts(pmc, event))
             return pmc;
     return NULL;
@@ -33,7 +33,7 @@ const struct pmc *pmc_find(const struct subject *subject, enum event event, cons
 
 uint64_t pmc_select(const struct pmc *pmc, enum event event)
 {
-    return pmc->subject->codes[event == EVENT_OWN ? pmc->own_event : event] | PERFEVTSEL_BOTH_RINGS;
+    return pmc->pmu->codes[event == EVENT_OWN ? pmc->own_event : event] | PERFEVTSEL_BOTH_RINGS;
 }
 
 static void set_fixed_field(const struct pmc *pmc, uint64_t field)
@@ -62,9 +62,9 @@ void pmc_stop(const struct pmc *pmc)
         wrmsr(pmc->select_msr, 0);
 }
 
-void pmc_enable_globally(const struct subject *subject, uint64_t set)
+void pmc_enable_globally(const struct tested_pmu *pmu, uint64_t set)
 {
-    wrmsr(subject->control_msr, (subject->saved_control & ~subject->usable) | set);
+    wrmsr(pmu->control_msr, (pmu->saved_control & ~pmu->usable) | set);
 }
 
 void pmc_load(const struct pmc *pmc, uint64_t value)
@@ -91,11 +91,11 @@ void pmc_overflow(const struct pmc *pmc, uint64_t select)
     pmc_stop(pmc);
 }
 
-uint64_t pmc_changed_since_reset(const struct subject *subject)
+uint64_t pmc_changed_since_reset(const struct tested_pmu *pmu)
 {
     uint64_t changed = 0;
 
-    FOR_EACH_PMC (pmc, subject)
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == PMC_USABLE && (pmc_read(pmc) || (!pmc->fixed && rdmsr(pmc->select_msr))))
             changed |= pmc->bit;
     return changed;

@@ -12,8 +12,7 @@
 bool pmc_counts(const struct pmc *pmc, enum event event);
 
 /* The first counter that can count `event` and is not `other`, or NULL. */
-const struct pmc *pmc_find(const struct subject *subject, enum event event,
-                           const struct pmc *other);
+const struct pmc *pmc_find(const struct tested_pmu *pmu, enum event event, const struct pmc *other);
 
 /* The event-select value that counts `event` in both rings, without the enable bit. */
 uint64_t pmc_select(const struct pmc *pmc, enum event event);
@@ -23,7 +22,7 @@ void pmc_start(const struct pmc *pmc, uint64_t select);
 void pmc_stop(const struct pmc *pmc);
 
 /* Sets the global enables of the usable counters to `set`, and leaves the others as found. */
-void pmc_enable_globally(const struct subject *subject, uint64_t set);
+void pmc_enable_globally(const struct tested_pmu *pmu, uint64_t set);
 
 /* `value` is cut to the width. Without a `wide_msr` it must be a sign-extended 32-bit number. */
 void pmc_load(const struct pmc *pmc, uint64_t value);
@@ -35,7 +34,7 @@ uint64_t pmc_count(const struct pmc *pmc, uint64_t select, work_function *work, 
 void pmc_overflow(const struct pmc *pmc, uint64_t select);
 
 /* The usable counters whose value or event select is no longer zero. */
-uint64_t pmc_changed_since_reset(const struct subject *subject);
+uint64_t pmc_changed_since_reset(const struct tested_pmu *pmu);
 
 static inline uint64_t pmc_read(const struct pmc *pmc)
 {
@@ -59,9 +58,9 @@ static inline bool pmc_value_wrapped(uint64_t value)
 }
 
 /* The overflow bits of the usable counters. Needs HAS_GLOBAL. */
-static inline uint64_t pmc_overflow_status(const struct subject *subject)
+static inline uint64_t pmc_overflow_status(const struct tested_pmu *pmu)
 {
-    return rdmsr(subject->status_msr) & subject->usable;
+    return rdmsr(pmu->status_msr) & pmu->usable;
 }
 
 /* A set of counters as "pmc0-3, fixed0", to pass straight to %s. */

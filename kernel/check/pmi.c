@@ -23,10 +23,10 @@ static bool service(struct pmi_watch *watch, unsigned slot)
         pmc_stop(pmc);
         watch->armed[slot] = NULL;
     }
-    if (subject_has(pmc->subject, HAS_GLOBAL)) {
+    if (tested_pmu_has(pmc->pmu, HAS_GLOBAL)) {
         if (!watch->overflows)
-            watch->first.status = pmc_overflow_status(pmc->subject);
-        wrmsr(pmc->subject->status_clear_msr, pmc->bit);
+            watch->first.status = pmc_overflow_status(pmc->pmu);
+        wrmsr(pmc->pmu->status_clear_msr, pmc->bit);
     }
     watch->overflows++;
     return true;

@@ -25,7 +25,7 @@ struct pmi_watch {
     } first; /* as the first interrupt found them */
 };
 
-/* Clears `watch`, installs the handler and writes `lvt` to the APIC. The runner undoes it. */
+/* Clears `watch`, installs the handler and writes `lvt` to the APIC. The driver undoes it. */
 void pmi_watch(struct pmi_watch *watch, uint32_t lvt);
 void pmi_unwatch(void);
 

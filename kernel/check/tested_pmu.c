@@ -9,11 +9,11 @@
 #define LEAF_7_EDX_TSX_FORCE_ABORT  BIT(13)
 #define TSX_BORROWED_COUNTER        3
 
-uint64_t subject_in_state(const struct subject *subject, enum pmc_state state)
+uint64_t tested_pmu_in_state(const struct tested_pmu *pmu, enum pmc_state state)
 {
     uint64_t set = 0;
 
-    FOR_EACH_PMC (pmc, subject)
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == state)
             set |= pmc->bit;
     return set;
@@ -30,7 +30,7 @@ static bool borrowed_by_microcode(const struct pmc *pmc)
 {
     uint32_t flags = cpuid_checked(7, 0).edx;
 
-    return subject_has(pmc->subject, HAS_INTEL) && pmc->bit == BIT(TSX_BORROWED_COUNTER) &&
+    return tested_pmu_has(pmc->pmu, HAS_INTEL) && pmc->bit == BIT(TSX_BORROWED_COUNTER) &&
            flags & LEAF_7_EDX_TSX_FORCE_ABORT && !(flags & LEAF_7_EDX_RTM_ALWAYS_ABORT);
 }
 
@@ -56,7 +56,7 @@ static void try_counting(void *argument)
     struct pmc *pmc = argument;
 
     /* A CPU that hides the instruction event has to show life with cycles. */
-    if (!pmc->fixed && !pmc->subject->codes[EVENT_INSTRUCTIONS])
+    if (!pmc->fixed && !pmc->pmu->codes[EVENT_INSTRUCTIONS])
         pmc->own_event = EVENT_CYCLES;
     pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
     if (pmc->counted)
@@ -66,79 +66,78 @@ static void try_counting(void *argument)
 }
 
 /* Without working global registers the counters are tried as reset left them, which is enabled. */
-static void try_global_registers(struct subject *subject, uint64_t candidates)
+static void try_global_registers(struct tested_pmu *pmu, uint64_t candidates)
 {
     uint64_t status;
 
-    if (!msr_try_read(subject->control_msr, &subject->saved_control))
-        subject->refused_msr = subject->control_msr;
-    else if (!msr_try_read(subject->status_msr, &status))
-        subject->refused_msr = subject->status_msr;
-    else if (!msr_try_write(subject->status_clear_msr, candidates))
-        subject->refused_msr = subject->status_clear_msr;
-    if (!subject->refused_msr &&
-        !msr_try_write(subject->control_msr, subject->saved_control | candidates))
-        subject->refused_msr = subject->control_msr;
-    if (subject->refused_msr)
-        subject->features &= ~(HAS_GLOBAL | HAS_STATUS_SET);
+    if (!msr_try_read(pmu->control_msr, &pmu->saved_control))
+        pmu->refused_msr = pmu->control_msr;
+    else if (!msr_try_read(pmu->status_msr, &status))
+        pmu->refused_msr = pmu->status_msr;
+    else if (!msr_try_write(pmu->status_clear_msr, candidates))
+        pmu->refused_msr = pmu->status_clear_msr;
+    if (!pmu->refused_msr && !msr_try_write(pmu->control_msr, pmu->saved_control | candidates))
+        pmu->refused_msr = pmu->control_msr;
+    if (pmu->refused_msr)
+        pmu->features &= ~(HAS_GLOBAL | HAS_STATUS_SET);
 }
 
-void subject_open(struct subject *subject)
+void tested_pmu_open(struct tested_pmu *pmu)
 {
-    subject_enumerate(subject);
-    subject->saved_cr4 = read_cr4();
-    if (subject_has(subject, HAS_APIC)) {
-        subject->saved_lvt = apic_read(APIC_LVT_PERFORMANCE);
+    tested_pmu_enumerate(pmu);
+    pmu->saved_cr4 = read_cr4();
+    if (tested_pmu_has(pmu, HAS_APIC)) {
+        pmu->saved_lvt = apic_read(APIC_LVT_PERFORMANCE);
         apic_write(APIC_LVT_PERFORMANCE, APIC_MASKED | APIC_DELIVER_NMI);
     }
-    for (unsigned i = 0; i < subject->pmc_count; i++) {
-        struct pmc *pmc = &subject->pmcs[i];
+    for (unsigned i = 0; i < pmu->pmc_count; i++) {
+        struct pmc *pmc = &pmu->pmcs[i];
 
         pmc->state = try_registers(pmc);
         if (pmc->fixed && pmc->state != PMC_UNREADABLE)
-            subject->saved_fixed_control = pmc->saved_select;
+            pmu->saved_fixed_control = pmc->saved_select;
     }
-    if (subject_has(subject, HAS_GLOBAL))
-        try_global_registers(subject, subject_in_state(subject, PMC_DEAD));
-    for (unsigned i = 0; i < subject->pmc_count; i++)
-        if (subject->pmcs[i].state == PMC_DEAD)
-            guard_call(try_counting, &subject->pmcs[i], NULL);
-    subject->usable = subject_in_state(subject, PMC_USABLE);
+    if (tested_pmu_has(pmu, HAS_GLOBAL))
+        try_global_registers(pmu, tested_pmu_in_state(pmu, PMC_DEAD));
+    for (unsigned i = 0; i < pmu->pmc_count; i++)
+        if (pmu->pmcs[i].state == PMC_DEAD)
+            guard_call(try_counting, &pmu->pmcs[i], NULL);
+    pmu->usable = tested_pmu_in_state(pmu, PMC_USABLE);
 }
 
-void subject_reset(const struct subject *subject)
+void tested_pmu_reset(const struct tested_pmu *pmu)
 {
-    write_cr4(subject->saved_cr4 & ~CR4_PCE);
-    if (subject_has(subject, HAS_APIC))
+    write_cr4(pmu->saved_cr4 & ~CR4_PCE);
+    if (tested_pmu_has(pmu, HAS_APIC))
         apic_write(APIC_LVT_PERFORMANCE, APIC_MASKED | APIC_DELIVER_NMI);
-    if (subject->usable >> GLOBAL_FIRST_FIXED)
-        msr_try_write(IA32_FIXED_CTR_CTRL, subject->saved_fixed_control);
-    FOR_EACH_PMC (pmc, subject) {
+    if (pmu->usable >> GLOBAL_FIRST_FIXED)
+        msr_try_write(IA32_FIXED_CTR_CTRL, pmu->saved_fixed_control);
+    FOR_EACH_PMC (pmc, pmu) {
         if (pmc->state != PMC_USABLE)
             continue;
         if (!pmc->fixed)
             msr_try_write(pmc->select_msr, 0);
         msr_try_write(pmc->value_msr, 0);
     }
-    if (subject->usable && subject_has(subject, HAS_GLOBAL)) {
-        msr_try_write(subject->control_msr, subject->saved_control | subject->usable);
-        msr_try_write(subject->status_clear_msr, subject->usable);
+    if (pmu->usable && tested_pmu_has(pmu, HAS_GLOBAL)) {
+        msr_try_write(pmu->control_msr, pmu->saved_control | pmu->usable);
+        msr_try_write(pmu->status_clear_msr, pmu->usable);
     }
 }
 
-void subject_close(const struct subject *subject)
+void tested_pmu_close(const struct tested_pmu *pmu)
 {
-    subject_reset(subject);
-    FOR_EACH_PMC (pmc, subject) {
+    tested_pmu_reset(pmu);
+    FOR_EACH_PMC (pmc, pmu) {
         if (pmc->state < PMC_UNWRITABLE)
             continue;
         msr_try_write(pmc->select_msr, pmc->saved_select);
         if (!pmc->wide_msr || !msr_try_write(pmc->wide_msr, pmc->saved_value))
             msr_try_write(pmc->value_msr, pmc->saved_value);
     }
-    if (subject_has(subject, HAS_GLOBAL))
-        msr_try_write(subject->control_msr, subject->saved_control);
-    if (subject_has(subject, HAS_APIC))
-        apic_write(APIC_LVT_PERFORMANCE, subject->saved_lvt);
-    write_cr4(subject->saved_cr4);
+    if (tested_pmu_has(pmu, HAS_GLOBAL))
+        msr_try_write(pmu->control_msr, pmu->saved_control);
+    if (tested_pmu_has(pmu, HAS_APIC))
+        apic_write(APIC_LVT_PERFORMANCE, pmu->saved_lvt);
+    write_cr4(pmu->saved_cr4);
 }

@@ -5,9 +5,9 @@
 #include "arch/x86.h"
 #include "kernel/check/registers.h"
 
-#define SUBJECT_MAX_GENERAL 16
-#define SUBJECT_MAX_FIXED   7 /* those whose events are known */
-#define SUBJECT_MAX_PMCS    (SUBJECT_MAX_GENERAL + SUBJECT_MAX_FIXED)
+#define MAX_GENERAL 16
+#define MAX_FIXED   7 /* those whose events are known */
+#define MAX_PMCS    (MAX_GENERAL + MAX_FIXED)
 
 enum feature {
     HAS_INTEL = 1 << 0,
@@ -59,7 +59,7 @@ enum pmc_state {
 };
 
 struct pmc {
-    const struct subject *subject;
+    const struct tested_pmu *pmu;
     bool fixed;
     unsigned index, width;
     uint64_t bit; /* in the global registers; a set of counters is a mask of these */
@@ -72,7 +72,7 @@ struct pmc {
     uint64_t saved_select, saved_value;
 };
 
-struct subject {
+struct tested_pmu {
     char vendor[13];
     unsigned family, model, core_type, version;
     unsigned features;
@@ -82,40 +82,39 @@ struct subject {
     uint32_t control_msr, status_msr, status_clear_msr, status_set_msr;
     uint32_t refused_msr; /* a shared register that faulted in the survey */
     unsigned pmc_count;
-    struct pmc pmcs[SUBJECT_MAX_PMCS];
+    struct pmc pmcs[MAX_PMCS];
     uint64_t saved_control, saved_fixed_control, saved_cr4;
     uint32_t saved_lvt;
 };
 
-#define FOR_EACH_PMC(each, subject)                                                                \
-    for (const struct pmc *(each) = (subject)->pmcs;                                               \
-         (each) < (subject)->pmcs + (subject)->pmc_count; (each)++)
+#define FOR_EACH_PMC(each, pmu)                                                                    \
+    for (const struct pmc *(each) = (pmu)->pmcs; (each) < (pmu)->pmcs + (pmu)->pmc_count; (each)++)
 
 /* What the survey writes to each counter, and how long it then lets it count. */
 #define SURVEY_PATTERN    UINT64_C(0x12345678)
 #define SURVEY_ITERATIONS 2000
 
-static inline bool subject_has(const struct subject *subject, unsigned features)
+static inline bool tested_pmu_has(const struct tested_pmu *pmu, unsigned features)
 {
-    return (subject->features & features) == features;
+    return (pmu->features & features) == features;
 }
 
 /* All of these act on the calling CPU. This one only reads. */
-void subject_enumerate(struct subject *subject);
+void tested_pmu_enumerate(struct tested_pmu *pmu);
 
 /* Enumerates, saves the registers and surveys the counters, without RDPMC and without faulting. */
-void subject_open(struct subject *subject);
+void tested_pmu_open(struct tested_pmu *pmu);
 
 /*
  * The state that every check starts from: the usable counters zero, off in their own controls and
  * on in the global one, their status clear, CR4.PCE clear and the LVT entry masked.
  */
-void subject_reset(const struct subject *subject);
+void tested_pmu_reset(const struct tested_pmu *pmu);
 
-/* Puts back what subject_open() found. */
-void subject_close(const struct subject *subject);
+/* Puts back what tested_pmu_open() found. */
+void tested_pmu_close(const struct tested_pmu *pmu);
 
 /* The set of counters that the survey left in `state`. */
-uint64_t subject_in_state(const struct subject *subject, enum pmc_state state);
+uint64_t tested_pmu_in_state(const struct tested_pmu *pmu, enum pmc_state state);
 
 #endif

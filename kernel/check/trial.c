@@ -27,7 +27,7 @@ void trial_expect(struct trial *trial, const char *pattern, ...)
 
 static const struct deviation *deviation(const struct trial *trial)
 {
-    return deviation_find(trial->check->name, trial->subject, trial->pmc);
+    return deviation_find(trial->check->name, trial->pmu, trial->pmc);
 }
 
 void trial_observe(struct trial *trial, bool right, const char *pattern, ...)
@@ -95,7 +95,7 @@ void trial_attempts(struct trial *trial, uint64_t (*attempt)(struct trial *trial
     uint64_t best = attempt(trial);
 
     for (unsigned i = 1; i < ATTEMPTS && !in_range(best, wanted); i++) {
-        subject_reset(trial->subject);
+        tested_pmu_reset(trial->pmu);
         uint64_t count = attempt(trial);
 
         best = in_range(count, wanted) ? count : min_u64(best, count);

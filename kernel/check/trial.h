@@ -44,12 +44,12 @@ struct remarks {
     struct {
         uint64_t counters;
         char text[REMARK_SIZE];
-    } entries[SUBJECT_MAX_PMCS + 1];
+    } entries[MAX_PMCS + 1];
 };
 
 struct trial {
     const struct check *check;
-    const struct subject *subject;
+    const struct tested_pmu *pmu;
     const struct pmc *pmc; /* the counter that remarks are about, or NULL */
     struct peer *peer;     /* for checks that need HAS_PEER */
     struct pmi_watch pmi;

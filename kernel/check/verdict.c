@@ -1,14 +1,14 @@
 #include "kernel/check/verdict.h"
 
-enum cause_id verdict_why_unusable(const struct subject *subject)
+enum cause_id verdict_why_unusable(const struct tested_pmu *pmu)
 {
-    if (!subject->advertised)
+    if (!pmu->advertised)
         return CAUSE_NO_PMU;
-    if (subject_in_state(subject, PMC_DEAD))
+    if (tested_pmu_in_state(pmu, PMC_DEAD))
         return CAUSE_NOT_COUNTING;
-    if (subject_in_state(subject, PMC_FORGETFUL))
+    if (tested_pmu_in_state(pmu, PMC_FORGETFUL))
         return CAUSE_WRITES_IGNORED;
-    if (subject_in_state(subject, PMC_UNREADABLE) || subject_in_state(subject, PMC_UNWRITABLE))
+    if (tested_pmu_in_state(pmu, PMC_UNREADABLE) || tested_pmu_in_state(pmu, PMC_UNWRITABLE))
         return CAUSE_MSR_FAULTS;
     return CAUSE_ALL_TAKEN;
 }
@@ -22,15 +22,15 @@ static void add_evidence(struct evidence *evidence, const char *check, uint64_t 
     cpu_set_add(&evidence->cpus, cpu);
 }
 
-void verdict_add_subject(struct verdict *verdict, const struct subject *subject, unsigned cpu)
+void verdict_add_pmu(struct verdict *verdict, const struct tested_pmu *pmu, unsigned cpu)
 {
-    verdict->lacks_interrupts |= !subject_has(subject, HAS_APIC);
-    if (subject->usable) {
+    verdict->lacks_interrupts |= !tested_pmu_has(pmu, HAS_APIC);
+    if (pmu->usable) {
         verdict->any_usable = true;
         return;
     }
     /* The checks that say so may not be among those selected. */
-    verdict->unusable_by = verdict_why_unusable(subject);
+    verdict->unusable_by = verdict_why_unusable(pmu);
     add_evidence(&verdict->evidence[verdict->unusable_by], "the survey", 0, cpu);
 }
 

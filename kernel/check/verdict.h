@@ -29,10 +29,10 @@ struct verdict {
     enum cause_id unusable_by; /* without `any_usable` */
 };
 
-/* Why no counter of this subject is usable. */
-enum cause_id verdict_why_unusable(const struct subject *subject);
+/* Why no counter of this pmu is usable. */
+enum cause_id verdict_why_unusable(const struct tested_pmu *pmu);
 
-void verdict_add_subject(struct verdict *verdict, const struct subject *subject, unsigned cpu);
+void verdict_add_pmu(struct verdict *verdict, const struct tested_pmu *pmu, unsigned cpu);
 void verdict_add_trial(struct verdict *verdict, const struct trial *trial, unsigned cpu);
 
 enum trust verdict_trust(const struct verdict *verdict, enum use use);

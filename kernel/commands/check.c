@@ -15,7 +15,7 @@ struct session {
     bool lists, cpus_chosen;
     struct cpu_set cpus;
     struct selection selection;
-    struct runner runner;
+    struct driver driver;
     struct verdict verdict;
     unsigned reported;
 };
@@ -58,18 +58,18 @@ static unsigned settle_cpus(struct session *session, struct problem *problem)
 
 static void test_cpu(struct session *session, unsigned cpu)
 {
-    struct runner *runner = &session->runner;
+    struct driver *driver = &session->driver;
 
-    runner_open(runner, cpu);
-    report_check_subject(&runner->subject, cpu);
+    driver_open(driver, cpu);
+    report_check_pmu(&driver->pmu, cpu);
     for (unsigned i = 0; i < session->selection.count; i++) {
-        const struct trial *trial = runner_run(runner, session->selection.checks[i]);
+        const struct trial *trial = driver_run(driver, session->selection.checks[i]);
 
         report_check_result(trial, cpu, ++session->reported);
         verdict_add_trial(&session->verdict, trial, cpu);
     }
-    verdict_add_subject(&session->verdict, &runner->subject, cpu);
-    runner_close(runner);
+    verdict_add_pmu(&session->verdict, &driver->pmu, cpu);
+    driver_close(driver);
 }
 
 static enum status test_cpus(struct session *session)

@@ -29,34 +29,33 @@ void report_check_plan(unsigned results)
     log_text("\n");
 }
 
-static void report_counters(const struct subject *subject, bool fixed)
+static void report_counters(const struct tested_pmu *pmu, bool fixed)
 {
     unsigned count = 0, width = 0;
 
-    for (unsigned i = 0; i < subject->pmc_count; i++) {
-        if (subject->pmcs[i].fixed == fixed) {
+    for (unsigned i = 0; i < pmu->pmc_count; i++) {
+        if (pmu->pmcs[i].fixed == fixed) {
             count++;
-            width = subject->pmcs[i].width;
+            width = pmu->pmcs[i].width;
         }
     }
     json_number(fixed ? "fixed" : "general", count);
     json_number(fixed ? "fixed_width" : "general_width", width);
 }
 
-void report_check_subject(const struct subject *subject, unsigned cpu)
+void report_check_pmu(const struct tested_pmu *pmu, unsigned cpu)
 {
-    log_text("# CPU %u: %s, family %#x, model %#x", cpu, subject->vendor, subject->family,
-             subject->model);
-    if (subject->version)
-        log_text(", PMU version %u", subject->version);
-    log_text("; counters under test: %s\n", pmc_names(subject->usable).text);
+    log_text("# CPU %u: %s, family %#x, model %#x", cpu, pmu->vendor, pmu->family, pmu->model);
+    if (pmu->version)
+        log_text(", PMU version %u", pmu->version);
+    log_text("; counters under test: %s\n", pmc_names(pmu->usable).text);
 
     log_result("pmu");
     json_number("cpu", cpu);
-    json_bool("usable", subject->usable);
-    json_string("reason", subject->usable ? NULL : causes[verdict_why_unusable(subject)].what);
-    report_counters(subject, false);
-    report_counters(subject, true);
+    json_bool("usable", pmu->usable);
+    json_string("reason", pmu->usable ? NULL : causes[verdict_why_unusable(pmu)].what);
+    report_counters(pmu, false);
+    report_counters(pmu, true);
     json_end();
 }
 

@@ -7,7 +7,7 @@
 /* The version and the plan, which come first so that a hang or a crash fails the run. */
 void report_check_plan(unsigned results);
 
-void report_check_subject(const struct subject *subject, unsigned cpu);
+void report_check_pmu(const struct tested_pmu *pmu, unsigned cpu);
 
 /* `number` counts from 1. */
 void report_check_result(const struct trial *trial, unsigned cpu, unsigned number);

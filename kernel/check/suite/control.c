@@ -25,24 +25,24 @@ static void stops(struct trial *trial)
 
 static void global_enable(struct trial *trial)
 {
-    pmc_enable_globally(trial->subject, 0);
+    pmc_enable_globally(trial->pmu, 0);
     trial_count(trial, pmc_count(trial->pmc, trial_select(trial), work_random, PMC_PERIOD),
                 exactly(0), "events");
 }
 
 static void global_selects(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
+    const struct tested_pmu *pmu = trial->pmu;
     uint64_t counted = 0;
 
-    pmc_enable_globally(subject, 0);
-    FOR_EACH_PMC (pmc, subject)
+    pmc_enable_globally(pmu, 0);
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == PMC_USABLE)
             pmc_start(pmc, pmc_select(pmc, EVENT_OWN));
-    pmc_enable_globally(subject, trial->pmc->bit);
+    pmc_enable_globally(pmu, trial->pmc->bit);
     work_random(PMC_PERIOD);
-    pmc_enable_globally(subject, 0);
-    FOR_EACH_PMC (pmc, subject)
+    pmc_enable_globally(pmu, 0);
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == PMC_USABLE && pmc_read(pmc))
             counted |= pmc->bit;
     trial_counters(trial, counted, trial->pmc->bit, "counting");
@@ -51,7 +51,7 @@ static void global_selects(struct trial *trial)
 static void in_use(struct trial *trial)
 {
     pmc_start(trial->pmc, trial_select(trial));
-    trial_counters(trial, rdmsr(IA32_PERF_GLOBAL_INUSE) & trial->subject->usable, trial->pmc->bit,
+    trial_counters(trial, rdmsr(IA32_PERF_GLOBAL_INUSE) & trial->pmu->usable, trial->pmc->bit,
                    "in use");
 }
 

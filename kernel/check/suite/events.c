@@ -57,8 +57,8 @@ static uint64_t percent_of_tsc(struct trial *trial)
 
 static void reference_rate(struct trial *trial)
 {
-    bool runs_at_tsc_rate = trial->pmc->fixed ? HAS_INTEL & trial->subject->features
-                                              : HAS_AMD & trial->subject->features;
+    bool runs_at_tsc_rate =
+        trial->pmc->fixed ? HAS_INTEL & trial->pmu->features : HAS_AMD & trial->pmu->features;
 
     if (runs_at_tsc_rate)
         trial_attempts(trial, percent_of_tsc, (struct range){90, 110}, "percent of the TSC");
@@ -115,17 +115,17 @@ static enum event event_for(const struct pmc *pmc, unsigned first)
     return !pmc->fixed && pmc_counts(pmc, event) ? event : EVENT_OWN;
 }
 
-static uint64_t silent_together(const struct subject *subject, unsigned first)
+static uint64_t silent_together(const struct tested_pmu *pmu, unsigned first)
 {
     uint64_t silent = 0;
 
-    subject_reset(subject);
-    FOR_EACH_PMC (pmc, subject)
+    tested_pmu_reset(pmu);
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == PMC_USABLE)
             pmc_start(pmc, pmc_select(pmc, event_for(pmc, first)));
     work_flushed(LOADS / 4);
     work_random(LOADS);
-    FOR_EACH_PMC (pmc, subject)
+    FOR_EACH_PMC (pmc, pmu)
         if (pmc->state == PMC_USABLE && !pmc_read(pmc))
             silent |= pmc->bit;
     return silent;
@@ -134,13 +134,13 @@ static uint64_t silent_together(const struct subject *subject, unsigned first)
 static void different_events(struct trial *trial)
 {
     for (unsigned first = 0; first < EVENT_BRANCH_MISSES; first++)
-        trial->wrong |= silent_together(trial->subject, first);
+        trial->wrong |= silent_together(trial->pmu, first);
     trial_counters(trial, trial->wrong, 0, "at zero");
 }
 
 static uint64_t count_among_all(struct trial *trial)
 {
-    FOR_EACH_PMC (pmc, trial->subject)
+    FOR_EACH_PMC (pmc, trial->pmu)
         if (pmc->state == PMC_USABLE && pmc != trial->pmc)
             pmc_start(pmc, pmc_select(pmc, EVENT_OWN));
     return pmc_count(trial->pmc, trial_select(trial), work_loop, ITERATIONS);

@@ -52,12 +52,12 @@ static void repeated_string(struct trial *trial)
 
 static uint64_t count_between_writes(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
-    uint64_t off = subject->saved_control & ~subject->usable;
+    const struct tested_pmu *pmu = trial->pmu;
+    uint64_t off = pmu->saved_control & ~pmu->usable;
 
-    pmc_enable_globally(subject, 0);
+    pmc_enable_globally(pmu, 0);
     pmc_start(trial->pmc, trial_select(trial));
-    work_between_writes(subject->control_msr, off | trial->pmc->bit, off, ITERATIONS);
+    work_between_writes(pmu->control_msr, off | trial->pmc->bit, off, ITERATIONS);
     return pmc_read(trial->pmc);
 }
 

@@ -166,7 +166,7 @@ static void storm(struct trial *trial)
 
 static void two_counters(struct trial *trial)
 {
-    const struct pmc *other = pmc_find(trial->subject, EVENT_INSTRUCTIONS, trial->pmc);
+    const struct pmc *other = pmc_find(trial->pmu, EVENT_INSTRUCTIONS, trial->pmc);
 
     if (!other || !other->reaches_top)
         return;

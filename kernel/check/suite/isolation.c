@@ -6,7 +6,7 @@
 
 static void same_shape(struct trial *trial)
 {
-    const struct subject *ours = trial->subject, *theirs = &trial->peer->subject;
+    const struct tested_pmu *ours = trial->pmu, *theirs = &trial->peer->pmu;
 
     peer_run(trial->peer, peer_ready);
     if (ours->core_type != theirs->core_type) {
@@ -22,7 +22,7 @@ static void same_shape(struct trial *trial)
 
 static void write_registers(struct peer *peer)
 {
-    FOR_EACH_PMC (pmc, &peer->subject) {
+    FOR_EACH_PMC (pmc, &peer->pmu) {
         if (pmc->state != PMC_USABLE)
             continue;
         pmc_load(pmc, SURVEY_PATTERN);
@@ -34,12 +34,12 @@ static void write_registers(struct peer *peer)
 static void own_registers(struct trial *trial)
 {
     peer_run(trial->peer, write_registers);
-    trial_counters(trial, pmc_changed_since_reset(trial->subject), 0, "changed by the other CPU");
+    trial_counters(trial, pmc_changed_since_reset(trial->pmu), 0, "changed by the other CPU");
 }
 
 static void count_a_loop(struct peer *peer)
 {
-    const struct pmc *pmc = pmc_find(&peer->subject, EVENT_OWN, NULL);
+    const struct pmc *pmc = pmc_find(&peer->pmu, EVENT_OWN, NULL);
 
     if (pmc)
         pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_loop, PEER_ITERATIONS);
@@ -65,7 +65,7 @@ static void own_counts(struct trial *trial)
 
 static void take_an_interrupt(struct peer *peer)
 {
-    const struct pmc *pmc = pmc_find(&peer->subject, EVENT_OWN, NULL);
+    const struct pmc *pmc = pmc_find(&peer->pmu, EVENT_OWN, NULL);
 
     pmi_watch(&peer->pmi, APIC_DELIVER_NMI);
     if (pmc && pmc->reaches_top)
@@ -74,11 +74,11 @@ static void take_an_interrupt(struct peer *peer)
 
 static void own_overflows(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
+    const struct tested_pmu *pmu = trial->pmu;
 
     pmi_watch(&trial->pmi, APIC_DELIVER_NMI);
     peer_run(trial->peer, take_an_interrupt);
-    uint64_t status = subject_has(subject, HAS_GLOBAL) ? pmc_overflow_status(subject) : 0;
+    uint64_t status = tested_pmu_has(pmu, HAS_GLOBAL) ? pmc_overflow_status(pmu) : 0;
 
     trial_expect(trial, "0 interrupts, status 0");
     trial_observe(trial, !trial->pmi.interrupts && !status, "%lu interrupts, status %lx",

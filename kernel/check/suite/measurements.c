@@ -27,13 +27,13 @@ static void run_many_times(const struct trial *trial, uint64_t counts[RUNS])
 
 static void smis(struct trial *trial)
 {
-    const struct pmc *counter = pmc_find(trial->subject, EVENT_SMIS, trial->pmc);
+    const struct pmc *counter = pmc_find(trial->pmu, EVENT_SMIS, trial->pmc);
     uint32_t msr = counter ? counter->value_msr : MSR_SMI_COUNT;
     uint64_t before, counts[RUNS];
 
     if (counter)
         pmc_start(counter, pmc_select(counter, EVENT_SMIS));
-    if (!(counter || subject_has(trial->subject, HAS_INTEL)) || !msr_try_read(msr, &before)) {
+    if (!(counter || tested_pmu_has(trial->pmu, HAS_INTEL)) || !msr_try_read(msr, &before)) {
         trial_skip(trial, "an SMI count: Intel's from Nehalem on, or AMD's from Zen 2");
         return;
     }
@@ -137,7 +137,7 @@ static void cost(struct trial *trial, access_function *access)
     uint64_t empty = least_ticks(trial->pmc, no_access);
     uint64_t ticks = max_u64(least_ticks(trial->pmc, access), empty) - empty;
 
-    trial->found = ticks >= TRAP_TICKS && subject_has(trial->subject, HAS_HYPERVISOR);
+    trial->found = ticks >= TRAP_TICKS && tested_pmu_has(trial->pmu, HAS_HYPERVISOR);
     trial_observe(trial, true, "%'lu TSC cycles%s", ticks, trial->found ? ": it traps" : "");
 }
 

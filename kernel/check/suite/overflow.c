@@ -28,13 +28,13 @@ static void wraps(struct trial *trial)
 static void sets_status(struct trial *trial)
 {
     pmc_overflow(trial->pmc, trial_select(trial));
-    trial_counters(trial, pmc_overflow_status(trial->subject), trial->pmc->bit, "overflowed");
+    trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "overflowed");
 }
 
 static uint64_t overflows_just_short(struct trial *trial)
 {
     count_from(trial, 2 * ITERATIONS + MARGIN);
-    return pmc_overflow_status(trial->subject) != 0;
+    return pmc_overflow_status(trial->pmu) != 0;
 }
 
 static void not_early(struct trial *trial)
@@ -45,28 +45,28 @@ static void not_early(struct trial *trial)
 static void not_late(struct trial *trial)
 {
     count_from(trial, 2 * ITERATIONS);
-    trial_counters(trial, pmc_overflow_status(trial->subject), trial->pmc->bit, "overflowed");
+    trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "overflowed");
 }
 
 static void sticky(struct trial *trial)
 {
     pmc_overflow(trial->pmc, trial_select(trial));
     pmc_count(trial->pmc, trial_select(trial), work_loop, PMC_PERIOD);
-    trial_counters(trial, pmc_overflow_status(trial->subject), trial->pmc->bit, "overflowed");
+    trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "overflowed");
 }
 
 static void clears(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
-    const struct pmc *other = pmc_find(subject, EVENT_OWN, trial->pmc);
+    const struct tested_pmu *pmu = trial->pmu;
+    const struct pmc *other = pmc_find(pmu, EVENT_OWN, trial->pmc);
 
     if (other)
         pmc_overflow(other, pmc_select(other, EVENT_OWN));
     pmc_overflow(trial->pmc, trial_select(trial));
-    uint64_t before = pmc_overflow_status(subject);
+    uint64_t before = pmc_overflow_status(pmu);
 
-    wrmsr(subject->status_clear_msr, trial->pmc->bit);
-    trial_counters(trial, before ^ pmc_overflow_status(subject), trial->pmc->bit, "cleared");
+    wrmsr(pmu->status_clear_msr, trial->pmc->bit);
+    trial_counters(trial, before ^ pmc_overflow_status(pmu), trial->pmc->bit, "cleared");
 }
 
 static void not_by_writing(struct trial *trial)
@@ -75,13 +75,13 @@ static void not_by_writing(struct trial *trial)
     pmc_start(trial->pmc, trial_select(trial));
     pmc_load(trial->pmc, 0);
     pmc_stop(trial->pmc);
-    trial_counters(trial, pmc_overflow_status(trial->subject), 0, "overflowed");
+    trial_counters(trial, pmc_overflow_status(trial->pmu), 0, "overflowed");
 }
 
 static void status_set(struct trial *trial)
 {
-    wrmsr(trial->subject->status_set_msr, trial->pmc->bit);
-    trial_counters(trial, pmc_overflow_status(trial->subject), trial->pmc->bit, "set");
+    wrmsr(trial->pmu->status_set_msr, trial->pmc->bit);
+    trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "set");
 }
 
 /* clang-format off */

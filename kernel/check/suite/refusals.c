@@ -20,7 +20,7 @@ static void select_bits(struct trial *trial)
 
 static void fixed_control_bits(struct trial *trial)
 {
-    uint64_t found = trial->subject->saved_fixed_control;
+    uint64_t found = trial->pmu->saved_fixed_control;
 
     judge(trial, msr_try_write(IA32_FIXED_CTR_CTRL, found | RESERVED_BIT));
     wrmsr(IA32_FIXED_CTR_CTRL, found);
@@ -28,8 +28,8 @@ static void fixed_control_bits(struct trial *trial)
 
 static void global_control_bits(struct trial *trial)
 {
-    judge(trial, msr_try_write(IA32_PERF_GLOBAL_CTRL,
-                               trial->subject->saved_control | RESERVED_GLOBAL_BIT));
+    judge(trial,
+          msr_try_write(IA32_PERF_GLOBAL_CTRL, trial->pmu->saved_control | RESERVED_GLOBAL_BIT));
 }
 
 static void status_clear_bits(struct trial *trial)
@@ -50,17 +50,17 @@ static void bits_above_width(struct trial *trial)
 
 static void absent_select(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
-    unsigned index = __builtin_ctzl(~subject->advertised);
+    const struct tested_pmu *pmu = trial->pmu;
+    unsigned index = __builtin_ctzl(~pmu->advertised);
     uint64_t value;
 
-    if (index == SUBJECT_MAX_GENERAL)
+    if (index == MAX_GENERAL)
         return;
-    if (subject_has(subject, HAS_VERSION_6))
+    if (tested_pmu_has(pmu, HAS_VERSION_6))
         judge(trial, msr_try_read(IA32_PMC_GP_CFG_A(index), &value));
-    else if (subject_has(subject, HAS_INTEL))
+    else if (tested_pmu_has(pmu, HAS_INTEL))
         judge(trial, msr_try_read(IA32_PERFEVTSEL(index), &value));
-    else if (subject_has(subject, HAS_PERFCTR_CORE))
+    else if (tested_pmu_has(pmu, HAS_PERFCTR_CORE))
         judge(trial, msr_try_read(AMD_PERF_CTL(index), &value));
     else
         trial_skip(trial, "an Intel CPU or AMD's PerfCtrCore");

@@ -44,21 +44,19 @@ static void fixed_fields(struct trial *trial)
 {
     uint64_t fields = 0;
 
-    FOR_EACH_PMC (pmc, trial->subject)
+    FOR_EACH_PMC (pmc, trial->pmu)
         if (pmc->fixed && pmc->state == PMC_USABLE)
             fields |= (FIXED_CTRL_OS | FIXED_CTRL_USR | FIXED_CTRL_PMI)
                       << FIXED_CTRL_SHIFT(pmc->index);
     if (fields)
-        holds_fields(trial, IA32_FIXED_CTR_CTRL, trial->subject->saved_fixed_control & ~fields,
-                     fields);
+        holds_fields(trial, IA32_FIXED_CTR_CTRL, trial->pmu->saved_fixed_control & ~fields, fields);
 }
 
 static void global_fields(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
+    const struct tested_pmu *pmu = trial->pmu;
 
-    holds_fields(trial, subject->control_msr, subject->saved_control & ~subject->usable,
-                 subject->usable);
+    holds_fields(trial, pmu->control_msr, pmu->saved_control & ~pmu->usable, pmu->usable);
 }
 
 static void distinct(struct trial *trial)
@@ -68,7 +66,7 @@ static void distinct(struct trial *trial)
     pmc_load(written, SURVEY_PATTERN);
     if (!written->fixed)
         wrmsr(written->select_msr, trial_select(trial));
-    trial_counters(trial, pmc_changed_since_reset(trial->subject), written->bit, "changed");
+    trial_counters(trial, pmc_changed_since_reset(trial->pmu), written->bit, "changed");
 }
 
 static void width(struct trial *trial)
@@ -148,10 +146,10 @@ static void counter_alias(struct trial *trial)
 {
     const struct pmc *pmc = trial->pmc;
 
-    if (subject_has(trial->subject, HAS_VERSION_6))
+    if (tested_pmu_has(trial->pmu, HAS_VERSION_6))
         same_register(trial, pmc->fixed ? IA32_PMC_FX_CTR(pmc->index) : IA32_PMC_GP_CTR(pmc->index),
                       pmc->value_msr, SURVEY_PATTERN);
-    else if (subject_has(trial->subject, HAS_PERFCTR_CORE) && pmc->index < AMD_LEGACY_COUNTERS)
+    else if (tested_pmu_has(trial->pmu, HAS_PERFCTR_CORE) && pmc->index < AMD_LEGACY_COUNTERS)
         same_register(trial, AMD_LEGACY_CTR(pmc->index), pmc->value_msr, SURVEY_PATTERN);
     else
         trial_skip(trial, "Intel's version 6 or AMD's PerfCtrCore");
@@ -161,9 +159,9 @@ static void select_alias(struct trial *trial)
 {
     const struct pmc *pmc = trial->pmc;
 
-    if (subject_has(trial->subject, HAS_VERSION_6))
+    if (tested_pmu_has(trial->pmu, HAS_VERSION_6))
         same_register(trial, IA32_PMC_GP_CFG_A(pmc->index), pmc->select_msr, trial_select(trial));
-    else if (subject_has(trial->subject, HAS_PERFCTR_CORE) && pmc->index < AMD_LEGACY_COUNTERS)
+    else if (tested_pmu_has(trial->pmu, HAS_PERFCTR_CORE) && pmc->index < AMD_LEGACY_COUNTERS)
         same_register(trial, AMD_LEGACY_CTL(pmc->index), pmc->select_msr, trial_select(trial));
     else
         trial_skip(trial, "Intel's version 6 or AMD's PerfCtrCore");

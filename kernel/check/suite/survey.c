@@ -1,21 +1,21 @@
-/* Is there a PMU at all? These judge what subject_open() found, and touch no register. */
+/* Is there a PMU at all? These judge what tested_pmu_open() found, and touch no register. */
 #include "kernel/check/catalogue.h"
 
 static void advertised(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
+    const struct tested_pmu *pmu = trial->pmu;
 
     trial_expect(trial, "at least one counter");
-    trial_observe(trial, subject->advertised, "%s", pmc_names(subject->advertised).text);
+    trial_observe(trial, pmu->advertised, "%s", pmc_names(pmu->advertised).text);
 }
 
 static void consistent(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
-    bool has_general = (uint32_t)subject->advertised;
+    const struct tested_pmu *pmu = trial->pmu;
+    bool has_general = (uint32_t)pmu->advertised;
 
     trial_expect(trial, "32 to 64 bits, and some counter is general");
-    FOR_EACH_PMC (pmc, subject) {
+    FOR_EACH_PMC (pmc, pmu) {
         trial->pmc = pmc;
         trial_observe(trial, has_general && pmc->width >= 32 && pmc->width <= 64, "%u bits",
                       pmc->width);
@@ -24,19 +24,19 @@ static void consistent(struct trial *trial)
 
 static void extended_leaf(struct trial *trial)
 {
-    uint64_t common = BIT(min_u64(trial->subject->leaf.eax >> 8 & 0xff, SUBJECT_MAX_GENERAL)) - 1;
+    uint64_t common = BIT(min_u64(trial->pmu->leaf.eax >> 8 & 0xff, MAX_GENERAL)) - 1;
 
-    trial_counters(trial, trial->subject->advertised & common, common, "in both leaves");
+    trial_counters(trial, trial->pmu->advertised & common, common, "in both leaves");
 }
 
 static void accessible(struct trial *trial)
 {
-    const struct subject *subject = trial->subject;
+    const struct tested_pmu *pmu = trial->pmu;
 
     trial_expect(trial, "no exception");
-    if (subject->refused_msr)
-        trial_observe(trial, false, "#GP on MSR %#x", subject->refused_msr);
-    FOR_EACH_PMC (pmc, subject) {
+    if (pmu->refused_msr)
+        trial_observe(trial, false, "#GP on MSR %#x", pmu->refused_msr);
+    FOR_EACH_PMC (pmc, pmu) {
         trial->pmc = pmc;
         if (pmc->state == PMC_UNREADABLE || pmc->state == PMC_UNWRITABLE)
             trial_observe(trial, false, "#GP on a %s",
@@ -48,7 +48,7 @@ static void accessible(struct trial *trial)
 
 static void holds_a_value(struct trial *trial)
 {
-    FOR_EACH_PMC (pmc, trial->subject) {
+    FOR_EACH_PMC (pmc, trial->pmu) {
         trial->pmc = pmc;
         if (pmc->state >= PMC_FORGETFUL)
             trial_register(trial, pmc->read_back, SURVEY_PATTERN);
@@ -57,9 +57,9 @@ static void holds_a_value(struct trial *trial)
 
 static void counts(struct trial *trial)
 {
-    if (!trial->subject->usable)
+    if (!trial->pmu->usable)
         trial->cause = CAUSE_NOT_COUNTING;
-    FOR_EACH_PMC (pmc, trial->subject) {
+    FOR_EACH_PMC (pmc, trial->pmu) {
         trial->pmc = pmc;
         if (pmc->state >= PMC_DEAD)
             trial_count(trial, pmc->counted, at_least(1), "event");
@@ -68,7 +68,7 @@ static void counts(struct trial *trial)
 
 static void report_state(struct trial *trial, enum pmc_state state)
 {
-    uint64_t set = subject_in_state(trial->subject, state);
+    uint64_t set = tested_pmu_in_state(trial->pmu, state);
 
     trial->found = set;
     trial->wrong = set;
