@@ -31,8 +31,6 @@ $(BUILD)/kernel/pmu_tables.o: $(EVENT_TABLES)
 	@mkdir -p $(@D)
 	$(Q)$(KERNEL_CC) $(KERNEL_CFLAGS) -g0 -MMD -MP -c $< -o $@
 
-$(foreach help,$(wildcard kernel/commands/*.txt),$(eval $(BUILD)/kernel/$(help:.txt=.c.o): $(help)))
-
 # The image names its own functions. They are listed from a first link, and since the list goes
 # after all code, the second link moves none of them.
 $(BUILD)/kernel/no_symbols.asm: mk/symbols.awk

@@ -1,9 +1,9 @@
-/* The options of `bench`, which are nanoBench's: one dash, and any unique prefix will do. */
+/* The options of `bench`, which are nanoBench's. */
 #ifndef KERNEL_BENCH_OPTIONS_H
 #define KERNEL_BENCH_OPTIONS_H
 
 #include "kernel/bench/aggregate.h"
-#include "lib/problem.h"
+#include "kernel/request/usage.h"
 
 #define BENCH_MAX_UNROLL_COUNT     10000000
 #define BENCH_MAX_LOOP_COUNT       UINT32_MAX
@@ -18,25 +18,16 @@ enum bench_part {
     BENCH_PARTS,
 };
 
-struct word_list {
-    const char **words; /* the caller's, with room for every word of the command */
-    size_t count;
-};
-
 struct bench_options {
     const char *code_files[BENCH_PARTS]; /* NULL where there is none */
     struct word_list configs, event_lists;
     const char *limit; /* as it was typed, or NULL */
     uint64_t unroll_count, loop_count, alignment_offset;
     uint64_t measurements, warm_ups, initial_warm_ups;
-    uint64_t cpu;
+    uint64_t cpu, ignored;
     enum aggregate aggregate;
     bool fixed_counters, basic_mode, no_mem, drain_front_end, take_counters;
-    bool range, no_normalization, remove_empty_events, verbose;
+    bool range, no_normalization, remove_empty_events, verbose, debug;
 };
-
-/* argv[0] is the command. `options` starts out zeroed, but for the room in its two lists. */
-bool bench_options_parse(int argc, char **argv, struct bench_options *options,
-                         struct problem *problem);
 
 #endif

@@ -15,7 +15,7 @@ struct peer {
     _Atomic bool dismissed, faulted;
 };
 
-/* On the CPU of the peer `argument`: opens its pmu, runs jobs until dismissed, closes it. */
+/* On the CPU of the peer `argument`: opens its PMU, runs jobs until dismissed, closes it. */
 void peer_serve(void *argument);
 
 /*
@@ -24,7 +24,7 @@ void peer_serve(void *argument);
  */
 uint64_t peer_run(struct peer *peer, peer_job *job);
 
-/* A job that does nothing. After it the peer's pmu is open. */
+/* A job that does nothing. After it the peer's PMU is open. */
 peer_job peer_ready;
 
 #endif

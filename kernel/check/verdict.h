@@ -29,7 +29,7 @@ struct verdict {
     enum cause_id unusable_by; /* without `any_usable` */
 };
 
-/* Why no counter of this pmu is usable. */
+/* Why no counter of this PMU is usable. */
 enum cause_id verdict_why_unusable(const struct tested_pmu *pmu);
 
 void verdict_add_pmu(struct verdict *verdict, const struct tested_pmu *pmu, unsigned cpu);

@@ -1,11 +1,9 @@
 #include "kernel/report/bench.h"
 
 #include "kernel/bench/events.h"
+#include "kernel/commands/bench_options.h"
 #include "kernel/commands/job.h"
-#include "kernel/log/log.h"
 #include "kernel/request/command.h"
-#include "kernel/workload/watchdog.h"
-#include "lib/format.h"
 
 struct bench_command {
     struct bench_options options;
@@ -14,22 +12,6 @@ struct bench_command {
     struct job job;
     struct bench_result result;
 };
-
-static bool read_options(struct bench_command *bench, int argc, char **argv,
-                         struct problem *problem)
-{
-    static const struct option cpu_option = {"cpu", 'C', true};
-    struct bench_options *options = &bench->options;
-    char cpu[24];
-
-    if (!bench_options_parse(argc, argv, options, problem))
-        return false;
-    if (options->limit && !watchdog_parse_limit(options->limit, &bench->job.limit_us, problem))
-        return false;
-    bench->job.take_counters = options->take_counters;
-    return job_option(&bench->job, &cpu_option, format(cpu, sizeof(cpu), "%lu", options->cpu),
-                      problem);
-}
 
 static enum status bench_on_cpu(void *context, struct pmu *pmu, struct plan *plan)
 {
@@ -44,22 +26,23 @@ static enum status bench_on_cpu(void *context, struct pmu *pmu, struct plan *pla
 
 static enum status run_bench(int argc, char **argv)
 {
-    struct bench_command bench = {
-        .options.configs.words = SCRATCH_ARRAY(const char *, argc),
-        .options.event_lists.words = SCRATCH_ARRAY(const char *, argc),
-    };
+    struct bench_command bench = {0};
     struct problem problem;
 
-    if (!bench.options.configs.words || !bench.options.event_lists.words)
-        return log_out_of_memory("the options");
-    if (!read_options(&bench, argc, argv, &problem))
+    if (!bench_options_parse(argc, argv, &bench.options, &problem) ||
+        !cpu_require(bench.options.cpu, &problem))
         return log_bad_request(&problem);
-    enum status status = bench_events_read(&bench.events, &bench.options);
+    bench.job =
+        (struct job){.limit = bench.options.limit, .take_counters = bench.options.take_counters};
+    cpu_set_add(&bench.job.cpus, bench.options.cpu);
 
+    enum status status = job_open(&bench.job);
+
+    if (status == STATUS_OK)
+        status = bench_events_read(&bench.events, &bench.options);
     if (status != STATUS_OK || (status = harness_open(&bench.harness, &bench.options)) != STATUS_OK)
         return status;
-    bench.job.event_lists = bench.events.lists.words;
-    bench.job.list_count = bench.events.lists.count;
+    bench.job.event_lists = bench.events.lists;
     status = job_run(&bench.job, bench_on_cpu, &bench);
     if (status == STATUS_OK)
         report_bench(&bench.result);

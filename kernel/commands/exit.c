@@ -1,4 +1,3 @@
-#include "kernel/log/log.h"
 #include "kernel/request/command.h"
 #include "kernel/shell/shell.h"
 
@@ -12,4 +11,5 @@ static enum status run_exit(int argc, char **argv)
     return STATUS_OK;
 }
 
+#include "kernel/commands/exit.def"
 COMMAND(exit, run_exit);

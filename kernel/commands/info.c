@@ -1,7 +1,6 @@
 #include "kernel/report/info.h"
 #include "arch/memory.h"
 #include "arch/smp.h"
-#include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
 #include "kernel/request/command.h"
 
@@ -64,4 +63,5 @@ static enum status run_info(int argc, char **argv)
     return status;
 }
 
+#include "kernel/commands/info.def"
 COMMAND(info, run_info);

@@ -7,65 +7,45 @@
 #include "kernel/request/limits.h"
 #include "kernel/workload/watchdog.h"
 #include "lib/format.h"
+#include "lib/number.h"
 
-static bool choose_cpus(struct job *job, const char *list, struct problem *problem)
+static bool read_limit(const char *value, uint64_t *microseconds, struct problem *problem)
 {
-    job->per_cpu = true;
-    if (list && !cpu_set_parse(&job->cpus, list, smp_cpu_count(), problem))
-        return false;
-    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++) {
-        if (!list && smp_is_online(cpu))
-            cpu_set_add(&job->cpus, cpu);
-        if (cpu_set_has(&job->cpus, cpu) && !smp_is_online(cpu))
-            return problem_set(problem, "CPU %u was not started, so it cannot measure", cpu);
-    }
-    return true;
+    const char *end = scan_millionths(value, microseconds);
+
+    if (end && !*end && *microseconds && *microseconds <= MAX_LIMIT_SECONDS * UINT64_C(1000000))
+        return true;
+    return problem_set(problem, "--limit takes seconds, more than 0 and at most %'d, not '%.60s'",
+                       MAX_LIMIT_SECONDS, value);
 }
 
-bool job_option(struct job *job, const struct option *option, const char *value,
-                struct problem *problem)
-{
-    switch (option->id) {
-    case 'e':
-        job->event_lists[job->list_count++] = value;
-        return true;
-    case 'C':
-    case 'a':
-        return choose_cpus(job, value, problem);
-    case OPTION_WARMUP:
-        return option_count(option, value, 0, MAX_REPEATS, &job->warmup, problem);
-    case OPTION_LIMIT:
-        return watchdog_parse_limit(value, &job->limit_us, problem);
-    default:
-        job->take_counters = true;
-        return true;
-    }
-}
-
-enum status job_read(struct job *job, int argc, char **argv, const struct option *options,
-                     option_handler *handle, void *context, const char *default_events)
+enum status job_open(struct job *job)
 {
     struct problem problem;
 
-    job->warmup = 1;
-    job->event_lists = SCRATCH_ARRAY(const char *, argc);
-    if (!job->event_lists)
-        return log_out_of_memory("the events");
-    int first = options_parse(argc, argv, options, handle, context, &problem);
-
-    if (first < 0)
+    if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, &problem) ||
+        (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
         return log_bad_request(&problem);
-    if (!job->list_count)
-        job->event_lists[job->list_count++] = default_events;
+    job->per_cpu = job->all_cpus || job->cpu_lists.count;
+    if (job->all_cpus)
+        cpu_set_add_online(&job->cpus);
+    return STATUS_OK;
+}
+
+enum status job_load(struct job *job, int argc, char **argv)
+{
+    enum status status = job_open(job);
+
+    if (status != STATUS_OK || (status = workload_load(&job->workload, argc, argv)) != STATUS_OK)
+        return status;
     if (!job->per_cpu)
         cpu_set_add(&job->cpus, 0);
-    enum status status = workload_load(&job->workload, argc - first, argv + first);
-
-    if (status == STATUS_OK)
-        format(job->title, sizeof(job->title), "%s", job->workload.name);
-    for (int i = first + 1; i < argc; i++)
+    if (!job->event_lists.count)
+        job->event_lists = (struct word_list){&job->default_events, 1};
+    format(job->title, sizeof(job->title), "%s", job->workload.name);
+    for (int i = 1; i < argc; i++)
         format_append(job->title, sizeof(job->title), " %s", argv[i]);
-    return status;
+    return STATUS_OK;
 }
 
 struct visit {
@@ -84,8 +64,8 @@ static void visit_cpu(void *argument)
 
     counters_open(&pmu, job->take_counters);
     report_pmu_if_new(&pmu);
-    visit->status =
-        plan_parse(&plan, &pmu.caps, job->event_lists, job->list_count, job_default_rings(job));
+    visit->status = plan_parse(&plan, &pmu.caps, job->event_lists.words, job->event_lists.count,
+                               job_default_rings(job));
     if (visit->status == STATUS_OK)
         visit->status = counters_require(&pmu);
     if (visit->status == STATUS_OK) {
@@ -100,9 +80,7 @@ enum status job_run(struct job *job, job_step *step, void *context)
     struct visit visit = {job, step, context, STATUS_OK};
     enum status status = STATUS_OK;
 
-    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++) {
-        if (!cpu_set_has(&job->cpus, cpu))
-            continue;
+    FOR_EACH_CPU (cpu, &job->cpus) {
         smp_call(cpu, visit_cpu, &visit);
         status = status_worse(status, visit.status);
         if (status != STATUS_OK && status != STATUS_UNAVAILABLE)

@@ -1,45 +1,34 @@
-/* What `stat` and `record` have in common: events, CPUs and a workload. */
+/* What `stat`, `record` and `bench` have in common: events to count on chosen CPUs. */
 #ifndef KERNEL_COMMANDS_JOB_H
 #define KERNEL_COMMANDS_JOB_H
 
 #include "kernel/machine/cpu_set.h"
 #include "kernel/measure/plan.h"
-#include "kernel/request/options.h"
+#include "kernel/request/usage.h"
 #include "kernel/workload/workload.h"
 
-enum job_option {
-    OPTION_WARMUP = OPTION_LONG_ONLY,
-    OPTION_LIMIT,
-    OPTION_TAKE_COUNTERS,
-    OPTION_FIRST_FREE,
-};
-
-/* Rows for a command's table of options; its handler passes them on to job_option(). */
-#define JOB_OPTIONS                                                                                \
-    {"event", 'e', true}, {"cpu", 'C', true}, {"all-cpus", 'a', false},                            \
-        {"warmup", OPTION_WARMUP, true}, {"limit", OPTION_LIMIT, true},                            \
-    {                                                                                              \
-        "take-counters", OPTION_TAKE_COUNTERS, false                                               \
-    }
+#define DEFAULT_WARMUP 1
 
 struct job {
-    const char **event_lists;
-    size_t list_count;
+    /* From the options. */
+    struct word_list event_lists, cpu_lists;
+    bool all_cpus, take_counters;
+    uint64_t warmup;
+    const char *limit;
+
+    const char *default_events;
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
-    uint64_t warmup, limit_us;
-    bool take_counters;
+    uint64_t limit_us;
     char title[160]; /* the workload and its arguments */
     struct workload workload;
 };
 
-bool job_option(struct job *job, const struct option *option, const char *value,
-                struct problem *problem);
+/* Reads the CPUs and the limit that the options gave. Errors are reported. */
+enum status job_open(struct job *job);
 
-/* Reads a whole command line and loads the workload. `job` starts out zeroed. Errors are reported.
- */
-enum status job_read(struct job *job, int argc, char **argv, const struct option *options,
-                     option_handler *handle, void *context, const char *default_events);
+/* job_open(), then loads the workload that the operands name, and defaults to CPU 0. */
+enum status job_load(struct job *job, int argc, char **argv);
 
 static inline unsigned job_default_rings(const struct job *job)
 {

@@ -1,11 +1,10 @@
 #include "kernel/report/list.h"
 
 #include "arch/smp.h"
-#include "kernel/log/log.h"
+#include "kernel/machine/cpu_set.h"
 #include "kernel/measure/counters.h"
 #include "kernel/report/info.h"
 #include "kernel/request/command.h"
-#include "kernel/request/options.h"
 #include "lib/string.h"
 
 struct listing {
@@ -14,18 +13,8 @@ struct listing {
     size_t events, workloads;
 };
 
-static const struct option options[] = {{"cpu", 'C', true}, {0}};
-
-static bool read_option(void *context, const struct option *option, const char *value,
-                        struct problem *problem)
-{
-    struct listing *listing = context;
-
-    if (!option_count(option, value, 0, smp_cpu_count() - 1, &listing->cpu, problem))
-        return false;
-    return smp_is_online(listing->cpu) ||
-           problem_set(problem, "CPU %lu was not started", listing->cpu);
-}
+#define OPTIONS struct listing
+#include "kernel/commands/list.def"
 
 static void list_event(void *context, const struct pmu_named_event *named)
 {
@@ -66,9 +55,9 @@ static enum status run_list(int argc, char **argv)
 {
     struct listing listing = {.pattern = ""};
     struct problem problem;
-    int first = options_parse(argc, argv, options, read_option, &listing, &problem);
+    int first = options_parse(&list_usage, argc, argv, &listing, &problem);
 
-    if (first < 0)
+    if (first < 0 || !cpu_require(listing.cpu, &problem))
         return log_bad_request(&problem);
     if (argc - first > 1)
         return log_error(STATUS_BAD_REQUEST, "list takes one pattern, so '%.60s' is too many",

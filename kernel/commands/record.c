@@ -1,39 +1,22 @@
 #include "kernel/commands/job.h"
-#include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
 #include "kernel/report/profile.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
 #include "kernel/sample/periods.h"
 #include "lib/number.h"
-#include "lib/string.h"
 
-#define HIGHEST_FREQUENCY 100000000
-
+/* The words of --pmi, in the table's order. */
 enum {
-    OPTION_FOLDED = OPTION_FIRST_FREE,
-    OPTION_FLAMEGRAPH,
-    OPTION_PMI,
-    OPTION_CALL_GRAPH,
-};
-
-static const struct option options[] = {
-    JOB_OPTIONS,
-    {"count", 'c', true},
-    {"freq", 'F', true},
-    {"chains", 'g', false},
-    {"call-graph", OPTION_CALL_GRAPH, true},
-    {"buffer", 'm', true},
-    {"output", 'o', true},
-    {"folded", OPTION_FOLDED, true},
-    {"flamegraph", OPTION_FLAMEGRAPH, true},
-    {"pmi", OPTION_PMI, true},
-    {0},
+    PMI_NMI = 1,
+    PMI_VECTOR,
 };
 
 struct record_command {
     struct job job;
-    uint64_t period, hertz;
+    unsigned call_graph, pmi;
+    const char *buffer_size;
+
     struct window window;
     struct sampling sampling;
     struct noise noise; /* of the latest run */
@@ -48,39 +31,23 @@ static bool read_buffer_size(const char *value, uint64_t *size, struct problem *
            problem_set(problem, "--buffer takes a size from 4K to 1G, not '%.60s'", value);
 }
 
-static bool read_option(void *context, const struct option *option, const char *value,
-                        struct problem *problem)
-{
-    struct record_command *record = context;
+#define OPTIONS struct record_command
+#include "kernel/commands/record.def"
 
-    switch (option->id) {
-    case 'c':
-    case 'F':
-        if (option->id == 'c' ? record->hertz : record->period)
-            return problem_set(problem, "choose -c or -F, not both");
-        if (option->id == 'c')
-            return option_count(option, value, 1, INT64_MAX, &record->period, problem);
-        return option_count(option, value, 1, HIGHEST_FREQUENCY, &record->hertz, problem);
-    case 'g':
-    case OPTION_CALL_GRAPH:
-        record->sampling.chains = true;
-        return !value || same_name(value, "fp") ||
-               problem_set(problem, "--call-graph takes only fp, not '%.60s'", value);
-    case 'm':
-        return read_buffer_size(value, &record->sampling.buffer_size, problem);
-    case OPTION_PMI:
-        record->sampling.by_vector = same_name(value, "vector");
-        return record->sampling.by_vector || same_name(value, "nmi") ||
-               problem_set(problem, "--pmi takes nmi or vector, not '%.60s'", value);
-    case 'o':
-    case OPTION_FOLDED:
-    case OPTION_FLAMEGRAPH:
-        log_note("the image writes no files: give its log to `bareperf report --%s %s`",
-                 option->name, value);
-        return true;
-    default:
-        return job_option(&record->job, option, value, problem);
-    }
+static enum status read_command(struct record_command *record, int argc, char **argv)
+{
+    struct sampling *sampling = &record->sampling;
+    struct problem problem;
+    int first = options_parse(&record_usage, argc, argv, record, &problem);
+
+    if (first < 0 || (record->buffer_size &&
+                      !read_buffer_size(record->buffer_size, &sampling->buffer_size, &problem)))
+        return log_bad_request(&problem);
+    if (sampling->period && sampling->hertz)
+        return log_error(STATUS_BAD_REQUEST, "choose -c or -F, not both");
+    sampling->chains |= record->call_graph != 0;
+    sampling->by_vector = record->pmi == PMI_VECTOR;
+    return job_load(&record->job, argc - first, argv + first);
 }
 
 static enum status plan_for_sampling(struct plan *plan, const struct pmu *pmu)
@@ -102,7 +69,7 @@ static enum status find_periods(struct record_command *record, struct pmu *pmu,
     bool must_choose = false;
 
     for (size_t i = 0; i < plan->count; i++) {
-        periods[i] = plan->periods[i] ? plan->periods[i] : record->period;
+        periods[i] = plan->periods[i] ? plan->periods[i] : record->sampling.period;
         must_choose |= !periods[i];
     }
     if (must_choose) {
@@ -111,7 +78,7 @@ static enum status find_periods(struct record_command *record, struct pmu *pmu,
     }
     enum status status = measure(&request, &counted);
 
-    return status == STATUS_OK ? periods_choose(&counted, record->hertz, periods) : status;
+    return status == STATUS_OK ? periods_choose(&counted, record->sampling.hertz, periods) : status;
 }
 
 static bool sample_run(void *context, struct foreign_call *call)
@@ -169,7 +136,8 @@ static void begin_profiles(const struct record_command *record, struct profile *
             .name = plan->names[i],
             .event = &plan->events[i],
             .placement = &plan->placements[i],
-            .asked_period = plan->periods[i] || record->period || record->hertz ? asked : 0,
+            .asked_period =
+                plan->periods[i] || record->sampling.period || record->sampling.hertz ? asked : 0,
             .period = sampling->periods[i],
             .chains = sampling->chains,
             .next = i + 1 < plan->count ? &profiles[i + 1] : NULL,
@@ -222,11 +190,11 @@ static enum status make_buffer(struct sampling *sampling, const struct workload 
 
 static enum status run_record(int argc, char **argv)
 {
-    struct record_command record = {0};
+    struct record_command record = {.job = {.warmup = DEFAULT_WARMUP, .default_events = "cycles"}};
 
     if (!window_map(&record.window, WINDOW_FRAME_SIZE))
         return log_out_of_memory("the measuring window");
-    enum status status = job_read(&record.job, argc, argv, options, read_option, &record, "cycles");
+    enum status status = read_command(&record, argc, argv);
 
     if (status == STATUS_OK)
         status = make_buffer(&record.sampling, &record.job.workload);

@@ -1,4 +1,3 @@
-#include "kernel/log/log.h"
 #include "kernel/machine/machine.h"
 #include "kernel/machine/saved_log.h"
 #include "kernel/request/command.h"
@@ -48,4 +47,5 @@ static enum status run_save(int argc, char **argv)
     return STATUS_OK;
 }
 
+#include "kernel/commands/save.def"
 COMMAND(save, run_save);

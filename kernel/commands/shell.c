@@ -1,6 +1,5 @@
 #include "kernel/shell/shell.h"
 
-#include "kernel/log/log.h"
 #include "kernel/machine/consoles.h"
 #include "kernel/request/command.h"
 
@@ -18,4 +17,5 @@ static enum status run_shell(int argc, char **argv)
     return shell_run(consoles_serial());
 }
 
+#include "kernel/commands/shell.def"
 COMMAND(shell, run_shell);

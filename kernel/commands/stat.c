@@ -1,7 +1,6 @@
 #include "kernel/report/stat.h"
 
 #include "kernel/commands/job.h"
-#include "kernel/log/log.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
 #include "lib/libc.h"
@@ -10,15 +9,6 @@
 #define SEVEN_EVENTS                                                                               \
     "instructions,cycles,ref-cycles,cache-references,cache-misses,branches,branch-misses"
 
-enum {
-    OPTION_EXPECT = OPTION_FIRST_FREE,
-};
-
-static const struct option options[] = {
-    JOB_OPTIONS,          {"repeat", 'r', true},           {"field-separator", 'x', true},
-    {"json", 'j', false}, {"expect", OPTION_EXPECT, true}, {0},
-};
-
 struct test {
     struct expectation expectation;
     size_t event;
@@ -26,37 +16,49 @@ struct test {
 
 struct stat_command {
     struct job job;
+    uint64_t repeats; /* 0 without -r */
+    const char *separator;
+    bool json;
+    struct word_list expectations;
+
     struct stat_result result;
     struct window window;
-    struct test *tests;
-    size_t test_count;
+    struct test *tests; /* one for each expectation */
     struct measurement *last;
 };
 
-static bool read_option(void *context, const struct option *option, const char *value,
-                        struct problem *problem)
-{
-    struct stat_command *stat = context;
-    struct stat_result *result = &stat->result;
+#define OPTIONS struct stat_command
+#include "kernel/commands/stat.def"
 
-    switch (option->id) {
-    case 'r':
-        result->repeated = true;
-        return option_count(option, value, 1, MAX_REPEATS, &result->repeats, problem);
-    case 'x':
-        if (!*value || strchr(value, '\n') || strchr(value, '"'))
-            return problem_set(problem, "-x takes a separator such as , or \\t");
-        result->separator = strcmp(value, "\\t") == 0 ? "\t" : value;
-        break;
-    case 'j':
-        result->json = true;
-        break;
-    case OPTION_EXPECT:
-        return expectation_parse(value, &stat->tests[stat->test_count++].expectation, problem);
-    default:
-        return job_option(&stat->job, option, value, problem);
-    }
-    return !result->json || !result->separator || problem_set(problem, "choose -x or -j, not both");
+static bool read_layout(struct stat_command *stat, struct problem *problem)
+{
+    const char *separator = stat->separator;
+
+    if (separator && (!*separator || strchr(separator, '\n') || strchr(separator, '"')))
+        return problem_set(problem, "-x takes a separator such as , or \\t");
+    stat->result = (struct stat_result){
+        .repeated = stat->repeats > 0,
+        .repeats = max_u64(stat->repeats, 1),
+        .separator = separator && strcmp(separator, "\\t") == 0 ? "\t" : separator,
+        .json = stat->json,
+    };
+    return !stat->json || !separator || problem_set(problem, "choose -x or -j, not both");
+}
+
+static enum status read_command(struct stat_command *stat, int argc, char **argv)
+{
+    struct problem problem;
+    int first = options_parse(&stat_usage, argc, argv, stat, &problem);
+
+    if (first < 0 || !read_layout(stat, &problem))
+        return log_bad_request(&problem);
+    stat->tests = SCRATCH_ARRAY(struct test, stat->expectations.count);
+    if (!stat->tests)
+        return log_out_of_memory("the expectations");
+    for (size_t i = 0; i < stat->expectations.count; i++)
+        if (!expectation_parse(stat->expectations.words[i], &stat->tests[i].expectation, &problem))
+            return log_bad_request(&problem);
+    return job_load(&stat->job, argc - first, argv + first);
 }
 
 static bool same_event(const struct pmu_event *a, const struct pmu_event *b)
@@ -95,7 +97,7 @@ static enum status count_on_cpu(void *context, struct pmu *pmu, struct plan *pla
     enum status status =
         measurement ? plan_passes(plan, &pmu->caps) : log_out_of_memory("the counts");
 
-    for (size_t i = 0; i < stat->test_count && !stat->last && status == STATUS_OK; i++)
+    for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
         status = find_tested_event(&stat->tests[i], stat, pmu, plan);
     if (status != STATUS_OK || (status = measure(&request, measurement)) != STATUS_OK)
         return status;
@@ -111,7 +113,8 @@ static enum status judge(const struct stat_command *stat)
 {
     enum status status = STATUS_OK;
 
-    for (const struct test *test = stat->tests; test < stat->tests + stat->test_count; test++) {
+    for (const struct test *test = stat->tests; test < stat->tests + stat->expectations.count;
+         test++) {
         for (const struct measurement *each = stat->result.cpus; each; each = each->next) {
             const struct count *count = &each->counts[test->event];
             bool holds = count_has_value(count) &&
@@ -127,12 +130,12 @@ static enum status judge(const struct stat_command *stat)
 
 static enum status run_stat(int argc, char **argv)
 {
-    struct stat_command stat = {.result.repeats = 1, .tests = SCRATCH_ARRAY(struct test, argc)};
+    struct stat_command stat = {.job = {.warmup = DEFAULT_WARMUP, .default_events = SEVEN_EVENTS}};
     struct measurement total = {0};
 
-    if (!stat.tests || !window_map(&stat.window, WINDOW_FRAME_SIZE))
+    if (!window_map(&stat.window, WINDOW_FRAME_SIZE))
         return log_out_of_memory("the measuring window");
-    enum status status = job_read(&stat.job, argc, argv, options, read_option, &stat, SEVEN_EVENTS);
+    enum status status = read_command(&stat, argc, argv);
 
     if (status == STATUS_OK)
         status = job_run(&stat.job, count_on_cpu, &stat);

@@ -106,6 +106,22 @@ void log_text(const char *pattern, ...)
     va_end(arguments);
 }
 
+void log_paragraph(size_t columns, const char *margin, const char *label, int label_width,
+                   const char *text)
+{
+    const size_t room = columns - strlen(margin) - label_width;
+
+    for (; *text; label = "") {
+        size_t length = strlen(text);
+
+        if (length > room)
+            for (length = room; length > 1 && text[length] != ' ';)
+                length--;
+        log_text("%s%-*s%.*s\n", margin, label_width, label, (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
 void log_echo(const char *text)
 {
     for (; *text; text++) {

@@ -29,6 +29,11 @@ unsigned log_generation(void);
 /* Result text; a newline in `pattern` ends the line. Nothing in it can pass for a record. */
 void log_text(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
+/* Result text, filled to `columns`. Each line starts with `margin` and a field of `label_width`,
+ * which holds `label` on the first. Empty text prints nothing. */
+void log_paragraph(size_t columns, const char *margin, const char *label, int label_width,
+                   const char *text);
+
 /* The shell's prompt and echo: part of a line of text, sent at once, which may hold backspaces. */
 void log_echo(const char *text);
 

@@ -18,8 +18,21 @@ static inline void cpu_set_add(struct cpu_set *set, unsigned cpu)
     set->bits[cpu / 64] |= BIT(cpu % 64);
 }
 
+#define FOR_EACH_CPU(cpu, set)                                                                     \
+    for (unsigned(cpu) = 0; (cpu) < MAX_CPUS; (cpu)++)                                             \
+        if (cpu_set_has(set, cpu))
+
 /* Adds a list such as "0,2-5" of the CPUs below `cpu_count`. */
 bool cpu_set_parse(struct cpu_set *set, const char *list, unsigned cpu_count,
                    struct problem *problem);
+
+/* Whether the machine has this CPU and has started it. */
+bool cpu_require(unsigned cpu, struct problem *problem);
+
+/* Adds the CPUs of each list, which must have been started. */
+bool cpu_set_choose(struct cpu_set *set, const char *const *lists, size_t list_count,
+                    struct problem *problem);
+
+void cpu_set_add_online(struct cpu_set *set);
 
 #endif

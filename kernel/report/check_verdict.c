@@ -1,8 +1,6 @@
-#include "arch/smp.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/report/check.h"
-#include "lib/libc.h"
 
 #define WRAP_COLUMN 78 /* fits a screen */
 #define LABEL_WIDTH 14
@@ -26,25 +24,15 @@ static const struct {
 
 static void print_paragraph(const char *label, const char *text)
 {
-    const size_t room = WRAP_COLUMN - LABEL_WIDTH - strlen("#   ");
-
-    for (; *text; label = "") {
-        size_t length = strlen(text);
-
-        if (length > room)
-            for (length = room; length > 1 && text[length] != ' ';)
-                length--;
-        log_text("#   %-*s%.*s\n", LABEL_WIDTH, label, (int)length, text);
-        text += length + (text[length] == ' ');
-    }
+    log_paragraph(WRAP_COLUMN, "#   ", label, LABEL_WIDTH, text);
 }
 
 static void describe_place(char *text, size_t size, const struct evidence *evidence)
 {
     unsigned cpus = 0, first = 0;
 
-    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++)
-        if (cpu_set_has(&evidence->cpus, cpu) && cpus++ == 0)
+    FOR_EACH_CPU (cpu, &evidence->cpus)
+        if (cpus++ == 0)
             first = cpu;
     format(text, size, "%s, on CPU %u", evidence->first_check, first);
     if (cpus > 1)
@@ -96,9 +84,8 @@ static void record_cause(enum cause_id id, const struct evidence *evidence)
     json_string("check", evidence->first_check);
     json_string("counters", evidence->counters ? pmc_names(evidence->counters).text : NULL);
     json_begin_array("cpus");
-    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++)
-        if (cpu_set_has(&evidence->cpus, cpu))
-            json_number(NULL, cpu);
+    FOR_EACH_CPU (cpu, &evidence->cpus)
+        json_number(NULL, cpu);
     json_end_array();
     json_end();
 }

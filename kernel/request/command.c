@@ -1,7 +1,6 @@
 #include "kernel/request/command.h"
 
 #include "arch/paging.h"
-#include "kernel/log/log.h"
 #include "kernel/request/settings.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -11,9 +10,9 @@ const struct command *command_find(const char *name, struct problem *problem)
     struct suggestion suggestion = {.word = name};
 
     for (const struct command *command = commands_start; command < commands_end; command++) {
-        if (same_name(name, command->name))
+        if (same_name(name, command->usage->name))
             return command;
-        suggestion_offer(&suggestion, command->name);
+        suggestion_offer(&suggestion, command->usage->name);
     }
     if (is_setting(name))
         problem_set(problem, "the setting '%.100s' must stand before the first command", name);
@@ -38,11 +37,11 @@ enum status command_run(int argc, char **argv)
     if (!command)
         status = log_bad_request(&problem);
     else if (argc > 1 && asks_for_help(argv[1]))
-        log_text("%s", command->help);
+        usage_print(command->usage);
     else
         status = command->run(argc, argv);
     paging_clear_scratch();
     memory_release(mark);
-    log_command_done(command ? command->name : argv[0], status);
+    log_command_done(command ? command->usage->name : argv[0], status);
     return status;
 }

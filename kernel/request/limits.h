@@ -11,6 +11,7 @@
 #define MAX_FILE_NAME     255
 #define MAX_CHAIN_DEPTH   127 /* callers in one sample, as in Linux */
 #define MAX_SAMPLE_BUFFER GIB
+#define MAX_SAMPLING_HZ   100000000
 #define MAX_LIMIT_SECONDS 86400
 
 #endif

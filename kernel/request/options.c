@@ -1,119 +1,195 @@
 #include "kernel/request/options.h"
 
+#include "arch/memory.h"
+#include "kernel/log/log.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/number.h"
 #include "lib/string.h"
 
+#define NAME_SIZE 64
+
 struct parser {
+    const struct option *table;
     int argc, next;
     char **argv;
-    const struct option *table;
-    option_handler *handle;
-    void *context;
+    char *options;
     struct problem *problem;
 };
 
-static const struct option *find_name(const struct option *table, const char *text)
+static bool read_count(const struct option *option, const char *value, uint64_t *count,
+                       struct problem *problem)
 {
-    for (; table->name; table++) {
-        const char *rest = after_prefix(text, table->name);
+    if (parse_count(value, count) && *count >= option->least && *count <= option->most)
+        return true;
+    return problem_set(problem, "%s takes a whole number from %'lu to %'lu, not '%.60s'",
+                       option->name, option->least, option->most, value);
+}
 
-        if (rest && (!*rest || *rest == '='))
-            return table;
+static bool read_choice(const struct option *option, const char *value, unsigned *position,
+                        struct problem *problem)
+{
+    char known[NAME_SIZE] = "";
+
+    for (unsigned i = 0; option->choices[i]; i++) {
+        *position = i + 1;
+        if (same_name(value, option->choices[i]))
+            return true;
+        format_append(known, sizeof(known), "%s%s", i ? " or " : "", option->choices[i]);
     }
-    return NULL;
+    return problem_set(problem, "%s takes %s%s, not '%.60s'", option->name,
+                       option->choices[1] ? "" : "only ", known, value);
+}
+
+static bool append(const struct parser *parser, struct word_list *list, const char *value)
+{
+    if (!list->words && !(list->words = SCRATCH_ARRAY(const char *, parser->argc)))
+        return problem_set(parser->problem, "not enough memory for the options");
+    list->words[list->count++] = value;
+    return true;
+}
+
+static bool store(const struct parser *parser, const struct option *option, const char *value)
+{
+    void *field = parser->options + option->offset;
+
+    switch (option->type) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        break;
+    case OPTION_CONSTANT:
+        *(unsigned *)field = option->constant;
+        break;
+    case OPTION_COUNT:
+        return read_count(option, value, field, parser->problem);
+    case OPTION_TEXT:
+        *(const char **)field = value;
+        break;
+    case OPTION_TEXTS:
+        return append(parser, field, value);
+    case OPTION_CHOICE:
+        return read_choice(option, value, field, parser->problem);
+    case OPTION_OUTPUT_FILE:
+        log_note("the image writes no files: give its log to `bareperf report %s %s`", option->name,
+                 value);
+        break;
+    case OPTION_ASSEMBLY:
+        return problem_set(parser->problem,
+                           "%s needs an assembler, and the image has none: give machine code with "
+                           "%s FILE, or go through the bareperf command",
+                           option->name, option->code_option);
+    }
+    return true;
+}
+
+/* `value` is the one that came in the option's own word, if any. */
+static bool take(struct parser *parser, const struct option *option, const char *value)
+{
+    if (value && !*option->value_name)
+        return problem_set(parser->problem, "option %s takes no value", option->name);
+    if (value || !*option->value_name)
+        return store(parser, option, value);
+    if (parser->next == parser->argc)
+        return problem_set(parser->problem, "option %s needs a value",
+                           parser->argv[parser->next - 1]);
+    return store(parser, option, parser->argv[parser->next++]);
+}
+
+static const struct option *find_name(const struct option *table, const char *name)
+{
+    while (table->name && !same_name(table->name, name))
+        table++;
+    return table->name ? table : NULL;
 }
 
 static const struct option *find_letter(const struct option *table, char letter)
 {
-    for (; table->name; table++)
-        if (table->id == letter)
-            return table;
-    return NULL;
+    while (table->name && !(*table->letter && table->letter[1] == letter))
+        table++;
+    return table->name ? table : NULL;
 }
 
-static bool refuse_unknown(const struct parser *parser, const char *word)
+static bool refuse_unknown(const struct parser *parser, const char *word, const char *name)
 {
-    const char *equals = strchr(word, '='), *bare = word + 1 + (word[1] == '-');
-    char typed[64];
-    struct suggestion suggestion = {
-        .word = format(typed, sizeof(typed), "%.*s", equals ? (int)(equals - bare) : 60, bare)};
-    const struct option *other_case = find_letter(parser->table, *bare ^ ('a' - 'A'));
+    const struct option *other_case = find_letter(parser->table, word[1] ^ ('a' - 'A'));
+    struct suggestion suggestion = {.word = name};
+    char advice[NAME_SIZE];
 
     for (const struct option *option = parser->table; option->name; option++)
         suggestion_offer(&suggestion, option->name);
-    if (suggestion.best)
-        return problem_set(parser->problem, "unknown option '%.100s': did you mean '--%s'?", word,
-                           suggestion.best);
-    if (other_case && !bare[1])
-        return problem_set(parser->problem, "unknown option '%s': did you mean '-%c'?", word,
-                           other_case->id);
-    return problem_set(parser->problem, "unknown option '%.100s': try `%s --help`", word,
-                       parser->argv[0]);
+    if (other_case && !word[2])
+        suggestion.best = other_case->letter;
+    suggestion.word = word;
+    return problem_unknown(parser->problem, "option", &suggestion,
+                           format(advice, sizeof(advice), "try `%s --help`", parser->argv[0]));
 }
 
-/* `attached` is the value that came in the option's own word, if any. */
-static bool deliver(struct parser *parser, const struct option *option, const char *attached)
+static bool take_letters(struct parser *parser, const char *word, const char *name)
 {
-    const char *word = parser->argv[parser->next - 1];
+    char with_two_dashes[1 + NAME_SIZE];
 
-    if (attached && !option->takes_value)
-        return problem_set(parser->problem, "option --%s takes no value", option->name);
-    if (!attached && option->takes_value) {
-        if (parser->next == parser->argc)
-            return problem_set(parser->problem, "option %s needs a value", word);
-        attached = parser->argv[parser->next++];
-    }
-    return parser->handle(parser->context, option, attached, parser->problem);
-}
-
-static bool parse_long(struct parser *parser, const char *word)
-{
-    const struct option *option = find_name(parser->table, word + 2);
-    const char *equals = strchr(word, '=');
-
-    return option ? deliver(parser, option, equals ? equals + 1 : NULL)
-                  : refuse_unknown(parser, word);
-}
-
-static bool parse_letters(struct parser *parser, const char *word)
-{
+    /* `-repeat` is a name short of a dash, not -r with the value "epeat". */
+    if (find_name(parser->table, format(with_two_dashes, sizeof(with_two_dashes), "-%s", name)))
+        return refuse_unknown(parser, word, name);
     for (const char *letter = word + 1; *letter; letter++) {
         const struct option *option = find_letter(parser->table, *letter);
 
-        /* `-repeat` is a long option short of a dash, not -r with the value "epeat". */
-        if (!option || find_name(parser->table, word + 1))
-            return refuse_unknown(parser, word);
-        if (option->takes_value)
-            return deliver(parser, option, letter[1] ? letter + 1 : NULL);
-        if (!deliver(parser, option, NULL))
+        if (!option)
+            return refuse_unknown(parser, word, name);
+        if (*option->value_name)
+            return take(parser, option, letter[1] ? letter + 1 : NULL);
+        if (!take(parser, option, NULL))
             return false;
     }
     return true;
 }
 
-int options_parse(int argc, char **argv, const struct option *table, option_handler *handle,
-                  void *context, struct problem *problem)
+static bool take_prefix(struct parser *parser, const char *word, const char *name,
+                        const char *value)
 {
-    struct parser parser = {argc, 1, argv, table, handle, context, problem};
+    const struct option *found = NULL;
+    char candidates[200] = "";
+    unsigned matches = 0;
+
+    for (const struct option *option = parser->table; option->name; option++) {
+        if (!after_prefix(option->name, name))
+            continue;
+        found = option;
+        format_append(candidates, sizeof(candidates), "%s%s", matches++ ? ", " : "", option->name);
+    }
+    if (matches > 1)
+        return problem_set(parser->problem, "option '%s' is ambiguous: it starts %s", name,
+                           candidates);
+    return found ? take(parser, found, value) : refuse_unknown(parser, word, name);
+}
+
+static bool take_word(struct parser *parser, const char *word)
+{
+    const char *equals = strchr(word, '='), *value = equals ? equals + 1 : NULL;
+    char name[NAME_SIZE];
+
+    format(name, sizeof(name), "%.*s", equals ? (int)(equals - word) : NAME_SIZE, word);
+    const struct option *option = find_name(parser->table, name);
+
+    if (option)
+        return take(parser, option, value);
+    if (find_letter(parser->table, word[1]))
+        return take_letters(parser, word, name);
+    return take_prefix(parser, word, name, value);
+}
+
+int options_parse(const struct usage *usage, int argc, char **argv, void *options,
+                  struct problem *problem)
+{
+    struct parser parser = {usage->options, argc, 1, argv, options, problem};
 
     while (parser.next < argc && argv[parser.next][0] == '-' && argv[parser.next][1]) {
         const char *word = argv[parser.next++];
 
         if (strcmp(word, "--") == 0)
             break;
-        if (!(word[1] == '-' ? parse_long : parse_letters)(&parser, word))
+        if (!take_word(&parser, word))
             return -1;
     }
     return parser.next;
-}
-
-bool option_count(const struct option *option, const char *value, uint64_t least, uint64_t most,
-                  uint64_t *count, struct problem *problem)
-{
-    if (parse_count(value, count) && *count >= least && *count <= most)
-        return true;
-    return problem_set(problem, "--%s takes a whole number from %'lu to %'lu, not '%.60s'",
-                       option->name, least, most, value);
 }

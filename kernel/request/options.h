@@ -1,28 +1,17 @@
-/* Options in perf's style: -ab, -e VALUE, -eVALUE, --name VALUE, --name=VALUE, and `--`. */
+/*
+ * The parser of every command's options. A word is, in this order of preference, an option's whole
+ * name, a bundle of letters (-ab, -eVALUE), or a prefix of just one name. Names match in any letter
+ * case, and take their value after `=` or from the next word. `--` ends the options.
+ */
 #ifndef KERNEL_REQUEST_OPTIONS_H
 #define KERNEL_REQUEST_OPTIONS_H
 
+#include "kernel/request/usage.h"
 #include "lib/problem.h"
 
-/* A table of these ends with a zeroed one. */
-struct option {
-    const char *name; /* without the dashes */
-    int id;           /* the short option's letter, or OPTION_LONG_ONLY and above */
-    bool takes_value;
-};
-
-#define OPTION_LONG_ONLY 256
-
-/* `value` is NULL for an option that takes none. */
-typedef bool option_handler(void *context, const struct option *option, const char *value,
-                            struct problem *problem);
-
-/* argv[0] is the command. Returns the index of the first word that is no option, or -1. */
-int options_parse(int argc, char **argv, const struct option *table, option_handler *handle,
-                  void *context, struct problem *problem);
-
-/* For handlers: `value` as a count from `least` to `most`. */
-bool option_count(const struct option *option, const char *value, uint64_t least, uint64_t most,
-                  uint64_t *count, struct problem *problem);
+/* Fills in `options`, the structure that the table describes, and takes scratch memory for each
+ * list that has no room yet. argv[0] is the command. Returns the first operand's index, or -1. */
+int options_parse(const struct usage *usage, int argc, char **argv, void *options,
+                  struct problem *problem);
 
 #endif

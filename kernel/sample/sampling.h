@@ -30,6 +30,7 @@ struct sampling {
     enum pmu_result result; /* of the latest run */
 
     /* The caller's. */
+    uint64_t period, hertz;
     struct sample *buffer;
     uint64_t buffer_size;
     bool by_vector; /* rather than by NMI */

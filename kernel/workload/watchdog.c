@@ -3,20 +3,8 @@
 #include "arch/alarm.h"
 #include "arch/guard.h"
 #include "kernel/log/log.h"
-#include "kernel/request/limits.h"
-#include "lib/number.h"
 
 static const struct guard *watched;
-
-bool watchdog_parse_limit(const char *value, uint64_t *microseconds, struct problem *problem)
-{
-    const char *end = scan_millionths(value, microseconds);
-
-    if (end && !*end && *microseconds && *microseconds <= MAX_LIMIT_SECONDS * UINT64_C(1000000))
-        return true;
-    return problem_set(problem, "--limit takes seconds, more than 0 and at most %'d, not '%.60s'",
-                       MAX_LIMIT_SECONDS, value);
-}
 
 uint64_t watchdog_prepare(uint64_t microseconds)
 {

@@ -2,11 +2,7 @@
 #ifndef KERNEL_WORKLOAD_WATCHDOG_H
 #define KERNEL_WORKLOAD_WATCHDOG_H
 
-#include "arch/traps.h"
-#include "kernel/request/options.h"
-
-/* Reads the value of --limit: seconds, with a fraction if wanted. */
-bool watchdog_parse_limit(const char *value, uint64_t *microseconds, struct problem *problem);
+#include "lib/base.h"
 
 /* Call on the CPU that will run the code. Returns the limit to use: 0, with a note, where the
  * machine cannot keep one. */

@@ -9,28 +9,35 @@
 #include "kernel/request/words.h"
 #include "lib/number.h"
 
-static bool try_value(void *unused, const struct option *option, const char *value,
-                      struct problem *problem)
+struct fuzzed_options {
+    struct word_list texts;
+    uint64_t count;
+    unsigned choice;
+    bool flag;
+};
+
+#define OPTIONS struct fuzzed_options
+USAGE(fuzzed, NO_WORKLOAD, "", "", "", OPTION("-C", "--cpu", "CPUS", TEXTS(texts), ""),
+      OPTION("", "--expect", "TEST", TEXTS(texts), ""), OPTION("-j", "--json", "", FLAG(flag), ""),
+      OPTION("-r", "--repeat", "N", COUNT(count, 1, 1000), ""),
+      OPTION("", "--pmi", "KIND", CHOICE(choice, "nmi", "vector"), ""));
+
+static void try_value(const char *value, struct problem *problem)
 {
     struct expectation expectation;
     struct cpu_set cpus = {0};
     uint64_t number = 0;
 
-    (void)unused;
-    if (!value)
-        return true;
-    option_count(option, value, 1, 1000, &number, problem);
+    parse_count(value, &number);
     parse_size(value, &number);
     cpu_set_parse(&cpus, value, MAX_CPUS, problem);
     if (expectation_parse(value, &expectation, problem))
         expectation_holds(&expectation, number);
-    return true;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct option options[] = {
-        {"cpu", 'C', true}, {"json", 'j', false}, {"expect", OPTION_LONG_ONLY, true}, {0}};
+    static const char *texts[MAX_WORDS];
     static struct words words;
     char *text = strndup((const char *)data, size);
     struct word_reader reader = {.next = text, .line = 1};
@@ -39,12 +46,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     words.storage = malloc(strlen(text) + 1);
     for (enum words_result result; (result = words_next(&reader, &words, &problem)) != WORDS_END;) {
         struct settings scratch = {0};
+        struct fuzzed_options options = {.texts.words = texts};
 
         if (result != WORDS_COMMAND)
             continue;
         if (is_setting(words.word[0]))
             settings_apply(&scratch, words.word[0], &problem);
-        options_parse(words.count, words.word, options, try_value, NULL, &problem);
+        options_parse(&fuzzed_usage, words.count, words.word, &options, &problem);
+        for (size_t i = 0; i < options.texts.count; i++)
+            try_value(texts[i], &problem);
     }
     free(words.storage);
     free(text);

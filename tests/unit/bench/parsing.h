@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "kernel/bench/options.h"
+#include "kernel/commands/bench_options.h"
 #include "lib/format.h"
 
 #define MOST_WORDS 64

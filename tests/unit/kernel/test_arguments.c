@@ -9,29 +9,43 @@
 
 static struct problem problem;
 
-static bool write_down(void *context, const struct option *option, const char *value,
-                       __attribute__((unused)) struct problem *unused)
-{
-    return format_append(context, 128, "%s=%s ", option->name, value ? value : "");
-}
+struct sample_options {
+    struct word_list repeats;
+    bool json, all;
+};
+
+#define OPTIONS struct sample_options
+USAGE(stat, NO_WORKLOAD, "", "", "", OPTION("-r", "--repeat", "N", TEXTS(repeats), "repeat"),
+      OPTION("-j", "--json", "", FLAG(json), "json"), OPTION("-a", "--all", "", FLAG(all), "all"),
+      OPTION("", "--replay", "", FLAG(all), "replay"));
 
 /* The options that were seen and the first word left, or the error. */
 static const char *parse(const char *line)
 {
-    static const struct option table[] = {
-        {"repeat", 'r', true}, {"json", 'j', false}, {"all", 'a', false}, {0}};
     static char text[128], seen[128];
+    const char *repeats[16];
+    struct sample_options options = {.repeats.words = repeats};
     char *argv[16] = {"stat"};
     int argc = 1;
 
-    *seen = '\0';
     for (char *word = strtok(format(text, sizeof(text), "%s", line), " "); word;
          word = strtok(NULL, " "))
         argv[argc++] = word;
-    int first = options_parse(argc, argv, table, write_down, seen, &problem);
+    int first = options_parse(&stat_usage, argc, argv, &options, &problem);
 
-    return first < 0 ? problem.text
-                     : format_append(seen, 128, "%s", first < argc ? argv[first] : "");
+    if (first < 0)
+        return problem.text;
+    format(seen, sizeof(seen), "%s%s", options.json ? "json= " : "", options.all ? "all= " : "");
+    for (size_t i = 0; i < options.repeats.count; i++)
+        format_append(seen, sizeof(seen), "repeat=%s ", repeats[i]);
+    return format_append(seen, sizeof(seen), "%s", first < argc ? argv[first] : "");
+}
+
+TEST(a_name_may_be_cut_short_and_in_any_letter_case)
+{
+    assert_string_equal(parse("--J --repe 3 --REPEAT=4 --a"), "json= all= repeat=3 repeat=4 ");
+    assert_string_equal(parse("--rep 3"),
+                        "option '--rep' is ambiguous: it starts --repeat, --replay");
 }
 
 TEST(options_come_in_perfs_forms)
@@ -113,6 +127,7 @@ TEST(cpu_lists_have_ranges)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_name_may_be_cut_short_and_in_any_letter_case),
         cmocka_unit_test(options_come_in_perfs_forms),
         cmocka_unit_test(bad_options_are_explained),
         cmocka_unit_test(expectations_compare_as_c_does),

@@ -1,0 +1,11 @@
+#ifndef KERNEL_COMMANDS_BENCH_OPTIONS_H
+#define KERNEL_COMMANDS_BENCH_OPTIONS_H
+
+#include "kernel/bench/options.h"
+#include "kernel/request/options.h"
+
+/* argv[0] is the command. `options` starts out zeroed. */
+bool bench_options_parse(int argc, char **argv, struct bench_options *options,
+                         struct problem *problem);
+
+#endif
