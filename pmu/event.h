@@ -65,7 +65,7 @@ enum pmu_status {
     PMU_COUNTED,
     PMU_SUBSTITUTE,    /* something close is counted; the note says what */
     PMU_NOT_SUPPORTED, /* this CPU has no such event; the note says why */
-    PMU_NOT_COUNTED,   /* only in a placement: there was no counter for it */
+    PMU_NOT_COUNTED,   /* only in a placement: it had no counter, or no valid reading */
 };
 
 struct pmu_event {

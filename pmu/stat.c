@@ -12,7 +12,7 @@ typedef void work_function(void *context);
 
 static bool in_current_pass(const struct pmu_stat *stat, size_t event)
 {
-    return pmu_is_placed(&stat->placement[event]) && stat->placement[event].pass == stat->pass;
+    return pmu_is_placed(&stat->planned[event]) && stat->planned[event].pass == stat->pass;
 }
 
 /* Start and end are never inlined, so that the empty runs take the same path as the caller's. */
@@ -20,29 +20,32 @@ __attribute__((noinline)) enum pmu_result pmu_stat_start(struct pmu_stat *stat)
 {
     if (stat->state != PMU_STAT_READY && stat->state != PMU_STAT_DONE)
         return PMU_ERROR_ARGUMENT;
-    enum pmu_result result = pmu_program(stat->pmu, &stat->passes[stat->pass]);
+    const struct pmu_pass *pass = &stat->passes[stat->pass];
+    enum pmu_result result = pmu_program(stat->pmu, pass);
     if (result != PMU_OK)
         return result;
     stat->state = PMU_STAT_RUNNING;
-    pmu_start(stat->pmu, &stat->passes[stat->pass], &stat->window);
+    pmu_start(stat->pmu, pass, &stat->window);
     return PMU_OK;
 }
 
 __attribute__((noinline)) enum pmu_result pmu_stat_end(struct pmu_stat *stat)
 {
-    const struct pmu_pass *pass = &stat->passes[stat->pass];
-    struct pmu_counts counts;
-
     if (stat->state != PMU_STAT_RUNNING)
         return PMU_ERROR_ARGUMENT;
+    const struct pmu_pass *pass = &stat->passes[stat->pass];
     pmu_stop(stat->pmu, pass, &stat->window);
-    enum pmu_result result = pmu_read(stat->pmu, pass, &stat->window, &counts);
+    enum pmu_result result = pmu_read(stat->pmu, pass, &stat->window, &stat->counts);
     stat->state = result == PMU_OK ? PMU_STAT_DONE : PMU_STAT_READY;
-    for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++) {
+    for (size_t i = 0; i < PMU_DEFAULT_EVENTS && result == PMU_OK; i++) {
+        struct pmu_placement *placement = &stat->placement[i];
+
         if (!in_current_pass(stat, i))
             continue;
-        uint64_t raw = counts.value[stat->placement[i].slot];
-        stat->value[i] = raw > stat->overhead[i] ? raw - stat->overhead[i] : 0;
+        pmu_copy(placement, &stat->planned[i], sizeof *placement);
+        pmu_apply_judgement(placement, pmu_judge_reading(&stat->counts, placement->slot));
+        uint64_t raw = pmu_is_placed(placement) ? stat->counts.value[placement->slot] : 0;
+        stat->value[i] = pmu_less_overhead(raw, stat->overhead[i]);
     }
     return result;
 }
@@ -70,60 +73,69 @@ static enum pmu_result run_empty(struct pmu_stat *stat)
     return result != PMU_OK ? result : ended;
 }
 
+/* An event that has no valid empty run is taken out of the plan, with the reason. */
 static enum pmu_result measure_overhead(struct pmu_stat *stat, bool with_call)
 {
-    uint64_t least[PMU_DEFAULT_EVENTS];
+    uint32_t measured = 0;
 
-    for (unsigned run = 0; run < EMPTY_RUNS; run++) {
+    for (unsigned run = 1; run <= EMPTY_RUNS; run++) {
         enum pmu_result result = with_call ? run_work(stat, do_nothing, NULL) : run_empty(stat);
         if (result != PMU_OK)
             return result;
-        for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++)
-            if (run == 0 || stat->value[i] < least[i])
-                least[i] = stat->value[i];
+        for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++) {
+            if (!in_current_pass(stat, i))
+                continue;
+            unsigned slot = stat->planned[i].slot;
+            enum pmu_reading_status status = pmu_judge_reading(&stat->counts, slot);
+            bool first = !(measured & 1u << i);
+
+            if (status == PMU_READING_VALID) {
+                if (first || stat->counts.value[slot] < stat->overhead[i])
+                    stat->overhead[i] = stat->counts.value[slot];
+                measured |= 1u << i;
+            } else if (first && run == EMPTY_RUNS) {
+                pmu_apply_judgement(&stat->planned[i], status);
+            }
+        }
     }
-    for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++)
-        if (in_current_pass(stat, i))
-            stat->overhead[i] = least[i];
     return PMU_OK;
 }
 
-static enum pmu_result plan(struct pmu_stat *stat, struct pmu *pmu, size_t capacity)
+/* Plans the events, and measures the overhead of each pass. */
+static enum pmu_result prepare(struct pmu_stat *stat, struct pmu *pmu, bool with_call)
 {
     struct pmu_event events[PMU_DEFAULT_EVENTS];
+    enum pmu_result result = PMU_OK;
 
     pmu_zero(stat, sizeof *stat);
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
     for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++)
         pmu_event_generic(&pmu->caps, (enum pmu_generic)i, PMU_RING_ALL, &events[i]);
-    stat->pass_count =
-        pmu_plan(&pmu->caps, events, PMU_DEFAULT_EVENTS, stat->placement, stat->passes, capacity);
+    stat->pass_count = pmu_plan(&pmu->caps, events, PMU_DEFAULT_EVENTS, stat->planned, stat->passes,
+                                with_call ? PMU_DEFAULT_EVENTS : 1);
     stat->pmu = pmu;
     stat->state = PMU_STAT_READY;
-    return PMU_OK;
+    for (; stat->pass < stat->pass_count && result == PMU_OK; stat->pass++)
+        result = measure_overhead(stat, with_call);
+    stat->pass = 0;
+    pmu_copy(stat->placement, stat->planned, sizeof stat->placement);
+    stat->state = result == PMU_OK ? PMU_STAT_READY : PMU_STAT_EMPTY;
+    return result;
 }
 
 enum pmu_result pmu_stat_create(struct pmu_stat *stat, struct pmu *pmu)
 {
-    enum pmu_result result = plan(stat, pmu, 1);
-    if (result == PMU_OK)
-        result = measure_overhead(stat, false);
-    stat->state = result == PMU_OK ? PMU_STAT_READY : PMU_STAT_EMPTY;
-    return result;
+    return prepare(stat, pmu, false);
 }
 
 enum pmu_result pmu_stat_run(struct pmu_stat *stat, struct pmu *pmu, void (*work)(void *context),
                              void *context)
 {
-    enum pmu_result result = plan(stat, pmu, PMU_DEFAULT_EVENTS);
+    enum pmu_result result = prepare(stat, pmu, true);
 
-    for (size_t pass = 0; pass < stat->pass_count && result == PMU_OK; pass++) {
-        stat->pass = pass;
-        result = measure_overhead(stat, true);
-        if (result == PMU_OK)
-            result = run_work(stat, work, context);
-    }
+    for (; stat->pass < stat->pass_count && result == PMU_OK; stat->pass++)
+        result = run_work(stat, work, context);
     stat->state = result == PMU_OK ? PMU_STAT_FINAL : PMU_STAT_EMPTY;
     return result;
 }

@@ -9,6 +9,9 @@
  *
  * which runs the work once for each pass. A stat holds no counter except between start and end,
  * so there is nothing to release, after a failure or otherwise.
+ *
+ * An event whose reading pmu_judge_reading() refuses is PMU_NOT_COUNTED, with the value 0 and the
+ * reason as its note, until the next end. One with no valid empty run is never counted.
  */
 #ifndef PMU_STAT_H
 #define PMU_STAT_H
@@ -33,8 +36,10 @@ struct pmu_stat {
     struct pmu *pmu;
     enum pmu_stat_state state;
     size_t pass;
+    struct pmu_placement planned[PMU_DEFAULT_EVENTS]; /* `placement` before a run is judged */
     struct pmu_pass passes[PMU_DEFAULT_EVENTS];
     struct pmu_window window;
+    struct pmu_counts counts; /* of the latest run */
 };
 
 /* Plans the events and measures the cost of a start and an end. It can be started many times. */

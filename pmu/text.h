@@ -10,7 +10,12 @@ struct pmu_text {
     size_t size, length;
 };
 
-struct pmu_text pmu_text_begin(char *buffer, size_t size);
+PMU_INLINE struct pmu_text pmu_text_begin(char *buffer, size_t size)
+{
+    buffer[0] = '\0';
+    return (struct pmu_text){buffer, size, 0};
+}
+
 void pmu_text_add(struct pmu_text *text, const char *string);
 
 /* Adds a string, with spaces before it to fill `columns`. */

@@ -151,7 +151,7 @@ bool pmu_gate_for(const struct pmu *pmu, const struct pmu_pass *pass, struct pmu
     return has_global_control(pmu) && !(pass->slots & PMU_CLOCK_SLOTS);
 }
 
-static void judge_counts(struct pmu *pmu, uint32_t slots, struct pmu_counts *counts)
+static void mark_invalid_counts(struct pmu *pmu, uint32_t slots, struct pmu_counts *counts)
 {
     uint64_t most = (counts->value[PMU_SLOT_TSC] + CLOCK_MARGIN) << FASTEST_RATE_SHIFT;
     uint32_t could_wrap = 0;
@@ -192,7 +192,29 @@ enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
         counts->value[PMU_SLOT_TSC] = window->after.tsc - window->before.tsc;
         if (pass->slots & PMU_SLOT_BIT(PMU_SLOT_MPERF))
             counts->value[PMU_SLOT_MPERF] = window->after.mperf - window->before.mperf;
-        judge_counts(pmu, pass->slots, counts);
+        mark_invalid_counts(pmu, pass->slots, counts);
     }
     return PMU_OK;
+}
+
+enum pmu_reading_status pmu_judge_reading(const struct pmu_counts *counts, unsigned slot)
+{
+    if (counts->impossible & PMU_SLOT_BIT(slot))
+        return PMU_READING_IMPOSSIBLE;
+    return counts->wrapped & PMU_SLOT_BIT(slot) ? PMU_READING_WRAPPED : PMU_READING_VALID;
+}
+
+void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_status status)
+{
+    if (status == PMU_READING_VALID)
+        return;
+    placement->status = PMU_NOT_COUNTED;
+    placement->note = status == PMU_READING_WRAPPED
+                          ? "the count outgrew the counter's width: measure a shorter run"
+                          : "the counter moved further than any CPU could in that time";
+}
+
+uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
+{
+    return raw > overhead ? raw - overhead : 0;
 }

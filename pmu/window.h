@@ -62,6 +62,25 @@ void pmu_stop(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *w
 enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
                          const struct pmu_window *window, struct pmu_counts *counts);
 
+/* Worse ones are greater, so the greatest of several runs is the verdict on them all. */
+enum pmu_reading_status {
+    PMU_READING_VALID,
+    PMU_READING_WRAPPED,    /* the count outgrew the counter's width */
+    PMU_READING_IMPOSSIBLE, /* the counter moved further than any CPU could in that time */
+};
+
+/*
+ * Whether one slot of pmu_read()'s result may be used, as a count or as an overhead. Readings
+ * after the inline pair are always valid, as there is no elapsed time to judge them by.
+ */
+enum pmu_reading_status pmu_judge_reading(const struct pmu_counts *counts, unsigned slot);
+
+/* Unless `status` is valid, makes the event PMU_NOT_COUNTED with the reason as its note. */
+void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_status status);
+
+/* A reading less the cost of an empty window, and at least 0. */
+uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead);
+
 /* Stops every counter but firmware's. Safe at any time, as after a fault between START and STOP. */
 void pmu_disable(struct pmu *pmu);
 
