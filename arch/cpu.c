@@ -8,6 +8,7 @@
 #define DESCRIPTOR_KERNEL_DATA UINT64_C(0x00cf93000000ffff)
 #define DESCRIPTOR_USER_DATA   UINT64_C(0x00cff3000000ffff)
 #define DESCRIPTOR_USER_CODE   UINT64_C(0x00affb000000ffff)
+#define DESCRIPTOR_BYTE_LIMIT  UINT64_C(0x0000910000000000)
 #define DESCRIPTOR_TSS         UINT64_C(0x0000890000000000)
 
 #define CPUID_XSAVE      BIT(26)
@@ -36,6 +37,7 @@ static void load_descriptors(struct cpu *cpu)
     cpu->gdt[SELECTOR_TSS / 8] =
         DESCRIPTOR_TSS | (sizeof(cpu->tss) - 1) | (tss & 0xffffff) << 16 | (tss >> 24) << 56;
     cpu->gdt[SELECTOR_TSS / 8 + 1] = tss >> 32;
+    cpu->gdt[SELECTOR_CPU_INDEX / 8] = DESCRIPTOR_BYTE_LIMIT | cpu->index;
 
     __asm__ volatile("lgdt %0" : : "m"(gdt) : "memory");
     load_segments();

@@ -13,6 +13,9 @@
 #define SELECTOR_USER_CODE   0x23
 #define SELECTOR_TSS         0x28
 
+/* Its limit is the CPU's index, which LSL reads with no stack and no other register. */
+#define SELECTOR_CPU_INDEX 0x38
+
 /* Every gate switches stacks: a workload has a red zone, and may have wrecked RSP. */
 enum interrupt_stack {
     STACK_EXCEPTION,
@@ -37,7 +40,7 @@ struct PACKED task_state {
 };
 
 struct cpu {
-    uint64_t gdt[7]; /* first, so that SGDT finds the structure whatever a workload did to GS */
+    uint64_t gdt[8]; /* first, so that SGDT finds the structure whatever a workload did to GS */
     struct task_state tss;
     unsigned index; /* dense; 0 booted the machine */
     uint32_t apic_id;

@@ -24,6 +24,8 @@
 
 #define CPUID_NO_EXECUTE BIT(20)
 #define DEVICE_BASE      UINT64_C(0xffffc00000000000)
+#define STACKS_BASE      UINT64_C(0xffffff8000000000)
+#define IMAGE_BASE       UINT64_C(0xffffffff80000000)
 #define LARGEST_DEVICE   (4 * GIB)
 
 enum level {
@@ -35,7 +37,7 @@ enum level {
 
 static uint64_t *pml4;
 static uint64_t root_physical, no_execute;
-static uint64_t next_device = DEVICE_BASE;
+static uint64_t next_device = DEVICE_BASE, next_stack = STACKS_BASE, next_code = GENERATED_BASE;
 
 static uint64_t span_of(enum level level)
 {
@@ -64,7 +66,8 @@ static uint64_t *find_entry(uint64_t address, enum level *level)
 
 static uint64_t *make_entry(uint64_t address, enum level wanted)
 {
-    bool scratch = address < LOWER_HALF_END || address >= GENERATED_BASE;
+    bool scratch = address < LOWER_HALF_END || (address >= STACKS_BASE && address < IMAGE_BASE) ||
+                   address >= GENERATED_BASE;
     uint64_t *entry = entry_in(pml4, address, LEVEL_PML4);
 
     for (enum level level = LEVEL_PML4; level > wanted;) {
@@ -125,6 +128,24 @@ void *paging_map_new(uint64_t address, uint64_t size, unsigned flags)
     return memory && paging_map(address, direct_map_physical(memory), size, flags) ? memory : NULL;
 }
 
+static uint64_t map_next(uint64_t *next, uint64_t gap, uint64_t size, unsigned flags)
+{
+    uint64_t address = *next + gap;
+
+    *next = address + align_up(size, PAGE_SIZE);
+    return paging_map_new(address, size, flags) ? address : 0;
+}
+
+uint64_t paging_map_stack(uint64_t size)
+{
+    return map_next(&next_stack, STACK_GAP, size, MAP_WRITE);
+}
+
+uint64_t paging_map_code(uint64_t size)
+{
+    return map_next(&next_code, 0, size, MAP_WRITE | MAP_EXECUTE);
+}
+
 void *paging_map_physical(uint64_t physical, uint64_t size, unsigned flags)
 {
     uint64_t offset = physical % PAGE_SIZE, address = next_device;
@@ -153,7 +174,10 @@ void paging_clear_scratch(void)
     uint64_t *top_pdpt = table_at(*entry_in(pml4, GENERATED_BASE, LEVEL_PML4));
 
     memset(pml4, 0, PAGE_SIZE / 2);
+    memset(top_pdpt, 0, (IMAGE_BASE - STACKS_BASE) / GIB * sizeof(*top_pdpt));
     *entry_in(top_pdpt, GENERATED_BASE, LEVEL_PDPT) = 0;
+    next_stack = STACKS_BASE;
+    next_code = GENERATED_BASE;
     write_cr3(root_physical);
 }
 

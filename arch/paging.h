@@ -4,8 +4,9 @@
  *   0x0000000000000000  the workload's; empty between commands
  *   0xffff800000000000  the direct map of free RAM
  *   0xffffc00000000000  devices, firmware tables and boot modules, mapped on request
+ *   0xffffff8000000000  workloads' stacks; empty between commands
  *   0xffffffff80000000  the image
- *   0xffffffffc0000000  generated code and its stack; empty between commands
+ *   0xffffffffc0000000  generated code; empty between commands
  *
  * A direct call reaches both the image and the lowest GiB from the last of these.
  */
@@ -18,6 +19,9 @@
 #define DIRECT_MAP_BASE UINT64_C(0xffff800000000000)
 #define DIRECT_MAP_SIZE BIT(46)
 #define GENERATED_BASE  UINT64_C(0xffffffffc0000000)
+
+/* Left unmapped below each stack, as one frame can reach this far. */
+#define STACK_GAP (64 * MIB)
 
 /* Without any of these, a mapping is cached, read-only and for ring 0. */
 enum map_flags {
@@ -52,13 +56,17 @@ void paging_enter(void);
 void *paging_map_physical(uint64_t physical, uint64_t size, unsigned flags);
 
 /*
- * Maps whole pages in the lower half or above GENERATED_BASE, over any earlier mapping. The tables
- * are scratch memory, so call paging_clear_scratch() before releasing that. False: out of memory.
+ * Maps whole pages in the lower half, over any earlier mapping. The tables are scratch memory, so
+ * call paging_clear_scratch() before releasing that. False: out of memory.
  */
 bool paging_map(uint64_t address, uint64_t physical, uint64_t size, unsigned flags);
 
 /* paging_map() of new, zeroed scratch memory. Returns its writable alias in the direct map. */
 void *paging_map_new(uint64_t address, uint64_t size, unsigned flags);
+
+/* paging_map_new() at addresses that nothing else has. They return the lowest, or 0. */
+uint64_t paging_map_stack(uint64_t size);
+uint64_t paging_map_code(uint64_t size);
 
 void paging_unmap(uint64_t address, uint64_t size);
 void paging_clear_scratch(void);

@@ -38,3 +38,13 @@ void sort(void *items, size_t count, size_t size, int (*compare)(const void *, c
         sift_down(items, 0, count, size, compare);
     }
 }
+
+static int ascending(const void *a, const void *b)
+{
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void sort_numbers(uint64_t *numbers, size_t count)
+{
+    sort(numbers, count, sizeof(*numbers), ascending);
+}

@@ -23,7 +23,7 @@ $(BUILD)/kernel/%.c.o: %.c Makefile mk/kernel.mk
 	@mkdir -p $(@D)
 	$(Q)$(KERNEL_CC) $(KERNEL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/kernel/%.asm.o: %.asm $(wildcard arch/*.inc)
+$(BUILD)/kernel/%.asm.o: %.asm $(wildcard arch/*.inc kernel/*/*.inc)
 	@mkdir -p $(@D)
 	$(Q)$(NASM) $< -o $@
 

@@ -23,11 +23,6 @@ static struct stretch stretch_of(enum aggregate aggregate, size_t count)
     }
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint128_t sum_of(const uint64_t *readings, struct stretch stretch)
 {
     uint128_t sum = 0;
@@ -49,8 +44,8 @@ struct summary aggregate_readings(uint64_t *longer, uint64_t *shorter, size_t co
 {
     struct stretch stretch = stretch_of(aggregate, count);
 
-    sort(longer, count, sizeof(*longer), ascending);
-    sort(shorter, count, sizeof(*shorter), ascending);
+    sort_numbers(longer, count);
+    sort_numbers(shorter, count);
     return (struct summary){
         .value = difference(sum_of(longer, stretch), sum_of(shorter, stretch),
                             (uint128_t)copies * stretch.count),

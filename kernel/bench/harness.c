@@ -2,6 +2,7 @@
 
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
+#include "kernel/request/files.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 
@@ -13,8 +14,8 @@
 #define CODE_ALIGNMENT 64
 #define DRAINING_NOPS  128
 
-/* All that is generated besides the user's code and the -alignment_offset. */
-#define OWN_CODE_SIZE (WINDOW_FRAME_SIZE + PAGE_SIZE)
+/* All that is generated besides the window's own code, the user's and the -alignment_offset. */
+#define OWN_CODE_SIZE PAGE_SIZE
 
 /* Register numbers as they are encoded. */
 enum reg {
@@ -72,13 +73,12 @@ static uint64_t copies_in(const struct bench_options *options, bool longer)
     return options->unroll_count * (longer + !options->basic_mode);
 }
 
-static bool map_memory(struct harness *harness, uint64_t code_size)
+static bool map_memory(void)
 {
     for (size_t i = 0; i < COUNT_OF(area_registers); i++)
         if (!paging_map_new(area_start(i), AREA_SIZE, MAP_WRITE))
             return false;
-    return paging_map_new(SPILL_PAGE, PAGE_SIZE, MAP_WRITE) && foreign_map_stack() &&
-           window_map(&harness->window, align_up(code_size, PAGE_SIZE));
+    return paging_map_new(SPILL_PAGE, PAGE_SIZE, MAP_WRITE);
 }
 
 enum status harness_open(struct harness *harness, const struct bench_options *options)
@@ -107,9 +107,8 @@ enum status harness_open(struct harness *harness, const struct bench_options *op
                          "unrolled, the code has %'lu bytes, and may have %'lu: lower "
                          "-unroll_count, and raise -loop_count instead",
                          size, HARNESS_LARGEST_CODE);
-    if (!map_memory(harness, size + options->alignment_offset + OWN_CODE_SIZE))
-        return log_out_of_memory("the unrolled code");
-    return STATUS_OK;
+    harness->body_size = size + options->alignment_offset + OWN_CODE_SIZE;
+    return map_memory() ? STATUS_OK : log_out_of_memory("the snippet's memory");
 }
 
 static void emit_byte(struct window *window, uint8_t byte)
@@ -154,9 +153,9 @@ static void emit_spills(struct harness *harness, enum encoding opcode)
                                          MODRM_REGISTER | reg % 8 << 3 | (R9 + i) % 8};
 
         if (!harness->options->no_mem)
-            emit_access(&harness->window, opcode, reg, &spills->registers[i]);
+            emit_access(harness->window, opcode, reg, &spills->registers[i]);
         else if (reg != R8)
-            window_emit(&harness->window, with_register, sizeof(with_register));
+            window_emit(harness->window, with_register, sizeof(with_register));
     }
 }
 
@@ -166,10 +165,10 @@ static void emit_msr_reading(struct harness *harness, const struct msr_reading *
 
     if (!harness->msr)
         return;
-    emit_constant(&harness->window, RCX, *harness->msr);
-    window_emit(&harness->window, rdmsr, sizeof(rdmsr));
-    emit_access(&harness->window, OPCODE_STORE, RAX, &reading->low);
-    emit_access(&harness->window, OPCODE_STORE, RDX, &reading->high);
+    emit_constant(harness->window, RCX, *harness->msr);
+    window_emit(harness->window, rdmsr, sizeof(rdmsr));
+    emit_access(harness->window, OPCODE_STORE, RAX, &reading->low);
+    emit_access(harness->window, OPCODE_STORE, RDX, &reading->high);
 }
 
 uint64_t harness_msr_change(void)
@@ -182,10 +181,10 @@ static void emit_part(struct harness *harness, enum bench_part which, uint64_t c
 {
     struct harness_part *part = &harness->parts[which];
 
-    part->start = (uint64_t)harness->window.next;
+    part->start = (uint64_t)harness->window->next;
     part->copies = copies;
     for (uint64_t copy = 0; part->size && copy < copies; copy++)
-        window_emit(&harness->window, part->code, part->size);
+        window_emit(harness->window, part->code, part->size);
 }
 
 static void emit_loop_end(struct window *window, uint64_t loop_start)
@@ -198,25 +197,25 @@ static void emit_loop_end(struct window *window, uint64_t loop_start)
     window_emit(window, &displacement, sizeof(displacement));
 }
 
-static void begin(struct harness *harness, struct pmu *pmu, const struct pmu_pass *pass)
+static void begin(struct harness *harness, const struct pmu_pass *pass)
 {
     for (unsigned part = 0; part < BENCH_PARTS; part++)
         harness->parts[part].copies = 0;
-    window_begin(&harness->window, pmu, pass);
+    window_begin(harness->window, pass);
 }
 
 void harness_build_one_time_init(struct harness *harness)
 {
-    begin(harness, NULL, NULL);
-    emit_initial_registers(&harness->window);
+    begin(harness, NULL);
+    emit_initial_registers(harness->window);
     emit_part(harness, PART_ONE_TIME_INIT, 1);
-    window_finish(&harness->window);
+    window_finish(harness->window);
 }
 
 /* Everything before the first copy. */
 static void emit_prologue(struct harness *harness, uint64_t loop_count)
 {
-    struct window *window = &harness->window;
+    struct window *window = harness->window;
 
     emit_initial_registers(window);
     emit_part(harness, PART_INIT, 1);
@@ -233,20 +232,19 @@ static void emit_prologue(struct harness *harness, uint64_t loop_count)
         emit_constant(window, R15, loop_count);
 }
 
-void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pass *pass,
-                   bool longer)
+void harness_build(struct harness *harness, const struct pmu_pass *pass, bool longer)
 {
-    struct window *window = &harness->window;
+    struct window *window = harness->window;
     uint64_t copies = copies_in(harness->options, longer);
     uint64_t loop_count = copies ? harness->options->loop_count : 0;
 
     /* A trial gives the prologue's length, so that the padding can go before it, uncounted. */
-    begin(harness, pmu, pass);
+    begin(harness, pass);
     emit_prologue(harness, loop_count);
     uint64_t padding =
         -(uint64_t)window->next % CODE_ALIGNMENT + harness->options->alignment_offset;
 
-    begin(harness, pmu, pass);
+    begin(harness, pass);
     while (padding--)
         emit_byte(window, OPCODE_NOP);
     emit_prologue(harness, loop_count);
@@ -258,7 +256,7 @@ void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pa
     window_finish(window);
 }
 
-enum status harness_report_fault(const struct harness *harness, const struct foreign_call *call)
+enum status harness_log_fault(const struct harness *harness, const struct call *call)
 {
     /* A breakpoint is a trap: RIP is past it, perhaps in the next copy. */
     uint64_t is_past = call->fault.frame.vector == VECTOR_BREAKPOINT;

@@ -11,14 +11,14 @@
 
 #include "kernel/bench/options.h"
 #include "kernel/measure/window.h"
-#include "kernel/workload/workload.h"
 
 #define HARNESS_LARGEST_CODE (256 * MIB)
 
 struct harness {
     const struct bench_options *options;
-    struct window window;
-    const uint32_t *msr; /* the caller's: an MSR to read just outside START and STOP, or NULL */
+    uint64_t body_size;    /* the room that the window needs */
+    struct window *window; /* the caller's, before any code is built */
+    const uint32_t *msr;   /* the caller's: an MSR to read just outside START and STOP, or NULL */
     struct harness_part {
         const uint8_t *code;
         uint64_t size;
@@ -29,17 +29,16 @@ struct harness {
 /* Finds the code files and maps the memory, for the rest of the command. Errors are reported. */
 enum status harness_open(struct harness *harness, const struct bench_options *options);
 
-/* Each of these replaces the code at GENERATED_BASE. The first is for foreign_run()... */
+/* Each of these replaces the window's code. The first is for thread_call()... */
 void harness_build_one_time_init(struct harness *harness);
 
 /* ...and this for window_run(). The `longer` window has -unroll_count more copies. */
-void harness_build(struct harness *harness, struct pmu *pmu, const struct pmu_pass *pass,
-                   bool longer);
+void harness_build(struct harness *harness, const struct pmu_pass *pass, bool longer);
 
 /* How far `harness->msr` moved in the latest run. */
 uint64_t harness_msr_change(void);
 
 /* log_fault(), with the place given as a part of the user's code and an offset into it. */
-enum status harness_report_fault(const struct harness *harness, const struct foreign_call *call);
+enum status harness_log_fault(const struct harness *harness, const struct call *call);
 
 #endif

@@ -2,201 +2,145 @@
 
 #include "kernel/bench/msr_counter.h"
 #include "kernel/log/log.h"
-#include "kernel/log/progress.h"
-#include "kernel/measure/counters.h"
+#include "kernel/measure/runner.h"
 #include "lib/libc.h"
 
-struct runner {
+/* The state of each of the two bodies. */
+struct snippet {
     struct harness *harness;
-    struct pmu *pmu;
-    const struct plan *plan;
-    uint64_t limit_us;
-    struct bench_result *result;
-    struct progress progress;
-    uint64_t *readings; /* [slot][run] of the window that ran last; an MSR's take slot 0 */
-    uint32_t spoilt;    /* slots with a reading that cannot be right */
+    enum bench_window which;
 };
 
-static enum status run_one_time_init(struct runner *runner)
+static void build(void *state, const struct pmu_pass *pass)
 {
-    struct foreign_call call = {.entry = GENERATED_BASE, .limit_us = runner->limit_us};
+    const struct snippet *snippet = state;
+
+    harness_build(snippet->harness, pass, snippet->which == LONGER);
+}
+
+static enum status run_snippet(void *state, struct noise *noise, struct pmu_counts *counts)
+{
+    struct harness *harness = ((const struct snippet *)state)->harness;
+    struct call call = {.limit_us = harness->window->thread->limit_us};
+
+    if (!window_run(harness->window, &call, noise, counts))
+        return harness_log_fault(harness, &call);
+    /* The plan has a line that reads an MSR in the TSC's place. */
+    if (harness->msr)
+        counts->value[PMU_SLOT_TSC] = harness_msr_change();
+    return window_status(harness->window);
+}
+
+static enum status run_one_time_init(struct harness *harness)
+{
+    struct thread *thread = harness->window->thread;
+    struct call call = {(uint64_t)harness->window->code, .limit_us = thread->limit_us};
 
     cpu_reset_vector_state();
-    harness_build_one_time_init(runner->harness);
-    return foreign_run(&call) ? STATUS_OK : harness_report_fault(runner->harness, &call);
+    harness_build_one_time_init(harness);
+    return thread_call(thread, &call) ? STATUS_OK : harness_log_fault(harness, &call);
 }
 
-static enum status run_window(struct runner *runner, struct noise *noise)
+/* `pass` counts within the runner's latest call. */
+static enum status summarise(struct bench_count *count, const struct bench_options *options,
+                             const struct body *bodies, size_t pass)
 {
-    struct window *window = &runner->harness->window;
-    struct foreign_call call = {.limit_us = runner->limit_us};
+    uint64_t runs = options->measurements;
+    uint64_t copies = options->unroll_count * max_u64(options->loop_count, 1);
+    struct memory_mark mark = memory_mark();
+    uint64_t *sorted = SCRATCH_ARRAY(uint64_t, BENCH_WINDOWS * runs);
 
-    noise_begin_run(noise, runner->pmu);
-    bool finished = window_run(window, &call);
+    if (!sorted)
+        return log_out_of_memory("the readings");
+    for (enum bench_window which = SHORTER; which < BENCH_WINDOWS; which++) {
+        const struct series *series =
+            body_series(&bodies[which], pass, REGION_WHOLE, count->placement.slot);
 
-    noise_end_run(noise, runner->pmu);
-    if (!finished)
-        return harness_report_fault(runner->harness, &call);
-    progress_step(&runner->progress);
-    return window->result == PMU_OK ? STATUS_OK : counters_refused(runner->pmu, window->result);
-}
-
-static enum status warm_up(struct runner *runner, uint64_t runs)
-{
-    struct noise ignored = {0};
-    enum status status = STATUS_OK;
-
-    while (runs-- && status == STATUS_OK)
-        status = run_window(runner, &ignored);
-    return status;
-}
-
-/* Between runs this does as little as it can, to leave caches and predictors as they were. */
-static enum status take_readings(struct runner *runner, const struct pmu_pass *pass, bool longer)
-{
-    const struct bench_options *options = runner->harness->options;
-    const struct window *window = &runner->harness->window;
-
-    harness_build(runner->harness, runner->pmu, pass, longer);
-    enum status status = warm_up(runner, options->warm_ups);
-
-    runner->spoilt = 0;
-    for (uint64_t run = 0; run < options->measurements && status == STATUS_OK; run++) {
-        status = run_window(runner, &runner->result->noise);
-        PMU_FOR_EACH_SLOT (slot, window->pass->slots)
-            runner->readings[slot * options->measurements + run] = window->counts.value[slot];
-        if (runner->harness->msr)
-            runner->readings[run] = harness_msr_change();
-        runner->spoilt |= window->counts.impossible | window->counts.wrapped;
+        series_judge(series, &count->placement);
+        count->readings[which] = series->raw;
+        memcpy(sorted + which * runs, series->raw, runs * sizeof(*sorted));
     }
-    return status;
-}
-
-static void keep_readings(const struct runner *runner, size_t pass, bool longer)
-{
-    uint64_t runs = runner->harness->options->measurements;
-
-    for (size_t i = 0; i < runner->result->count; i++) {
-        struct bench_count *count = &runner->result->counts[i];
-        struct pmu_placement *place = &count->placement;
-
-        if (!pmu_is_placed(place) || place->pass != pass)
-            continue;
-        memcpy(count->readings[longer], &runner->readings[place->slot * runs],
-               runs * sizeof(uint64_t));
-        if (runner->spoilt & PMU_SLOT_BIT(place->slot)) {
-            place->status = PMU_NOT_COUNTED;
-            place->note = "the counter wrapped, or moved further than any CPU could in that time";
-        }
-    }
+    count->summary = aggregate_readings(sorted + LONGER * runs, sorted + SHORTER * runs, runs,
+                                        options->aggregate, options->no_normalization ? 1 : copies);
+    memory_release(mark);
+    return STATUS_OK;
 }
 
 /* A pass of its own, with none of the PMU's counters, which the line may be programming itself. */
-static enum status run_msr_pass(struct runner *runner, struct bench_count *count, size_t number)
+static enum status run_msr_line(struct runner *runner, struct body *bodies, struct harness *harness,
+                                struct bench_count *count)
 {
     static const struct pmu_pass no_counters;
     struct msr_counter counter = {0};
     const char *obstacle = msr_counter_open(&counter, count->msr_line);
-    enum status status = STATUS_OK;
 
-    count->placement = (struct pmu_placement){
-        .status = obstacle ? PMU_NOT_SUPPORTED : PMU_COUNTED, .note = obstacle, .pass = number};
-    runner->harness->msr = &count->msr_line->counter_msr;
-    for (unsigned longer = 0; longer < 2 && !obstacle && status == STATUS_OK; longer++) {
-        status = take_readings(runner, &no_counters, longer);
-        memcpy(count->readings[longer], runner->readings,
-               runner->harness->options->measurements * sizeof(uint64_t));
-    }
-    runner->harness->msr = NULL;
+    runner->passes = &no_counters;
+    runner->pass_count = 1;
+    harness->msr = &count->msr_line->counter_msr;
+    enum status status = obstacle ? STATUS_OK : runner_run(runner, bodies, BENCH_WINDOWS);
+
+    harness->msr = NULL;
     msr_counter_close(&counter);
-    return status;
-}
-
-static enum status run_passes(struct runner *runner)
-{
-    const struct plan *plan = runner->plan;
-    enum status status = run_one_time_init(runner);
-
-    if (plan->pass_count && status == STATUS_OK) {
-        harness_build(runner->harness, runner->pmu, &plan->passes[0], true);
-        status = warm_up(runner, runner->harness->options->initial_warm_ups);
-    }
-    for (size_t step = 0; step < 2 * plan->pass_count && status == STATUS_OK; step++) {
-        status = take_readings(runner, &plan->passes[step / 2], step % 2);
-        keep_readings(runner, step / 2, step % 2);
-    }
-    for (size_t i = 0, pass = plan->pass_count; i < plan->count && status == STATUS_OK; i++)
-        if (runner->result->counts[i].msr_line)
-            status = run_msr_pass(runner, &runner->result->counts[i], pass++);
-    return status;
-}
-
-/* `spare` has room for both windows' readings, since those of `count` keep their order. */
-static void summarise(struct bench_count *count, const struct bench_options *options,
-                      uint64_t *spare)
-{
-    uint64_t runs = options->measurements;
-    uint64_t copies = options->unroll_count * max_u64(options->loop_count, 1);
-
-    memcpy(spare, count->readings[false], runs * sizeof(*spare));
-    memcpy(spare + runs, count->readings[true], runs * sizeof(*spare));
-    count->summary = aggregate_readings(spare + runs, spare, runs, options->aggregate,
-                                        options->no_normalization ? 1 : copies);
+    count->placement.status = obstacle ? PMU_NOT_SUPPORTED : PMU_COUNTED;
+    count->placement.note = obstacle;
+    if (status != STATUS_OK || obstacle)
+        return status;
+    return summarise(count, harness->options, bodies, 0);
 }
 
 static bool create_counts(struct bench_result *result, const struct bench_events *events,
                           const struct plan *plan)
 {
-    uint64_t runs = result->options->measurements;
-    uint64_t *readings = SCRATCH_ARRAY(uint64_t, 2 * runs * plan->count);
+    size_t next_pass = plan->pass_count;
 
-    result->counts = SCRATCH_ARRAY(struct bench_count, plan->count);
-    if (!readings || !result->counts)
-        return false;
     result->count = plan->count;
-    for (size_t i = 0; i < plan->count; i++, readings += 2 * runs)
-        result->counts[i] = (struct bench_count){
+    result->counts = SCRATCH_ARRAY(struct bench_count, plan->count);
+    for (size_t i = 0; result->counts && i < plan->count; i++) {
+        struct bench_count *count = &result->counts[i];
+
+        *count = (struct bench_count){
             .name = plan->names[i],
             .label = bench_event_label(result->options, plan, i),
             .generic = plan->events[i].generic,
             .msr_line = bench_event_msr_line(events, plan, i),
             .placement = plan->placements[i],
-            .readings = {readings, readings + runs},
         };
-    return true;
+        if (count->msr_line)
+            count->placement = (struct pmu_placement){.pass = next_pass++, .slot = PMU_SLOT_TSC};
+    }
+    return result->counts;
 }
 
-static uint64_t runs_in_all(const struct bench_result *result, const struct plan *plan)
+enum status bench_run(struct context *context, struct harness *harness,
+                      const struct bench_events *events, struct bench_result *result)
 {
-    const struct bench_options *options = result->options;
-    uint64_t passes = plan->pass_count;
+    const struct bench_options *options = result->options = harness->options;
+    const struct plan *plan = &context->plan;
+    struct snippet shorter = {harness, SHORTER}, longer = {harness, LONGER};
+    struct body bodies[BENCH_WINDOWS] = {{build, run_snippet, &shorter, .regions = 1},
+                                         {build, run_snippet, &longer, .regions = 1}};
+    struct runner initial = {plan->passes, min_u64(plan->pass_count, 1),
+                             .warm_ups = options->initial_warm_ups};
+    struct runner runner = {plan->passes, plan->pass_count, .warm_ups = options->warm_ups,
+                            .repeats = options->measurements};
 
-    for (size_t i = 0; i < result->count; i++)
-        passes += result->counts[i].msr_line != NULL;
-    return options->initial_warm_ups + 2 * passes * (options->warm_ups + options->measurements);
-}
+    if (!create_counts(result, events, plan))
+        return log_out_of_memory("the counts");
+    struct bench_count *first = result->counts, *end = first + result->count;
 
-enum status bench_run(struct harness *harness, struct pmu *pmu, const struct bench_events *events,
-                      const struct plan *plan, uint64_t limit_us, struct bench_result *result)
-{
-    const struct bench_options *options = harness->options;
-    struct runner runner = {
-        .harness = harness,
-        .pmu = pmu,
-        .plan = plan,
-        .limit_us = limit_us,
-        .result = result,
-        .readings = SCRATCH_ARRAY(uint64_t, options->measurements * PMU_SLOTS),
-    };
+    harness->window = &context->window;
+    enum status status = run_one_time_init(harness);
 
-    result->options = options;
-    if (!runner.readings || !create_counts(result, events, plan))
-        return log_out_of_memory("the readings");
-    runner.progress = progress_begin(runs_in_all(result, plan));
-    enum status status = run_passes(&runner);
-
-    for (size_t i = 0; i < result->count && status == STATUS_OK; i++)
-        if (pmu_is_placed(&result->counts[i].placement))
-            summarise(&result->counts[i], options, runner.readings);
+    if (status == STATUS_OK)
+        status = runner_run(&initial, &bodies[LONGER], 1);
+    if (status == STATUS_OK)
+        status = runner_run(&runner, bodies, BENCH_WINDOWS);
+    for (struct bench_count *count = first; count < end && status == STATUS_OK; count++)
+        if (!count->msr_line && pmu_is_placed(&count->placement))
+            status = summarise(count, options, bodies, count->placement.pass);
+    for (struct bench_count *count = first; count < end && status == STATUS_OK; count++)
+        if (count->msr_line)
+            status = run_msr_line(&runner, bodies, harness, count);
+    result->noise = runner.noise;
     return status;
 }

@@ -4,15 +4,20 @@
 
 #include "kernel/bench/events.h"
 #include "kernel/bench/harness.h"
-#include "kernel/measure/noise.h"
-#include "kernel/measure/plan.h"
+#include "kernel/measure/context.h"
+
+enum bench_window {
+    SHORTER,
+    LONGER,
+    BENCH_WINDOWS,
+};
 
 struct bench_count {
     const char *name, *label; /* in the record, and in the text */
     enum pmu_generic generic;
-    const struct config_line *msr_line; /* NULL for a counter of the PMU */
-    struct pmu_placement placement;     /* without a place, the rest is zero */
-    uint64_t *readings[2]; /* of the shorter and the longer window, in the order taken */
+    const struct config_line *msr_line;      /* NULL for a counter of the PMU */
+    struct pmu_placement placement;          /* without a place, the rest is zero */
+    const uint64_t *readings[BENCH_WINDOWS]; /* in the order taken */
     struct summary summary;
 };
 
@@ -23,8 +28,8 @@ struct bench_result {
     struct noise noise;
 };
 
-/* `result` starts out zeroed, and `limit_us` applies to each run. Errors are reported. */
-enum status bench_run(struct harness *harness, struct pmu *pmu, const struct bench_events *events,
-                      const struct plan *plan, uint64_t limit_us, struct bench_result *result);
+/* The plan has its passes, and `result` starts out zeroed. Errors are reported. */
+enum status bench_run(struct context *context, struct harness *harness,
+                      const struct bench_events *events, struct bench_result *result);
 
 #endif

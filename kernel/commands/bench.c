@@ -13,15 +13,15 @@ struct bench_command {
     struct bench_result result;
 };
 
-static enum status bench_on_cpu(void *context, struct pmu *pmu, struct plan *plan)
+static enum status bench_on_cpu(void *command, struct context *context)
 {
-    struct bench_command *bench = context;
-    enum status status = bench_events_append(&bench->events, &pmu->caps, plan);
+    struct bench_command *bench = command;
+    const struct pmu_caps *caps = &context->pmu.caps;
+    enum status status = bench_events_append(&bench->events, caps, &context->plan);
 
-    if (status != STATUS_OK || (status = plan_passes(plan, &pmu->caps)) != STATUS_OK)
+    if (status != STATUS_OK || (status = plan_passes(&context->plan, caps)) != STATUS_OK)
         return status;
-    return bench_run(&bench->harness, pmu, &bench->events, plan, bench->job.workload.limit_us,
-                     &bench->result);
+    return bench_run(context, &bench->harness, &bench->events, &bench->result);
 }
 
 static enum status run_bench(int argc, char **argv)
@@ -43,6 +43,7 @@ static enum status run_bench(int argc, char **argv)
     if (status != STATUS_OK || (status = harness_open(&bench.harness, &bench.options)) != STATUS_OK)
         return status;
     bench.job.event_lists = bench.events.lists;
+    bench.job.body_size = bench.harness.body_size;
     status = job_run(&bench.job, bench_on_cpu, &bench);
     if (status == STATUS_OK)
         report_bench(&bench.result);

@@ -29,7 +29,7 @@ enum status job_open(struct job *job)
     job->per_cpu = job->all_cpus || job->cpu_lists.count;
     if (job->all_cpus)
         cpu_set_add_online(&job->cpus);
-    return STATUS_OK;
+    return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
 }
 
 enum status job_load(struct job *job, int argc, char **argv)
@@ -51,33 +51,40 @@ enum status job_load(struct job *job, int argc, char **argv)
 struct visit {
     struct job *job;
     job_step *step;
-    void *context;
+    void *command;
     enum status status;
 };
+
+static enum status open_context(struct context *context, const struct job *job)
+{
+    enum status status = plan_parse(&context->plan, &context->pmu.caps, job->event_lists.words,
+                                    job->event_lists.count, job_default_rings(job));
+
+    if (status != STATUS_OK || (status = counters_require(&context->pmu)) != STATUS_OK)
+        return status;
+    context->thread.stack = job->stack;
+    context->thread.limit_us = watchdog_prepare(job->limit_us);
+    if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
+        return log_out_of_memory(job->body_size ? "the unrolled code" : "the measuring window");
+    return STATUS_OK;
+}
 
 static void visit_cpu(void *argument)
 {
     struct visit *visit = argument;
-    struct job *job = visit->job;
-    struct pmu pmu;
-    struct plan plan;
+    struct context context = {.cpu = cpu_current()->index};
 
-    counters_open(&pmu, job->take_counters);
-    report_pmu_if_new(&pmu);
-    visit->status = plan_parse(&plan, &pmu.caps, job->event_lists.words, job->event_lists.count,
-                               job_default_rings(job));
+    counters_open(&context.pmu, visit->job->take_counters);
+    report_pmu_if_new(&context.pmu);
+    visit->status = open_context(&context, visit->job);
     if (visit->status == STATUS_OK)
-        visit->status = counters_require(&pmu);
-    if (visit->status == STATUS_OK) {
-        job->workload.limit_us = watchdog_prepare(job->limit_us);
-        visit->status = visit->step(visit->context, &pmu, &plan);
-    }
-    counters_close(&pmu);
+        visit->status = visit->step(visit->command, &context);
+    counters_close(&context.pmu);
 }
 
-enum status job_run(struct job *job, job_step *step, void *context)
+enum status job_run(struct job *job, job_step *step, void *command)
 {
-    struct visit visit = {job, step, context, STATUS_OK};
+    struct visit visit = {job, step, command, STATUS_OK};
     enum status status = STATUS_OK;
 
     FOR_EACH_CPU (cpu, &job->cpus) {

@@ -3,7 +3,7 @@
 #define KERNEL_COMMANDS_JOB_H
 
 #include "kernel/machine/cpu_set.h"
-#include "kernel/measure/plan.h"
+#include "kernel/measure/context.h"
 #include "kernel/request/usage.h"
 #include "kernel/workload/workload.h"
 
@@ -20,11 +20,13 @@ struct job {
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
     uint64_t limit_us;
-    char title[160]; /* the workload and its arguments */
+    struct memory_range stack; /* the CPUs take turns, so one serves them all */
+    uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
+    char title[160];           /* the workload and its arguments */
     struct workload workload;
 };
 
-/* Reads the CPUs and the limit that the options gave. Errors are reported. */
+/* Reads the CPUs and the limit that the options gave, and maps the stack. Errors are reported. */
 enum status job_open(struct job *job);
 
 /* job_open(), then loads the workload that the operands name, and defaults to CPU 0. */
@@ -35,11 +37,11 @@ static inline unsigned job_default_rings(const struct job *job)
     return job->workload.user_mode ? PMU_RING_USER : PMU_RING_ALL;
 }
 
-/* `plan` holds the events as this CPU understands them, and no passes yet. */
-typedef enum status job_step(void *context, struct pmu *pmu, struct plan *plan);
+/* The context's plan has no passes yet. */
+typedef enum status job_step(void *command, struct context *context);
 
-/* Runs `step` on each chosen CPU in turn, with its PMU open and the others parked. A CPU with no
+/* Runs `step` on each chosen CPU in turn, in a new context, with the others parked. A CPU with no
  * usable PMU is passed over; any other error ends the job. */
-enum status job_run(struct job *job, job_step *step, void *context);
+enum status job_run(struct job *job, job_step *step, void *command);
 
 #endif

@@ -1,6 +1,7 @@
 #include "kernel/report/stat.h"
 
 #include "kernel/commands/job.h"
+#include "kernel/measure/measure.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
 #include "lib/libc.h"
@@ -22,7 +23,6 @@ struct stat_command {
     struct word_list expectations;
 
     struct stat_result result;
-    struct window window;
     struct test *tests; /* one for each expectation */
     struct measurement *last;
 };
@@ -88,18 +88,19 @@ static enum status find_tested_event(struct test *test, const struct stat_comman
                      "--expect names '%.100s', which is not counted: add it to -e", name);
 }
 
-static enum status count_on_cpu(void *context, struct pmu *pmu, struct plan *plan)
+static enum status count_on_cpu(void *command, struct context *context)
 {
-    struct stat_command *stat = context;
-    struct measure_request request = {
-        pmu, plan, &stat->job.workload, &stat->window, stat->job.warmup, stat->result.repeats};
+    struct stat_command *stat = command;
     struct measurement *measurement = SCRATCH_ARRAY(struct measurement, 1);
-    enum status status =
-        measurement ? plan_passes(plan, &pmu->caps) : log_out_of_memory("the counts");
+    enum status status = measurement ? plan_passes(&context->plan, &context->pmu.caps)
+                                     : log_out_of_memory("the counts");
 
     for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
-        status = find_tested_event(&stat->tests[i], stat, pmu, plan);
-    if (status != STATUS_OK || (status = measure(&request, measurement)) != STATUS_OK)
+        status = find_tested_event(&stat->tests[i], stat, &context->pmu, &context->plan);
+    if (status == STATUS_OK)
+        status = measure(context, &stat->job.workload, stat->job.warmup, stat->result.repeats,
+                         measurement);
+    if (status != STATUS_OK)
         return status;
     if (stat->last)
         stat->last->next = measurement;
@@ -132,9 +133,6 @@ static enum status run_stat(int argc, char **argv)
 {
     struct stat_command stat = {.job = {.warmup = DEFAULT_WARMUP, .default_events = SEVEN_EVENTS}};
     struct measurement total = {0};
-
-    if (!window_map(&stat.window, WINDOW_FRAME_SIZE))
-        return log_out_of_memory("the measuring window");
     enum status status = read_command(&stat, argc, argv);
 
     if (status == STATUS_OK)
@@ -143,7 +141,7 @@ static enum status run_stat(int argc, char **argv)
         return status;
     stat.result.title = stat.job.title;
     stat.result.per_cpu = stat.job.per_cpu;
-    if (stat.result.cpus->next && measure_total(stat.result.cpus, &total))
+    if (stat.result.cpus->next && result_total(&total, stat.result.cpus))
         stat.result.total = &total;
     report_stat_records(&stat.result);
     report_stat_text(&stat.result);

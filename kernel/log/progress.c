@@ -5,9 +5,11 @@
 
 #define INTERVAL_US 2000000
 
-struct progress progress_begin(uint64_t runs)
+void progress_add(struct progress *progress, uint64_t runs)
 {
-    return (struct progress){0, runs, deadline_after_us(INTERVAL_US)};
+    if (!progress->total)
+        progress->next_note = deadline_after_us(INTERVAL_US);
+    progress->total += runs;
 }
 
 void progress_step(struct progress *progress)

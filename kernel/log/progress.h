@@ -4,12 +4,13 @@
 
 #include "arch/tsc.h"
 
+/* Starts out zeroed. */
 struct progress {
     uint64_t done, total;
     struct deadline next_note;
 };
 
-struct progress progress_begin(uint64_t runs);
+void progress_add(struct progress *progress, uint64_t runs);
 void progress_step(struct progress *progress);
 
 #endif

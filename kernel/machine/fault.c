@@ -9,8 +9,7 @@
 #define PAGE_FAULT_WRITE   BIT(1)
 #define PAGE_FAULT_FETCH   BIT(4)
 
-#define NULL_REGION    (64 * KIB)
-#define OVERFLOW_REACH (64 * MIB) /* one frame can reach this far below the stack */
+#define NULL_REGION (64 * KIB)
 
 #define OPCODE_SYSCALL 0x050f
 #define OPCODE_UD2     0x0b0f
@@ -26,7 +25,7 @@ static const char *access_kind(const struct fault *fault)
 
 static bool just_below_stack(const struct fault_site *site, uint64_t address)
 {
-    return address < site->stack.start && site->stack.start - address <= OVERFLOW_REACH;
+    return address < site->stack.start && site->stack.start - address <= STACK_GAP;
 }
 
 /* ud2 is meant to fault; SYSCALL is off in ring 0. */
@@ -55,7 +54,7 @@ static const char *diagnosis(const struct fault *fault, const struct fault_site 
     if (!page_fault && vector != VECTOR_STACK_FAULT && vector != VECTOR_GENERAL_PROTECTION)
         return NULL;
     if (site && page_fault && just_below_stack(site, fault->address) &&
-        (rsp < site->stack.start + PAGE_SIZE && rsp + OVERFLOW_REACH >= site->stack.start))
+        (rsp < site->stack.start + PAGE_SIZE && rsp + STACK_GAP >= site->stack.start))
         return "stack overflow";
     if (site && !paging_query(rsp, NULL, NULL))
         return "wrecked stack pointer";

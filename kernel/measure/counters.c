@@ -1,11 +1,10 @@
 #include "kernel/measure/counters.h"
 
+#include "arch/apic.h"
 #include "arch/guard.h"
 #include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/settings.h"
-
-uint32_t counters_lvt = APIC_DELIVER_NMI;
 
 static void run_cpuid(void *context, uint32_t leaf, uint32_t subleaf, struct pmu_cpuid *out)
 {
@@ -27,12 +26,18 @@ static bool write_msr(void *context, uint32_t msr, uint64_t value)
     return msr_try_write(msr, value);
 }
 
+static void unmask_pmi(void *context)
+{
+    (void)context;
+    apic_write(APIC_LVT_PERFORMANCE, apic_read(APIC_LVT_PERFORMANCE) & ~APIC_MASKED);
+}
+
 static const struct pmu_ops ops = {
     .size = sizeof(ops),
     .cpuid = run_cpuid,
     .read_msr = read_msr,
     .write_msr = write_msr,
-    .unmask_pmi = counters_unmask_pmi,
+    .unmask_pmi = unmask_pmi,
 };
 
 void counters_open(struct pmu *pmu, bool take_from_firmware)
@@ -54,8 +59,10 @@ enum status counters_require(const struct pmu *pmu)
     return log_error(STATUS_UNAVAILABLE, "no usable PMU: %s", cause);
 }
 
-enum status counters_refused(const struct pmu *pmu, enum pmu_result result)
+enum status counters_status(const struct pmu *pmu, enum pmu_result result)
 {
+    if (result == PMU_OK)
+        return STATUS_OK;
     if (result == PMU_ERROR_REJECTED)
         return log_error(STATUS_BAD_REQUEST,
                          "the CPU refused an access to MSR %#x: check the events for bits that it "

@@ -2,7 +2,6 @@
 #ifndef KERNEL_MEASURE_COUNTERS_H
 #define KERNEL_MEASURE_COUNTERS_H
 
-#include "arch/apic.h"
 #include "kernel/log/status.h"
 #include "pmu/pmu.h"
 
@@ -13,19 +12,10 @@ void counters_open(struct pmu *pmu, bool take_from_firmware);
 /* Reports why the PMU is unusable, if it is. */
 enum status counters_require(const struct pmu *pmu);
 
-/* Reports a PMU_ERROR_ result of programming the counters. */
-enum status counters_refused(const struct pmu *pmu, enum pmu_result result);
+/* Reports the result of programming the counters, if it is an error. */
+enum status counters_status(const struct pmu *pmu, enum pmu_result result);
 
 /* Puts back what the probe found. */
 void counters_close(struct pmu *pmu);
-
-/* What the LVT performance entry is set to when the library unmasks it. */
-extern uint32_t counters_lvt;
-
-static inline void counters_unmask_pmi(void *unused)
-{
-    (void)unused;
-    apic_write(APIC_LVT_PERFORMANCE, counters_lvt);
-}
 
 #endif

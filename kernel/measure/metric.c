@@ -1,9 +1,10 @@
-#include "kernel/measure/metric.h"
+#include "kernel/measure/result.h"
 
 #include "arch/tsc.h"
 
 #define NS_PER_SECOND 1000000000
 
+/* A count whose event is in a row is divided by the row's base; any other becomes a rate. */
 static const struct {
     enum pmu_generic event, base;
     const char *unit;
@@ -16,17 +17,10 @@ static const struct {
     {PMU_STALLED_BACKEND, PMU_CYCLES, "backend cycles idle", true},
 };
 
-void metric_find_bases(const struct measurement *measurement, struct metric_bases *bases)
-{
-    *bases =
-        (struct metric_bases){.nanoseconds = tsc_to_ns(statistics_mean(&measurement->elapsed))};
-    for (size_t i = measurement->count; i-- > 0;) {
-        const struct count *count = &measurement->counts[i];
-
-        if (count_has_value(count) && count->generic != PMU_NOT_GENERIC)
-            bases->value[count->generic][count->rings] = statistics_mean(&count->value);
-    }
-}
+/* The first count of each generic event for each choice of rings: what ratios divide by. */
+struct bases {
+    uint64_t value[PMU_GENERIC_EVENTS][PMU_RING_ALL + 1];
+};
 
 static struct metric rate(uint64_t value, uint64_t nanoseconds)
 {
@@ -40,7 +34,8 @@ static struct metric rate(uint64_t value, uint64_t nanoseconds)
     return metric;
 }
 
-struct metric metric_of(const struct count *count, const struct metric_bases *bases)
+static struct metric metric_of(const struct count *count, const struct bases *bases,
+                               uint64_t nanoseconds)
 {
     uint64_t value = statistics_mean(&count->value);
 
@@ -53,9 +48,24 @@ struct metric metric_of(const struct count *count, const struct metric_bases *ba
             return (struct metric){ratios[i].unit, (uint128_t)value * (ratios[i].percent ? 100 : 1),
                                    base, 2, ratios[i].percent};
     }
-    if (!bases->nanoseconds)
+    if (!nanoseconds)
         return (struct metric){0};
     if (count->generic == PMU_CYCLES)
-        return (struct metric){"GHz", value, bases->nanoseconds, 3, false};
-    return rate(value, bases->nanoseconds);
+        return (struct metric){"GHz", value, nanoseconds, 3, false};
+    return rate(value, nanoseconds);
+}
+
+void result_derive_metrics(struct measurement *result)
+{
+    struct bases bases = {0};
+
+    result->nanoseconds = tsc_to_ns(statistics_mean(&result->elapsed));
+    for (size_t i = result->count; i-- > 0;) {
+        const struct count *count = &result->counts[i];
+
+        if (count_has_value(count) && count->generic != PMU_NOT_GENERIC)
+            bases.value[count->generic][count->rings] = statistics_mean(&count->value);
+    }
+    for (size_t i = 0; i < result->count; i++)
+        result->counts[i].metric = metric_of(&result->counts[i], &bases, result->nanoseconds);
 }

@@ -1,23 +1,26 @@
 #include "kernel/measure/window.h"
 
+#include "kernel/measure/counters.h"
 #include "lib/libc.h"
 
 #define OPCODE_PUSH_RAX 0x50
 #define OPCODE_CALL     0xe8
 #define OPCODE_JMP      0xe9
 
-bool window_map(struct window *window, uint64_t size)
+bool window_create(struct window *window, struct pmu *pmu, struct thread *thread,
+                   uint64_t body_size)
 {
+    *window = (struct window){.pmu = pmu, .thread = thread};
     /* A page of their own: a store near code costs the CPU a pipeline flush. */
-    window->readings = memory_scratch(PAGE_SIZE, PAGE_SIZE);
-    return window->readings && paging_map_new(GENERATED_BASE, size, MAP_WRITE | MAP_EXECUTE);
+    window->snapshots = memory_scratch(PAGE_SIZE, PAGE_SIZE);
+    window->code = (uint8_t *)paging_map_code(WINDOW_FRAME_SIZE + body_size);
+    return window->snapshots && window->code;
 }
 
-void window_begin(struct window *window, struct pmu *pmu, const struct pmu_pass *pass)
+void window_begin(struct window *window, const struct pmu_pass *pass)
 {
-    window->pmu = pmu;
     window->pass = pass;
-    window->next = (uint8_t *)GENERATED_BASE;
+    window->next = window->code;
 }
 
 void window_emit(struct window *window, const void *code, size_t size)
@@ -38,27 +41,26 @@ static void emit_transfer(struct window *window, uint8_t opcode, uint64_t target
 
 void window_emit_start(struct window *window)
 {
-    window->next += pmu_emit_start(window->pmu, window->pass, window->readings, window->next,
+    window->next += pmu_emit_start(window->pmu, window->pass, window->snapshots, window->next,
                                    PMU_WINDOW_CODE_SIZE);
 }
 
 void window_emit_stop(struct window *window)
 {
-    window->next += pmu_emit_stop(window->pmu, window->pass, window->readings, window->next,
+    window->next += pmu_emit_stop(window->pmu, window->pass, window->snapshots, window->next,
                                   PMU_WINDOW_CODE_SIZE);
 }
 
 void window_finish(struct window *window)
 {
-    emit_transfer(window, OPCODE_JMP, (uint64_t)foreign_return);
+    emit_transfer(window, OPCODE_JMP, (uint64_t)thread_return);
 }
 
-void window_around_call(struct window *window, struct pmu *pmu, const struct pmu_pass *pass,
-                        uint64_t entry)
+void window_around_call(struct window *window, const struct pmu_pass *pass, uint64_t entry)
 {
     static const uint8_t align_stack = OPCODE_PUSH_RAX;
 
-    window_begin(window, pmu, pass);
+    window_begin(window, pass);
     window_emit(window, &align_stack, 1);
     window_emit_start(window);
     emit_transfer(window, OPCODE_CALL, entry);
@@ -66,16 +68,31 @@ void window_around_call(struct window *window, struct pmu *pmu, const struct pmu
     window_finish(window);
 }
 
-bool window_run(struct window *window, struct foreign_call *call)
+static bool count(struct window *window, struct call *call, struct pmu_counts *counts)
 {
     window->result = pmu_program(window->pmu, window->pass);
     if (window->result != PMU_OK)
         return true;
-    call->entry = GENERATED_BASE;
-    if (!foreign_run(call)) {
+    call->entry = (uint64_t)window->code;
+    if (!thread_call(window->thread, call)) {
         pmu_disable(window->pmu);
         return false;
     }
-    window->result = pmu_read(window->pmu, window->pass, window->readings, &window->counts);
+    window->result = pmu_read(window->pmu, window->pass, window->snapshots, counts);
     return true;
+}
+
+bool window_run(struct window *window, struct call *call, struct noise *noise,
+                struct pmu_counts *counts)
+{
+    noise_begin_run(noise, window->pmu);
+    bool finished = count(window, call, counts);
+
+    noise_end_run(noise, window->pmu);
+    return finished;
+}
+
+enum status window_status(const struct window *window)
+{
+    return counters_status(window->pmu, window->result);
 }

@@ -45,14 +45,14 @@ static void bench_record(const struct bench_options *options, const struct bench
 }
 
 static void readings_notes(const struct bench_options *options, const struct bench_count *count,
-                           bool longer)
+                           enum bench_window which)
 {
     for (uint64_t run = 0; run < options->measurements;) {
         char numbers[READINGS_PER_NOTE * sizeof(" 18446744073709551615")] = "";
 
         for (unsigned i = 0; i < READINGS_PER_NOTE && run < options->measurements; i++)
-            format_append(numbers, sizeof(numbers), " %lu", count->readings[longer][run++]);
-        log_note("%s, %s window:%s", count->label, longer ? "longer" : "shorter", numbers);
+            format_append(numbers, sizeof(numbers), " %lu", count->readings[which][run++]);
+        log_note("%s, %s window:%s", count->label, which == LONGER ? "longer" : "shorter", numbers);
     }
 }
 
@@ -82,8 +82,8 @@ static void bench_notes(const struct bench_options *options, const struct bench_
     if (place->note)
         log_note("%s%s: %s", count->label, verdicts[place->status], place->note);
     if (options->verbose && pmu_is_placed(place)) {
-        readings_notes(options, count, false);
-        readings_notes(options, count, true);
+        readings_notes(options, count, SHORTER);
+        readings_notes(options, count, LONGER);
     }
 }
 

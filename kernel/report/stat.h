@@ -3,7 +3,7 @@
 #define KERNEL_REPORT_STAT_H
 
 #include "kernel/measure/expect.h"
-#include "kernel/measure/measure.h"
+#include "kernel/measure/result.h"
 #include "lib/format.h"
 
 struct stat_result {

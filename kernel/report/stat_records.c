@@ -6,6 +6,9 @@
 #include "kernel/machine/identity.h"
 #include "kernel/report/noise.h"
 
+/* So that a record stays short enough for a serial line. */
+#define MOST_READINGS 100
+
 const char *rings_name(unsigned rings)
 {
     if (rings == PMU_RING_ALL)
@@ -33,6 +36,19 @@ static void json_status(const struct count *count)
         json_bool("modelled", true);
 }
 
+static void json_repeats(const struct count *count)
+{
+    json_number("runs", count->value.count);
+    json_number("min", count->value.min);
+    json_number("max", count->value.max);
+    json_decimal("spread", format_ratio(statistics_spread_ppm(&count->value), 10000, 4).text);
+    json_decimal("median", format_ratio(count->twice_median, 2, count->twice_median % 2).text);
+    json_begin_array("readings");
+    for (uint64_t run = 0; run < min_u64(count->series->runs, MOST_READINGS); run++)
+        json_number(NULL, count_in_run(count, run));
+    json_end_array();
+}
+
 static void count_record(const struct stat_result *result, unsigned cpu, const struct count *count)
 {
     log_result("count");
@@ -45,25 +61,19 @@ static void count_record(const struct stat_result *result, unsigned cpu, const s
         json_number("overhead", count->overhead);
         json_number("value", statistics_mean(&count->value));
     }
-    if (count_has_value(count) && result->repeated) {
-        json_number("runs", count->value.count);
-        json_number("min", count->value.min);
-        json_number("max", count->value.max);
-        json_decimal("spread", format_ratio(statistics_spread_ppm(&count->value), 10000, 4).text);
-    }
+    if (count_has_value(count) && result->repeated)
+        json_repeats(count);
     json_end();
 }
 
 static void time_record(const struct measurement *measurement)
 {
-    uint64_t ticks = statistics_mean(&measurement->elapsed);
-
     log_result("time");
     json_number("cpu", measurement->cpu);
     json_number("passes", measurement->passes);
-    json_number("tsc", ticks);
+    json_number("tsc", statistics_mean(&measurement->elapsed));
     if (tsc_rate().hz)
-        json_number("nanoseconds", tsc_to_ns(ticks));
+        json_number("nanoseconds", measurement->nanoseconds);
     if (machine_is_emulated())
         json_bool("modelled", true);
     json_end();

@@ -5,7 +5,6 @@
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
-#include "kernel/measure/metric.h"
 #include "kernel/report/noise.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -17,8 +16,6 @@ struct row {
     const struct stat_result *result;
     const struct measurement *measurement;
     const struct count *count;
-    uint64_t nanoseconds;
-    struct metric metric;
 };
 
 static const char *marker(const struct count *count)
@@ -70,10 +67,10 @@ static void print_text_row(const struct row *row)
     bool has_spread = row->result->repeats > 1 && count_has_value(count) && !is_total;
 
     remarks(count, text, sizeof(text));
-    if (row->metric.unit)
-        log_text(" # %8s%c %-*s", metric_text(&row->metric, row->metric.decimals).text,
-                 row->metric.percent ? '%' : ' ', has_spread || *text ? UNIT_COLUMNS : 0,
-                 row->metric.unit);
+    if (count->metric.unit)
+        log_text(" # %8s%c %-*s", metric_text(&count->metric, count->metric.decimals).text,
+                 count->metric.percent ? '%' : ' ', has_spread || *text ? UNIT_COLUMNS : 0,
+                 count->metric.unit);
     if (has_spread)
         log_text(" ( +- %5s%% )", spread_text(&count->value).text);
     log_text("%s\n", text);
@@ -119,12 +116,12 @@ static void print_csv_row(const struct row *row)
     print_csv_name(count, separator);
     if (row->result->repeats > 1)
         log_text("%s%%%s", spread_text(&count->value).text, separator);
-    log_text("%lu%s100.00%s%s%s", counted ? row->nanoseconds : 0, separator, separator,
-             row->metric.unit ? metric_text(&row->metric, row->metric.decimals).text : "",
+    log_text("%lu%s100.00%s%s%s", counted ? row->measurement->nanoseconds : 0, separator, separator,
+             count->metric.unit ? metric_text(&count->metric, count->metric.decimals).text : "",
              separator);
     remarks(count, text, sizeof(text));
-    print_csv_words(row->metric.unit ? row->metric.unit : "", separator);
-    print_csv_words(row->metric.unit ? text : skip_blanks(text), separator);
+    print_csv_words(count->metric.unit ? count->metric.unit : "", separator);
+    print_csv_words(count->metric.unit ? text : skip_blanks(text), separator);
     log_text("\n");
 }
 
@@ -146,10 +143,10 @@ static void print_json_row(const struct row *row)
                              : count->name);
     if (row->result->repeats > 1)
         json_decimal("variance", spread_text(&count->value).text);
-    json_number("event-runtime", counted ? row->nanoseconds : 0);
+    json_number("event-runtime", counted ? row->measurement->nanoseconds : 0);
     json_decimal("pcnt-running", "100.00");
-    json_decimal("metric-value", metric_text(&row->metric, 6).text);
-    json_string("metric-unit", row->metric.unit ? row->metric.unit : "");
+    json_decimal("metric-value", metric_text(&count->metric, 6).text);
+    json_string("metric-unit", count->metric.unit ? count->metric.unit : "");
     json_string(count->status == PMU_SUBSTITUTE ? "substitute" : "note", count->note);
     if (counted && is_modelled(count->generic))
         json_bool("modelled", true);
@@ -159,15 +156,8 @@ static void print_json_row(const struct row *row)
 static void print_rows(const struct stat_result *result, const struct measurement *measurement,
                        void (*print_row)(const struct row *row))
 {
-    struct metric_bases bases;
-
-    metric_find_bases(measurement, &bases);
-    for (size_t i = 0; i < measurement->count; i++) {
-        const struct count *count = &measurement->counts[i];
-
-        print_row(
-            &(struct row){result, measurement, count, bases.nanoseconds, metric_of(count, &bases)});
-    }
+    for (size_t i = 0; i < measurement->count; i++)
+        print_row(&(struct row){result, measurement, &measurement->counts[i]});
 }
 
 static void print_time(const struct stat_result *result, const struct measurement *measurement)

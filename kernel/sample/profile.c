@@ -102,11 +102,11 @@ static bool merge_stacks(struct profile *profile, const struct sampling *samplin
 {
     struct table table = {0};
 
-    for (struct sample *sample = sampling->buffer; sample < sampling->next;
+    for (struct sample *sample = sampling->options.buffer; sample < sampling->next;
          sample = sample_after(sample)) {
         if (!(sample->slots & PMU_SLOT_BIT(slot)))
             continue;
-        if (!add_sample(&table, sample, sampling->workload))
+        if (!add_sample(&table, sample, sampling->workload->object))
             return false;
         profile->samples++;
     }
@@ -123,6 +123,8 @@ bool profile_collect(struct profile *profile, const struct sampling *sampling)
     const struct pmu_sampler *sampler = &sampling->sampler;
     unsigned slot = profile->placement->slot;
 
+    profile->throttled = sampling->periods[sampling->pass->event[slot]] != profile->period;
+    profile->noise = sampling->noise;
     profile->period = sampler->counter[slot].period;
     profile->events = sampler->counter[slot].total;
     profile->skipped = sampler->counter[slot].skipped;

@@ -2,7 +2,6 @@
 #ifndef KERNEL_SAMPLE_PROFILE_H
 #define KERNEL_SAMPLE_PROFILE_H
 
-#include "kernel/measure/noise.h"
 #include "kernel/sample/sampling.h"
 
 struct stack {

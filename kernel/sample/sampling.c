@@ -1,7 +1,6 @@
 #include "kernel/sample/sampling.h"
 
 #include "arch/apic.h"
-#include "kernel/measure/counters.h"
 #include "kernel/request/limits.h"
 #include "lib/libc.h"
 
@@ -25,13 +24,18 @@ static inline void raw_write_msr(void *unused, uint32_t msr, uint64_t value)
     wrmsr(msr, value);
 }
 
-static const struct pmu_raw_access raw_access = {raw_read_msr, raw_write_msr, counters_unmask_pmi};
+static inline void unmask_pmi(void *sampling)
+{
+    apic_write(APIC_LVT_PERFORMANCE, ((const struct sampling *)sampling)->lvt);
+}
+
+static const struct pmu_raw_access raw_access = {raw_read_msr, raw_write_msr, unmask_pmi};
 
 /* Only the workload's stack is read, and only upwards, so no RSP or RBP can fault or loop. */
 static inline uint32_t walk_stack(const struct sampling *sampling, uint64_t rsp, uint64_t frame,
                                   uint64_t *callers)
 {
-    uint64_t lowest = sampling->stack_bottom, highest = sampling->stack_top - 16;
+    uint64_t lowest = sampling->stack.start, highest = sampling->stack.end - 16;
     uint32_t count = 1;
 
     callers[0] = rsp >= lowest && rsp <= highest + 8 ? *(const uint64_t *)rsp : 0;
@@ -79,18 +83,19 @@ store_sample(struct sampling *sampling, uint32_t slots, const struct interrupt_f
 static __attribute__((noinline)) bool
 sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame, uint64_t rbp)
 {
-    uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, NULL);
+    uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, sampling);
 
     return slots != PMU_PMI_FOREIGN && slots != PMU_PMI_LATE &&
-           store_sample(sampling, slots, frame, rbp, sampling->chains, sampling->by_vector);
+           store_sample(sampling, slots, frame, rbp, sampling->options.chains,
+                        sampling->options.by_vector);
 }
 
 /* The usual case makes no call but in its tail, so it saves no register beyond the entry's. */
 #define PMI_HANDLER(name, chains, by_vector)                                                       \
-    static bool name(void *context, const struct interrupt_frame *frame, uint64_t rbp)             \
+    static bool name(void *state, const struct interrupt_frame *frame, uint64_t rbp)               \
     {                                                                                              \
-        struct sampling *sampling = context;                                                       \
-        if (!pmu_overflow_quickly(&sampling->sampler, &raw_access, NULL))                          \
+        struct sampling *sampling = state;                                                         \
+        if (!pmu_overflow_quickly(&sampling->sampler, &raw_access, sampling))                      \
             return sample_in_general(sampling, frame, rbp);                                        \
         return store_sample(sampling, sampling->sampler.armed, frame, rbp, chains, by_vector);     \
     }
@@ -102,7 +107,7 @@ PMI_HANDLER(chain_sample_by_vector, true, true)
 
 static enum vector vector_of(const struct sampling *sampling)
 {
-    return sampling->by_vector ? VECTOR_PMI : VECTOR_NMI;
+    return sampling->options.by_vector ? VECTOR_PMI : VECTOR_NMI;
 }
 
 static void connect(struct sampling *sampling)
@@ -111,47 +116,53 @@ static void connect(struct sampling *sampling)
         {flat_sample_by_nmi, flat_sample_by_vector},
         {chain_sample_by_nmi, chain_sample_by_vector},
     };
-    size_t largest = SAMPLE_SIZE(sampling->chains ? 1 + MAX_CHAIN_DEPTH : 1);
+    size_t largest = SAMPLE_SIZE(sampling->options.chains ? 1 + MAX_CHAIN_DEPTH : 1);
 
     memset(sampling->lost, 0, sizeof(sampling->lost));
-    sampling->next = sampling->buffer;
-    sampling->last = (struct sample *)((char *)sampling->buffer + sampling->buffer_size - largest);
-    counters_lvt = sampling->by_vector ? VECTOR_PMI : APIC_DELIVER_NMI;
-    traps_set_fast_handler(vector_of(sampling), handlers[sampling->chains][sampling->by_vector],
+    sampling->next = sampling->options.buffer;
+    sampling->last = (struct sample *)((char *)sampling->options.buffer +
+                                       sampling->options.buffer_size - largest);
+    sampling->lvt = sampling->options.by_vector ? VECTOR_PMI : APIC_DELIVER_NMI;
+    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
+    traps_set_fast_handler(vector_of(sampling),
+                           handlers[sampling->options.chains][sampling->options.by_vector],
                            sampling);
-    if (sampling->by_vector)
+    if (sampling->options.by_vector)
         interrupts_enable();
 }
 
 static void disconnect(const struct sampling *sampling)
 {
-    apic_write(APIC_LVT_PERFORMANCE, counters_lvt | APIC_MASKED);
+    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
     interrupts_disable();
     traps_set_fast_handler(vector_of(sampling), NULL, NULL);
 }
 
 static bool arm(struct sampling *sampling)
 {
-    sampling->result = pmu_sampler_arm(&sampling->sampler, sampling->pmu, sampling->pass,
-                                       sampling->plan->events, sampling->periods);
+    sampling->result = pmu_sampler_arm(&sampling->sampler, &sampling->context->pmu, sampling->pass,
+                                       sampling->context->plan.events, sampling->periods);
     return sampling->result == PMU_OK;
 }
 
-bool sampling_run(void *context, struct foreign_call *call)
+bool sampling_run(void *state, struct call *call)
 {
-    struct sampling *sampling = context;
+    struct sampling *sampling = state;
     bool finished = true;
 
+    sampling->noise = (struct noise){0};
+    noise_begin_run(&sampling->noise, &sampling->context->pmu);
     connect(sampling);
     if (arm(sampling)) {
         pmu_sampler_start(&sampling->sampler);
-        finished = foreign_run(call);
+        finished = thread_call(&sampling->context->thread, call);
         pmu_sampler_stop(&sampling->sampler);
     }
     /* The time limit may have cut a handler short of its EOI, which would block all interrupts. */
-    if (!finished && sampling->by_vector)
+    if (!finished && sampling->options.by_vector)
         apic_end_of_interrupt();
     disconnect(sampling);
+    noise_end_run(&sampling->noise, &sampling->context->pmu);
     return finished;
 }
 
@@ -184,11 +195,12 @@ static bool arm_for_trial(struct sampling *sampling, uint32_t counters)
 static uint32_t run_trial(struct sampling *sampling)
 {
     uint32_t counters = sampling->pass->slots & PMU_COUNTER_SLOTS, stormed = 0;
-    size_t sample_size = SAMPLE_SIZE(sampling->chains ? 2 : 1);
+    size_t sample_size = SAMPLE_SIZE(sampling->options.chains ? 2 : 1);
     uint64_t steps = 0;
 
     connect(sampling);
-    sampling->last = (struct sample *)((char *)sampling->buffer + TRIAL_SAMPLES * sample_size);
+    sampling->last =
+        (struct sample *)((char *)sampling->options.buffer + TRIAL_SAMPLES * sample_size);
     if (arm_for_trial(sampling, counters)) {
         pmu_sampler_start(&sampling->sampler);
         while (steps < TRIAL_STEPS)
@@ -213,7 +225,7 @@ void sampling_throttle(struct sampling *sampling)
         PMU_FOR_EACH_SLOT (slot, stormed)
             sampling->periods[sampling->pass->event[slot]] *= 2;
     }
-    if (sampling->chains)
+    if (sampling->options.chains)
         PMU_FOR_EACH_SLOT (slot, throttled)
             sampling->periods[sampling->pass->event[slot]] *= CHAIN_COST_FACTOR;
     sampling->trial = false;

@@ -2,9 +2,8 @@
 #ifndef KERNEL_SAMPLE_SAMPLING_H
 #define KERNEL_SAMPLE_SAMPLING_H
 
-#include "kernel/machine/symbols.h"
-#include "kernel/measure/plan.h"
-#include "kernel/workload/thread.h"
+#include "kernel/measure/context.h"
+#include "kernel/workload/workload.h"
 
 /* In the buffer, one after the other. */
 struct sample {
@@ -22,23 +21,28 @@ static inline struct sample *sample_after(const struct sample *sample)
     return (struct sample *)&sample->address[sample->depth];
 }
 
+struct sample_options {
+    uint64_t period, hertz; /* either or both are 0 */
+    bool chains;
+    bool by_vector; /* rather than by NMI */
+    struct sample *buffer;
+    uint64_t buffer_size;
+};
+
 struct sampling {
     struct pmu_sampler sampler; /* first: the handler then needs one base register */
     struct sample *next, *last; /* `last` is the highest place where one still fits */
+    uint32_t lvt;               /* the APIC's performance entry, unmasked */
     uint64_t lost[PMU_MAX_COUNTERS];
     bool trial;
-    enum pmu_result result; /* of the latest run */
+    enum pmu_result result; /* these two are of the latest run */
+    struct noise noise;
 
     /* The caller's. */
-    uint64_t period, hertz;
-    struct sample *buffer;
-    uint64_t buffer_size;
-    bool by_vector; /* rather than by NMI */
-    bool chains;
-    const struct object *workload;
-    uint64_t stack_bottom, stack_top;
-    struct pmu *pmu;
-    const struct plan *plan;
+    struct sample_options options;
+    struct context *context;
+    struct workload *workload;
+    struct memory_range stack;
     const struct pmu_pass *pass;
     uint64_t *periods; /* by event */
 };
@@ -52,6 +56,6 @@ struct sampling {
 void sampling_throttle(struct sampling *sampling);
 
 /* A workload_meter: samples one call into an emptied buffer. After true, see `result`. */
-bool sampling_run(void *sampling, struct foreign_call *call);
+bool sampling_run(void *sampling, struct call *call);
 
 #endif

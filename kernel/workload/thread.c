@@ -3,25 +3,34 @@
 #include "arch/guard.h"
 #include "kernel/workload/watchdog.h"
 
-uint64_t call_workload(uint64_t first, uint64_t second, uint64_t entry, uint64_t stack_top);
+#define STACK_SIZE (2 * MIB)
 
-bool foreign_map_stack(void)
+/* Both are shared with thread_entry.asm. */
+struct thread *thread_of_cpu[MAX_CPUS];
+uint64_t call_workload(uint64_t first, uint64_t second, uint64_t entry, uint64_t stack_top,
+                       struct thread *thread);
+
+bool thread_map_stack(struct memory_range *stack)
 {
-    return paging_map_new(FOREIGN_STACK_BOTTOM, FOREIGN_STACK_SIZE, MAP_WRITE);
+    stack->start = paging_map_stack(STACK_SIZE);
+    stack->end = stack->start + STACK_SIZE;
+    return stack->start;
 }
 
 static void enter(void *argument)
 {
-    struct foreign_call *call = argument;
+    struct thread *thread = thread_of_cpu[cpu_current()->index];
+    struct call *call = argument;
 
     watchdog_start(call->limit_us);
-    call->result =
-        call_workload(call->arguments[0], call->arguments[1], call->entry, FOREIGN_STACK_TOP);
+    call->result = call_workload(call->arguments[0], call->arguments[1], call->entry,
+                                 thread->stack.end, thread);
     watchdog_stop();
 }
 
-bool foreign_run(struct foreign_call *call)
+bool thread_call(struct thread *thread, struct call *call)
 {
+    thread_of_cpu[cpu_current()->index] = thread;
     bool finished = guard_call(enter, call, &call->fault);
 
     if (!finished)

@@ -1,6 +1,7 @@
 /*
- * Calling code that may do anything wrong. It runs on a stack of its own with unmapped pages on
- * both sides, may leave any register wrecked, and is stopped by a fault or by the time limit.
+ * What one CPU needs to call code that may do anything wrong. The code runs on a stack of its own
+ * with unmapped pages on both sides, may leave any register wrecked, and is stopped by a fault or
+ * by the time limit. Threads share nothing, so each CPU can be in one at the same time.
  */
 #ifndef KERNEL_WORKLOAD_THREAD_H
 #define KERNEL_WORKLOAD_THREAD_H
@@ -8,25 +9,30 @@
 #include "arch/paging.h"
 #include "arch/traps.h"
 
-#define FOREIGN_STACK_SIZE   (2 * MIB)
-#define FOREIGN_STACK_TOP    (GENERATED_BASE + 768 * MIB)
-#define FOREIGN_STACK_BOTTOM (FOREIGN_STACK_TOP - FOREIGN_STACK_SIZE)
-
-struct foreign_call {
-    uint64_t entry;
-    uint64_t arguments[2]; /* RDI and RSI */
-    uint64_t limit_us;     /* 0 for none */
-    uint64_t result;       /* RAX */
-    struct fault fault;    /* vector NMI means that the limit ran out */
+/* thread.inc has the offsets of the first three. */
+struct thread {
+    uint64_t caller_rsp;           /* the image's own, during a call */
+    uint64_t kernel_rsp, user_rsp; /* on either side of a Linux program's system call */
+    struct process *process;       /* of that program, during a run */
+    struct memory_range stack;
+    uint64_t limit_us; /* on each call of the user's code; 0 for none */
 };
 
-/* Maps the stack, for the rest of the command. False: out of memory. */
-bool foreign_map_stack(void);
+struct call {
+    uint64_t entry;
+    uint64_t arguments[2]; /* RDI and RSI */
+    uint64_t limit_us;
+    uint64_t result;    /* RAX */
+    struct fault fault; /* vector NMI means that the limit ran out */
+};
+
+/* Maps a new stack, for the rest of the command. False: out of memory. */
+bool thread_map_stack(struct memory_range *stack);
 
 /* The code starts with the caller's interrupt flag and RBP zero. False: see `call->fault`. */
-bool foreign_run(struct foreign_call *call);
+bool thread_call(struct thread *thread, struct call *call);
 
 /* Code that has lost its return address may jump here instead. */
-extern const char foreign_return[];
+extern const char thread_return[];
 
 #endif

@@ -1,4 +1,4 @@
-/* The time limit on foreign code. A run that ends in time sees no interrupt from it. */
+/* The time limit on the user's code. A run that ends in time sees no interrupt from it. */
 #ifndef KERNEL_WORKLOAD_WATCHDOG_H
 #define KERNEL_WORKLOAD_WATCHDOG_H
 

@@ -10,10 +10,6 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
     const char *name = argc ? argv[0] : DEFAULT_WORKLOAD;
     const struct file *file = files_find(name);
 
-    if (!foreign_map_stack())
-        return log_out_of_memory("the workload's stack");
-    workload->stack_bottom = FOREIGN_STACK_BOTTOM;
-    workload->stack_top = FOREIGN_STACK_TOP;
     workload->name = file ? file->name : name;
     for (const struct workload_form *form = workload_forms_start; form < workload_forms_end; form++)
         if (form->recognises(name, file))
@@ -24,11 +20,10 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
                      workload->name);
 }
 
-static enum status log_ending(const struct workload *workload, const struct foreign_call *call)
+static enum status log_ending(const struct workload *workload, const struct thread *thread,
+                              const struct call *call)
 {
-    struct fault_site site = {workload->name,
-                              workload->object,
-                              {workload->stack_bottom, workload->stack_top},
+    struct fault_site site = {workload->name, workload->object, workload_stack(workload, thread),
                               call->limit_us};
 
     if (workload->ending)
@@ -36,36 +31,37 @@ static enum status log_ending(const struct workload *workload, const struct fore
     return log_fault(&call->fault, &site);
 }
 
-enum status workload_call(const struct workload *workload, uint64_t entry, uint64_t first,
-                          uint64_t second, uint64_t *result)
+enum status workload_call(const struct workload *workload, struct thread *thread, uint64_t entry,
+                          uint64_t first, uint64_t second, uint64_t *result)
 {
-    struct foreign_call call = {entry, {first, second}, .limit_us = workload->limit_us};
+    struct call call = {entry, {first, second}, .limit_us = thread->limit_us};
 
-    if (!foreign_run(&call))
-        return log_ending(workload, &call);
+    if (!thread_call(thread, &call))
+        return log_ending(workload, thread, &call);
     if (result)
         *result = call.result;
     return STATUS_OK;
 }
 
-enum status workload_run_once(struct workload *workload, workload_meter *meter, void *context)
+enum status workload_run_once(struct workload *workload, struct thread *thread,
+                              workload_meter *meter, void *state)
 {
     cpu_reset_vector_state();
 
-    enum status status = workload->prepare ? workload->prepare(workload) : STATUS_OK;
+    enum status status = workload->prepare ? workload->prepare(workload, thread) : STATUS_OK;
 
     if (status != STATUS_OK)
         return status;
-    struct foreign_call call = {workload->entry,
-                                {workload->arguments[0], workload->arguments[1]},
-                                .limit_us = workload->limit_us};
-    bool finished = meter(context, &call);
+    struct call call = {workload->entry,
+                        {workload->arguments[0], workload->arguments[1]},
+                        .limit_us = thread->limit_us};
+    bool finished = meter(state, &call);
 
     if (workload->conclude)
-        status = workload->conclude(workload, workload->runs == 0, finished);
+        status = workload->conclude(workload, thread, workload->runs == 0, finished);
     workload->runs++;
     if (!finished)
-        return log_ending(workload, &call);
+        return log_ending(workload, thread, &call);
     if (status != STATUS_FAILED)
         return status;
     workload->verdict = STATUS_FAILED;

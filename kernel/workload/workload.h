@@ -11,23 +11,23 @@
 
 struct workload {
     const char *name;
-    uint64_t limit_us; /* on each call into it */
 
     /* The rest is filled in by the form's `load`, and may stay 0 where not needed. */
 
-    /* Called in the window on the foreign stack, so it lies in the image or the lowest GiB. */
+    /* Called in the window on a thread's stack, so it lies in the image or the lowest GiB. */
     uint64_t entry;
     uint64_t arguments[2];
-    bool user_mode; /* its own code runs in ring 3, and events default to :u */
     const struct object *object;
-    uint64_t stack_bottom, stack_top; /* always mapped; call chains stay between them */
+    bool user_mode;                 /* its own code runs in ring 3, and events default to :u */
+    struct memory_range user_stack; /* the one that it then uses */
     void *state;
 
     /* Before each run, outside the window: restores the data and runs the set-up. */
-    enum status (*prepare)(struct workload *workload);
+    enum status (*prepare)(struct workload *workload, struct thread *thread);
     /* After each run, even one cut short (`finished` false). Output is shown only if `first`.
      * STATUS_FAILED lets the measurement go on; any other error ends it. */
-    enum status (*conclude)(struct workload *workload, bool first, bool finished);
+    enum status (*conclude)(struct workload *workload, struct thread *thread, bool first,
+                            bool finished);
 
     /* Set by code that faults in order to end a run: what the workload did, and what that means. */
     const char *ending;
@@ -55,14 +55,22 @@ struct workload_form {
  * out zeroed. */
 enum status workload_load(struct workload *workload, int argc, char **argv);
 
-/* For `prepare` and `conclude`: calls one of the workload's functions, and reports a fault. */
-enum status workload_call(const struct workload *workload, uint64_t entry, uint64_t first,
-                          uint64_t second, uint64_t *result);
+/* Always mapped; call chains stay within it. */
+static inline struct memory_range workload_stack(const struct workload *workload,
+                                                 const struct thread *thread)
+{
+    return workload->user_mode ? workload->user_stack : thread->stack;
+}
 
-/* Starts and stops the counters round foreign_run(), and returns what that returned. */
-typedef bool workload_meter(void *context, struct foreign_call *call);
+/* For `prepare` and `conclude`: calls one of the workload's functions, and reports a fault. */
+enum status workload_call(const struct workload *workload, struct thread *thread, uint64_t entry,
+                          uint64_t first, uint64_t second, uint64_t *result);
+
+/* Starts and stops the counters round thread_call(), and returns what that returned. */
+typedef bool workload_meter(void *state, struct call *call);
 
 /* One whole run: prepare, `meter`, conclude. Errors are reported. */
-enum status workload_run_once(struct workload *workload, workload_meter *meter, void *context);
+enum status workload_run_once(struct workload *workload, struct thread *thread,
+                              workload_meter *meter, void *state);
 
 #endif

@@ -2,13 +2,7 @@
 
 #include "kernel/log/log.h"
 #include "kernel/workload/linux/call_names.h"
-
-#define MAX_UNKNOWN_CALLS 64
-
-static struct {
-    uint32_t numbers[MAX_UNKNOWN_CALLS];
-    unsigned count, reported;
-} unknown;
+#include "kernel/workload/linux/process.h"
 
 /* For what has no effect on a program that is alone. */
 static int64_t succeed(const uint64_t *argument)
@@ -113,13 +107,13 @@ static system_call *const calls[] = {
     [439] = sys_faccessat, /* faccessat2 */
 };
 
-static void remember_unknown(uint32_t number)
+static void remember_unknown(struct unknown_calls *unknown, uint32_t number)
 {
-    for (unsigned i = 0; i < unknown.count; i++)
-        if (unknown.numbers[i] == number)
+    for (unsigned i = 0; i < unknown->count; i++)
+        if (unknown->numbers[i] == number)
             return;
-    if (unknown.count < MAX_UNKNOWN_CALLS)
-        unknown.numbers[unknown.count++] = number;
+    if (unknown->count < COUNT_OF(unknown->numbers))
+        unknown->numbers[unknown->count++] = number;
 }
 
 int64_t system_call_dispatch(uint64_t rax, const uint64_t *argument)
@@ -128,19 +122,14 @@ int64_t system_call_dispatch(uint64_t rax, const uint64_t *argument)
 
     if (number < COUNT_OF(calls) && calls[number])
         return calls[number](argument);
-    remember_unknown(number);
+    remember_unknown(current->unknown_calls, number);
     return -ENOSYS;
 }
 
-void unknown_calls_clear(void)
+void unknown_calls_report(struct unknown_calls *unknown, const char *program)
 {
-    unknown.count = unknown.reported = 0;
-}
-
-void unknown_calls_report(const char *program)
-{
-    for (; unknown.reported < unknown.count; unknown.reported++) {
-        uint32_t number = unknown.numbers[unknown.reported];
+    for (; unknown->reported < unknown->count; unknown->reported++) {
+        uint32_t number = unknown->numbers[unknown->reported];
 
         log_note("%s made system call %u (%s), which bareperf does not have: it got ENOSYS",
                  program, number, system_call_name(number).text);

@@ -8,9 +8,14 @@
 /* From entry.asm. */
 int64_t system_call_dispatch(uint64_t rax, const uint64_t *argument);
 
-/* Forgets the unknown calls, at the start of a command; and names those that are new. */
-void unknown_calls_clear(void);
-void unknown_calls_report(const char *program);
+/* The calls that a program made and the table lacks. Starts out zeroed. */
+struct unknown_calls {
+    uint32_t numbers[64];
+    unsigned count, reported;
+};
+
+/* Names those that are new. */
+void unknown_calls_report(struct unknown_calls *unknown, const char *program);
 
 /* calls_memory.c */
 system_call sys_brk, sys_mmap, sys_munmap, sys_mprotect, sys_mremap, sys_madvise;

@@ -38,14 +38,14 @@ static bool extend(uint64_t address, uint64_t size, unsigned protection)
 
 int64_t sys_brk(const uint64_t *argument)
 {
-    uint64_t wanted = argument[0], from = whole_pages(process.heap_end), to = whole_pages(wanted);
+    uint64_t wanted = argument[0], from = whole_pages(current->heap_end), to = whole_pages(wanted);
 
-    if (wanted < process.heap_start || wanted > USER_HIGHEST)
-        return process.heap_end;
+    if (wanted < current->heap_start || wanted > USER_HIGHEST)
+        return current->heap_end;
     if (to == from ||
         (to > from ? extend(from, to - from, PROT_READ | PROT_WRITE) : space_unmap(to, from - to)))
-        process.heap_end = wanted;
-    return process.heap_end;
+        current->heap_end = wanted;
+    return current->heap_end;
 }
 
 static int64_t choose_address(uint64_t hint, uint64_t size, unsigned flags)

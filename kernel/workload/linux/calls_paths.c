@@ -70,7 +70,7 @@ static int64_t look_up(uint64_t address, struct node *node)
         }
     *node = (struct node){NODE_FILE, files_find(path)};
     if (!node->file && !is_system_path(path))
-        format(process.missing_file, sizeof(process.missing_file), "%s", path);
+        format(current->missing_file, sizeof(current->missing_file), "%s", path);
     return node->file ? 0 : -ENOENT;
 }
 
@@ -81,7 +81,7 @@ int64_t sys_open(const uint64_t *argument)
     int64_t error = look_up(argument[0], &node);
 
     if (error == -ENOENT && flags & O_CREAT) {
-        process.missing_file[0] = '\0';
+        current->missing_file[0] = '\0';
         return -EROFS;
     }
     if (error)
@@ -166,7 +166,7 @@ int64_t sys_readlink(const uint64_t *argument)
 
     if (error != -ENOENT || strcmp((const char *)argument[0], "/proc/self/exe") != 0)
         return error ? error : -EINVAL;
-    format(target, sizeof(target), "/%s", process.file->name);
+    format(target, sizeof(target), "/%s", current->file->name);
 
     uint64_t size = min_u64(strlen(target), (uint32_t)argument[2]);
 

@@ -50,7 +50,8 @@ int64_t sys_execve(const uint64_t *argument)
 int64_t sys_arch_prctl(const uint64_t *argument)
 {
     uint32_t code = argument[0];
-    uint32_t msr = code == ARCH_SET_FS || code == ARCH_GET_FS ? MSR_FS_BASE : MSR_GS_BASE;
+    /* SWAPGS has put the program's GS aside. */
+    uint32_t msr = code == ARCH_SET_FS || code == ARCH_GET_FS ? MSR_FS_BASE : MSR_KERNEL_GS_BASE;
 
     if (code == ARCH_GET_FS || code == ARCH_GET_GS)
         return user_write(argument[1], &(uint64_t){rdmsr(msr)}, sizeof(uint64_t));
@@ -80,7 +81,7 @@ int64_t sys_prctl(const uint64_t *argument)
 
     if (argument[0] != PR_GET_NAME)
         return argument[0] == PR_SET_NAME ? 0 : -EINVAL;
-    return user_write(argument[1], format(name, sizeof(name), "%s", process.file->name),
+    return user_write(argument[1], format(name, sizeof(name), "%s", current->file->name),
                       sizeof(name));
 }
 

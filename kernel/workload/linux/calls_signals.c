@@ -33,7 +33,7 @@ enum {
 
 static void deliver(unsigned number)
 {
-    uint64_t handler = process.signal_actions[number - 1].handler;
+    uint64_t handler = current->signal_actions[number - 1].handler;
 
     if (handler == SIG_IGN || (handler == SIG_DFL && SIGNAL_BIT(number) & HARMLESS))
         return;
@@ -48,10 +48,10 @@ static void deliver(unsigned number)
 
 static void deliver_pending(void)
 {
-    for (uint64_t due; (due = process.pending_signals & ~process.blocked_signals);) {
+    for (uint64_t due; (due = current->pending_signals & ~current->blocked_signals);) {
         unsigned number = __builtin_ctzl(due) + 1;
 
-        process.pending_signals &= ~SIGNAL_BIT(number);
+        current->pending_signals &= ~SIGNAL_BIT(number);
         deliver(number);
     }
 }
@@ -60,10 +60,10 @@ int64_t sys_rt_sigaction(const uint64_t *argument)
 {
     uint32_t number = argument[0];
 
-    if (!number || number > SIGNAL_COUNT || argument[3] != sizeof(process.blocked_signals) ||
+    if (!number || number > SIGNAL_COUNT || argument[3] != sizeof(current->blocked_signals) ||
         (argument[1] && SIGNAL_BIT(number) & UNSTOPPABLE))
         return -EINVAL;
-    struct signal_action *action = &process.signal_actions[number - 1], old = *action;
+    struct signal_action *action = &current->signal_actions[number - 1], old = *action;
 
     if (argument[1] && user_read(action, argument[1], sizeof(*action)))
         return -EFAULT;
@@ -72,7 +72,7 @@ int64_t sys_rt_sigaction(const uint64_t *argument)
 
 int64_t sys_rt_sigprocmask(const uint64_t *argument)
 {
-    uint64_t old = process.blocked_signals, given;
+    uint64_t old = current->blocked_signals, given;
     uint32_t how = argument[0];
 
     if (argument[3] != sizeof(old) || (argument[1] && how > SIG_SETMASK))
@@ -83,7 +83,7 @@ int64_t sys_rt_sigprocmask(const uint64_t *argument)
         const uint64_t masks[] = {
             [SIG_BLOCK] = old | given, [SIG_UNBLOCK] = old & ~given, [SIG_SETMASK] = given};
 
-        process.blocked_signals = masks[how] & ~UNSTOPPABLE;
+        current->blocked_signals = masks[how] & ~UNSTOPPABLE;
         deliver_pending();
     }
     return argument[2] ? user_write(argument[2], &old, sizeof(old)) : 0;
@@ -108,7 +108,7 @@ int64_t sys_kill(const uint64_t *argument)
     if (target && target != PROCESS_ID)
         return -ESRCH;
     if (number)
-        process.pending_signals |= SIGNAL_BIT(number);
+        current->pending_signals |= SIGNAL_BIT(number);
     deliver_pending();
     return 0;
 }

@@ -49,9 +49,9 @@ static uint64_t origin_of(uint32_t clock)
 
 static uint64_t read_clock(uint32_t clock)
 {
-    process.read_clock = true;
-    process.elapsed_ns += NS_PER_READING;
-    return origin_of(clock) + process.elapsed_ns;
+    current->read_clock = true;
+    current->elapsed_ns += NS_PER_READING;
+    return origin_of(clock) + current->elapsed_ns;
 }
 
 static struct moment moment_of(uint64_t ns, uint64_t ns_per_fraction)
@@ -119,9 +119,9 @@ static int64_t pass_time(uint64_t address, bool absolute, uint32_t clock)
     if ((int64_t)asked.seconds < 0 || asked.fraction >= NS_PER_SECOND)
         return -EINVAL;
     uint64_t ns = min_u64(asked.seconds, LONGEST_SECONDS) * NS_PER_SECOND + asked.fraction;
-    uint64_t now = absolute ? origin_of(clock) + process.elapsed_ns : 0;
+    uint64_t now = absolute ? origin_of(clock) + current->elapsed_ns : 0;
 
-    process.elapsed_ns += ns - min_u64(ns, now);
+    current->elapsed_ns += ns - min_u64(ns, now);
     return 0;
 }
 

@@ -1,16 +1,9 @@
 #include "kernel/workload/linux/descriptors.h"
 
-#include "lib/libc.h"
+#include "kernel/workload/linux/process.h"
 
-static struct open_file *descriptors[MAX_DESCRIPTORS];
-
-/* One more than can be in use, so that there is always one to fill in. */
-static struct open_file open_files[MAX_DESCRIPTORS + 1];
-
-void descriptors_reset(void)
+void descriptors_open_standard(void)
 {
-    memset(descriptors, 0, sizeof(descriptors));
-    memset(open_files, 0, sizeof(open_files));
     descriptor_open((struct node){.kind = NODE_NULL}, O_RDONLY);
     descriptor_open((struct node){.kind = NODE_STDOUT}, O_WRONLY);
     descriptor_open((struct node){.kind = NODE_STDERR}, O_WRONLY);
@@ -18,12 +11,12 @@ void descriptors_reset(void)
 
 struct open_file *descriptor_get(uint32_t descriptor)
 {
-    return descriptor < MAX_DESCRIPTORS ? descriptors[descriptor] : NULL;
+    return descriptor < MAX_DESCRIPTORS ? current->descriptors.by_number[descriptor] : NULL;
 }
 
 int64_t descriptor_open(struct node node, unsigned access)
 {
-    struct open_file *open = open_files;
+    struct open_file *open = current->descriptors.open_files;
 
     while (open->references)
         open++;
@@ -38,7 +31,7 @@ int64_t descriptor_close(uint32_t descriptor)
     if (!open)
         return -EBADF;
     open->references--;
-    descriptors[descriptor] = NULL;
+    current->descriptors.by_number[descriptor] = NULL;
     return 0;
 }
 
@@ -47,9 +40,9 @@ int64_t descriptor_duplicate(struct open_file *open, uint32_t lowest)
     if (!open)
         return -EBADF;
     for (uint32_t descriptor = lowest; descriptor < MAX_DESCRIPTORS; descriptor++) {
-        if (descriptors[descriptor])
+        if (current->descriptors.by_number[descriptor])
             continue;
-        descriptors[descriptor] = open;
+        current->descriptors.by_number[descriptor] = open;
         open->references++;
         return descriptor;
     }

@@ -34,8 +34,15 @@ struct open_file {
     unsigned references;
 };
 
-/* Leaves 0 open on /dev/null, and 1 and 2 on the workload's output. */
-void descriptors_reset(void);
+/* Starts out zeroed. The functions act on those of the current process. */
+struct descriptors {
+    struct open_file *by_number[MAX_DESCRIPTORS];
+    /* One more than can be in use, so that there is always one to fill in. */
+    struct open_file open_files[MAX_DESCRIPTORS + 1];
+};
+
+/* Opens 0 on /dev/null, and 1 and 2 on the workload's output. */
+void descriptors_open_standard(void);
 
 /* NULL if it is not open. Like Linux, these take the low 32 bits of a descriptor. */
 struct open_file *descriptor_get(uint32_t descriptor);

@@ -20,35 +20,45 @@
 extern const char system_call_entry[];
 _Noreturn void process_leave(void);
 
-struct process process;
-
 void process_end(enum status status, const char *pattern, ...)
 {
     va_list arguments;
 
-    process.status = status;
+    current->status = status;
     if (status != STATUS_OK) {
         va_start(arguments, pattern);
-        format_list(process.ending, sizeof(process.ending), pattern, arguments);
+        format_list(current->ending, sizeof(current->ending), pattern, arguments);
         va_end(arguments);
     }
     process_leave();
 }
 
-void process_allow_calls(bool allowed)
+static void set_up_cpu(struct thread *thread)
 {
+    wrmsr(MSR_FS_BASE, 0);
+    wrmsr(MSR_GS_BASE, (uint64_t)thread);
+    wrmsr(MSR_KERNEL_GS_BASE, 0);
+    wrmsr(MSR_EFER, (rdmsr(MSR_EFER) & ~EFER_SCE) | (thread ? EFER_SCE : 0));
+}
+
+void process_attach(struct thread *thread, struct process *process)
+{
+    thread->process = process;
     wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
     wrmsr(MSR_LSTAR, (uint64_t)system_call_entry);
     wrmsr(MSR_FMASK, FLAGS_CLEARED);
-    wrmsr(MSR_FS_BASE, 0);
-    wrmsr(MSR_GS_BASE, 0);
-    wrmsr(MSR_EFER, (rdmsr(MSR_EFER) & ~EFER_SCE) | (allowed ? EFER_SCE : 0));
+    set_up_cpu(thread);
+}
+
+void process_detach(void)
+{
+    set_up_cpu(NULL);
 }
 
 void process_random(void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = random_next(&process.random);
+        uint64_t word = random_next(&current->random);
 
         memcpy((char *)bytes + done, &word, min_u64(size - done, sizeof(word)));
     }

@@ -1,18 +1,25 @@
-/* The one running program, and the ways into and out of ring 3. */
+/* A running program, and the ways into and out of ring 3. */
 #ifndef KERNEL_WORKLOAD_LINUX_PROCESS_H
 #define KERNEL_WORKLOAD_LINUX_PROCESS_H
 
 #include "kernel/log/status.h"
-#include "kernel/request/files.h"
+#include "kernel/workload/linux/descriptors.h"
+#include "kernel/workload/linux/space.h"
+#include "kernel/workload/thread.h"
 
 #define USER_STACK_SIZE (8 * MIB)
 #define USER_STACK_TOP  UINT64_C(0x7ffffffff000)
 
 #define SIGNAL_COUNT 64
 
-/* Zeroed before each run. */
+#define MSR_KERNEL_GS_BASE 0xc0000102
+
+/* Each run is a new one. */
 struct process {
     const struct file *file;
+    struct space *space;
+    struct unknown_calls *unknown_calls; /* of all the runs */
+    struct descriptors descriptors;
     uint64_t heap_start, heap_end; /* brk's */
     uint64_t elapsed_ns, random;
     bool read_clock;
@@ -27,14 +34,16 @@ struct process {
     char ending[256]; /* unless that is STATUS_OK: what it did, to follow its name */
 };
 
-extern struct process process;
+/* Makes `process` current on the calling CPU and turns system calls on; and undoes that. */
+void process_attach(struct thread *thread, struct process *process);
+void process_detach(void);
+
+/* For system calls and for preparing a run. After a fault in ring 3, GS is the program's. */
+#define current (((const struct thread __seg_gs *)0)->process)
 
 /* A workload's entry. It returns when a system call uses process_end(). */
 void process_enter(uint64_t entry, uint64_t stack);
 _Noreturn void process_end(enum status status, const char *pattern, ...) PRINTF_LIKE(2, 3);
-
-/* Turns system calls on or off on the calling CPU. */
-void process_allow_calls(bool allowed);
 
 /* Bytes that look random, and are the same in every run. */
 void process_random(void *bytes, size_t size);

@@ -6,87 +6,69 @@
 
 #include "arch/paging.h"
 #include "kernel/workload/linux/executable.h"
-#include "kernel/workload/linux/range_set.h"
+#include "kernel/workload/linux/process.h"
 #include "lib/libc.h"
 
 /* Linux's own default limit. Neighbours merge here, whatever their protections. */
 #define MAX_MAPPINGS 65530
 
-static struct {
-    struct range_set taken;
-    uint64_t frames_start, frames_end; /* physical */
-    uint64_t untouched;                /* no frame from here on has been given out */
-    uint64_t freed;                    /* a list, linked through each frame's first word */
-    uint64_t frames_left;
-    bool ran_out;
-} space;
-
-bool space_create(void)
+bool space_create(struct space *space)
 {
     struct memory_range *ranges = memory_scratch_raw(MAX_MAPPINGS * sizeof(*ranges), PAGE_SIZE);
     uint64_t frames_size = align_down(memory_scratch_available() / 2, PAGE_SIZE);
     void *frames = memory_scratch_raw(frames_size, PAGE_SIZE);
 
-    space.taken = (struct range_set){ranges, MAX_MAPPINGS, 0};
-    space.frames_start = direct_map_physical(frames);
-    space.frames_end = space.frames_start + frames_size;
+    space->taken = (struct range_set){ranges, MAX_MAPPINGS, 0};
+    space->frames_start = direct_map_physical(frames);
+    space->capacity = frames_size;
     return ranges && frames;
 }
 
-void space_reset(void)
+void space_reset(struct space *space)
 {
-    for (size_t i = 0; i < space.taken.count; i++)
-        paging_unmap(space.taken.ranges[i].start,
-                     space.taken.ranges[i].end - space.taken.ranges[i].start);
-    space.taken.count = 0;
-    space.untouched = space.frames_start;
-    space.freed = 0;
-    space.frames_left = space_capacity() / PAGE_SIZE;
-    space.ran_out = false;
-}
-
-uint64_t space_capacity(void)
-{
-    return space.frames_end - space.frames_start;
-}
-
-bool space_ran_out(void)
-{
-    return space.ran_out;
+    for (size_t i = 0; i < space->taken.count; i++)
+        paging_unmap(space->taken.ranges[i].start,
+                     space->taken.ranges[i].end - space->taken.ranges[i].start);
+    space->taken.count = 0;
+    space->untouched = space->frames_start;
+    space->freed = 0;
+    space->frames_left = space->capacity / PAGE_SIZE;
+    space->ran_out = false;
 }
 
 static bool run_out(void)
 {
-    space.ran_out = true;
+    current->space->ran_out = true;
     return false;
 }
 
 /* There is one left. */
 static uint64_t take_frame(void)
 {
-    uint64_t frame = space.freed ? space.freed : space.untouched;
+    struct space *space = current->space;
+    uint64_t frame = space->freed ? space->freed : space->untouched;
 
-    if (space.freed)
-        space.freed = *(const uint64_t *)direct_map(frame);
+    if (space->freed)
+        space->freed = *(const uint64_t *)direct_map(frame);
     else
-        space.untouched += PAGE_SIZE;
-    space.frames_left--;
+        space->untouched += PAGE_SIZE;
+    space->frames_left--;
     return frame;
 }
 
 /* As opposed to a page of a file. */
 static bool is_own_frame(uint64_t frame)
 {
-    return frame >= space.frames_start && frame < space.frames_end;
+    return frame - current->space->frames_start < current->space->capacity;
 }
 
 static void release_frame(uint64_t frame)
 {
     if (!is_own_frame(frame))
         return;
-    *(uint64_t *)direct_map(frame) = space.freed;
-    space.freed = frame;
-    space.frames_left++;
+    *(uint64_t *)direct_map(frame) = current->space->freed;
+    current->space->freed = frame;
+    current->space->frames_left++;
 }
 
 bool space_in_bounds(uint64_t address, uint64_t size)
@@ -98,18 +80,18 @@ bool space_in_bounds(uint64_t address, uint64_t size)
 bool space_is_free(uint64_t address, uint64_t size)
 {
     return space_in_bounds(address, size) &&
-           !range_set_holds_any(&space.taken, address, address + size);
+           !range_set_holds_any(&current->space->taken, address, address + size);
 }
 
 bool space_is_mapped(uint64_t address, uint64_t size)
 {
     return space_in_bounds(address, size) &&
-           range_set_holds_all(&space.taken, address, address + size);
+           range_set_holds_all(&current->space->taken, address, address + size);
 }
 
 uint64_t space_find(uint64_t size, uint64_t highest)
 {
-    return range_set_find_gap(&space.taken, size, USER_LOWEST, highest);
+    return range_set_find_gap(&current->space->taken, size, USER_LOWEST, highest);
 }
 
 static unsigned flags_for(unsigned protection)
@@ -135,7 +117,7 @@ static bool map_frame(uint64_t address, uint64_t frame, unsigned flags)
 /* A new frame that holds `size` bytes of `content`, then zeros. */
 static bool map_copy(uint64_t address, unsigned protection, const uint8_t *content, uint64_t size)
 {
-    if (!space.frames_left)
+    if (!current->space->frames_left)
         return run_out();
     uint64_t frame = take_frame();
     uint8_t *bytes = direct_map(frame);
@@ -182,7 +164,7 @@ static void release_pages(uint64_t address, uint64_t size)
 
 bool space_unmap(uint64_t address, uint64_t size)
 {
-    if (!range_set_remove(&space.taken, address, address + size))
+    if (!range_set_remove(&current->space->taken, address, address + size))
         return false;
     release_pages(address, size);
     return true;
@@ -196,13 +178,13 @@ bool space_map(uint64_t address, uint64_t size, unsigned protection, const uint8
     uint64_t filled = protection ? size : align_up(content_size, PAGE_SIZE);
     uint64_t shared = can_share(content, protection) ? align_down(content_size, PAGE_SIZE) : 0;
 
-    if (filled - shared > space_capacity())
+    if (filled - shared > current->space->capacity)
         return run_out();
-    if (!range_set_add(&space.taken, address, address + size))
+    if (!range_set_add(&current->space->taken, address, address + size))
         return false;
     release_pages(address, size);
 
-    bool fits = (filled - shared) / PAGE_SIZE <= space.frames_left || run_out();
+    bool fits = (filled - shared) / PAGE_SIZE <= current->space->frames_left || run_out();
 
     for (uint64_t at = 0; fits && at < filled; at += PAGE_SIZE) {
         uint64_t part = at < content_size ? min_u64(content_size - at, PAGE_SIZE) : 0;
@@ -270,11 +252,12 @@ static bool alias_pages(uint64_t from, uint64_t to, uint64_t size)
 bool space_move(uint64_t from, uint64_t to, uint64_t size)
 {
     /* Adding a range and splitting another take one place each. */
-    if (space.taken.count + 2 > space.taken.capacity || !alias_pages(from, to, size)) {
+    if (current->space->taken.count + 2 > current->space->taken.capacity ||
+        !alias_pages(from, to, size)) {
         paging_unmap(to, size);
         return false;
     }
     paging_unmap(from, size);
-    return range_set_add(&space.taken, to, to + size) &&
-           range_set_remove(&space.taken, from, from + size);
+    return range_set_add(&current->space->taken, to, to + size) &&
+           range_set_remove(&current->space->taken, from, from + size);
 }

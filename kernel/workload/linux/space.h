@@ -6,6 +6,7 @@
 #define KERNEL_WORKLOAD_LINUX_SPACE_H
 
 #include "kernel/workload/linux/abi.h"
+#include "kernel/workload/linux/range_set.h"
 
 enum {
     PROT_NONE = 0,
@@ -14,15 +15,22 @@ enum {
     PROT_EXEC = 0x4
 };
 
+struct space {
+    struct range_set taken;
+    uint64_t frames_start, capacity; /* physical, and in bytes */
+    uint64_t untouched;              /* no frame from here on has been given out */
+    uint64_t freed;                  /* a list, linked through each frame's first word */
+    uint64_t frames_left;
+    bool ran_out; /* since space_reset() */
+};
+
 /* Takes half of the scratch memory that is left. False if there is too little. */
-bool space_create(void);
+bool space_create(struct space *space);
 
 /* Unmaps everything. The same calls then get the same addresses and frames again. */
-void space_reset(void);
+void space_reset(struct space *space);
 
-/* The size of the frames, and whether they have run out since space_reset(). */
-uint64_t space_capacity(void);
-bool space_ran_out(void);
+/* The functions below act on the space of the current process. */
 
 /* Whether the range is one that can be mapped, and whether none or all of it is. */
 bool space_in_bounds(uint64_t address, uint64_t size);

@@ -33,6 +33,7 @@ static char **copy_arguments(const struct loaded_object *object)
 
 struct start_up {
     struct workload *workload;
+    struct thread *thread;
     int argc;
     char **argv;
     enum status status;
@@ -42,8 +43,8 @@ static bool call_at_start_up(void *context, uint64_t function)
 {
     struct start_up *start = context;
 
-    start->status =
-        workload_call(start->workload, function, start->argc, (uint64_t)start->argv, NULL);
+    start->status = workload_call(start->workload, start->thread, function, start->argc,
+                                  (uint64_t)start->argv, NULL);
     return start->status == STATUS_OK;
 }
 
@@ -53,7 +54,7 @@ static void report_run(void)
     runtime_report();
 }
 
-static enum status prepare(struct workload *workload)
+static enum status prepare(struct workload *workload, struct thread *thread)
 {
     const struct loaded_object *object = workload->state;
 
@@ -62,7 +63,7 @@ static enum status prepare(struct workload *workload)
     capture_clear();
     runtime_reset();
 
-    struct start_up start = {workload, object->argc, copy_arguments(object), STATUS_OK};
+    struct start_up start = {workload, thread, object->argc, copy_arguments(object), STATUS_OK};
 
     if (!start.argv)
         return log_out_of_memory("the workload's arguments");
@@ -74,14 +75,15 @@ static enum status prepare(struct workload *workload)
     return start.status;
 }
 
-static enum status conclude(struct workload *workload, bool first, bool finished)
+static enum status conclude(struct workload *workload, struct thread *thread, bool first,
+                            bool finished)
 {
     const struct loaded_object *object = workload->state;
     enum status status = STATUS_OK;
     uint64_t result = 0;
 
     if (finished && object->check)
-        status = workload_call(workload, object->check, 0, 0, &result);
+        status = workload_call(workload, thread, object->check, 0, 0, &result);
     if (status == STATUS_OK && (int)result)
         status = STATUS_FAILED;
     bool newly_failed = status != STATUS_OK && workload->verdict == STATUS_OK;

@@ -1,0 +1,16 @@
+/* All that one command holds on one CPU while it measures there. */
+#ifndef KERNEL_MEASURE_CONTEXT_H
+#define KERNEL_MEASURE_CONTEXT_H
+
+#include "kernel/measure/plan.h"
+#include "kernel/measure/window.h"
+
+struct context {
+    unsigned cpu;
+    struct pmu pmu;
+    struct plan plan; /* the events, as this CPU understands them */
+    struct thread thread;
+    struct window window;
+};
+
+#endif

@@ -1,0 +1,123 @@
+#include "kernel/measure/result.h"
+
+#include "arch/memory.h"
+#include "lib/sort.h"
+
+static uint64_t least_run(const struct series *series)
+{
+    uint64_t least = 0;
+
+    for (uint64_t run = 1; run < series->runs; run++)
+        if (series->raw[run] < series->raw[least])
+            least = run;
+    return least;
+}
+
+static bool add_statistics(struct count *count)
+{
+    struct memory_mark mark = memory_mark();
+    uint64_t runs = count->series->runs, *sorted = SCRATCH_ARRAY(uint64_t, runs);
+
+    for (uint64_t run = 0; sorted && run < runs; run++) {
+        sorted[run] = count_in_run(count, run);
+        statistics_add(&count->raw, count->series->raw[run]);
+        statistics_add(&count->value, sorted[run]);
+    }
+    if (sorted && runs) {
+        sort_numbers(sorted, runs);
+        count->twice_median = (uint128_t)sorted[(runs - 1) / 2] + sorted[runs / 2];
+    }
+    memory_release(mark);
+    return sorted;
+}
+
+static bool summarise_event(struct count *count, struct pmu_placement place,
+                            const struct body *workload, const struct body *empty)
+{
+    if (pmu_is_placed(&place)) {
+        const struct series *overheads = body_series(empty, place.pass, REGION_WHOLE, place.slot);
+        uint64_t least = least_run(overheads);
+
+        count->pass = place.pass;
+        count->overhead = overheads->raw[least];
+        count->series = body_series(workload, place.pass, REGION_WHOLE, place.slot);
+        pmu_apply_judgement(&place, overheads->status[least]);
+        series_judge(count->series, &place);
+    }
+    count->status = place.status;
+    count->note = place.note;
+    return !count->series || add_statistics(count);
+}
+
+static void add_times(struct statistics *elapsed, const struct series *times,
+                      const struct series *overheads)
+{
+    uint64_t overhead = overheads->raw[least_run(overheads)];
+
+    for (uint64_t run = 0; run < times->runs; run++)
+        statistics_add(elapsed, pmu_less_overhead(times->raw[run], overhead));
+}
+
+bool result_summarise(struct measurement *result, const struct plan *plan,
+                      const struct body *workload, const struct body *empty)
+{
+    result->count = plan->count;
+    result->passes = plan->pass_count;
+    result->counts = SCRATCH_ARRAY(struct count, plan->count);
+    if (!result->counts)
+        return false;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct pmu_event *event = &plan->events[i];
+
+        result->counts[i] = (struct count){
+            .name = plan->names[i], .generic = event->generic, .rings = event->rings};
+        if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty))
+            return false;
+    }
+    for (size_t pass = 0; pass < plan->pass_count; pass++)
+        add_times(&result->elapsed, body_series(workload, pass, REGION_WHOLE, PMU_SLOT_TSC),
+                  body_series(empty, pass, REGION_WHOLE, PMU_SLOT_TSC));
+    result_derive_metrics(result);
+    return true;
+}
+
+static struct count total_of(const struct measurement *cpus, size_t index)
+{
+    struct count total = cpus->counts[index];
+    uint64_t sum = 0;
+    bool partial = false;
+
+    for (const struct measurement *each = cpus; each; each = each->next) {
+        const struct count *count = &each->counts[index];
+
+        if (!count_has_value(count)) {
+            partial = true;
+            continue;
+        }
+        if (!count_has_value(&total) || count->status == PMU_SUBSTITUTE)
+            total = *count;
+        sum += statistics_mean(&count->value);
+    }
+    if (partial && total.status == PMU_COUNTED)
+        total.note = "only the CPUs that counted it";
+    total.value = (struct statistics){0};
+    statistics_add(&total.value, sum);
+    return total;
+}
+
+bool result_total(struct measurement *total, const struct measurement *cpus)
+{
+    uint64_t ticks = 0;
+
+    total->count = cpus->count;
+    total->counts = SCRATCH_ARRAY(struct count, total->count);
+    if (!total->counts)
+        return false;
+    for (size_t i = 0; i < total->count; i++)
+        total->counts[i] = total_of(cpus, i);
+    for (const struct measurement *each = cpus; each; each = each->next)
+        ticks += statistics_mean(&each->elapsed);
+    statistics_add(&total->elapsed, ticks);
+    result_derive_metrics(total);
+    return true;
+}

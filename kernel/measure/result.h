@@ -1,0 +1,67 @@
+/* What a workload's readings come to: a count, its statistics and a metric for each event. */
+#ifndef KERNEL_MEASURE_RESULT_H
+#define KERNEL_MEASURE_RESULT_H
+
+#include "kernel/measure/plan.h"
+#include "kernel/measure/runner.h"
+#include "lib/statistics.h"
+
+struct metric {
+    const char *unit; /* NULL if the count has no metric */
+    uint128_t numerator, denominator;
+    unsigned decimals;
+    bool percent;
+};
+
+struct count {
+    const char *name;
+    enum pmu_generic generic;
+    unsigned rings;
+    enum pmu_status status;
+    const char *note; /* the reason, if the event has no value */
+    unsigned pass;
+    uint64_t overhead;
+    const struct series *series; /* not for a total */
+    struct statistics raw, value;
+    uint128_t twice_median; /* of the values: the sum of the middle two */
+    struct metric metric;
+};
+
+struct measurement {
+    unsigned cpu;
+    size_t count, passes;
+    struct count *counts;      /* in the order of the plan */
+    struct statistics elapsed; /* TSC ticks of each run, less overhead */
+    uint64_t nanoseconds;      /* their mean, or 0 if the TSC's rate is unknown */
+    struct noise noise;
+    struct measurement *next; /* the caller's */
+};
+
+static inline bool count_has_value(const struct count *count)
+{
+    return count->status == PMU_COUNTED || count->status == PMU_SUBSTITUTE;
+}
+
+static inline uint64_t count_in_run(const struct count *count, uint64_t run)
+{
+    return pmu_less_overhead(count->series->raw[run], count->overhead);
+}
+
+/* Retired instructions and branches depend on the code alone. */
+static inline bool is_exact_event(enum pmu_generic generic)
+{
+    return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
+}
+
+/* The overhead is the least reading of `empty`. Like the next, this starts from a zeroed result,
+ * and returns false if memory runs out. */
+bool result_summarise(struct measurement *result, const struct plan *plan,
+                      const struct body *workload, const struct body *empty);
+
+/* Adds up the means of a list of CPUs. */
+bool result_total(struct measurement *total, const struct measurement *cpus);
+
+/* The last step of both, in metric.c: perf's derived metric for each count. */
+void result_derive_metrics(struct measurement *result);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * The one measuring loop. It runs code in every pass on the calling CPU and keeps every reading.
+ * All that is said about them afterwards is a pure function of those.
+ */
+#ifndef KERNEL_MEASURE_RUNNER_H
+#define KERNEL_MEASURE_RUNNER_H
+
+#include "kernel/log/progress.h"
+#include "kernel/log/status.h"
+#include "kernel/measure/noise.h"
+
+/* What one slot read in one pass and region, in the order of the runs. */
+struct series {
+    uint64_t runs;
+    uint64_t *raw;
+    uint8_t *status; /* enum pmu_reading_status */
+};
+
+/* Region 0 is the whole of a run. */
+#define REGION_WHOLE 0
+
+/* The code to count, and then its readings. */
+struct body {
+    /* Writes the window for a pass. */
+    void (*build)(void *state, const struct pmu_pass *pass);
+    /* Runs that once, and fills in counts[0..regions). Errors are reported. */
+    enum status (*run)(void *state, struct noise *noise, struct pmu_counts *counts);
+    void *state;
+    size_t regions;
+    struct series (*series)[PMU_SLOTS]; /* the runner's, in scratch memory */
+};
+
+/* An event's placement gives its pass and slot. Every pass also has its time, in PMU_SLOT_TSC. */
+static inline struct series *body_series(const struct body *body, size_t pass, size_t region,
+                                         unsigned slot)
+{
+    return &body->series[pass * body->regions + region][slot];
+}
+
+/* The last two start out zeroed, and add up over all the calls that use this runner. */
+struct runner {
+    const struct pmu_pass *passes;
+    size_t pass_count;
+    uint64_t first_warm_ups; /* runs that are not kept, in the first window only */
+    uint64_t warm_ups;       /* the same in every window */
+    uint64_t repeats;
+    struct noise noise; /* of the runs that were kept */
+    struct progress progress;
+};
+
+/* In each pass, the bodies take turns: each is built, warmed up and repeated. Errors are reported.
+ */
+enum status runner_run(struct runner *runner, struct body *bodies, size_t body_count);
+
+/* One reading that cannot be right makes its event PMU_NOT_COUNTED. */
+void series_judge(const struct series *series, struct pmu_placement *placement);
+
+#endif

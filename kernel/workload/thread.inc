@@ -1,0 +1,6 @@
+; The start of struct thread.
+struc thread
+    .caller_rsp: resq 1
+    .kernel_rsp: resq 1
+    .user_rsp:   resq 1
+endstruc
