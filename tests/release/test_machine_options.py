@@ -1,5 +1,6 @@
 """The machine options, in each spelling and place."""
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -47,13 +48,16 @@ def listed(heading):
     return re.findall(r"^  (\S+)", table, re.MULTILINE)
 
 
-def threads_below(process):
-    """{name: thread id} in the descendants of a process."""
+def affinities_below(process):
+    """{thread's name: its host CPUs} in the descendants of a process."""
     found = {}
-    for children in Path(f"/proc/{process}/task").glob("*/children"):
-        for child in children.read_text().split():
-            found |= {(task / "comm").read_text().strip(): int(task.name)
-                      for task in Path(f"/proc/{child}/task").iterdir()} | threads_below(child)
+    with contextlib.suppress(OSError):  # Threads come and go.
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            for child in children.read_text().split():
+                for task in Path(f"/proc/{child}/task").iterdir():
+                    name = (task / "comm").read_text().strip()
+                    found[name] = os.sched_getaffinity(int(task.name))
+                found |= affinities_below(child)
     return found
 
 
@@ -92,11 +96,11 @@ def test_values_take_other_cases_units_and_lists():
     assert 240 * MIB < run.machine["memory"] <= 256 * MIB
 
 
-def test_pin_binds_the_virtual_cpu(tmp_path):
-    log = tmp_path / "log"
-    with running("--on=emulator", "--pin", HOST_CPU, "--log", log, *ENDLESS.split()) as command:
-        wait_until(lambda: log.exists() or command.poll() is not None)
-        assert os.sched_getaffinity(threads_below(command.pid)["CPU 0/TCG"]) == {HOST_CPU}
+def test_pin_binds_the_virtual_cpu():
+    with running("--on=emulator", "--pin", HOST_CPU, *ENDLESS.split()) as command:
+        wait_until(lambda: command.poll() is not None
+                   or affinities_below(command.pid).get("CPU 0/TCG") == {HOST_CPU})
+        assert command.poll() is None
 
 
 @pytest.mark.parametrize("path", ["grub-bios", pytest.param("grub-uefi", marks=pytest.mark.slow),
