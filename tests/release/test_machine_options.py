@@ -96,10 +96,13 @@ def test_values_take_other_cases_units_and_lists():
     assert 240 * MIB < run.machine["memory"] <= 256 * MIB
 
 
-def test_pin_binds_the_virtual_cpu():
-    with running("--on=emulator", "--pin", HOST_CPU, *ENDLESS.split()) as command:
+def test_pin_binds_each_virtual_cpu():
+    lowest = min(os.sched_getaffinity(0))
+    wanted = {"CPU 0/TCG": {HOST_CPU}, "CPU 1/TCG": {lowest}}
+    with running("--on=emulator", "--smp=2", f"--pin={HOST_CPU},{lowest}",
+                 *ENDLESS.split()) as command:
         wait_until(lambda: command.poll() is not None
-                   or affinities_below(command.pid).get("CPU 0/TCG") == {HOST_CPU})
+                   or wanted.items() <= affinities_below(command.pid).items())
         assert command.poll() is None
 
 
