@@ -17,21 +17,9 @@
 #define SMI_REFERENCE_CYCLES 50000
 
 static const char *const defect_names[DEFECT_COUNT] = {
-    [DEFECT_WRITES_IGNORED] = "writes-ignored",
-    [DEFECT_MSR_GP] = "msr-gp",
-    [DEFECT_COUNTS_ZERO] = "counts-zero",
-    [DEFECT_DEAD_COUNTER] = "dead-counter",
-    [DEFECT_FIRMWARE_OWNED] = "firmware-owned",
-    [DEFECT_NO_PMI] = "no-pmi",
-    [DEFECT_LATE_PMI] = "late-pmi",
-    [DEFECT_NO_AUTOMASK] = "no-automask",
-    [DEFECT_IGNORE_RINGS] = "ignore-rings",
-    [DEFECT_NO_SIGN_EXTEND] = "no-sign-extend",
-    [DEFECT_NO_RESERVED_GP] = "no-reserved-gp",
-    [DEFECT_NARROW] = "narrow",
-    [DEFECT_OVERCOUNT] = "overcount",
-    [DEFECT_SHARED_CPUS] = "shared-cpus",
-    [DEFECT_SMI] = "smi",
+#define DEFECT(constant, name, vendors, summary) name,
+#include "defects.def"
+#undef DEFECT
 };
 
 bool defects_parse(uint32_t *defects, const char *names, Error **errp)

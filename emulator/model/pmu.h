@@ -56,21 +56,9 @@ typedef enum Context {
 } Context;
 
 typedef enum Defect {
-    DEFECT_WRITES_IGNORED,
-    DEFECT_MSR_GP,
-    DEFECT_COUNTS_ZERO,
-    DEFECT_DEAD_COUNTER,
-    DEFECT_FIRMWARE_OWNED,
-    DEFECT_NO_PMI,
-    DEFECT_LATE_PMI,
-    DEFECT_NO_AUTOMASK,
-    DEFECT_IGNORE_RINGS,
-    DEFECT_NO_SIGN_EXTEND,
-    DEFECT_NO_RESERVED_GP,
-    DEFECT_NARROW,
-    DEFECT_OVERCOUNT,
-    DEFECT_SHARED_CPUS,
-    DEFECT_SMI,
+#define DEFECT(constant, name, vendors, summary) DEFECT_##constant,
+#include "defects.def"
+#undef DEFECT
     DEFECT_COUNT
 } Defect;
 

@@ -27,6 +27,10 @@ def script():
     (["stat", "-r", "3", "m"], ["mix", "my file.c"]),
     (["record", "--fl"], ["--flamegraph"]),
     (["stat", "loop", "5", "\\;", "inf"], ["info"]),
+    (["record", "--pmi", ""], ["nmi", "vector"]),
+    (["--on", "se"], ["serial:"]),
+    (["bench", "-config", "m"], ["my file.c"]),
+    (["bench", "-d"], ["-df"]),
     (["help", "di"], ["diff"]),
 ])
 def test_it_offers(script, tmp_path, words, expected):

@@ -10,6 +10,7 @@ import pytest
 
 from bareperf_host.emulator import qemu as emulator
 from bareperf_host.options import usage
+from bareperf_host.options.machine import OVERVIEW
 from bareperf_host.paths import cache
 from support import ROOT, read_log
 from support.perf import shares
@@ -96,7 +97,7 @@ def test_the_library_links_through_pkg_config(user):
 def test_the_man_page_has_every_option(user):
     shown = user.run('MANPATH="$PREFIX/share/man" man --warnings bareperf')
     assert shown.stderr == ""
-    for described in [usage.overview(), *usage.commands().values()]:
+    for described in [OVERVIEW, *map(usage.find, usage.commands())]:
         assert all(spelling in shown.stdout for spelling in described.options)
 
 

@@ -4,30 +4,30 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..emulator import qemu
-from ..options import machine, usage
+from ..options import usage
 from ..options.command import BUILT_IN_WORKLOADS
+from ..options.machine import OVERVIEW
+from ..options.table import CHOICE, INPUT_FILE, INPUT_FILES, OUTPUT_FILE, Row, Usage
+from .help import emulator_lists
 
 GENERIC_EVENTS = ("instructions", "cycles", "ref-cycles", "cache-references", "cache-misses",
                   "branches", "branch-misses")
 FILES = "@files"
 
 
-def _choices() -> dict[str, Iterable[str]]:
-    """By the name that a help text gives to an option's value."""
-    return {
-        "MACHINE": [name.removesuffix("DEVICE") for name in machine.MACHINES],
-        "MODEL": [*qemu.describe_models(), FILES],
-        "FAULT": qemu.describe_faults(),
-        "BOOT": machine.BOOT_PATHS,
-        "EVENT": GENERIC_EVENTS,
-        "EVENTS": GENERIC_EVENTS,
-        "FILE": [FILES],
-        "PATH": [FILES],
-    }
+def _values(row: Row) -> Iterable[str]:
+    if row.type == CHOICE:
+        return [word.removesuffix("DEVICE") for word in row.words]
+    if row.type in (INPUT_FILE, INPUT_FILES, OUTPUT_FILE):
+        return [FILES]
+    lists = emulator_lists()
+    return {"MODEL": [*lists["Models"], FILES], "FAULT": [*lists["Faults"]],
+            "EVENTS": GENERIC_EVENTS}.get(row.value_name, [])
 
 
-def _operands(described: usage.Usage) -> Iterable[str]:
+def _operands(described: Usage) -> Iterable[str]:
+    if described.name in (OVERVIEW.name, "help"):
+        return usage.commands()
     if described.takes_workload:
         return [*BUILT_IN_WORKLOADS, FILES]
     return [FILES] if described.on_host else []
@@ -41,13 +41,10 @@ def _table(name: str, rows: dict[str, Iterable[str]]) -> str:
 
 def _script() -> str:
     """Before the command, the tables are looked up under `bareperf`."""
-    every = {usage.OVERVIEW: usage.overview(), **usage.commands()}
-    operands = {name: _operands(described) for name, described in usage.commands().items()}
-    operands |= {usage.OVERVIEW: usage.commands(), "help": usage.commands()}
-    choices = _choices()
-    values = {f"{name} {spelling}": choices.get(option.value, [])
-              for name, described in every.items()
-              for spelling, option in described.options.items() if option.value}
+    every = {"bareperf": OVERVIEW, **{name: usage.find(name) for name in usage.commands()}}
+    operands = {name: _operands(described) for name, described in every.items()}
+    values = {f"{name} {spelling}": _values(row) for name, described in every.items()
+              for spelling, row in described.options.items() if row.value_name}
     return "\n".join([_table("options", {name: each.options for name, each in every.items()}),
                       _table("operands", operands), _table("values", values),
                       Path(__file__).with_suffix(".bash").read_text()])

@@ -7,15 +7,14 @@ import os
 import re
 import signal
 import sys
-from collections import deque
 from collections.abc import Sequence
 from types import FrameType
 
 from .. import build
 from ..commands import live
 from ..errors import BadRequest, Failure, Status, note
-from ..options import command, machine, usage
-from ..options.command import Command, Option
+from ..options import command, grammar, machine, usage
+from ..options.command import Command
 from ..prepare.request import SETTING
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -26,24 +25,19 @@ class Signalled(BaseException):
 
 
 def _help(topics: Sequence[str]) -> str:
-    if topics:
-        return usage.find(topics[0]).text
-    from . import overview
-    return overview.text()
+    from . import help
+    return help.of_command(usage.find(topics[0])) if topics else help.overview()
 
 
-def _read_leading_words(words: deque[str]) -> tuple[list[Option], list[str]]:
-    """Removes the machine options and the image's NAME=VALUE settings."""
-    given, settings = [], []
-    while words:
-        if command.is_option(words[0]):
-            given.append(command.read_option(words, usage.overview().options))
-            given[-1].refuse_unless_in(usage.overview())
-        elif SETTING.fullmatch(words[0]):
-            settings.append(words.popleft())
-        else:
-            break
-    return given, settings
+def _read_leading_words(argv: Sequence[str]) -> tuple[list[grammar.Option], list[str], list[str]]:
+    """The machine options, the image's NAME=VALUE settings, and the words of the commands."""
+    settings = []
+    given, words = grammar.parse(machine.OVERVIEW, argv)
+    while words and SETTING.fullmatch(words[0]):
+        settings.append(words[0])
+        more, words = grammar.parse(machine.OVERVIEW, words[1:])
+        given += more
+    return given, settings, words
 
 
 def _split_commands(words: Sequence[str]) -> list[list[str]]:
@@ -53,43 +47,41 @@ def _split_commands(words: Sequence[str]) -> list[list[str]]:
     return command.split_words(words)
 
 
-def _pass_on_limit(given: list[Option], commands: list[Command]) -> None:
-    """It goes first, so that a command's own --limit overrides it."""
-    limits = [Option.of("--limit", each.value) for each in given if "--limit" in each.spellings]
+def _pass_on_limit(limit: str, commands: list[Command]) -> None:
     limited = [each for each in commands if "--limit" in each.usage.options]
-    if limits and not limited:
+    if not limited:
         raise BadRequest("none of the commands has a --limit; --timeout limits the whole run")
     for each in limited:
-        each.options[:0] = limits
+        if not each.has("--limit"):
+            each.add("--limit", limit)
 
 
 def _run_on_host(commands: list[Command], chosen: machine.MachineOptions) -> int:
-    """A host command is the `main` of the module that is named like its help text."""
     own = next(each for each in commands if each.usage.on_host)
     if len(commands) > 1:
         raise BadRequest(f"{own.name} runs on the host, so ';' cannot join it to other commands")
-    for option in own.options:
-        option.refuse_unless_in(own.usage)
-    return int(importlib.import_module(f"..commands.{own.name}", __package__).main(own, chosen))
+    if own.mistake:
+        raise own.mistake
+    module = importlib.import_module(f"..commands.{own.name}", __package__)
+    return int(module.main(own, chosen, **grammar.fields(own.options)))
 
 
 def _dispatch(argv: Sequence[str]) -> int:
-    words = deque(argv)
-    given, settings = _read_leading_words(words)
-    texts = _split_commands(list(words))
-    commands = [command.parse(text) for text in texts]
+    given, settings, words = _read_leading_words(argv)
+    commands = [command.parse(each) for each in _split_commands(words)]
     given += [option for each in commands for option in each.machine_options]
-    if any("--help" in option.spellings for option in given):
+    if any(option.row.name == "--help" for option in given):
         print(_help([each.name for each in commands[-1:]]), end="")
         return Status.OK
     if [each.name for each in commands] == ["help"]:
         print(_help(commands[0].operands), end="")
         return Status.OK
-    if any("--version" in option.spellings for option in given):
+    if any(option.row.name == "--version" for option in given):
         print(f"bareperf {build.version()}")
         return Status.OK
-    _pass_on_limit(given, commands)
     chosen = machine.from_given(given)
+    if chosen.limit:
+        _pass_on_limit(chosen.limit, commands)
     if any(each.usage.on_host for each in commands):
         return _run_on_host(commands, chosen)
     return live.run(settings, commands, chosen)

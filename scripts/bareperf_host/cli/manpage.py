@@ -1,4 +1,4 @@
-"""Prints bareperf(1), made from the texts that `--help` shows."""
+"""Prints bareperf(1), made from the tables that `--help` shows."""
 
 import re
 import textwrap
@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from .. import build
 from ..options import usage
-from .overview import emulator_lists
+from ..options.machine import OVERVIEW
+from ..options.table import Usage
+from .help import emulator_lists, option_list
 
 ENVIRONMENT = {
     "BAREPERF_CACHE": "Where the emulator and the ELF files of profiles are kept. The default is "
@@ -21,47 +23,33 @@ def _roff(text: str) -> str:
     return "\n".join(r"\&" + line for line in escaped.replace("'", r"\(aq").splitlines())
 
 
-def _item(term: str, meaning: str) -> str:
-    return f".TP\n.B\n{_roff(term)}\n{_roff(meaning)}"
+def _items(items: dict[str, str]) -> Iterator[str]:
+    for term, meaning in items.items():
+        yield f".TP\n.B\n{_roff(term)}\n" + "\n.br\n".join(map(_roff, meaning.splitlines()))
 
 
-def _unwrapped(meaning: str) -> str:
-    """Lines of the form `choice: meaning` stay apart, and others are left for roff to fill."""
-    lines = [line.strip() for line in meaning.splitlines()]
-    return "".join(("\n.br\n" if index and re.match(r"\S+: ", line) else "\n" * bool(index))
-                   + _roff(line) for index, line in enumerate(lines))
-
-
-def _prose(text: str) -> Iterator[str]:
-    """Text with indented lines is a table or an example, whose layout matters."""
-    if re.search("^ ", text, re.MULTILINE):
-        yield f".PP\n.nf\n{_roff(textwrap.dedent(text))}\n.fi"
-    elif text:
-        yield f".PP\n{_roff(text)}"
-
-
-def _body(described: usage.Usage) -> Iterator[str]:
-    for paragraph in described.text.rstrip().split("\n\n")[1:]:
-        before, *parts = usage.OPTION_LINE.split(paragraph)
-        yield from _prose(before.strip("\n"))
-        for form, meaning, after in zip(parts[::3], parts[1::3], parts[2::3]):
-            yield f".TP\n.B\n{_roff(form)}\n{_unwrapped(meaning)}"
-            yield from _prose(after.strip("\n"))
+def _body(described: Usage) -> Iterator[str]:
+    for paragraph in [described.summary, *described.details.split("\n\n")]:
+        # A paragraph with indented lines is a table or an example, whose layout matters.
+        if re.search("^ ", paragraph, re.MULTILINE):
+            yield f".PP\n.nf\n{_roff(textwrap.dedent(paragraph))}\n.fi"
+        else:
+            yield f".PP\n{_roff(paragraph)}"
+    yield from _items(option_list(described))
 
 
 def _page() -> Iterator[str]:
-    overview = usage.overview()
     yield f'.TH BAREPERF 1 "" "bareperf {build.version()}" "User Commands"\n.nh\n.ad l'
-    yield f".SH NAME\nbareperf \\- {overview.summary[0].lower()}{overview.summary[1:-1]}"
-    yield f".SH SYNOPSIS\n{_roff(overview.synopsis)}\n.SH DESCRIPTION"
-    yield from _body(overview)
+    yield f".SH NAME\nbareperf \\- {OVERVIEW.summary[0].lower()}{OVERVIEW.summary[1:-1]}"
+    yield f".SH SYNOPSIS\n{_roff(OVERVIEW.line)}\n.SH DESCRIPTION"
+    yield from _body(OVERVIEW)
     yield ".SH COMMANDS"
-    for name, described in usage.commands().items():
-        yield f".SS {name}\n.B\n{_roff(described.synopsis)}"
+    for described in map(usage.find, usage.commands()):
+        yield f".SS {described.name}\n.B\n{_roff(described.line)}"
         yield from _body(described)
-    for heading, rows in {**emulator_lists(), "Environment": ENVIRONMENT}.items():
+    for heading, items in {**emulator_lists(), "Environment": ENVIRONMENT}.items():
         yield f".SH {heading.upper()}"
-        yield from (_item(*row) for row in rows.items())
+        yield from _items(items)
     yield ".SH SEE ALSO\n.BR perf (1),\nand the manual in share/doc/bareperf."
 
 

@@ -33,7 +33,7 @@ class Result(NamedTuple):
     detail: str = ""
 
 
-# A command is matched by its name and its turn among those of that name, a result likewise.
+# A name and its occurrence: ('stat', 2) is the second `stat` of a log. Results are keyed likewise.
 Key = tuple[str, int]
 Results = dict[Key, dict[Key, Result]]
 
@@ -101,17 +101,17 @@ def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
 
 
 def _results(boot: Boot) -> Results:
-    turns: Counter[object] = Counter()
+    seen: Counter[object] = Counter()
     commands: dict[str, Key] = {}
     for done in boot.records("done"):
         name = str(done.get("name"))
-        turns[name] += 1
-        commands[str(done.get("command"))] = (name, turns[name])
+        seen[name] += 1
+        commands[str(done.get("command"))] = (name, seen[name])
     results: Results = {key: {} for key in commands.values()}
     for index, result in _all_results(boot):
         command = commands.get(str(index), ("machine", 1))
-        turns[command, result.name] += 1
-        results.setdefault(command, {})[result.name, turns[command, result.name]] = result
+        seen[command, result.name] += 1
+        results.setdefault(command, {})[result.name, seen[command, result.name]] = result
     return results
 
 
@@ -152,7 +152,7 @@ def _remark(first: Result | None, second: Result | None) -> str:
 
 def _print_command(title: str, first: dict[Key, Result], second: dict[Key, Result],
                    tolerance: float | None) -> int:
-    """Returns how many of the results differ."""
+    """Reseen how many of the results differ."""
     keys = {**first, **second}
     width = max(len(name) for name in (title, " " * 24, *(name for name, _ in keys)))
     print(f"\n{title:{width + 2}} {'A':>16} {'B':>16} {'change':>14}")
@@ -177,30 +177,18 @@ def _verified_boot(name: str) -> Boot:
     return boots[-1]
 
 
-def _tolerance(text: str) -> float:
-    try:
-        percent = float(text.removesuffix("%"))
-    except ValueError:
-        percent = math.nan
-    if not percent >= 0:
-        raise BadRequest(f"--tolerance takes a percentage such as 5 or 0.5%, not '{text}'")
-    return percent
-
-
-def main(command: Command, _options: MachineOptions) -> int:
+def main(command: Command, _options: MachineOptions, tolerance: float | None = None) -> int:
     if len(command.operands) != 2:
-        raise BadRequest(f"diff takes two logs: {command.usage.synopsis}")
-    given = command.take("--tolerance")
-    tolerance = None if given is None else _tolerance(given)
+        raise BadRequest(f"diff takes two logs: {command.usage.line}")
     boots = [_verified_boot(name) for name in command.operands]
     first, second = map(_results, boots)
     for side, name, boot in zip("AB", command.operands, boots):
         print(f"{side}: {name} (origin: {boot.origin})")
     differences = 0
-    for name, turn in {**first, **second}:
-        differences += _print_command(name if turn == 1 else f"{name} ({turn})",
-                                      first.get((name, turn), {}), second.get((name, turn), {}),
-                                      tolerance)
+    for name, occurrence in {**first, **second}:
+        differences += _print_command(name if occurrence == 1 else f"{name} ({occurrence})",
+                                      first.get((name, occurrence), {}),
+                                      second.get((name, occurrence), {}), tolerance)
     print(f"\nDifferences, marked with !: {differences}." if differences else
           "\nEvery verdict and exact count agrees"
           + ("." if tolerance is None else f", and the rest are within {tolerance:g}%."))

@@ -10,25 +10,26 @@ from pathlib import Path
 
 from .. import build, outfile
 from ..errors import BadRequest, Status, note
-from ..export import binaries, outputs
+from ..export import binaries
 from ..image import efi, media
 from ..image.tools import Tree
 from ..options import command
 from ..options.command import Command
 from ..options.machine import MIB, MachineOptions
+from ..options.table import OUTPUT_FILE
 from ..prepare import cpio, steps, workload
 from ..prepare.request import CONF, SETTING, Request
 
 KINDS = (".img", ".iso", ".efi")
 
-# Names that FAT and both loaders keep as they are, less those that the loaders pass over.
+# FAT and both loaders keep a plain name as it is. The loaders or Windows pass over a reserved one.
 PLAIN_NAME = re.compile(r"[\w+=,@-]([\w+=,@ .-]{0,98}[\w+=,@-])?", re.ASCII)
-TAKEN_NAME = re.compile(r".*\.(log|efi|bak)|boot|efi|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
-MOST_LOOSE_FILES = 200
-LARGEST_LOOSE_FILE = 64 * MIB
+RESERVED_NAME = re.compile(r".*\.(log|efi|bak)|boot|efi|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
+MOST_ROOT_FILES = 200
+LARGEST_ROOT_FILE = 64 * MIB
 
 
-def _output(given: str | None, inputs: Sequence[Path]) -> Path:
+def _output(given: str, inputs: Sequence[Path]) -> Path:
     if not given:
         raise BadRequest("image needs -o FILE, such as -o stick.img")
     path = Path(given)
@@ -45,12 +46,12 @@ def _check_for_image(each: Command) -> None:
     if each.usage.on_host:
         raise BadRequest(f"{each.name} runs on the host, so an image cannot run it")
     if each.machine_options:
-        raise BadRequest(f"{each.machine_options[0].spellings[0]} describes a virtual machine, "
+        raise BadRequest(f"{each.machine_options[0].row.name} describes a virtual machine, "
                          "so it cannot stand in --run")
-    for option in outputs.OPTIONS.get(each.name, ()):
-        if each.has(option):
-            raise BadRequest(f"an image writes no file for {each.name} {option}: give that option "
-                             "to `bareperf report` with the log")
+    for row in each.usage.of_type(OUTPUT_FILE):
+        if each.has(row.name):
+            raise BadRequest(f"an image writes no file for {each.name} {row.name}: give that "
+                             "option to `bareperf report` with the log")
 
 
 def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
@@ -62,8 +63,8 @@ def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
         if words:
             each = command.parse(words)
             _check_for_image(each)
-            if each.usage.takes_workload and each.operands:
-                each.operands[0] = by_name.get(each.operands[0], each.operands[0])
+            if each.workload in by_name:
+                each.operands[0] = by_name[each.workload]
             request.commands.append(each)
 
 
@@ -75,9 +76,9 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
             continue
         if workload.is_source(path):
             folder = Path(tempfile.mkdtemp(dir=request.folder))
-            spare = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
-            steps.prepare(spare)
-            for name, product in spare.files.items():
+            unnamed = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
+            steps.prepare(unnamed)
+            for name, product in unnamed.files.items():
                 request.add_file(product, name)
         else:
             request.add_file(path)
@@ -94,16 +95,11 @@ def _members(request: Request) -> dict[str, Path | bytes]:
     return {CONF: settings + commands, **request.files}
 
 
-def _archive(members: Tree, folder: Path) -> Path:
-    cpio.write(folder / "files.cpio", (cpio.Member(*member) for member in members.items()))
-    return folder / "files.cpio"
-
-
 def _suits_root(name: str, source: Path | bytes, request: Request) -> bool:
-    if not PLAIN_NAME.fullmatch(name) or TAKEN_NAME.fullmatch(name):
+    if not PLAIN_NAME.fullmatch(name) or RESERVED_NAME.fullmatch(name):
         return False
     return isinstance(source, bytes) or (not source.is_relative_to(request.folder)
-                                         and source.stat().st_size <= LARGEST_LOOSE_FILE)
+                                         and source.stat().st_size <= LARGEST_ROOT_FILE)
 
 
 def _place(members: Tree, request: Request, folder: Path) -> Tree:
@@ -111,9 +107,9 @@ def _place(members: Tree, request: Request, folder: Path) -> Tree:
     spellings = Counter(name.lower() for name in members)
     editable = [name for name, source in members.items()
                 if _suits_root(name, source, request) and spellings[name.lower()] == 1]
-    loose = {name: members[name] for name in editable[:MOST_LOOSE_FILES]}
-    packed = {name: source for name, source in members.items() if name not in loose}
-    return {**loose, media.ARCHIVE: _archive(packed, folder)} if packed else loose
+    in_root = {name: members[name] for name in editable[:MOST_ROOT_FILES]}
+    packed = {name: source for name, source in members.items() if name not in in_root}
+    return {**in_root, media.ARCHIVE: cpio.of_files(folder, packed)} if packed else in_root
 
 
 def _make(kind: str, request: Request) -> Path:
@@ -126,27 +122,25 @@ def _make(kind: str, request: Request) -> Path:
     if kind == ".iso":
         return media.cd(folder, kernel, _place(members, request, folder))
     (folder / program.name).write_bytes(efi.with_sections(
-        program.read_bytes(), {".initrd": _archive(members, folder).read_bytes()}))
+        program.read_bytes(), {".initrd": cpio.of_files(folder, members).read_bytes()}))
     return folder / program.name
 
 
-def main(image: Command, options: MachineOptions) -> int:
+def main(image: Command, options: MachineOptions, output: str = "",
+         runs: Sequence[str] = ()) -> int:
     files = [Path(operand) for operand in image.operands]
     with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
         request = Request(Path(folder))
-        _read_run("\n".join(image.take_all("--run")), request, files)
-        workloads = [Path(each.operands[0]) for each in request.commands
-                     if each.usage.takes_workload and each.operands]
-        output = _output(image.take("-o"), files + options.files + workloads)
+        _read_run("\n".join(runs), request, files)
+        workloads = [Path(each.workload) for each in request.commands if each.workload]
+        target = _output(output, files + options.files + workloads)
         steps.prepare(request)
         _add_operands(request, files)
         for path in options.files:
             request.add_file(path)
-        for name in {each.operands[0] for each in request.commands
-                     if each.name == "record" and each.operands} & request.files.keys():
-            binaries.keep_workload(request.files[name], name)
-        made = _make(output.suffix.lower(), request)
-        with made.open("rb") as content, outfile.whole(output) as file:
+        binaries.keep_profiled_workloads(request)
+        made = _make(target.suffix.lower(), request)
+        with made.open("rb") as content, outfile.whole(target) as file:
             shutil.copyfileobj(content, file)
-    note(f"wrote {output}")
+    note(f"wrote {target}")
     return Status.OK

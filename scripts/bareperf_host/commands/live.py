@@ -20,7 +20,7 @@ from ..options.machine import MachineOptions
 from ..prepare import steps
 from ..prepare.request import Request
 
-LAST_WORDS_LINES = 10
+LINES_KEPT_BEFORE_LOG = 10
 
 # All that the image can say on a 32-bit CPU, before it halts.
 NO_LONG_MODE = b"bareperf: this CPU has no 64-bit mode"
@@ -28,7 +28,7 @@ BOOT_SECONDS = 600
 
 
 def _logged(serial: Machine, log: Path) -> Machine:
-    """The file is opened with the first byte, so a machine that fails to start spares the last."""
+    """LOG is opened at the first byte, so an older log survives a machine that fails to start."""
     with contextlib.closing(serial), contextlib.ExitStack() as stack:
         file = None
         for chunk in serial:
@@ -59,7 +59,7 @@ def _lines(serial: Machine, boot: Boot) -> Iterator[bytes]:
 def follow(serial: Machine) -> Boot:
     """Shows one boot as it arrives, up to its `end` record or until the machine stops."""
     boot = Boot()
-    chatter: deque[bytes] = deque(maxlen=LAST_WORDS_LINES)
+    before_log: deque[bytes] = deque(maxlen=LINES_KEPT_BEFORE_LOG)
     for line in _lines(serial, boot):
         if boot.lines or line.startswith(RECORD_START):
             boot.add(line)
@@ -67,11 +67,11 @@ def follow(serial: Machine) -> Boot:
         elif line.startswith(NO_LONG_MODE):
             raise Unavailable(line.decode(errors="replace").removeprefix("bareperf: "))
         elif line.strip():
-            chatter.append(line)
+            before_log.append(line)
         if boot.end is not None:
             break
     if not boot.lines:
-        for line in chatter:
+        for line in before_log:
             note(f"the machine said: {ascii(line.decode(errors='replace'))[1:-1]}")
         raise Damaged("the machine stopped before the image began its log")
     return boot
@@ -79,13 +79,10 @@ def follow(serial: Machine) -> Boot:
 
 def _keep_binaries(request: Request) -> None:
     """For perf.data, whether it is written now or later from the log."""
-    profiled = [command for command in request.commands if command.name == "record"]
-    if profiled:
+    if any(command.name == "record" for command in request.commands):
         from ..export import binaries
         binaries.keep_kernel(build.kernel())
-        for name in {Path(each.operands[0]).name for each in profiled if each.operands}:
-            if name in request.files:
-                binaries.keep_workload(request.files[name], name)
+        binaries.keep_profiled_workloads(request)
 
 
 def _boot(request: Request, options: MachineOptions) -> Boot:
@@ -102,14 +99,12 @@ def _boot(request: Request, options: MachineOptions) -> Boot:
 
 
 def run(settings: list[str], commands: list[Command], options: MachineOptions) -> int:
-    workloads = [Path(each.operands[0]) for each in commands
-                 if each.operands and names_file(each.operands[0])]
-    taken = options.files + workloads
+    taken = options.files + [Path(each.workload) for each in commands if names_file(each.workload)]
     if options.log:
         outfile.check(options.log, taken)
         taken.append(options.log)
     wanted = outputs.take(commands, taken)
-    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, outputs.making_way(wanted):
+    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, outputs.stdout_reserved(wanted):
         try:
             boot = _boot(Request(Path(folder), settings, commands), options)
             status = boot.verify()

@@ -29,19 +29,18 @@ def _show(boot: Boot) -> tuple[int, str | None]:
     return status, None
 
 
-def main(command: Command, options: MachineOptions) -> int:
+def main(command: Command, options: MachineOptions, selected: str | None = None) -> int:
     if len(command.operands) != 1:
-        raise BadRequest(f"report takes one log: {command.usage.synopsis}")
+        raise BadRequest(f"report takes one log: {command.usage.line}")
     wanted = outputs.take([command], [Path(command.operands[0]), *options.files])
     boots = capture.read_boots(command.operands[0])
-    selected = command.take("--select")
     if selected is not None:
         boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
     statuses = []
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
-        with outputs.making_way(wanted):
+        with outputs.stdout_reserved(wanted):
             status, damage = _show(boot)
         statuses.append(status)
     outputs.write(wanted, boots[-1], options.files, damage)

@@ -3,41 +3,28 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import BadRequest, suggest
+from ..options import def_file
 from ..paths import for_qemu
 from . import build, cpuid, models, shape
 from .cpuid import Cpuid
 
 KVM_PMU_OFF = "kvm-pmu-off"
-FAULTS = {
-    "writes-ignored": "the PMU is advertised, but its MSRs read 0 and drop writes",
-    "msr-gp": "the PMU is advertised, but its MSRs and RDPMC raise #GP",
-    "counts-zero": "the registers keep what is written, and nothing ever counts",
-    "dead-counter": "general counter 1 never counts",
-    "firmware-owned": "cycle counters are already running at boot",
-    "no-pmi": "an overflow never interrupts",
-    "late-pmi": "the interrupt comes 10,000 instructions late, even after a stop",
-    "no-automask": "the interrupt leaves its LVT entry unmasked (Intel only)",
-    "ignore-rings": "the USR and OS bits are ignored",
-    "no-sign-extend": "a write to 0xC1+n is zero-extended (Intel only)",
-    "no-reserved-gp": "control registers accept reserved bits (Intel only)",
-    "narrow": "counters wrap at 40 bits while 48 are advertised",
-    "overcount": "one instruction too many is counted in every 1,000",
-    "shared-cpus": "other CPUs' instructions and cycles are counted too",
-    "smi": "an SMI adds its events to every third run",
-    KVM_PMU_OFF: "KVM is loaded with enable_pmu=0 (--on nested-kvm only)",
-}
-INTEL_FAULTS = ("no-automask", "no-sign-extend", "no-reserved-gp")
 NARROW_WIDTH = 40
 
 
-def describe_models() -> dict[str, str]:
-    return {name: model.summary for name, model in models.MODELS.items()}
+class Fault(NamedTuple):
+    summary: str
+    intel_only: bool = False
 
 
-def describe_faults() -> dict[str, str]:
-    return dict(FAULTS)
+def known_faults() -> dict[str, Fault]:
+    """The model's defects, and one of KVM's."""
+    return {**{name: Fault(summary, vendors == "INTEL_ONLY")
+               for _, _, name, vendors, summary in def_file.read(build.MODEL / "defects.def")},
+            KVM_PMU_OFF: Fault("KVM is loaded with enable_pmu=0 (--on nested-kvm only)")}
 
 
 def cores(model: str) -> Sequence[Cpuid]:
@@ -50,12 +37,12 @@ def cores(model: str) -> Sequence[Cpuid]:
 
 
 def _checked_fault(word: str, model: str, pmu: shape.Shape) -> str:
-    fault = word.lower()
-    if fault not in FAULTS:
-        raise BadRequest(f"unknown fault '{word}': {suggest(word, FAULTS)}")
+    fault, known = word.lower(), known_faults()
+    if fault not in known:
+        raise BadRequest(f"unknown fault '{word}': {suggest(word, known)}")
     if fault == KVM_PMU_OFF:
         raise BadRequest(f"the fault '{fault}' is KVM's, so it needs --on nested-kvm")
-    if fault in INTEL_FAULTS and pmu.dialect in shape.AMD_DIALECTS:
+    if known[fault].intel_only and pmu.dialect in shape.AMD_DIALECTS:
         raise BadRequest(f"the fault '{fault}' is how a sound AMD CPU behaves, so it would change "
                          f"nothing on {model}: try --model skylake")
     if fault == "narrow" and pmu.general_width <= NARROW_WIDTH:

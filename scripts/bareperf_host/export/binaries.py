@@ -17,6 +17,7 @@ from elftools.elf.elffile import ELFFile  # type: ignore[import]
 from .. import build, outfile, paths
 from ..errors import note
 from ..log.profiles import Object
+from ..prepare.request import Request
 from . import relink, symbol_file
 
 PF_X = 1
@@ -62,9 +63,10 @@ def keep_kernel(path: Path) -> None:
     _keep(path, _kernel_place(_build_id(path)))
 
 
-def keep_workload(path: Path, name: str) -> None:
-    """NAME is the one by which the image knows the file."""
-    _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))
+def keep_profiled_workloads(request: Request) -> None:
+    for name in {Path(each.workload).name for each in request.commands if each.name == "record"}:
+        if path := request.files.get(name):
+            _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))
 
 
 def _find(wanted: Object, candidates: Iterable[Path]) -> Path:

@@ -11,22 +11,22 @@ from .. import outfile
 from ..errors import BadRequest, note
 from ..log.records import Boot
 from ..options.command import Command
+from ..options.table import OUTPUT_FILE
 
-PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "-o", "--folded", "--flamegraph", "--junit"
-OPTIONS = {"record": (PERF_DATA, FOLDED, FLAME_GRAPH), "check": (JUNIT,),
-           "report": (PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT)}
+# The rows of type OUTPUT_FILE that the commands' tables have.
+PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "--output", "--folded", "--flamegraph", "--junit"
 DEFAULT_PERF_DATA = "perf.data"
 STANDARD_OUTPUT = Path("/dev/stdout")
 
 
 @dataclass
 class Export:
-    """TURNS tell which of the request's commands called SOURCE asked for it: 0 is the first."""
+    """OCCURRENCES tell which of the commands named SOURCE asked for the file: 0 is the first."""
 
     option: str
     path: Path
     source: str
-    turns: list[int] = field(default_factory=list)
+    occurrences: list[int] = field(default_factory=list)
 
     def commands(self, boot: Boot) -> list[int] | None:
         """Their indices in the log, or None for all."""
@@ -34,11 +34,11 @@ class Export:
             return None
         indices = [done.field("command", int) for done in boot.records("done")
                    if done.get("name") == self.source]
-        return [index for turn, index in enumerate(indices) if turn in self.turns]
+        return [index for nth, index in enumerate(indices) if nth in self.occurrences]
 
 
 def _asked(command: Command) -> dict[str, str]:
-    values = {option: command.take(option) for option in OPTIONS.get(command.name, ())}
+    values = {row.name: command.take(row.name) for row in command.usage.of_type(OUTPUT_FILE)}
     asked = {option: value for option, value in values.items() if value is not None}
     return asked or ({PERF_DATA: DEFAULT_PERF_DATA} if command.name == "record" else {})
 
@@ -46,20 +46,19 @@ def _asked(command: Command) -> dict[str, str]:
 def take(commands: Sequence[Command], taken: Sequence[Path]) -> list[Export]:
     """Removes the host's options from COMMANDS. No export may overwrite a path that is TAKEN."""
     exports: dict[Path, Export] = {}
-    turns: dict[str, int] = {}
-    for command in commands:
-        turn = turns[command.name] = turns.get(command.name, -1) + 1
+    for position, command in enumerate(commands):
+        occurrence = sum(each.name == command.name for each in commands[:position])
         for option, value in _asked(command).items():
             path = STANDARD_OUTPUT if value == "-" else Path(value)
             outfile.check(path, taken)
             export = exports.setdefault(path.absolute(), Export(option, path, command.name))
             if export.option != option:
                 raise BadRequest(f"{export.option} and {option} both name '{path}'")
-            export.turns.append(turn)
+            export.occurrences.append(occurrence)
     return list(exports.values())
 
 
-def making_way(exports: Sequence[Export]) -> contextlib.AbstractContextManager[object]:
+def stdout_reserved(exports: Sequence[Export]) -> contextlib.AbstractContextManager[object]:
     """While it lasts, results go to stderr if stdout is to carry one of the EXPORTS."""
     taken = any(export.path == STANDARD_OUTPUT for export in exports)
     return contextlib.redirect_stdout(sys.stderr if taken else sys.stdout)

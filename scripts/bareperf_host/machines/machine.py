@@ -32,7 +32,7 @@ def _choose_automatically(options: MachineOptions) -> str:
     return "kvm"
 
 
-def _vet_kvm() -> None:
+def _check_kvm() -> None:
     findings = kvm.diagnose()
     for finding in findings:
         note(str(finding))
@@ -45,7 +45,7 @@ def choose(options: MachineOptions) -> None:
     if options.on == "auto":
         options.on = _choose_automatically(options)
     if options.on == "kvm":
-        _vet_kvm()
+        _check_kvm()
 
 
 def processor(options: MachineOptions) -> list[str]:
@@ -76,9 +76,7 @@ def _fit_memory(request: Request, options: MachineOptions) -> None:
 
 def _qemu_launch(request: Request, options: MachineOptions) -> Launch:
     _fit_memory(request, options)
-    archive = request.folder / "bareperf.cpio"
-    cpio.write(archive, (cpio.Member(*member) for member in request.members().items()),
-               align_large=True)
+    archive = cpio.of_files(request.folder, request.members(), align_large=True)
     settings = ["exit=qemu", *request.settings]
     if options.on == "nested-kvm":
         settings.append("origin=emulator")

@@ -123,9 +123,8 @@ def _log(port: Port, chunk: bytes) -> Machine:
 def start(request: Request, options: MachineOptions) -> Machine:
     """Uploads REQUEST, and gives its log as it comes. The machine goes on waiting afterwards."""
     _refuse_boot_options(request, options)
-    archive = request.folder / "bareperf.cpio"
-    cpio.write(archive, (cpio.Member(*member) for member in request.members().items()))
-    port = Port(options.device or "", options.timeout)
+    archive = cpio.of_files(request.folder, request.members())
+    port = Port(options.device, options.timeout)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(port.close)
         first = _upload(port, archive.read_bytes(), options.timeout)

@@ -12,36 +12,21 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from .. import paths
 from ..errors import BadRequest, suggest
-from . import usage
-from .usage import OptionHelp, Usage
+from . import def_file, grammar, usage
+from .grammar import BadOption, Option, is_option
+from .machine import OVERVIEW
+from .table import FLAG, OUTPUT_FILE, Row, Usage
 
-HELP = ("-h", "--help")
 SEPARATOR = ";"
-BUILT_IN_WORKLOADS = ("empty", "loop", "branchy", "chase", "stream", "hotspots", "mix")
+BUILT_IN_WORKLOADS = [name for _, name, *_ in def_file.read(
+    paths.ROOT / "kernel" / "workload" / "builtin" / "builtins.def")]
 
 # Quoted text and comments are matched whole, so that a `;` inside them separates nothing.
 TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n])
                           | (?P<word>(?:'[^']*' | "(?:\\[\s\S]|[^"\\])*" | \\[\s\S] | [^\s;'"\\])+)
                           | (?P<stray>\S)""", re.VERBOSE)
-
-
-@dataclass(frozen=True)
-class Option:
-    spellings: tuple[str, ...]
-    value: str | None
-    words: tuple[str, ...]
-
-    @staticmethod
-    def of(name: str, value: str | None = None) -> "Option":
-        return Option((name,), value, (name,) if value is None else (name, value))
-
-    def refuse_unless_in(self, known: Usage) -> None:
-        """For the host's own options, which no image will judge."""
-        name = self.spellings[0].partition("=")[0]
-        if name not in known.options:
-            raise BadRequest(f"unknown option '{name}': {suggest(name, known.options)}"
-                             if known.options else f"{known.name} has no option '{name}'")
 
 
 @dataclass
@@ -52,18 +37,27 @@ class Command:
     options: list[Option] = field(default_factory=list)
     operands: list[str] = field(default_factory=list)
     machine_options: list[Option] = field(default_factory=list)
+    mistake: BadOption | None = None
 
     @property
     def name(self) -> str:
         return self.usage.name
 
+    @property
+    def workload(self) -> str:
+        """Empty if the command was given none."""
+        return self.operands[0] if self.usage.takes_workload and self.operands else ""
+
     def has(self, spelling: str) -> bool:
-        return any(spelling in option.spellings for option in self.options)
+        return any(spelling in option.row.spellings for option in self.options)
+
+    def add(self, name: str, value: str) -> None:
+        self.options.append(Option(self.usage.options[name], value, (name, value)))
 
     def take_all(self, spelling: str) -> list[str]:
         """Removes an option, under any of its spellings, and returns its values."""
-        taken = [option for option in self.options if spelling in option.spellings]
-        self.options = [option for option in self.options if spelling not in option.spellings]
+        taken = [option for option in self.options if spelling in option.row.spellings]
+        self.options = [option for option in self.options if option not in taken]
         return [option.value or "" for option in taken]
 
     def take(self, spelling: str) -> str | None:
@@ -77,10 +71,6 @@ class Command:
         return [self.name, *options, *marker, *self.operands]
 
 
-def is_option(word: str) -> bool:
-    return word.startswith("-") and word != "-"
-
-
 def names_file(workload: str) -> bool:
     """Whether a workload word stands for a file. A built-in's name never does: write ./loop."""
     if workload.lower() in BUILT_IN_WORKLOADS:
@@ -88,50 +78,33 @@ def names_file(workload: str) -> bool:
     return "/" in workload or "." in workload or os.path.isfile(workload)
 
 
-def _match(word: str, known: dict[str, OptionHelp]) -> tuple[OptionHelp | None, str | None]:
-    """The option that WORD spells, and the value that is attached to it."""
-    name, equals, attached = word.partition("=")
-    if name in known and (len(name) > 2 or not equals):
-        return known[name], attached if equals else None
-    completions = {option for spelling, option in known.items() if spelling.startswith(name)}
-    if len(completions) == 1:
-        return completions.pop(), attached if equals else None
-    if not word.startswith("--"):
-        # Letters may be run together, as in -gc1000: the first that takes a value ends them.
-        for position, letter in enumerate(word[1:], start=2):
-            if f"-{letter}" not in known:
-                break
-            if known[f"-{letter}"].value:
-                return known[f"-{letter}"], word[position:] or None
-    return None, None
-
-
-def read_option(words: deque[str], known: dict[str, OptionHelp]) -> Option:
-    """Removes the option at the front of WORDS. An unknown one is taken to have no value."""
-    word = words.popleft()
-    option, value = _match(word, known)
-    if option is None:
-        return Option.of(word)
-    if option.value is None or value is not None:
-        return Option(option.spellings, value, (word,))
-    if not words:
-        raise BadRequest(f"option '{word}' needs a value: {word} {option.value}")
-    value = words.popleft()
-    return Option(option.spellings, value, (word, value))
-
-
 def _is_machine_option(word: str, own: Usage) -> bool:
+    """Only by its whole name, so that it makes no prefix of the command's own ambiguous."""
     name = word.partition("=")[0]
-    return name in usage.overview().options and (name in HELP or name not in own.options)
+    return word == "-h" or bool(OVERVIEW.named(name) and not own.named(name))
 
 
 def _refuse_misspelt_machine_option(word: str, own: Usage) -> None:
     """The image would refuse it too, but knows no machine option to suggest."""
     name = word.partition("=")[0]
-    nearest = difflib.get_close_matches(name, [*own.options, *usage.overview().options], 1, 0.75)
-    if nearest and name.startswith("--") and nearest[0] not in own.options and not any(
-            spelling.startswith(name) for spelling in own.options):
+    nearest = difflib.get_close_matches(name, [*own.options, *OVERVIEW.options], 1, 0.75)
+    if nearest and name.startswith("--") and nearest[0] not in own.options:
         raise BadRequest(f"unknown option '{name}': {suggest(name, nearest)}")
+
+
+def _read_own_option(command: Command, word: str, rest: deque[str]) -> list[Option]:
+    """A bad one is kept as it is, for the image to refuse when its command's turn comes."""
+    try:
+        options = grammar.read_word(command.usage, word, rest)
+    except BadOption as mistake:
+        _refuse_misspelt_machine_option(word, command.usage)
+        command.mistake = command.mistake or mistake
+        return [Option(Row("", "", "", FLAG, ""), None, (word,))]
+    row = options[0].row
+    # Where the host itself uses the value, -o=FILE means FILE and not =FILE.
+    if word.startswith(f"{row.letter}=") and (command.usage.on_host or row.type == OUTPUT_FILE):
+        return [Option(row, word.partition("=")[2], (word,))]
+    return options
 
 
 def parse(words: Sequence[str]) -> Command:
@@ -140,18 +113,17 @@ def parse(words: Sequence[str]) -> Command:
     rest = deque(words[1:])
     while rest:
         after_workload = command.usage.takes_workload and bool(command.operands)
-        if after_workload and names_file(command.operands[0]):
+        if after_workload and names_file(command.workload):
             break
-        if _is_machine_option(rest[0], command.usage):
-            command.machine_options.append(read_option(rest, usage.overview().options))
-        elif after_workload or not is_option(rest[0]):
-            command.operands.append(rest.popleft())
-        elif rest[0] == "--":
-            rest.popleft()
+        word = rest.popleft()
+        if _is_machine_option(word, command.usage):
+            command.machine_options += grammar.read_word(OVERVIEW, word, rest)
+        elif after_workload or not is_option(word):
+            command.operands.append(word)
+        elif word == "--":
             break
         else:
-            _refuse_misspelt_machine_option(rest[0], command.usage)
-            command.options.append(read_option(rest, command.usage.options))
+            command.options += _read_own_option(command, word, rest)
     command.operands += rest
     return command
 

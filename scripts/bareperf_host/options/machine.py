@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import BadRequest, suggest
-from .command import Option
+from . import grammar
+from .table import CHOICE, FLAG, INPUT_FILES, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
 
 MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE")
 EMULATED_MACHINES = ("emulator", "nested-kvm")
@@ -25,7 +26,7 @@ class MachineOptions:
     """None stands for an option that was not given."""
 
     on: str = "auto"
-    device: str | None = None
+    device: str = ""
     model: str | None = None
     faults: list[str] = field(default_factory=list)
     boot: str = "direct"
@@ -33,6 +34,7 @@ class MachineOptions:
     pin: list[int] = field(default_factory=list)
     memory: int | None = None
     timeout: float | None = None
+    limit: str | None = None
     files: list[Path] = field(default_factory=list)
     log: Path | None = None
 
@@ -41,6 +43,12 @@ def _choice(what: str, value: str, choices: Sequence[str]) -> str:
     if value.lower() not in choices:
         raise BadRequest(f"unknown {what} '{value}': {suggest(value, choices)}")
     return value.lower()
+
+
+def _machine(value: str) -> str:
+    if re.match("serial:.", value, re.IGNORECASE):
+        return f"serial:{value.partition(':')[2]}"
+    return _choice("machine", value, MACHINES)
 
 
 def whole_number(option: str, value: str, least: int, most: int) -> int:
@@ -58,12 +66,16 @@ def _memory(value: str) -> int:
     return size - size % MIB
 
 
-def _seconds(value: str) -> float:
+def real_number(value: str, unit: str) -> float:
+    """VALUE may end in UNIT. If it is no number the result is NaN, which is in no range."""
     try:
-        seconds = float(value.removesuffix("s"))
+        return float(value.removesuffix(unit))
     except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < math.inf:
+        return math.nan
+
+
+def _seconds(value: str) -> float:
+    if not 0 < (seconds := real_number(value, "s")) < math.inf:
         raise BadRequest(f"--timeout takes a number of seconds above 0, not '{value}'")
     return seconds
 
@@ -78,38 +90,52 @@ def _cpu_list(value: str) -> list[int]:
     return cpus
 
 
-def _apply(options: MachineOptions, name: str, value: str) -> None:
-    match name:
-        case "--on" if re.match("serial:.", value, re.IGNORECASE):
-            options.on, options.device = "serial", value.partition(":")[2]
-        case "--on":
-            options.on = _choice("machine", value, MACHINES)
-        case "--model":
-            options.model = value
-        case "--fault":
-            options.faults += value.split(",")
-        case "--boot":
-            options.boot = _choice("boot path", value, BOOT_PATHS)
-        case "--smp":
-            options.smp = whole_number(name, value, 1, MAX_CPUS)
-        case "--pin":
-            options.pin = _cpu_list(value)
-        case "--memory":
-            options.memory = _memory(value)
-        case "--timeout":
-            options.timeout = _seconds(value)
-        case "--file":
-            options.files.append(Path(value))
-        case "--log":
-            options.log = Path(value)
+ROWS = (
+    Row("", "--on", "MACHINE", CHOICE,
+        "auto (default): kvm if it has counters here, else emulator\n"
+        "kvm: the installed QEMU, with KVM and this CPU's counters\n"
+        "emulator: QEMU with bareperf's model of a PMU\n"
+        "nested-kvm: KVM, inside Linux on the emulator\n"
+        "qemu: the installed QEMU without KVM, which has no PMU\n"
+        "serial:DEVICE[,BAUD]: a machine in bareperf's shell", "on", _machine, MACHINES),
+    Row("", "--model", "MODEL", TEXT, "the emulated CPU: a name, or a file written by `cpuid -r`",
+        "model"),
+    Row("", "--fault", "FAULT", TEXTS, "give the emulated PMU a deliberate defect; may be repeated",
+        "faults"),
+    Row("", "--boot", "BOOT", CHOICE, "direct (default), grub-bios, grub-uefi or efi",
+        "boot", lambda value: _choice("boot path", value, BOOT_PATHS), BOOT_PATHS),
+    Row("", "--smp", "N", TEXT, "the number of CPUs (default 1)",
+        "smp", lambda value: whole_number("--smp", value, 1, MAX_CPUS)),
+    Row("", "--pin", "CPUS", TEXT, "the host CPU of each virtual CPU, such as 3 or 2,4-6",
+        "pin", _cpu_list),
+    Row("", "--memory", "SIZE", TEXT, "the machine's memory (default 512M, more for large files)",
+        "memory", _memory),
+    Row("", "--timeout", "SECONDS", TEXT, "stop the machine after this long and exit with 124",
+        "timeout", _seconds),
+    Row("", "--limit", "SECONDS", TEXT, "give this --limit to each command that has the option",
+        "limit"),
+    Row("", "--file", "PATH", INPUT_FILES,
+        "a data file that the workload can open by its base name; may be repeated", "files", Path),
+    Row("", "--log", "FILE", OUTPUT_FILE, "keep the raw serial log", "log", Path),
+    Row("-h", "--help", "", FLAG, "show this help, or after a command that command's"),
+    Row("", "--version", "", FLAG, "show the version"),
+)
+OVERVIEW = Usage(
+    "", "[MACHINE OPTIONS] COMMAND [OPTIONS] [WORKLOAD [ARG...]] [';' COMMAND...]...",
+    "Count and sample CPU events with no operating system underneath.",
+    "Machine options may also follow the command, up to the name of a workload file.\n\n"
+    "Exit status: 0 done; 1 an expectation, a check or the workload failed; 2 a bad\n"
+    "request or input file; 3 a fault, a crash or a damaged log; 77 no usable PMU,\n"
+    "or no such machine here; 124 timed out.\n", ROWS)
 
 
-def from_given(given: Iterable[Option]) -> MachineOptions:
-    options = MachineOptions()
+def from_given(given: Sequence[grammar.Option]) -> MachineOptions:
     for option in given:
         if option.value == "":
-            raise BadRequest(f"the value of {option.spellings[0]} is empty")
-        _apply(options, option.spellings[0], option.value or "")
+            raise BadRequest(f"the value of {option.row.name} is empty")
+    options = MachineOptions(**grammar.fields(given))
+    options.on, _, options.device = options.on.partition(":")
+    options.faults = [fault for listed in options.faults for fault in listed.split(",")]
     if (options.model or options.faults) and options.on not in ("auto", *EMULATED_MACHINES):
         raise BadRequest(f"--model and --fault describe an emulated CPU, and --on {options.on} "
                          "has none: use --on emulator")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -58,3 +58,9 @@ def write(path: Path, members: Iterable[Member], align_large: bool = False) -> N
     with path.open("wb") as archive:
         for inode, member in enumerate([*members, Member("TRAILER!!!", mode=0)], start=1):
             _write_member(archive, inode, member, align_large)
+
+
+def of_files(folder: Path, files: Mapping[str, Path | bytes], align_large: bool = False) -> Path:
+    """An archive for the image, made in FOLDER."""
+    write(folder / "bareperf.cpio", (Member(*file) for file in files.items()), align_large)
+    return folder / "bareperf.cpio"

@@ -1,4 +1,4 @@
-"""Prepares `bench`: assembles its -asm options, and hands over the files that it names."""
+"""Assembles the options of type ASSEMBLY, such as the -asm of `bench`."""
 
 import hashlib
 import os
@@ -8,11 +8,10 @@ from pathlib import Path
 
 from .. import packages
 from ..errors import BadRequest
-from ..options.command import Command, Option
+from ..options.command import Command
+from ..options.table import ASSEMBLY
 from . import snippet_syntax
 from .request import Request
-
-PARTS = ("", "_init", "_late_init", "_one_time_init")
 
 # A directive such as .rept or .fill can ask for any amount of code.
 ASSEMBLER_LIMITS = {resource.RLIMIT_FSIZE: 256 << 20, resource.RLIMIT_AS: 2 << 30,
@@ -60,38 +59,20 @@ def assemble(option: str, text: str, folder: Path) -> bytes:
     return _machine_code(option, output)
 
 
-def _add_code(code: bytes, request: Request) -> str:
-    """Named by its content, so that the commands of a request share what they have in common."""
-    path = request.folder / f"snippet-{hashlib.sha256(code).hexdigest()[:16]}.bin"
-    path.write_bytes(code)
-    return request.add_file(path)
-
-
-def _add_named(name: str, request: Request) -> str:
-    """A name that is no file here may be that of a --file."""
-    if name in request.files and not os.path.lexists(name):
-        return name
-    return request.add_file(Path(name))
-
-
-def prepare(command: Command, request: Request) -> None:
-    if command.name != "bench":
-        return
-    # After an option that the host does not know, a stray word is its value: the image says more.
-    if command.operands and all(option.spellings[0] in command.usage.options
-                                for option in command.options):
-        raise BadRequest(f"'{command.operands[0]}' is no option: put the whole snippet in quotes "
-                         "after -asm")
-    for part in PARTS:
-        text, file = command.take(f"-asm{part}"), command.take(f"-code{part}")
-        if text is not None and file is not None:
-            raise BadRequest(f"give -asm{part} or -code{part}, not both")
-        if text is not None:
-            file = _add_code(assemble(f"-asm{part}", text, request.folder), request)
-        elif file is not None:
-            file = _add_named(file, request)
-        if file is not None:
-            command.options.insert(0, Option.of(f"-code{part}", file))
-    for name in ("-msr_config", "-config"):
-        command.options[:0] = [Option.of(name, _add_named(file, request))
-                               for file in command.take_all(name)]
+def assemble_options(command: Command, request: Request) -> None:
+    """A step of preparation: it puts a file of machine code in the place of each text."""
+    for row in command.usage.of_type(ASSEMBLY):
+        # After a bad option, a stray word may be its value, and the image says more.
+        if command.operands and not command.mistake:
+            raise BadRequest(f"'{command.operands[0]}' is no option: put the whole snippet in "
+                             f"quotes after {row.name}")
+        text, code_option = command.take(row.name), row.words[0]
+        if text is None:
+            continue
+        if command.has(code_option):
+            raise BadRequest(f"give {row.name} or {code_option}, not both")
+        code = assemble(row.name, text, request.folder)
+        # Named by its content, so that the commands of a request share what they have in common.
+        path = request.folder / f"snippet-{hashlib.sha256(code).hexdigest()[:16]}.bin"
+        path.write_bytes(code)
+        command.add(code_option, str(path))

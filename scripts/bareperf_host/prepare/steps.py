@@ -1,23 +1,34 @@
 """Turns the user's commands into ones that the image can run, with the files that they need."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
+from ..options.table import INPUT_FILE, INPUT_FILES
 from . import snippets, workload
 from .request import Request
 
 
 def _add_workload(command: Command, request: Request) -> None:
-    if command.usage.takes_workload and command.operands and names_file(command.operands[0]):
-        name = request.add_file(Path(command.operands[0]))
+    if names_file(command.workload):
+        name = request.add_file(Path(command.workload))
         command.operands[0] = f"./{name}" if name.lower() in BUILT_IN_WORKLOADS else name
+
+
+def _add_input_files(command: Command, request: Request) -> None:
+    for row in command.usage.of_type(INPUT_FILE, INPUT_FILES):
+        names = command.take_all(row.name)
+        for name in names if row.type == INPUT_FILES else names[-1:]:
+            # A name that is no file here may be that of a --file.
+            is_there = name in request.files and not os.path.lexists(name)
+            command.add(row.name, name if is_there else request.add_file(Path(name)))
 
 
 # Each step sees every command. It may rewrite the command's options and operands, make files in
 # request.folder and hand them over with request.add_file.
 STEPS: tuple[Callable[[Command, Request], None], ...] = (
-    workload.compile_source, _add_workload, snippets.prepare)
+    workload.compile_source, _add_workload, snippets.assemble_options, _add_input_files)
 
 
 def prepare(request: Request) -> None:

@@ -115,9 +115,7 @@ def _build(source: Path, linked: Path) -> None:
 
 def compile_source(command: Command, request: Request) -> None:
     """A step of preparation: it puts what was built in the place of the source."""
-    if not command.usage.takes_workload or not command.operands:
-        return
-    source = Path(command.operands[0])
+    source = Path(command.workload)
     if not is_source(source):
         return
     folder = request.folder / "built" / source.resolve().relative_to("/")

@@ -1,0 +1,56 @@
+"""The tables of the commands that run on the host.
+
+Each command is the `main` of commands/NAME.py, and a row's field is a keyword argument of that.
+"""
+
+from ..errors import BadRequest
+from .machine import real_number
+from .table import OUTPUT_FILE, TEXT, TEXTS, Row, Usage
+
+
+def _tolerance(text: str) -> float:
+    if not (percent := real_number(text, "%")) >= 0:
+        raise BadRequest(f"--tolerance takes a percentage such as 5 or 0.5%, not '{text}'")
+    return percent
+
+
+DIFF = Usage(
+    "diff", "[OPTIONS] LOG LOG", "Set the results of two saved logs side by side.",
+    "The exit status is 1 if a verdict or an exact count (instructions, branches)\n"
+    "differs, or if only one log has a result. Other values are shown, and judged\n"
+    "only if there is a tolerance.\n",
+    (Row("-t", "--tolerance", "PERCENT", TEXT, "how far the other values may differ; for a "
+         "function's share of a profile, in points", "tolerance", _tolerance),))
+
+EMULATE = Usage(
+    "emulate", "[MACHINE OPTIONS] -- QEMU-ARGUMENT...", "Run any other kernel on the emulated PMU.",
+    "bareperf supplies the emulator, --model, --fault, --smp, --pin, --memory and\n"
+    "--timeout. The machine has no devices but those that the arguments add, and\n"
+    "the exit status is QEMU's. For example:\n\n"
+    "    bareperf emulate --model zen4 -- -kernel mine.elf -serial stdio\n")
+
+IMAGE = Usage(
+    "image", "-o FILE [--run TEXT] [FILE...]",
+    "Make a USB stick image, a CD image or an EFI program with these commands and files.",
+    "The ending of the output chooses: .img and .iso boot under BIOS and UEFI, and .efi\n"
+    "needs no boot loader. Only files are written; copy an .img to a stick with dd.\n\n"
+    "Sources are compiled as for a live run, and data files keep their base names.\n"
+    "A FILE named bareperf.conf is the request, in place of --run.\n",
+    (Row("-o", "--output", "FILE", OUTPUT_FILE, "the image to write", "output"),
+     Row("", "--run", "TEXT", TEXTS, "settings and commands, as in bareperf.conf; may be repeated "
+         "(default: info; stat)", "runs")))
+
+REPORT = Usage(
+    "report", "[OPTIONS] LOG",
+    "Verify a saved serial log, show its results and convert them to files.",
+    "LOG may come from --log, a USB stick or a terminal program; - is standard input.\n"
+    "The exit status is 3 if the log was cut or altered, and otherwise the log's own.\n"
+    "For `perf annotate`, --file names ELF files that ran and are not in the cache.\n",
+    (Row("-o", "--output", "FILE", OUTPUT_FILE, "write the profiles as perf.data"),
+     Row("", "--folded", "FILE", OUTPUT_FILE, "write the profiles as folded stacks"),
+     Row("", "--flamegraph", "FILE", OUTPUT_FILE, "draw the profiles as a flame graph in SVG"),
+     Row("", "--junit", "FILE", OUTPUT_FILE, "write the checks and exit statuses as JUnit XML"),
+     Row("", "--select", "N", TEXT, "use only the Nth boot of a log that holds several; files are "
+         "otherwise made from the last", "selected")))
+
+HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT)}
