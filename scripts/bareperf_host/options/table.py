@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-# The types of option that the host acts on, named as in .
+# The types of option that the host acts on, named as in kernel/request/usage.h.
 FLAG, TEXT, TEXTS, CHOICE = "FLAG", "TEXT", "TEXTS", "CHOICE"
 INPUT_FILE, INPUT_FILES = "INPUT_FILE", "INPUT_FILES"
 OUTPUT_FILE, ASSEMBLY = "OUTPUT_FILE", "ASSEMBLY"
