@@ -1,8 +1,11 @@
+/* This form is for size, so its sequences share one copy of each long step. */
+#define PMU_PMI_STEP static
+
 #include "overflow.h"
 #include "access.h"
 #include "period.h"
 
-void pmu_overflow_reload_slowly(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
+void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
 {
     pmu_load_distance(pmu, counter, pmu_next_distance(counter, skid));
 }
@@ -12,7 +15,7 @@ void pmu_overflow_reload_slowly(struct pmu *pmu, struct pmu_sampled_counter *cou
  * arrives. So an interrupt that finds nothing is ours while overflows outnumber interrupts. Those
  * that merged never arrive, and so no more are awaited than one for each counter.
  */
-uint32_t pmu_overflow_explain(struct pmu_sampler *sampler)
+uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
     uint64_t overflows = sampler->uncounted;
     unsigned counters = 0;
@@ -24,7 +27,7 @@ uint32_t pmu_overflow_explain(struct pmu_sampler *sampler)
     int64_t awaited = (int64_t)(overflows - sampler->interrupts - sampler->accounted);
     if (awaited <= 0 && !sampler->stopping) {
         sampler->foreign++;
-        return PMU_PMI_FOREIGN;
+        return PMU_PMI_NOT_OURS;
     }
     int64_t still_awaited = counters ? counters - 1 : 0;
     sampler->accounted += awaited > still_awaited ? awaited - still_awaited : 1;
@@ -53,5 +56,5 @@ static void unmask_pmi(void *context)
 uint32_t pmu_overflow(struct pmu_sampler *sampler)
 {
     const struct pmu_raw_access raw = {read_msr, write_msr, unmask_pmi};
-    return pmu_overflow_serve(sampler, false, &raw, sampler->pmu);
+    return pmu_overflow_inline(sampler, &raw, sampler->pmu);
 }

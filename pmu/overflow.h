@@ -1,8 +1,8 @@
 /*
- * The PMI entry. It serves every sampling counter that has overflowed, in the order that the CPU
- * needs, and leaves counting ones alone. Each reload is short by the skid, so the rate does not
- * drift. It sends no EOI. One overflow takes 7 register accesses with a global control register,
- * the unmask included, and 3 without.
+ * The handler of the performance monitoring interrupt (PMI). It reloads each sampling counter that
+ * has overflowed, in the order of accesses that the CPU needs, and sends no EOI. Each reload is
+ * short by the skid (the events since the overflow), so the rate does not drift. One overflow takes
+ * 7 register accesses with a global control register, the unmask included, and 3 without.
  *
  * Both forms return the slots that overflowed (take one sample for each), or one of these.
  */
@@ -12,8 +12,8 @@
 #include "registers.h"
 #include "sample.h"
 
-#define PMU_PMI_FOREIGN UINT32_C(0)         /* not ours */
-#define PMU_PMI_LATE    (UINT32_C(1) << 31) /* ours, but already served or after the stop */
+#define PMU_PMI_NOT_OURS UINT32_C(0)
+#define PMU_PMI_LATE     (UINT32_C(1) << 31) /* ours, but already served or after the stop */
 
 /* The form that goes through the table of operations. */
 uint32_t pmu_overflow(struct pmu_sampler *sampler);
@@ -30,23 +30,32 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
                                         const struct pmu_raw_access *raw, void *context);
 
 /*
- * A shortcut to try first, with no call and no loop, so that the handler has few registers to
- * save. It serves the usual case: the pass has one sampling counter, which has overflowed a short
- * while ago. True means that all is done, and the slot is the one in sampler->armed; that takes 6
- * accesses, or 3 without global control. After false, go on to one of the two forms above: nothing
- * has been consumed, but the counters may have been stopped.
+ * Try this first: it has no call and no loop, so the handler has few registers to save. It serves
+ * a pass whose only sampling counter has overflowed with a short skid, and skips the read of the
+ * status register. True means that all is done, and the slot is the one in sampler->armed. After
+ * false, call one of the forms above: nothing has been consumed, but the counters may be stopped.
  */
-PMU_INLINE bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
-                                     void *context);
+PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
+                                       const struct pmu_raw_access *raw, void *context);
 
-/* The rest of this file is the implementation. */
+/* Other names for the same two things. */
+#define pmu_overflow_quickly pmu_overflow_fast_path
+#define PMU_PMI_FOREIGN      PMU_PMI_NOT_OURS
+
+/*
+ * The rest of this file is the implementation. `fast` is always a constant. The general path
+ * returns the slots that it reloaded; the fast path returns 1, or 0 to leave the work undone.
+ */
+
+#ifndef PMU_PMI_STEP
+#define PMU_PMI_STEP PMU_INLINE
+#endif
 
 #define PMU_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-/* The rare cases, out of line: a long skid or an awkward counter, and no overflow at all. */
 __attribute__((cold)) void
-pmu_overflow_reload_slowly(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
-__attribute__((cold)) uint32_t pmu_overflow_explain(struct pmu_sampler *sampler);
+pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
+__attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler);
 
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
 PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
@@ -54,161 +63,150 @@ PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint6
     return (reading & counter->mask) > counter->mask >> 1;
 }
 
-/* For a skid below counter->quick_skid. */
-PMU_INLINE void pmu_overflow_reload_plainly(struct pmu_sampled_counter *counter, uint32_t msr,
-                                            uint64_t skid, const struct pmu_raw_access *raw,
-                                            void *context)
+PMU_INLINE bool pmu_pmi_reload_one(struct pmu_sampler *sampler, struct pmu_sampled_counter *counter,
+                                   bool fast, const struct pmu_raw_access *raw, void *context)
 {
-    uint64_t period = counter->period;
+    uint32_t msr = counter->msr;
+    uint64_t skid = raw->read_msr(context, msr);
 
-    counter->total += period;
-    counter->overflows++;
-    raw->write_msr(context, msr, (skid - period) & counter->mask);
+    if (PMU_LIKELY(skid < counter->short_skid)) {
+        uint64_t period = counter->period;
+
+        counter->total += period;
+        counter->overflows++;
+        raw->write_msr(context, msr, (skid - period) & counter->mask);
+        return true;
+    }
+    /* A status bit is no proof of an overflow: fixed counter 2's can come back after a reload. */
+    if (fast || pmu_is_negative(counter, skid))
+        return false;
+    pmu_pmi_reload_slow_path(sampler->pmu, counter, skid & counter->mask);
+    return true;
 }
 
-/* Reloads those of `slots` that have overflowed, and returns them. */
-PMU_INLINE uint32_t pmu_overflow_reload(struct pmu_sampler *sampler, uint32_t slots,
-                                        const struct pmu_raw_access *raw, void *context)
+/* Reloads those of `slots` that have overflowed. The fast path has only one counter to look at. */
+PMU_PMI_STEP uint32_t pmu_pmi_reload(struct pmu_sampler *sampler, uint32_t slots, bool fast,
+                                     const struct pmu_raw_access *raw, void *context)
 {
+    if (fast)
+        return pmu_pmi_reload_one(sampler, sampler->fast_counter, true, raw, context);
     PMU_FOR_EACH_SLOT (slot, slots) {
         struct pmu_sampled_counter *counter = &sampler->counter[slot];
-        __asm__("" : "+r"(counter)); /* or GCC works the address out twice */
-        uint32_t msr = counter->msr;
-        uint64_t skid = raw->read_msr(context, msr);
-
-        if (PMU_LIKELY(skid < counter->quick_skid)) {
-            pmu_overflow_reload_plainly(counter, msr, skid, raw, context);
-        } else if (pmu_is_negative(counter, skid)) {
-            /* Still negative. Fixed counter 2's status bit can come back once after a reload. */
+        __asm__("" : "+r"(counter)); /* Without this, GCC works the address out twice. */
+        if (!pmu_pmi_reload_one(sampler, counter, false, raw, context))
             slots &= ~PMU_SLOT_BIT(slot);
-        } else {
-            pmu_overflow_reload_slowly(sampler->pmu, counter, skid & counter->mask);
-        }
     }
     return slots;
 }
 
-/* The status is read once: with the counters stopped and no PEBS, no bit can join it. */
-PMU_INLINE uint32_t pmu_overflow_intel(struct pmu_sampler *sampler, enum pmu_pmi_order order,
-                                       const struct pmu_raw_access *raw, void *context)
+/*
+ * Intel from version 2, as in intel_pmu_handle_irq() of Linux's arch/x86/events/intel/core.c. Each
+ * PMI masks the LVT entry, and the cores differ only in where it is unmasked. Linux reads the
+ * status until it is 0; with the counters stopped and no PEBS, once is enough.
+ */
+PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                    bool fast, const struct pmu_raw_access *raw, void *context)
 {
-    if (order == PMU_PMI_INTEL_EARLY || order == PMU_PMI_ZXC)
+    uint64_t status = 0;
+
+    if (order == PMU_PMI_INTEL_EARLY) /* Linux keeps this for old and unknown cores. */
         raw->unmask_pmi(context);
-    if (order != PMU_PMI_ZXC)
-        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
-    uint64_t status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
-    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
-    if (order == PMU_PMI_ZXC)
-        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
-
-    /* ZXC ran on after its status was read, so there every sampling counter is looked at. */
-    uint32_t slots = sampler->armed;
-    if (order != PMU_PMI_ZXC)
-        slots &= pmu_global_slots(status);
-    slots = pmu_overflow_reload(sampler, slots, raw, context);
-
-    if (order == PMU_PMI_INTEL_MID)
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
+    if (!fast) {
+        status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
+    }
+    uint32_t slots =
+        pmu_pmi_reload(sampler, pmu_global_slots(status) & sampler->armed, fast, raw, context);
+    if (fast && !slots)
+        return 0;
+    if (fast) /* Only now is the overflow known, and the general path will not need its bit. */
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, sampler->fast_status);
+    if (order == PMU_PMI_INTEL_MID) /* Atoms after Tremont need it just before the restart. */
         raw->unmask_pmi(context);
     raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
-    if (order == PMU_PMI_INTEL_LATE)
+    if (order == PMU_PMI_INTEL_LATE) /* Before the reload, it gives Haswell spurious NMIs. */
         raw->unmask_pmi(context);
     return slots;
 }
 
-/* AMD never masks the LVT entry, but a hypervisor might. */
-PMU_INLINE uint32_t pmu_overflow_amd_v2(struct pmu_sampler *sampler,
-                                        const struct pmu_raw_access *raw, void *context)
+/*
+ * AMD's PerfMonV2, as in amd_pmu_v2_handle_irq() of Linux's arch/x86/events/amd/core.c, which
+ * clears the status after the reload. AMD's APIC never masks the LVT entry, but a hypervisor might.
+ */
+PMU_INLINE uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
+                                const struct pmu_raw_access *raw, void *context)
 {
     raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->idle_control);
-    uint64_t status = raw->read_msr(context, PMU_MSR_AMD_GLOBAL_STATUS) & sampler->status_bits;
-    uint32_t slots = pmu_overflow_reload(sampler, (uint32_t)status & sampler->armed, raw, context);
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR, status);
+    uint64_t status =
+        fast ? 0 : raw->read_msr(context, PMU_MSR_AMD_GLOBAL_STATUS) & sampler->status_bits;
+    uint32_t slots = pmu_pmi_reload(sampler, (uint32_t)status & sampler->armed, fast, raw, context);
+    if (fast && !slots)
+        return 0;
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR, fast ? sampler->fast_status : status);
     raw->unmask_pmi(context);
     raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->run_control);
     return slots;
 }
 
-/* `specialise` gives the common orders a copy each, with no test of the order left in it. */
-PMU_INLINE uint32_t pmu_overflow_serve(struct pmu_sampler *sampler, bool specialise,
-                                       const struct pmu_raw_access *raw, void *context)
+/*
+ * Zhaoxin's ZXC clears the status only while global control is on (zxc_pmu_ack_status() of Linux's
+ * arch/x86/events/zhaoxin/core.c). A counter can overflow before the stop, so all are looked at.
+ */
+PMU_INLINE uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                                void *context)
 {
-    enum pmu_pmi_order order = sampler->order;
-    uint32_t slots = 0;
-
-    if (specialise && order == PMU_PMI_INTEL_LATE) {
-        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_LATE, raw, context);
-    } else if (specialise && order == PMU_PMI_INTEL_MID) {
-        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_MID, raw, context);
-    } else if (specialise && order == PMU_PMI_INTEL_EARLY) {
-        slots = pmu_overflow_intel(sampler, PMU_PMI_INTEL_EARLY, raw, context);
-    } else if (order == PMU_PMI_AMD_V2) {
-        slots = pmu_overflow_amd_v2(sampler, raw, context);
-    } else if (order == PMU_PMI_TOP_BIT) {
-        /* The counters keep running, so unmask first: a masked overflow would be lost. */
-        raw->unmask_pmi(context);
-        slots = pmu_overflow_reload(sampler, sampler->armed, raw, context);
-    } else if (order != PMU_PMI_IDLE) {
-        slots = pmu_overflow_intel(sampler, order, raw, context);
-    }
-    if (!PMU_LIKELY(slots))
-        return pmu_overflow_explain(sampler);
-    sampler->interrupts++;
+    raw->unmask_pmi(context);
+    uint64_t status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
+    uint32_t slots = pmu_pmi_reload(sampler, sampler->armed, false, raw, context);
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
     return slots;
+}
+
+/* Each of Intel's orders is passed as a constant, so that the handler tests it only here. */
+PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, bool fast,
+                                     const struct pmu_raw_access *raw, void *context)
+{
+    switch (sampler->order) {
+    case PMU_PMI_INTEL_EARLY:
+        return pmu_pmi_intel(sampler, PMU_PMI_INTEL_EARLY, fast, raw, context);
+    case PMU_PMI_INTEL_MID:
+        return pmu_pmi_intel(sampler, PMU_PMI_INTEL_MID, fast, raw, context);
+    case PMU_PMI_INTEL_LATE:
+        return pmu_pmi_intel(sampler, PMU_PMI_INTEL_LATE, fast, raw, context);
+    case PMU_PMI_AMD_V2:
+        return pmu_pmi_amd(sampler, fast, raw, context);
+    case PMU_PMI_ZXC:
+        return fast ? 0 : pmu_pmi_zxc(sampler, raw, context);
+    case PMU_PMI_TOP_BIT:
+        /* With no global control the counters keep running, and a masked overflow would be lost. */
+        raw->unmask_pmi(context);
+        return pmu_pmi_reload(sampler, sampler->armed, fast, raw, context);
+    default:
+        return 0;
+    }
 }
 
 PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
                                         const struct pmu_raw_access *raw, void *context)
 {
-    return pmu_overflow_serve(sampler, true, raw, context);
+    uint32_t slots = pmu_pmi_dispatch(sampler, false, raw, context);
+
+    if (!PMU_LIKELY(slots))
+        return pmu_pmi_without_overflow(sampler);
+    sampler->interrupts++;
+    return slots;
 }
 
-/* The counter's own value shows the overflow, so the status is cleared without being read. */
-PMU_INLINE bool pmu_overflow_lone(struct pmu_sampler *sampler, enum pmu_pmi_order order,
-                                  const struct pmu_raw_access *raw, void *context)
+PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
+                                       const struct pmu_raw_access *raw, void *context)
 {
-    struct pmu_sampled_counter *counter = sampler->lone;
-    bool amd = order == PMU_PMI_AMD_V2;
-    bool global = order != PMU_PMI_TOP_BIT;
-    uint32_t control = amd ? PMU_MSR_AMD_GLOBAL_CTL : PMU_MSR_PERF_GLOBAL_CTRL;
-
-    if (!global || order == PMU_PMI_INTEL_EARLY)
-        raw->unmask_pmi(context);
-    if (global)
-        raw->write_msr(context, control, sampler->idle_control);
-    uint32_t msr = counter->msr;
-    uint64_t skid = raw->read_msr(context, msr);
-    if (!PMU_LIKELY(skid < counter->quick_skid))
+    if (!PMU_LIKELY(sampler->fast_counter) || !pmu_pmi_dispatch(sampler, true, raw, context))
         return false;
-    pmu_overflow_reload_plainly(counter, msr, skid, raw, context);
-    if (global)
-        raw->write_msr(context, amd ? PMU_MSR_AMD_GLOBAL_STATUS_CLR : PMU_MSR_PERF_GLOBAL_OVF_CTRL,
-                       sampler->lone_status);
-    if (amd || order == PMU_PMI_INTEL_MID)
-        raw->unmask_pmi(context);
-    if (global)
-        raw->write_msr(context, control, sampler->run_control);
-    if (order == PMU_PMI_INTEL_LATE)
-        raw->unmask_pmi(context);
     sampler->interrupts++;
     return true;
-}
-
-PMU_INLINE bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
-                                     void *context)
-{
-    enum pmu_pmi_order order = sampler->order;
-
-    if (!PMU_LIKELY(sampler->lone))
-        return false;
-    if (order == PMU_PMI_INTEL_LATE)
-        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_LATE, raw, context);
-    if (order == PMU_PMI_INTEL_MID)
-        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_MID, raw, context);
-    if (order == PMU_PMI_INTEL_EARLY)
-        return pmu_overflow_lone(sampler, PMU_PMI_INTEL_EARLY, raw, context);
-    if (order == PMU_PMI_AMD_V2)
-        return pmu_overflow_lone(sampler, PMU_PMI_AMD_V2, raw, context);
-    return order == PMU_PMI_TOP_BIT && pmu_overflow_lone(sampler, PMU_PMI_TOP_BIT, raw, context);
 }
 
 #endif

@@ -80,7 +80,7 @@ static uint64_t shortest_distance(const struct pmu_sampled_counter *counter)
 static void choose_path(struct pmu_sampled_counter *counter)
 {
     bool plain = !counter->carry && !counter->merged_msr && counter->limits.step == 1;
-    counter->quick_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
+    counter->short_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
 }
 
 void pmu_set_period(struct pmu_sampled_counter *counter, uint64_t period)

@@ -106,8 +106,8 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
     }
     /* In cautious mode freeze-on-PMI may still be set, and only a look at the status undoes it. */
     if (pmu_slot_count(sampling) == 1 && !(pmu->flags & PMU_CAUTIOUS)) {
-        sampler->lone_status = pmu_global_bits(sampling);
-        sampler->lone = &sampler->counter[pmu_first_slot(sampling)];
+        sampler->fast_status = pmu_global_bits(sampling);
+        sampler->fast_counter = &sampler->counter[pmu_first_slot(sampling)];
     }
     pmu->ops.unmask_pmi(pmu->ops.context);
     return PMU_OK;

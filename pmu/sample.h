@@ -25,7 +25,7 @@ struct pmu_sampled_counter {
     uint64_t total;     /* events counted; meaningful only after the stop */
     /* ---- */
     uint64_t mask;
-    uint64_t quick_skid; /* a skid below this needs no more than a subtraction */
+    uint64_t short_skid; /* a skid below this needs no more than a subtraction */
     int64_t carry;       /* by how much the last reload fell short of what was due */
     struct pmu_period_limits limits;
     uint32_t msr, merged_msr;
@@ -52,8 +52,8 @@ struct pmu_sampler {
     uint32_t armed;  /* the slots that sample, until the stop */
     /* ---- */
     enum pmu_pmi_order order;
-    struct pmu_sampled_counter *lone; /* the only sampling counter, for pmu_overflow_quickly() */
-    uint64_t lone_status;
+    struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
+    uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;
     uint64_t accounted; /* overflows whose interrupt is not awaited, besides `interrupts` */
     uint64_t uncounted; /* overflows that are in no counter's `overflows` */

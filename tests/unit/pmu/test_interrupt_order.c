@@ -217,7 +217,7 @@ static struct session *interrupted(enum cpu cpu, enum situation situation)
 
 static void handle(struct session *session, bool try_fast_path, bool inlined)
 {
-    if (try_fast_path && pmu_overflow_quickly(&session->sampler, &raw, session->mock))
+    if (try_fast_path && pmu_overflow_fast_path(&session->sampler, &raw, session->mock))
         return;
     if (inlined)
         pmu_overflow_inline(&session->sampler, &raw, session->mock);
