@@ -1,4 +1,4 @@
-#include "access.h"
+#include "internal/access.h"
 
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {

@@ -1,10 +1,10 @@
 /* A bank is a sampler whose pass changes one slot at a time, so both share one PMI entry. */
-#include "bank.h"
-#include "access.h"
-#include "load.h"
+#include "internal/bank.h"
+#include "internal/access.h"
+#include "internal/load.h"
+#include "internal/period.h"
+#include "internal/support.h"
 #include "overflow.h"
-#include "period.h"
-#include "support.h"
 
 enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu)
 {

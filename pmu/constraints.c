@@ -1,8 +1,8 @@
 /* Sources: Intel's event lists, AMD's family 15h BKDG as Linux applies it. Codes are 0xUUEE. */
-#include "constraints.h"
-#include "cores.h"
+#include "internal/constraints.h"
+#include "internal/cores.h"
+#include "internal/support.h"
 #include "registers.h"
-#include "support.h"
 
 enum match {
     MATCH_RANGE,        /* the event's low byte is from `first` to `last` */

@@ -1,5 +1,5 @@
-#include "cores.h"
-#include "support.h"
+#include "internal/cores.h"
+#include "internal/support.h"
 
 enum {
     MID = PMU_QUIRK_UNMASK_MID,

@@ -1,8 +1,8 @@
 /* Allocation of single counters, and the operations on one. */
 #include "counter.h"
-#include "access.h"
-#include "bank.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/bank.h"
+#include "internal/support.h"
 
 enum {
     FIXED_CAPABILITIES =

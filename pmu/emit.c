@@ -1,6 +1,6 @@
 /* The code generator behind the measuring windows and the counter reader. */
-#include "access.h"
-#include "load.h"
+#include "internal/access.h"
+#include "internal/load.h"
 #include "reader.h"
 
 #ifdef __x86_64__

@@ -1,8 +1,8 @@
 /* From a generic event or a select value to a struct pmu_event. Codes are written 0xUUEE. */
 #include "event.h"
-#include "constraints.h"
-#include "cores.h"
-#include "support.h"
+#include "internal/constraints.h"
+#include "internal/cores.h"
+#include "internal/support.h"
 
 #define CYCLES_WITH_NONE (PMU_SELECT_INVERT | UINT64_C(1) << PMU_SELECT_THRESHOLD_SHIFT)
 #define CONTROL_BITS     (PMU_SELECT_USR | PMU_SELECT_OS | PMU_SELECT_INTERRUPT | PMU_SELECT_ENABLE)

@@ -1,6 +1,6 @@
 /* What the probe found, in words. */
-#include "probe.h"
-#include "text.h"
+#include "internal/probe.h"
+#include "internal/text.h"
 
 #define ENABLE_VIRTUAL_PMU                                                                         \
     "turn on the virtual PMU (QEMU: -enable-kvm -cpu host,pmu=on; KVM: enable_pmu=1)"

@@ -1,8 +1,8 @@
 /* From CPUID to capabilities. */
-#include "identify.h"
-#include "constraints.h"
-#include "cores.h"
-#include "support.h"
+#include "internal/identify.h"
+#include "internal/constraints.h"
+#include "internal/cores.h"
+#include "internal/support.h"
 
 #define LEAF_SIGNATURE    0x1u
 #define LEAF_POWER        0x6u

@@ -1,6 +1,6 @@
 /* Tables hold arrays, not pointers, so that position-independent builds need no relocated data. */
 #include "event.h"
-#include "support.h"
+#include "internal/support.h"
 
 const char *pmu_result_text(enum pmu_result result)
 {

@@ -1,6 +1,6 @@
 #include "noise.h"
+#include "internal/support.h"
 #include "registers.h"
-#include "support.h"
 
 void pmu_read_noise(const struct pmu *pmu, struct pmu_noise *noise)
 {

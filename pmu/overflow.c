@@ -2,8 +2,8 @@
 #define PMU_PMI_STEP static
 
 #include "overflow.h"
-#include "access.h"
-#include "period.h"
+#include "internal/access.h"
+#include "internal/period.h"
 
 void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
 {

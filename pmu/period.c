@@ -1,8 +1,8 @@
-#include "period.h"
-#include "access.h"
-#include "cores.h"
+#include "internal/period.h"
+#include "internal/access.h"
+#include "internal/cores.h"
+#include "internal/support.h"
 #include "overflow.h"
-#include "support.h"
 
 enum {
     LEAST_PERIOD = 2,

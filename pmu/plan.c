@@ -3,9 +3,9 @@
  * The matching is exact, so only the choice of a pass for each pinned unit has to be searched.
  */
 #include "plan.h"
-#include "access.h"
-#include "seating.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/assign.h"
+#include "internal/support.h"
 
 enum {
     FIRST_FIT_REACH = 8,  /* how far back first-fit looks for room; it keeps the time linear */

@@ -1,9 +1,9 @@
 /* The probe's work outside the counters themselves. Every step is optional and may fault. */
-#include "access.h"
-#include "constraints.h"
-#include "identify.h"
-#include "probe.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/constraints.h"
+#include "internal/identify.h"
+#include "internal/probe.h"
+#include "internal/support.h"
 
 enum {
     TSX_COUNTER = 3,

@@ -1,7 +1,7 @@
 /* Finding the counters that exist, are free and keep what is written to them. */
-#include "probe.h"
-#include "access.h"
-#include "support.h"
+#include "internal/probe.h"
+#include "internal/access.h"
+#include "internal/support.h"
 #include "window.h"
 
 /* Positive, so that a write that sign-extends bit 31 reads back the same. */

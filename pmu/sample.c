@@ -1,8 +1,8 @@
 #include "sample.h"
-#include "access.h"
-#include "load.h"
-#include "period.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/load.h"
+#include "internal/period.h"
+#include "internal/support.h"
 
 enum {
     LATE_WAIT_ROUNDS = 500, /* Zen's interrupt has been seen 30,000 branches late */

@@ -1,7 +1,7 @@
 /* Counting a known loop: a counter that keeps what is written may still never count. */
-#include "access.h"
-#include "probe.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/probe.h"
+#include "internal/support.h"
 #include "window.h"
 
 /*

@@ -1,6 +1,6 @@
 #include "stat.h"
-#include "support.h"
-#include "text.h"
+#include "internal/support.h"
+#include "internal/text.h"
 
 enum {
     EMPTY_RUNS = 4,

@@ -1,4 +1,4 @@
-#include "support.h"
+#include "internal/support.h"
 
 /* A compiler would turn plain loops into calls to memset and memcpy. */
 void pmu_zero(void *memory, size_t size)

@@ -1,5 +1,5 @@
-#include "text.h"
-#include "support.h"
+#include "internal/text.h"
+#include "internal/support.h"
 
 void pmu_text_add(struct pmu_text *text, const char *string)
 {

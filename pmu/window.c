@@ -1,7 +1,7 @@
 #include "window.h"
-#include "access.h"
-#include "load.h"
-#include "support.h"
+#include "internal/access.h"
+#include "internal/load.h"
+#include "internal/support.h"
 
 /* No event comes more than 2^10 times a TSC tick; the margin covers a coarse or paused clock. */
 enum {

@@ -2,7 +2,7 @@
  * perf's cache events, such as L1-dcache-load-misses. The codes are the ones that Linux uses, or
  * those of the vendors' event lists where Linux carries over an older core's.
  */
-#include "parser.h"
+#include "internal/parser.h"
 
 /* The first spelling of each is the usual one. perf also takes "L2" for LLC, which misleads. */
 static const char caches[] = "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC "

@@ -1,5 +1,5 @@
 /* Every name of a CPU. */
-#include "parser.h"
+#include "internal/parser.h"
 
 /* In the order of enum pmu_generic. */
 static const char generic_descriptions[PMU_GENERIC_EVENTS][48] = {

@@ -1,8 +1,8 @@
 /* Error messages, and the search for the name that was meant. */
 #include <stdarg.h>
 
-#include "../text.h"
-#include "parser.h"
+#include "../internal/text.h"
+#include "internal/parser.h"
 
 enum {
     LONGEST_QUOTE = 80

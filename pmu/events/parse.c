@@ -1,5 +1,5 @@
 /* The grammar: lists, {groups} and pmu/terms/. */
-#include "parser.h"
+#include "internal/parser.h"
 
 #define BLANKS    " \t\r\n"
 #define ITEM_ENDS ",{}" BLANKS

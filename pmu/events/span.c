@@ -1,4 +1,4 @@
-#include "span.h"
+#include "internal/span.h"
 
 bool pmu_among(char c, const char *set)
 {

@@ -1,6 +1,6 @@
 /* Terms (umask=0x11), libpfm4's attributes (:c=1) and modifiers (:u). */
 #include "../registers.h"
-#include "parser.h"
+#include "internal/parser.h"
 
 /* In the order of `enum term` and `fields`. The second spellings are libpfm4's. */
 static const char keys[] = "event umask cmask|c edge|e inv|i any|t pc in_tx|intx in_tx_cp|intxcp "

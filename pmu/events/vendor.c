@@ -1,5 +1,5 @@
 /* Vendor names, as perf spells them (a.b) and as libpfm4 does (A:B:C). */
-#include "parser.h"
+#include "internal/parser.h"
 
 static const struct pmu_table *table_at(const struct pmu_event_tables *tables, size_t index)
 {

@@ -1,1 +1,1 @@
-"""Generates the vendor name tables that pmu/events/tables.h lays out."""
+"""Generates the vendor name tables that pmu/events/internal/tables.h lays out."""

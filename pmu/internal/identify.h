@@ -2,7 +2,7 @@
 #ifndef PMU_IDENTIFY_H
 #define PMU_IDENTIFY_H
 
-#include "cpu.h"
+#include "../cpu.h"
 
 #define PMU_ASSUMED_FIXED_SLOTS (PMU_FIXED_BIT(0) | PMU_FIXED_BIT(1) | PMU_FIXED_BIT(2))
 #define PMU_HYBRID_EXTRA_SLOTS  (PMU_SLOT_BIT(6) | PMU_SLOT_BIT(7) | PMU_FIXED_BIT(3))

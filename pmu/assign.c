@@ -1,4 +1,4 @@
-#include "seating.h"
+#include "internal/assign.h"
 
 struct members {
     size_t count;

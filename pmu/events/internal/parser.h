@@ -5,8 +5,8 @@
 #ifndef PMU_EVENTS_PARSER_H
 #define PMU_EVENTS_PARSER_H
 
-#include "../cores.h"
-#include "../support.h"
+#include "../../internal/cores.h"
+#include "../../internal/support.h"
 #include "span.h"
 #include "tables.h"
 

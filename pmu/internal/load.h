@@ -2,7 +2,7 @@
 #ifndef PMU_LOAD_H
 #define PMU_LOAD_H
 
-#include "sample.h"
+#include "../sample.h"
 
 /* As pmu_program(), but with no counter enabled even where there is no global control. */
 enum pmu_result pmu_load_stopped(struct pmu *pmu, const struct pmu_pass *pass);

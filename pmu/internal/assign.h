@@ -7,7 +7,7 @@
 #ifndef PMU_SEATING_H
 #define PMU_SEATING_H
 
-#include "plan.h"
+#include "../plan.h"
 
 /* The uses of pmu_placement.scratch. Each holds an event's index, or PMU_NO_EVENT. */
 enum {

@@ -2,7 +2,7 @@
 #ifndef PMU_TEXT_H
 #define PMU_TEXT_H
 
-#include "ops.h"
+#include "../ops.h"
 
 /* `buffer` is always a string; `size` is at least 1. */
 struct pmu_text {

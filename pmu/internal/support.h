@@ -2,7 +2,7 @@
 #ifndef PMU_SUPPORT_H
 #define PMU_SUPPORT_H
 
-#include "ops.h"
+#include "../ops.h"
 
 #define PMU_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 

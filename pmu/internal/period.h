@@ -2,7 +2,7 @@
 #ifndef PMU_PERIOD_H
 #define PMU_PERIOD_H
 
-#include "sample.h"
+#include "../sample.h"
 
 /* Fills in a counter's addresses, width and period limits. */
 void pmu_describe_counter(const struct pmu_caps *caps, const struct pmu_event *event, unsigned slot,

@@ -2,7 +2,7 @@
 #ifndef PMU_PROBE_H
 #define PMU_PROBE_H
 
-#include "cpu.h"
+#include "../cpu.h"
 
 enum pmu_finding_bit {
     PMU_FOUND_CPUID_LIMIT = 1 << 0,

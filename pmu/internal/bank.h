@@ -2,7 +2,7 @@
 #ifndef PMU_BANK_H
 #define PMU_BANK_H
 
-#include "counter.h"
+#include "../counter.h"
 
 bool pmu_bank_holds(const struct pmu_bank *bank, const struct pmu_counter *counter);
 

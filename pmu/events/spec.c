@@ -1,6 +1,6 @@
 /* From a name to a draft, and from a draft to an event. */
 #include "../registers.h"
-#include "parser.h"
+#include "internal/parser.h"
 
 #define SELECT_RINGS (PMU_SELECT_USR | PMU_SELECT_OS)
 

@@ -5,7 +5,7 @@
 #ifndef PMU_EVENTS_TABLES_H
 #define PMU_EVENTS_TABLES_H
 
-#include "events.h"
+#include "../events.h"
 
 enum {
     PMU_NAME_SIZE = 128 /* holds any "event.mask" */

@@ -2,7 +2,7 @@
 #ifndef PMU_CORES_H
 #define PMU_CORES_H
 
-#include "cpu.h"
+#include "../cpu.h"
 
 /* The cores that a table row is for. */
 struct pmu_core_range {

@@ -2,8 +2,8 @@
 #ifndef PMU_ACCESS_H
 #define PMU_ACCESS_H
 
-#include "event.h"
-#include "registers.h"
+#include "../event.h"
+#include "../registers.h"
 
 /* These return false, and note the register in pmu->rejected_msr, on #GP. A failed read gives 0. */
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);

@@ -2,7 +2,7 @@
 #ifndef PMU_CONSTRAINTS_H
 #define PMU_CONSTRAINTS_H
 
-#include "event.h"
+#include "../event.h"
 
 /* The general counters that can count `select`. */
 uint32_t pmu_general_constraint(const struct pmu_caps *caps, uint64_t select);
