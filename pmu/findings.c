@@ -57,79 +57,76 @@ const char *pmu_cause_text(const struct pmu *pmu)
     }
 }
 
-/* Walks through the findings, and writes the one that is wanted. */
-struct finder {
+/* Each finding is offered in turn, and the wanted one among those that apply is kept. */
+struct selection {
     unsigned to_skip;
-    bool found;
-    struct pmu_text text;
+    const char *sentence;
 };
 
-static bool say(struct finder *finder, bool applies, const char *sentence)
+static bool offer(struct selection *selection, bool applies, const char *sentence)
 {
-    if (!applies || finder->found || finder->to_skip-- > 0)
+    if (!applies || selection->sentence || selection->to_skip-- > 0)
         return false;
-    finder->found = true;
-    pmu_text_add(&finder->text, sentence);
+    selection->sentence = sentence;
     return true;
 }
 
-static void say_slots(struct finder *finder, uint32_t slots, const char *sentence)
-{
-    const char *separator = ": ";
-
-    if (!say(finder, slots, sentence))
-        return;
-    PMU_FOR_EACH_SLOT (slot, slots) {
-        pmu_text_add(&finder->text, separator);
-        pmu_text_add(&finder->text, pmu_slot_name(slot));
-        separator = ", ";
-    }
-}
-
-static void say_errata(struct finder *finder, const struct pmu *pmu)
+static void offer_errata(struct selection *selection, const struct pmu *pmu)
 {
     uint32_t quirks = pmu->caps.quirks;
-    bool trusting = !(pmu->flags & PMU_CAUTIOUS);
+    bool cautious = pmu->flags & PMU_CAUTIOUS;
 
-    say(finder, pmu->findings & PMU_FOUND_CPUID_LIMIT,
-        "firmware had limited CPUID's leaves, which hid the PMU; the limit is lifted");
-    say(finder, pmu->findings & PMU_FOUND_NO_GLOBAL_CONTROL,
-        "the global control register is advertised but faults; counting by snapshots instead");
-    say(finder, pmu->findings & PMU_FOUND_TSX_ABORTS,
-        "TSX force-abort is on, which frees general 3; RTM transactions will abort");
-    say(finder, pmu->findings & PMU_FOUND_TSX_HAS_COUNTER,
-        "general 3 is left out: TSX force-abort microcode may be using it");
-    say(finder, pmu->findings & PMU_FOUND_WEAK_LFENCE,
-        "LFENCE may not hold back dispatch, so a window's edges can blur by a few instructions");
-    say(finder, quirks & PMU_QUIRK_FIXED_ASSUMED && trusting,
-        "this CPU has three fixed counters, though CPUID says fewer");
-    say(finder, quirks & PMU_QUIRK_HYBRID_EXTRA && trusting,
-        "this P-core has 2 general counters and 1 fixed counter more than CPUID says");
-    say(finder, quirks & PMU_QUIRK_FLUSH_COUNTERS,
-        "counters are flushed before each use (errata AAK100, AAP53, BD53)");
-    say(finder, quirks & PMU_QUIRK_UPPER_NEED_OS && pmu->caps.usable & PMU_SLOT_BIT(4),
-        "user-only events are kept off general 4 to 7, which would stay at zero");
-    say(finder, quirks & PMU_QUIRK_SAMPLE_ALONE,
-        "events are sampled one at a time: interrupts can be lost otherwise (erratum 1023)");
-    say(finder, quirks & PMU_QUIRK_OVERCOUNTS,
-        "this core is known to count a few too many retired instructions and branches");
-    say(finder, pmu->caps.core == PMU_CORE_UNKNOWN || pmu->caps.core == PMU_CORE_ZHAOXIN_UNKNOWN,
-        "this core is not in the tables: it gets the events that CPUID offers, and raw codes");
+    offer(selection, pmu->findings & PMU_FOUND_CPUID_LIMIT,
+          "firmware had limited CPUID's leaves, which hid the PMU; the limit is lifted");
+    offer(selection, pmu->findings & PMU_FOUND_NO_GLOBAL_CONTROL,
+          "the global control register is advertised but faults; counting by snapshots instead");
+    offer(selection, pmu->findings & PMU_FOUND_TSX_ABORTS,
+          "TSX force-abort is on, which frees general 3; RTM transactions will abort");
+    offer(selection, pmu->findings & PMU_FOUND_TSX_HAS_COUNTER,
+          "general 3 is left out: TSX force-abort microcode may be using it");
+    offer(selection, pmu->findings & PMU_FOUND_WEAK_LFENCE,
+          "LFENCE may not hold back dispatch, so a window's edges can blur by a few instructions");
+    offer(selection, quirks & PMU_QUIRK_FIXED_ASSUMED && !cautious,
+          "this CPU has three fixed counters, though CPUID says fewer");
+    offer(selection, quirks & PMU_QUIRK_HYBRID_EXTRA && !cautious,
+          "this P-core has 2 general counters and 1 fixed counter more than CPUID says");
+    offer(selection, quirks & PMU_QUIRK_FLUSH_COUNTERS,
+          "counters are flushed before each use (errata AAK100, AAP53, BD53)");
+    offer(selection, quirks & PMU_QUIRK_UPPER_NEED_OS && pmu->caps.usable & PMU_SLOT_BIT(4),
+          "user-only events are kept off general 4 to 7, which would stay at zero");
+    offer(selection, quirks & PMU_QUIRK_SAMPLE_ALONE,
+          "events are sampled one at a time: interrupts can be lost otherwise (erratum 1023)");
+    offer(selection, quirks & PMU_QUIRK_OVERCOUNTS,
+          "this core is known to count a few too many retired instructions and branches");
+    offer(selection,
+          pmu->caps.core == PMU_CORE_UNKNOWN || pmu->caps.core == PMU_CORE_ZHAOXIN_UNKNOWN,
+          "this core is not in the tables: it gets the events that CPUID offers, and raw codes");
 }
 
 bool pmu_finding(const struct pmu *pmu, unsigned index, char text[PMU_FINDING_SIZE])
 {
-    struct finder finder = {index, false, pmu_text_begin(text, PMU_FINDING_SIZE)};
+    struct selection selection = {index, NULL};
+    const char *pattern = ": {0}";
+    uint32_t slots = 0; /* those to name after the sentence */
 
-    say_slots(&finder, pmu->firmware,
+    if (offer(&selection, pmu->firmware,
               pmu->flags & PMU_TAKE_FIRMWARE_COUNTERS
                   ? "counters taken from firmware, which was using them"
-                  : "counters owned by firmware, left running and planned around");
+                  : "counters owned by firmware, left running and planned around"))
+        slots = pmu->firmware;
     if (pmu->cause == PMU_CAUSE_NONE) {
-        say_slots(&finder, pmu->dead, "dead counters, left out as they failed a test count");
-        say_slots(&finder, pmu->crowded,
-                  "counters left out, as not all count at once (the host may be using one)");
-        say_errata(&finder, pmu);
+        if (offer(&selection, pmu->dead, "dead counters, left out as they failed a test count"))
+            slots = pmu->dead;
+        if (offer(&selection, pmu->crowded,
+                  "counters left out, as not all count at once (the host may be using one)"))
+            slots = pmu->crowded;
+        offer_errata(&selection, pmu);
     }
-    return finder.found;
+    size_t used =
+        PMU_FORMAT(text, PMU_FINDING_SIZE, selection.sentence ? "{0}" : "", selection.sentence);
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        used += PMU_FORMAT(text + used, PMU_FINDING_SIZE - used, pattern, pmu_slot_name(slot));
+        pattern = ", {0}";
+    }
+    return selection.sentence != NULL;
 }

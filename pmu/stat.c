@@ -148,20 +148,14 @@ void pmu_stat_print(const struct pmu_stat *stat, void (*write)(void *context, co
     for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++) {
         const struct pmu_placement *placement = &stat->placement[i];
         char line[LINE_SIZE];
-        char digits[PMU_DIGITS_SIZE];
-        struct pmu_text text = pmu_text_begin(line, sizeof line);
+        char digits[PMU_NUMBER_SIZE];
         const char *value =
-            placement->status == PMU_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
+            placement->status == PMU_NOT_SUPPORTED ? "   <not supported>" : "     <not counted>";
+
         if (has_result && pmu_is_placed(placement))
-            value = pmu_digits(stat->value[i], digits);
-        pmu_text_add_right(&text, value, VALUE_COLUMNS);
-        pmu_text_add(&text, "  ");
-        pmu_text_add(&text, pmu_generic_name((enum pmu_generic)i));
-        if (placement->note) {
-            pmu_text_add(&text, "  # ");
-            pmu_text_add(&text, placement->note);
-        }
-        pmu_text_add(&text, "\n");
+            value = pmu_format_number(digits, stat->value[i], PMU_THOUSANDS, VALUE_COLUMNS);
+        PMU_FORMAT(line, sizeof line, placement->note ? "{0}  {1}  # {2}\n" : "{0}  {1}\n", value,
+                   pmu_generic_name((enum pmu_generic)i), placement->note);
         write(context, line);
     }
 }

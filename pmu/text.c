@@ -1,35 +1,40 @@
 #include "internal/text.h"
 #include "internal/support.h"
 
-void pmu_text_add(struct pmu_text *text, const char *string)
+size_t pmu_format(char *buffer, size_t size, const char *pattern, const char *const *strings)
 {
-    while (*string && text->length + 1 < text->size)
-        text->buffer[text->length++] = *string++;
-    text->buffer[text->length] = '\0';
-}
-
-void pmu_text_add_right(struct pmu_text *text, const char *string, size_t columns)
-{
+    const char *insertion = "";
     size_t length = 0;
 
-    while (string[length])
-        length++;
-    for (; length < columns; length++)
-        pmu_text_add(text, " ");
-    pmu_text_add(text, string);
+    while ((*insertion || *pattern) && length + 1 < size) {
+        if (*insertion) {
+            buffer[length++] = *insertion++;
+        } else if (*pattern == '{') {
+            insertion = strings[pattern[1] - '0'];
+            pattern += sizeof "{0}" - 1;
+        } else {
+            buffer[length++] = *pattern++;
+        }
+    }
+    buffer[length] = '\0';
+    return length;
 }
 
-const char *pmu_digits(uint64_t number, char buffer[PMU_DIGITS_SIZE])
+const char *pmu_format_number(char buffer[PMU_NUMBER_SIZE], uint64_t number,
+                              enum pmu_number_style style, size_t columns)
 {
-    char *start = buffer + PMU_DIGITS_SIZE - 1;
+    unsigned base = style == PMU_HEXADECIMAL ? 16 : 10;
+    char *end = buffer + PMU_NUMBER_SIZE - 1, *start = end;
 
-    *start = '\0';
+    *end = '\0';
     for (unsigned digits = 0; number || !digits; digits++) {
-        uint64_t tens = pmu_divide(number, 10);
-        if (digits && digits % 3 == 0)
+        uint64_t rest = pmu_divide(number, base);
+        if (style == PMU_THOUSANDS && digits && digits % 3 == 0)
             *--start = ',';
-        *--start = (char)('0' + (number - tens * 10));
-        number = tens;
+        *--start = "0123456789abcdef"[number - rest * base];
+        number = rest;
     }
+    while (start > end - columns)
+        *--start = ' ';
     return start;
 }

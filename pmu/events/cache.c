@@ -4,7 +4,7 @@
  */
 #include "internal/parser.h"
 
-/* The first spelling of each is the usual one. perf also takes "L2" for LLC, which misleads. */
+/* perf also takes "L2" for LLC, which misleads. */
 static const char caches[] = "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC "
                              "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|bpu node";
 static const char operations[] = "-loads|-load|-read -stores|-store|-write "
@@ -273,14 +273,21 @@ bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct p
 
 const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE])
 {
-    static const char descriptions[][26] = {
-        "Level 1 data cache", "Level 1 instruction cache", "Last-level cache", "Data TLB",
-        "Instruction TLB",    "Branch predictor",          "Local memory",
+    static const char endings[PER_CACHE][16] = {"loads",        "load-misses", "stores",
+                                                "store-misses", "prefetches",  "prefetch-misses"};
+    static const struct {
+        char name[10], description[26];
+    } usual[] = {
+        {"L1-dcache", "Level 1 data cache"},
+        {"L1-icache", "Level 1 instruction cache"},
+        {"LLC", "Last-level cache"},
+        {"dTLB", "Data TLB"},
+        {"iTLB", "Instruction TLB"},
+        {"branch", "Branch predictor"},
+        {"node", "Local memory"},
     };
-    static const char endings[] = "-loads -load-misses -stores -store-misses -prefetches "
-                                  "-prefetch-misses";
 
-    name = pmu_put_span(name, pmu_word_at(caches, index / PER_CACHE));
-    pmu_put_span(name, pmu_word_at(endings, index % PER_CACHE));
-    return descriptions[index / PER_CACHE];
+    PMU_FORMAT(name, PMU_NAME_SIZE, "{0}-{1}", usual[index / PER_CACHE].name,
+               endings[index % PER_CACHE]);
+    return usual[index / PER_CACHE].description;
 }

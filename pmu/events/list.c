@@ -29,14 +29,11 @@ static void visit_table(const struct pmu_event_tables *tables, const struct pmu_
 
     for (unsigned i = 0; table && i < table->count; i++) {
         const struct pmu_table_entry *event = pmu_table_event(tables, table, i);
-        char *dot = pmu_put_span(name, pmu_span_until(pmu_tables_text(tables, event->name), ""));
 
         for (unsigned mask = event->needs_mask; mask <= event->masks; mask++) {
-            if (mask) {
-                *dot = '.';
-                pmu_put_span(dot + 1,
-                             pmu_span_until(pmu_tables_text(tables, event[mask].name), ""));
-            }
+            PMU_FORMAT(name, sizeof name, mask ? "{0}.{1}" : "{0}",
+                       pmu_tables_text(tables, event->name),
+                       pmu_tables_text(tables, event[mask].name));
             named.description = pmu_tables_text(tables, event[mask].description);
             visit(context, &named, table);
         }
@@ -74,7 +71,7 @@ static void list_name(void *context, struct pmu_named_event *named, const struct
     struct pmu_draft draft;
     struct pmu_match match;
 
-    parser->item = pmu_span_until(named->name, "");
+    parser->item = pmu_span_of(named->name);
     if (table) {
         /* A name that several tables have is listed from the one that gives it its meaning. */
         pmu_match_vendor(parser, parser->item, &match);

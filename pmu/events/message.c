@@ -1,59 +1,73 @@
 /* Error messages, and the search for the name that was meant. */
-#include <stdarg.h>
-
-#include "../internal/text.h"
 #include "internal/parser.h"
 
-enum {
-    LONGEST_QUOTE = 80
+#define LONGEST_QUOTE 80
+
+/* {0} is the event being read, {1} is the part of it at fault, and {2} and {3} are details. */
+static const char messages[][128] = {
+    [PMU_PARSE_NAME_MISSING] = "an event's name is missing in '{0}'",
+    [PMU_PARSE_NESTED_GROUP] = "groups cannot nest, as they do in '{0}'",
+    [PMU_PARSE_GROUP_NOT_CLOSED] = "the group '{0}' needs a '}' at its end",
+    [PMU_PARSE_COMMA_EXPECTED] = "expected ',' between '{0}' and '{1}'",
+    [PMU_PARSE_TOO_MANY_EVENTS] = "too many events at '{0}': the most is {2}",
+    [PMU_PARSE_TERMS_NOT_CLOSED] = "'{0}' needs ',' between its terms and '/' after them",
+    [PMU_PARSE_NO_EVENT_TERM] = "'{0}' names no event: add event=, config= or a name",
+    [PMU_PARSE_SECOND_NAME] = "'{1}' in '{0}' is not a term, and an event is named already",
+    [PMU_PARSE_UNKNOWN_PMU] =
+        "'{1}' in '{0}' is neither an event nor a PMU: the PMUs are cpu, cpu_core and cpu_atom",
+    [PMU_PARSE_UNKNOWN_MSR] = "unknown event '{0}': of its kind there is only msr/tsc/",
+    [PMU_PARSE_UNKNOWN_EVENT] =
+        "unknown event '{1}'{2}: try a name from 'list', or a raw code such as r00c0",
+    [PMU_PARSE_MISSPELT_EVENT] = "unknown event '{1}'{2}: did you mean '{3}'?",
+    [PMU_PARSE_OTHER_MODEL] = "'{1}' in '{0}' is not this CPU's model: drop it",
+    [PMU_PARSE_UNKNOWN_TERM] = "unknown term '{1}' in '{0}': try event, umask, cmask, inv, edge, "
+                               "any, config, offcore_rsp, ldlat, frontend or name",
+    [PMU_PARSE_NUMBER_EXPECTED] = "'{1}' in '{0}' needs a number, as in {1}=17 or {1}=0x11",
+    [PMU_PARSE_NUMBER_TOO_LARGE] = "'{1}' in '{0}' is too large for its field",
+    [PMU_PARSE_EMPTY_LABEL] = "name= in '{0}' needs a value",
+    [PMU_PARSE_UMASK_MISSING] = "'{1}' needs a unit mask, as in '{1}.{2}'",
+    [PMU_PARSE_UMASKS_CLASH] =
+        "the unit masks of '{1}' cannot be joined: count them as separate events",
+    [PMU_PARSE_UMASK_REFUSED] =
+        "'{1}' does not allow the unit-mask bits 0x{2}, only 0x{3}: a raw code is taken as given",
+    [PMU_PARSE_MODIFIER_MISSING] = "a modifier is missing after ':' in '{0}': try u or k",
+    [PMU_PARSE_UNKNOWN_MODIFIER] =
+        "unsupported modifier '{1}' in '{0}': use u for user mode or k for kernel mode",
+    [PMU_PARSE_PRECISE] =
+        "'{0}' asks for precise sampling (PEBS or IBS), which is not supported: drop the '{1}'",
+    [PMU_PARSE_NO_RING] = "'{0}' would count in no ring: add u or k",
 };
 
-static void put(struct pmu_text *out, char c)
+/* Long text is cut so that the advice fits, and non-ASCII is '?' so that no character is split. */
+static const char *quote(struct pmu_span span, char buffer[LONGEST_QUOTE + 1])
 {
-    const char string[] = {c, '\0'};
+    size_t length = 0;
 
-    pmu_text_add(out, string);
-}
+    for (; length < pmu_span_length(span) && length < LONGEST_QUOTE; length++) {
+        char c = span.start[length];
 
-/* Bytes outside printable ASCII are shown as '?': a cut must not leave half a character. */
-static void put_quote(struct pmu_text *out, struct pmu_span span)
-{
-    for (size_t i = 0; i < pmu_span_length(span) && i < LONGEST_QUOTE; i++) {
-        char c = span.start[i];
-
-        if (pmu_span_length(span) > LONGEST_QUOTE && i >= LONGEST_QUOTE - 3)
+        if (pmu_span_length(span) > LONGEST_QUOTE && length >= LONGEST_QUOTE - 3)
             c = '.';
-        put(out, c >= ' ' && c <= '~' ? c : '?');
+        buffer[length] = c >= ' ' && c <= '~' ? c : '?';
     }
+    buffer[length] = '\0';
+    return buffer;
 }
 
-static void put_number(struct pmu_text *out, size_t value, unsigned base)
+bool pmu_parse_fail_with(const struct pmu_parser *parser, enum pmu_parse_problem problem,
+                         struct pmu_span part, const char *first, const char *second)
 {
-    if (value >= base)
-        put_number(out, value / base, base);
-    put(out, "0123456789abcdef"[value % base]);
-}
+    char event_text[LONGEST_QUOTE + 1], part_text[LONGEST_QUOTE + 1];
 
-bool pmu_parse_fail(const struct pmu_parser *parser, const char *format, ...)
-{
-    struct pmu_text out = pmu_text_begin(parser->error->text, sizeof parser->error->text);
-    va_list arguments;
-
-    va_start(arguments, format);
-    for (; *format; format++) {
-        if (*format != '%')
-            put(&out, *format);
-        else if (*++format == 'e')
-            put_quote(&out, parser->item);
-        else if (*format == 'p')
-            put_quote(&out, *va_arg(arguments, const struct pmu_span *));
-        else if (*format == 's')
-            pmu_text_add(&out, va_arg(arguments, const char *));
-        else
-            put_number(&out, va_arg(arguments, size_t), *format == 'x' ? 16 : 10);
-    }
-    va_end(arguments);
+    PMU_FORMAT(parser->error->text, sizeof parser->error->text, messages[problem],
+               quote(parser->item, event_text), quote(part, part_text), first, second);
     return false;
+}
+
+bool pmu_parse_fail(const struct pmu_parser *parser, enum pmu_parse_problem problem,
+                    struct pmu_span part)
+{
+    return pmu_parse_fail_with(parser, problem, part, "", "");
 }
 
 struct search {
@@ -116,7 +130,7 @@ static void consider(void *context, struct pmu_named_event *named, const struct 
     (void)table;
     if (edits < search->distance) {
         search->distance = edits;
-        pmu_put_span(search->nearest, pmu_span_until(named->name, ""));
+        PMU_FORMAT(search->nearest, sizeof search->nearest, "{0}", named->name);
     }
 }
 
@@ -144,9 +158,7 @@ bool pmu_fail_unknown(const struct pmu_parser *parser, struct pmu_span name)
             search.folded[i] = fold(name.start[i]);
         pmu_visit_names(parser, consider, &search);
     }
-    return pmu_parse_fail(parser,
-                          *search.nearest ? "unknown event '%p'%s: did you mean '%s'?"
-                                          : "unknown event '%p'%s: try a name from 'list', or a "
-                                            "raw code such as r00c0",
-                          &name, remark_on(parser, &search), search.nearest);
+    return pmu_parse_fail_with(parser,
+                               *search.nearest ? PMU_PARSE_MISSPELT_EVENT : PMU_PARSE_UNKNOWN_EVENT,
+                               name, remark_on(parser, &search), search.nearest);
 }

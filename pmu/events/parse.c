@@ -47,7 +47,7 @@ static bool read_terms(struct list *list, struct pmu_draft *draft)
 
         list->next = skip_blanks(term.end);
         if (!pmu_among(*list->next, ",/"))
-            return pmu_parse_fail(parser, "'%e' needs ',' between its terms and '/' after them");
+            return pmu_parse_fail(parser, PMU_PARSE_TERMS_NOT_CLOSED, term);
         if (pmu_span_empty(term))
             continue;
         if (!(is_term ? pmu_apply_term : pmu_apply_name)(parser, term, draft))
@@ -76,15 +76,12 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_dra
 
     parser->item.end = *terms.end ? pmu_span_until(terms.end, ITEM_ENDS).end : terms.end;
     if (unit == MSR && pmu_word_index(terms, "tsc") < 0)
-        return pmu_parse_fail(parser, "unknown event '%e': of its kind there is only msr/tsc/");
+        return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MSR, terms);
     if (unit < 0 && !pmu_apply_name(parser, head, draft)) {
         /* No PMU has these characters in its name, so the event's own error stands. */
         if (pmu_span_before(head, ".:-").end < head.end)
             return false;
-        return pmu_parse_fail(parser,
-                              "'%p' in '%e' is neither an event nor a PMU: the PMUs are "
-                              "cpu, cpu_core and cpu_atom",
-                              &head);
+        return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_PMU, head);
     }
     if ((unit == CPU_CORE || unit == CPU_ATOM) &&
         (parser->caps->vendor != PMU_VENDOR_INTEL ||
@@ -93,7 +90,7 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_dra
     if (!read_terms(list, draft))
         return false;
     if (!draft->name.start && !(draft->term_fields & PMU_SELECT_EVENT))
-        return pmu_parse_fail(parser, "'%e' names no event: add event=, config= or a name");
+        return pmu_parse_fail(parser, PMU_PARSE_NO_EVENT_TERM, terms);
     return true;
 }
 
@@ -102,11 +99,12 @@ static bool read_event(struct list *list, const struct group *group)
     struct pmu_parser *parser = &list->parser;
     struct pmu_span head = pmu_span_until(skip_blanks(list->next), "/" ITEM_ENDS);
     struct pmu_draft draft;
+    char most[PMU_NUMBER_SIZE];
 
     if (pmu_span_empty(head)) {
-        parser->item = pmu_span_until(list->text, "");
-        return pmu_parse_fail(parser, *head.end == '{' ? "groups cannot nest, as they do in '%e'"
-                                                       : "an event's name is missing in '%e'");
+        parser->item = pmu_span_of(list->text);
+        return pmu_parse_fail(
+            parser, *head.end == '{' ? PMU_PARSE_NESTED_GROUP : PMU_PARSE_NAME_MISSING, head);
     }
     parser->item = head;
     list->next = head.end;
@@ -117,7 +115,8 @@ static bool read_event(struct list *list, const struct group *group)
     if (!pmu_apply_modifiers(parser, group->modifiers, &draft))
         return false;
     if (list->count >= list->capacity)
-        return pmu_parse_fail(parser, "too many events at '%e': the most is %u", list->capacity);
+        return pmu_parse_fail_with(parser, PMU_PARSE_TOO_MANY_EVENTS, head,
+                                   pmu_format_number(most, list->capacity, PMU_DECIMAL, 0), "");
     if (!pmu_finish_draft(parser, &draft, list->default_rings, &list->events[list->count]))
         return false;
 
@@ -135,13 +134,6 @@ static bool read_event(struct list *list, const struct group *group)
     return true;
 }
 
-static bool fail_at_next(struct list *list)
-{
-    struct pmu_span rest = pmu_span_until(list->next, "");
-
-    return pmu_parse_fail(&list->parser, "expected ',' between '%e' and '%p'", &rest);
-}
-
 /* Reads from the opening brace to past the modifiers after the closing one. */
 static bool read_group(struct list *list)
 {
@@ -150,7 +142,7 @@ static bool read_group(struct list *list)
 
     list->parser.item = body;
     if (!*body.end)
-        return pmu_parse_fail(&list->parser, "the group '%e' needs a '}' at its end");
+        return pmu_parse_fail(&list->parser, PMU_PARSE_GROUP_NOT_CLOSED, body);
     if (body.end[1] == ':')
         group.modifiers = pmu_span_until(body.end + 2, ITEM_ENDS);
 
@@ -163,7 +155,7 @@ static bool read_group(struct list *list)
             return false;
     } while (*list->next == ',');
     if (list->next != body.end)
-        return fail_at_next(list);
+        return pmu_parse_fail(&list->parser, PMU_PARSE_COMMA_EXPECTED, pmu_span_of(list->next));
     list->next = skip_blanks(group.modifiers.end);
     return true;
 }
@@ -197,7 +189,7 @@ bool pmu_parse_events(const struct pmu_caps *caps, const struct pmu_event_tables
             break;
     }
     if (*state.next)
-        return fail_at_next(&state);
+        return pmu_parse_fail(&state.parser, PMU_PARSE_COMMA_EXPECTED, pmu_span_of(state.next));
     *count = state.count;
     return true;
 }

@@ -61,21 +61,6 @@ int pmu_word_index(struct pmu_span span, const char *words)
     return pmu_span_empty(span) ? index : -1;
 }
 
-struct pmu_span pmu_word_at(const char *words, unsigned index)
-{
-    for (; index; index--)
-        words = pmu_span_until(words, " ").end + 1;
-    return pmu_span_until(words, "| ");
-}
-
-char *pmu_put_span(char *to, struct pmu_span span)
-{
-    while (span.start < span.end)
-        *to++ = *span.start++;
-    *to = '\0';
-    return to;
-}
-
 static unsigned digit_value(char c)
 {
     if (c >= '0' && c <= '9')

@@ -66,8 +66,7 @@ bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struc
     struct pmu_span name = pmu_span_before(text, ":");
 
     if (draft->name.start)
-        return pmu_parse_fail(parser, "'%p' in '%e' is not a term, and an event is named already",
-                              &text);
+        return pmu_parse_fail(parser, PMU_PARSE_SECOND_NAME, text);
     draft->name = name;
     if (apply_built_in(parser->caps, name, draft))
         text.start = name.end;
@@ -133,18 +132,18 @@ bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *d
     uint64_t select = (draft->select & ~draft->term_fields) | draft->term_values;
     unsigned coded_rings = (unsigned)((select & SELECT_RINGS) / PMU_SELECT_USR);
     unsigned rings = draft->rings ? draft->rings : coded_rings ? coded_rings : default_rings;
-    size_t umask = (size_t)(draft->term_values & PMU_SELECT_UMASK) >> 8;
+    uint8_t umask = (uint8_t)((draft->term_values & PMU_SELECT_UMASK) >> 8);
+    char refused[PMU_NUMBER_SIZE], allowed[PMU_NUMBER_SIZE];
 
     if (draft->excluded_rings)
         rings = PMU_RING_ALL & ~draft->excluded_rings;
     if (!rings)
-        return pmu_parse_fail(parser, "'%e' would count in no ring: add u or k");
-    if (entry && (umask & ~(size_t)entry->umask_bits))
-        return pmu_parse_fail(parser,
-                              "'%p' does not allow the unit-mask bits 0x%x, only 0x%x: a raw "
-                              "code is taken as given",
-                              &draft->name, umask & ~(size_t)entry->umask_bits,
-                              (size_t)entry->umask_bits);
+        return pmu_parse_fail(parser, PMU_PARSE_NO_RING, parser->item);
+    if (entry && umask & ~entry->umask_bits)
+        return pmu_parse_fail_with(
+            parser, PMU_PARSE_UMASK_REFUSED, draft->name,
+            pmu_format_number(refused, umask & ~entry->umask_bits, PMU_HEXADECIMAL, 0),
+            pmu_format_number(allowed, entry->umask_bits, PMU_HEXADECIMAL, 0));
 
     make_event(parser->caps, draft, select, rings, event);
     if (draft->unsupported)

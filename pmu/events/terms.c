@@ -103,7 +103,7 @@ static bool apply_label(const struct pmu_parser *parser, struct pmu_span value,
         value.end--;
     }
     draft->label = value;
-    return !pmu_span_empty(value) || pmu_parse_fail(parser, "name= in '%e' needs a value");
+    return !pmu_span_empty(value) || pmu_parse_fail(parser, PMU_PARSE_EMPTY_LABEL, value);
 }
 
 bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_draft *draft)
@@ -118,13 +118,10 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struc
     if (pmu_span_is_hex(term)) {
         index = TERM_UMASK;
         value = term;
-        key = pmu_word_at(keys, TERM_UMASK);
+        key = pmu_span_of("umask");
     }
     if (index < 0)
-        return pmu_parse_fail(parser,
-                              "unknown term '%p' in '%e': try event, umask, cmask, inv, "
-                              "edge, any, config, offcore_rsp, ldlat, frontend or name",
-                              &key);
+        return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_TERM, key);
     if (index == TERM_NAME)
         return apply_label(parser, value, draft);
 
@@ -132,10 +129,9 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struc
     bool is_flag = (field & (field - 1)) == 0;
 
     if (!(is_flag && key.end == term.end) && !pmu_span_number(value, 10, &number))
-        return pmu_parse_fail(parser, "'%p' in '%e' needs a number, as in %p=17 or %p=0x11", &key,
-                              &key, &key);
+        return pmu_parse_fail(parser, PMU_PARSE_NUMBER_EXPECTED, key);
     if (!deposit(number, field, &bits))
-        return pmu_parse_fail(parser, "'%p' in '%e' is too large for its field", &term);
+        return pmu_parse_fail(parser, PMU_PARSE_NUMBER_TOO_LARGE, term);
     if (amd && index >= TERM_IN_TX && index <= TERM_EQ) {
         /* On AMD these bits would choose another event. */
         if (bits)
@@ -161,18 +157,12 @@ bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letter
         else if (*next == 'h')
             hypervisor = true;
         else if (pmu_lower(*next) == 'p')
-            return pmu_parse_fail(parser,
-                                  "'%e' asks for precise sampling (PEBS or IBS), which is "
-                                  "not supported: drop the '%p'",
-                                  &letter);
+            return pmu_parse_fail(parser, PMU_PARSE_PRECISE, letter);
         else if (!pmu_among(*next, "DH")) /* every event is pinned, and there are no guests */
-            return pmu_parse_fail(parser,
-                                  "unsupported modifier '%p' in '%e': use u for user mode "
-                                  "or k for kernel mode",
-                                  &letter);
+            return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MODIFIER, letter);
     }
     if (hypervisor && !draft->rings)
-        return pmu_parse_fail(parser, "'%e' would count in no ring: add u or k");
+        return pmu_parse_fail(parser, PMU_PARSE_NO_RING, letters);
     return true;
 }
 
@@ -194,7 +184,7 @@ bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
         bool is_term = pmu_is_term(word) || pmu_span_before(word, "=").end < word.end;
 
         if (pmu_span_empty(word))
-            return pmu_parse_fail(parser, "a modifier is missing after ':' in '%e': try u or k");
+            return pmu_parse_fail(parser, PMU_PARSE_MODIFIER_MISSING, word);
         /* To libpfm4 e is "edge" and i "invert"; to perf e is "exclusive" and I "not idle". */
         if (is_modifiers(word) && !(draft->entry && *word.start == 'e'))
             is_term = false;

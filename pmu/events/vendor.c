@@ -162,7 +162,7 @@ static bool take_model(const struct pmu_parser *parser, struct pmu_span *text)
         return true;
     text->start = model.end + 2;
     return (table && pmu_word_index(model, pmu_tables_text(parser->tables, table->title)) >= 0) ||
-           pmu_parse_fail(parser, "'%p' in '%e' is not this CPU's model: drop it", &model);
+           pmu_parse_fail(parser, PMU_PARSE_OTHER_MODEL, model);
 }
 
 static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
@@ -171,13 +171,10 @@ static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
     struct pmu_span name = {text.start, match->end};
 
     if (match->clash)
-        return pmu_parse_fail(parser,
-                              "the unit masks of '%p' cannot be joined: count them as "
-                              "separate events",
-                              &name);
+        return pmu_parse_fail(parser, PMU_PARSE_UMASKS_CLASH, name);
     if (match->table && match->entry->needs_mask && (size_t)(text.end - match->end) < sizeof ":uk")
-        return pmu_parse_fail(parser, "'%p' needs a unit mask, as in '%p.%s'", &name, &name,
-                              pmu_tables_text(parser->tables, match->entry[1].name));
+        return pmu_parse_fail_with(parser, PMU_PARSE_UMASK_MISSING, name,
+                                   pmu_tables_text(parser->tables, match->entry[1].name), "");
     if (match->end < text.end)
         name.end = pmu_span_before((struct pmu_span){match->end + 1, text.end}, ":").end;
     return pmu_fail_unknown(parser, name);

@@ -1,31 +1,27 @@
-/* Private: building a line of text in a caller's buffer. What does not fit is cut. */
+/* The library's one formatter. */
 #ifndef PMU_TEXT_H
 #define PMU_TEXT_H
 
 #include "../ops.h"
 
-/* `buffer` is always a string; `size` is at least 1. */
-struct pmu_text {
-    char *buffer;
-    size_t size, length;
+/*
+ * Writes `pattern` with {0} replaced by strings[0], {1} by strings[1] and so on, and returns the
+ * length. What does not fit in `size`, which is at least 1, is cut; the result is always a string.
+ */
+size_t pmu_format(char *buffer, size_t size, const char *pattern, const char *const *strings);
+#define PMU_FORMAT(buffer, size, pattern, ...)                                                     \
+    pmu_format(buffer, size, pattern, (const char *const[]){__VA_ARGS__})
+
+enum pmu_number_style {
+    PMU_DECIMAL,
+    PMU_THOUSANDS, /* decimal, with commas */
+    PMU_HEXADECIMAL,
 };
 
-PMU_INLINE struct pmu_text pmu_text_begin(char *buffer, size_t size)
-{
-    buffer[0] = '\0';
-    return (struct pmu_text){buffer, size, 0};
-}
+#define PMU_NUMBER_SIZE sizeof "18,446,744,073,709,551,615"
 
-void pmu_text_add(struct pmu_text *text, const char *string);
-
-/* Adds a string, with spaces before it to fill `columns`. */
-void pmu_text_add_right(struct pmu_text *text, const char *string, size_t columns);
-
-enum {
-    PMU_DIGITS_SIZE = 27
-};
-
-/* Writes a number with its digits in threes, and returns where in `buffer` it starts. */
-const char *pmu_digits(uint64_t number, char buffer[PMU_DIGITS_SIZE]);
+/* Writes a number, with spaces before it to fill `columns`, and returns where it starts. */
+const char *pmu_format_number(char buffer[PMU_NUMBER_SIZE], uint64_t number,
+                              enum pmu_number_style style, size_t columns);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "../../internal/cores.h"
 #include "../../internal/support.h"
+#include "../../internal/text.h"
 #include "span.h"
 #include "tables.h"
 
@@ -49,11 +50,38 @@ static inline enum pmu_core_type pmu_own_core_type(const struct pmu_caps *caps)
 
 /* message.c */
 
-/*
- * Writes the error and returns false. In `format`, %s takes a string, %p a pointer to a span, and
- * %u and %x a size_t; %e is the event being read. Long spans are cut so that the advice fits.
- */
-bool pmu_parse_fail(const struct pmu_parser *parser, const char *format, ...);
+enum pmu_parse_problem {
+    PMU_PARSE_NAME_MISSING,
+    PMU_PARSE_NESTED_GROUP,
+    PMU_PARSE_GROUP_NOT_CLOSED,
+    PMU_PARSE_COMMA_EXPECTED,
+    PMU_PARSE_TOO_MANY_EVENTS,
+    PMU_PARSE_TERMS_NOT_CLOSED,
+    PMU_PARSE_NO_EVENT_TERM,
+    PMU_PARSE_SECOND_NAME,
+    PMU_PARSE_UNKNOWN_PMU,
+    PMU_PARSE_UNKNOWN_MSR,
+    PMU_PARSE_UNKNOWN_EVENT,
+    PMU_PARSE_MISSPELT_EVENT,
+    PMU_PARSE_OTHER_MODEL,
+    PMU_PARSE_UNKNOWN_TERM,
+    PMU_PARSE_NUMBER_EXPECTED,
+    PMU_PARSE_NUMBER_TOO_LARGE,
+    PMU_PARSE_EMPTY_LABEL,
+    PMU_PARSE_UMASK_MISSING,
+    PMU_PARSE_UMASKS_CLASH,
+    PMU_PARSE_UMASK_REFUSED,
+    PMU_PARSE_MODIFIER_MISSING,
+    PMU_PARSE_UNKNOWN_MODIFIER,
+    PMU_PARSE_PRECISE,
+    PMU_PARSE_NO_RING,
+};
+
+/* These word the error, which `part` of the input caused, and return false. Some have details. */
+bool pmu_parse_fail(const struct pmu_parser *parser, enum pmu_parse_problem problem,
+                    struct pmu_span part);
+bool pmu_parse_fail_with(const struct pmu_parser *parser, enum pmu_parse_problem problem,
+                         struct pmu_span part, const char *first, const char *second);
 
 /* Fails over a name that this CPU lacks, with the nearest one that it has. */
 bool pmu_fail_unknown(const struct pmu_parser *parser, struct pmu_span name);

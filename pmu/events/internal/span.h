@@ -30,6 +30,7 @@ bool pmu_among(char c, const char *set);
 
 /* The start of `text`, up to its end or the first of `stops`. */
 struct pmu_span pmu_span_until(const char *text, const char *stops);
+#define pmu_span_of(string) pmu_span_until(string, "")
 
 /* Likewise, within a span. */
 struct pmu_span pmu_span_before(struct pmu_span span, const char *stops);
@@ -43,12 +44,6 @@ struct pmu_span pmu_span_before(struct pmu_span span, const char *stops);
  */
 int pmu_word_index(struct pmu_span span, const char *words);
 int pmu_take_word(struct pmu_span *span, const char *words);
-
-/* The first spelling of an entry that the list has. */
-struct pmu_span pmu_word_at(const char *words, unsigned index);
-
-/* Copies a span to `to` with a NUL after it, and returns where that NUL is. */
-char *pmu_put_span(char *to, struct pmu_span span);
 
 /* Whether it starts with 0x, and has more. */
 bool pmu_span_is_hex(struct pmu_span span);
