@@ -93,16 +93,23 @@ uint32_t pmu_acknowledge(struct pmu *pmu, uint32_t slots)
     return pmu_global_slots(status);
 }
 
-uint64_t pmu_enabled_select(uint64_t select, unsigned rings)
+void pmu_enable_event(struct pmu_pass *pass, unsigned slot, uint64_t select, unsigned rings)
 {
-    return select | PMU_SELECT_ENABLE | (rings & PMU_RING_USER ? PMU_SELECT_USR : 0) |
-           (rings & PMU_RING_KERNEL ? PMU_SELECT_OS : 0);
+    bool user = rings & PMU_RING_USER, kernel = rings & PMU_RING_KERNEL;
+
+    if (slot < PMU_SLOT_FIXED)
+        pass->select[slot] =
+            select | PMU_SELECT_ENABLE | (user ? PMU_SELECT_USR : 0) | (kernel ? PMU_SELECT_OS : 0);
+    else
+        pass->fixed_control |=
+            pmu_fixed_field(slot, (user ? PMU_FIXED_USR : 0) | (kernel ? PMU_FIXED_OS : 0) |
+                                      (select & PMU_SELECT_ANY_THREAD ? PMU_FIXED_ANY_THREAD : 0));
 }
 
-uint32_t pmu_enabled_field(const struct pmu_event *event, unsigned slot)
+void pmu_enable_interrupt(struct pmu_pass *pass, unsigned slot)
 {
-    return pmu_fixed_field(slot,
-                           (event->rings & PMU_RING_USER ? PMU_FIXED_USR : 0) |
-                               (event->rings & PMU_RING_KERNEL ? PMU_FIXED_OS : 0) |
-                               (event->select & PMU_SELECT_ANY_THREAD ? PMU_FIXED_ANY_THREAD : 0));
+    if (slot < PMU_SLOT_FIXED)
+        pass->select[slot] |= PMU_SELECT_INTERRUPT;
+    else
+        pass->fixed_control |= pmu_fixed_field(slot, PMU_FIXED_INTERRUPT);
 }

@@ -1,7 +1,6 @@
 /* A bank is a sampler whose pass changes one slot at a time, so both share one PMI entry. */
 #include "internal/bank.h"
 #include "internal/access.h"
-#include "internal/load.h"
 #include "internal/period.h"
 #include "internal/support.h"
 #include "overflow.h"
@@ -48,10 +47,10 @@ static bool set_event(struct pmu_sampler *sampler, unsigned slot, const struct p
     struct pmu *pmu = sampler->pmu;
     struct pmu_pass *pass = &sampler->pass;
 
-    if (slot < PMU_SLOT_FIXED)
-        pass->select[slot] = event ? pmu_enabled_select(event->select, event->rings) : 0;
-    else if (event)
-        pass->fixed_control |= pmu_enabled_field(event, slot);
+    if (event)
+        pmu_enable_event(pass, slot, event->select, event->rings);
+    else if (slot < PMU_SLOT_FIXED)
+        pass->select[slot] = 0;
     else
         pass->fixed_control &= ~pmu_fixed_field(slot, PMU_FIXED_FIELD);
     if (event && sampler->counter[slot].period)
@@ -145,7 +144,7 @@ void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
     uint64_t unserved = pmu_bank_refresh(bank, counter);
     counter->skipped += state->skipped + unserved;
     counter->overflows += state->overflows;
-    sampler->uncounted += state->overflows + (unserved != 0);
+    sampler->awaited_offset += state->overflows + (unserved != 0);
     bank->loaded[slot] = NULL;
     set_slots(sampler, sampler->pass.slots & ~PMU_SLOT_BIT(slot));
     if (counter->period)

@@ -12,26 +12,20 @@ enum {
     CLOCK_WIDTH = 64,
 };
 
-static unsigned capabilities_of(unsigned slot)
-{
-    if (slot >= PMU_MAX_COUNTERS)
-        return 0;
-    return slot < PMU_SLOT_FIXED ? GENERAL_CAPABILITIES : FIXED_CAPABILITIES;
-}
-
 enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
                              struct pmu_description *description)
 {
     if (slot >= PMU_SLOTS || !((caps->counters | caps->usable) & PMU_SLOT_BIT(slot)))
         return PMU_ERROR_ARGUMENT;
+    pmu_zero(description, sizeof *description);
     description->name = pmu_slot_name(slot);
-    description->width = slot < PMU_SLOT_FIXED ? caps->general_width : caps->fixed_width;
-    description->capabilities = capabilities_of(slot);
-    description->rdpmc_index = pmu_rdpmc_index(slot);
+    description->width = CLOCK_WIDTH;
     description->usable = caps->usable & PMU_SLOT_BIT(slot);
-    if (slot >= PMU_MAX_COUNTERS) {
-        description->width = CLOCK_WIDTH;
-        description->rdpmc_index = 0;
+    if (slot < PMU_MAX_COUNTERS) {
+        description->width = slot < PMU_SLOT_FIXED ? caps->general_width : caps->fixed_width;
+        description->capabilities =
+            slot < PMU_SLOT_FIXED ? GENERAL_CAPABILITIES : FIXED_CAPABILITIES;
+        description->rdpmc_index = pmu_rdpmc_index(slot);
     }
     return PMU_OK;
 }
@@ -44,30 +38,20 @@ void pmu_event_tsc(struct pmu_event *event)
     event->generic = PMU_NOT_GENERIC;
 }
 
-/* On a fixed counter, the unit mask is only part of the event's name. */
-static unsigned capabilities_needed(const struct pmu_event *event, unsigned slot, bool sampling)
-{
-    bool fixed = PMU_SLOT_BIT(slot) & PMU_FIXED_SLOTS;
-
-    return (event->rings == PMU_RING_USER ? PMU_CAN_USER : 0) |
-           (event->rings == PMU_RING_KERNEL ? PMU_CAN_SYSTEM : 0) |
-           (event->select & PMU_SELECT_EDGE ? PMU_CAN_EDGE : 0) |
-           (event->select & PMU_SELECT_INVERT ? PMU_CAN_INVERT : 0) |
-           (event->select & PMU_SELECT_THRESHOLD ? PMU_CAN_THRESHOLD : 0) |
-           (event->select & PMU_SELECT_UMASK && !fixed ? PMU_CAN_UNIT_MASK : 0) |
-           (sampling ? PMU_CAN_INTERRUPT : 0);
-}
-
+/* A fixed counter lacks the select's modifiers, and a clock lacks every filter and cannot
+ * interrupt. */
 static uint32_t capable_slots(const struct pmu *pmu, const struct pmu_event *event, bool sampling)
 {
-    uint32_t slots = 0;
+    uint32_t slots = event->slots & pmu->caps.usable;
 
     if (event->status == PMU_NOT_SUPPORTED || event->paired || event->extra_msr || event->alone ||
         (sampling && !pmu->ops.unmask_pmi))
         return 0;
-    PMU_FOR_EACH_SLOT (slot, event->slots & pmu->caps.usable)
-        if (!(capabilities_needed(event, slot, sampling) & ~capabilities_of(slot)))
-            slots |= PMU_SLOT_BIT(slot);
+    if (event->select & (PMU_SELECT_EDGE | PMU_SELECT_INVERT | PMU_SELECT_THRESHOLD))
+        return slots & PMU_GENERAL_SLOTS;
+    if (sampling || event->select & PMU_SELECT_UMASK || event->rings == PMU_RING_USER ||
+        event->rings == PMU_RING_KERNEL)
+        return slots & PMU_COUNTER_SLOTS;
     return slots;
 }
 
@@ -182,7 +166,7 @@ enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *cou
 
     if (!counter->home)
         return PMU_ERROR_ARGUMENT;
-    if (!(capabilities_of(counter->slot) & PMU_CAN_WRITE))
+    if (counter->slot >= PMU_MAX_COUNTERS)
         return PMU_ERROR_UNSUPPORTED;
     pmu_bank_unload(bank, counter);
     set_value(bank->sampler.pmu, counter, value);

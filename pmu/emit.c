@@ -1,17 +1,8 @@
 /* The code generator behind the measuring windows and the counter reader. */
 #include "internal/access.h"
-#include "internal/load.h"
 #include "reader.h"
 
-#ifdef __x86_64__
-enum {
-    LONG_MODE = true
-};
-#else
-enum {
-    LONG_MODE = false
-};
-#endif
+#define LONG_MODE (sizeof(void *) == 8)
 
 /* Register numbers as they are encoded. */
 enum reg {

@@ -134,8 +134,7 @@ static uint32_t slots_for(const struct pmu_caps *caps, uint64_t select)
 {
     uint64_t plain = select & ~PMU_SELECT_ANY_THREAD; /* all that a fixed counter can be told */
     bool intel_codes = pmu_core_in(caps, (struct pmu_core_range)INTEL);
-    bool fixed_codes =
-        intel_codes || pmu_core_in(caps, (struct pmu_core_range)CORES(ZHAOXIN_UNKNOWN, ZXC));
+    bool fixed_codes = intel_codes || PMU_IS_AMONG(caps, ZHAOXIN_UNKNOWN, ZXC);
 
     /* Elsewhere event 0 is a real one. */
     for (unsigned n = 0; fixed_codes && n < PMU_MAX_FIXED; n++)
@@ -160,11 +159,9 @@ static void apply_errata(const struct pmu_caps *caps, struct pmu_event *event)
     if (caps->features & PMU_HAS_PERFCTR_CORE && caps->core >= PMU_CORE_ZEN1)
         event->paired =
             (event->select & (PMU_SELECT_EVENT | PMU_SELECT_EVENT_HIGH)) == ZEN_PAIRED_EVENT;
-    if (pmu_core_in(caps, (struct pmu_core_range)CORES(K8, BOBCAT)) &&
-        low_byte >= AMD_FIRST_NORTHBRIDGE_EVENT)
+    if (PMU_IS_AMONG(caps, K8, BOBCAT) && low_byte >= AMD_FIRST_NORTHBRIDGE_EVENT)
         event->note = "a northbridge event: it counts the whole node, so use it on one core only";
-    if (pmu_core_in(caps, (struct pmu_core_range)CORES(SANDY_BRIDGE, HASWELL)) &&
-        low_byte >= 0xd0 && low_byte <= 0xd3)
+    if (PMU_IS_AMONG(caps, SANDY_BRIDGE, HASWELL) && low_byte >= 0xd0 && low_byte <= 0xd3)
         event->note = "can leak into a sibling hyper-thread's counter (errata BJ122, BV98, HSD29)";
 }
 

@@ -1,5 +1,4 @@
 /* From CPUID to capabilities. */
-#include "internal/identify.h"
 #include "internal/constraints.h"
 #include "internal/cores.h"
 #include "internal/support.h"
@@ -187,7 +186,6 @@ static void identify_extended(const struct pmu_ops *ops, struct pmu_caps *caps)
 
 static void identify_intel_extras(const struct pmu_ops *ops, struct pmu_caps *caps)
 {
-    static const struct pmu_core_range no_smi_count[] = {CORES(YONAH, CORE2), CORE(BONNELL)};
     struct pmu_cpuid features = cpuid(ops, LEAF_FEATURES, 0);
 
     if (pmu_is_alder_lake_p_core(caps) && !caps->hypervisor &&
@@ -200,7 +198,7 @@ static void identify_intel_extras(const struct pmu_ops *ops, struct pmu_caps *ca
     if (caps->core == PMU_CORE_SKYLAKE && bit(features.edx, FEATURES_EDX_TSX_FORCE_ABORT) &&
         !bit(features.edx, FEATURES_EDX_RTM_ALWAYS_ABORT))
         caps->quirks |= PMU_QUIRK_TSX_FORCE_ABORT;
-    if (!pmu_core_in(caps, no_smi_count[0]) && !pmu_core_in(caps, no_smi_count[1]))
+    if (!PMU_IS_AMONG(caps, YONAH, CORE2) && caps->core != PMU_CORE_BONNELL)
         caps->features |= PMU_HAS_SMI_COUNT;
 }
 

@@ -3,12 +3,6 @@
 
 #include "overflow.h"
 #include "internal/access.h"
-#include "internal/period.h"
-
-void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
-{
-    pmu_load_distance(pmu, counter, pmu_next_distance(counter, skid));
-}
 
 /*
  * Every overflow may raise one interrupt, but a handler can serve an overflow before its interrupt
@@ -17,20 +11,20 @@ void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *count
  */
 uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
-    uint64_t overflows = sampler->uncounted;
+    uint64_t overflows = sampler->awaited_offset;
     unsigned counters = 0;
 
     PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
         overflows += sampler->counter[slot].overflows;
         counters += sampler->counter[slot].period != 0;
     }
-    int64_t awaited = (int64_t)(overflows - sampler->interrupts - sampler->accounted);
+    int64_t awaited = (int64_t)(overflows - sampler->interrupts);
     if (awaited <= 0 && !sampler->stopping) {
         sampler->foreign++;
         return PMU_PMI_NOT_OURS;
     }
     int64_t still_awaited = counters ? counters - 1 : 0;
-    sampler->accounted += awaited > still_awaited ? awaited - still_awaited : 1;
+    sampler->awaited_offset -= awaited > still_awaited ? awaited - still_awaited : 1;
     sampler->late++;
     return PMU_PMI_LATE;
 }

@@ -6,6 +6,7 @@
 
 enum {
     LEAST_PERIOD = 2,
+    SHORT_PERIOD = 4096,
     ANY_CODE = 0,
     /* A shorter reload could run out before the handler has unmasked and returned. */
     SAFE_DISTANCE = 256,
@@ -83,11 +84,18 @@ static void choose_path(struct pmu_sampled_counter *counter)
     counter->short_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
 }
 
-void pmu_set_period(struct pmu_sampled_counter *counter, uint64_t period)
+uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
 {
+    if (slot >= PMU_MAX_COUNTERS || !sampler->counter[slot].period)
+        return 0;
+    struct pmu_sampled_counter *counter = &sampler->counter[slot];
     counter->period = clamp(&counter->limits, period);
     counter->carry = 0;
     choose_path(counter);
+    /* A short period could run out between the restart and a late unmask. */
+    if (counter->period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
+        sampler->order = PMU_PMI_INTEL_MID;
+    return counter->period;
 }
 
 bool pmu_load_distance(struct pmu *pmu, const struct pmu_sampled_counter *counter,
@@ -103,7 +111,7 @@ int64_t pmu_signed_reading(const struct pmu_sampled_counter *counter, uint64_t r
                                                        : reading & counter->mask);
 }
 
-uint64_t pmu_next_distance(struct pmu_sampled_counter *counter, uint64_t skid)
+void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
 {
     int64_t due = (int64_t)(counter->period - skid) + counter->carry;
 
@@ -120,5 +128,5 @@ uint64_t pmu_next_distance(struct pmu_sampled_counter *counter, uint64_t skid)
     counter->total += skid + distance;
     counter->overflows++;
     choose_path(counter);
-    return distance;
+    pmu_load_distance(pmu, counter, distance);
 }

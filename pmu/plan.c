@@ -55,17 +55,21 @@ static void refuse(struct planner *planner, struct pmu_unit unit, const char *re
     }
 }
 
-static void open_passes(struct planner *planner, size_t count)
+static bool open_another(struct planner *planner)
 {
-    while (planner->seating.open < count)
-        pmu_clear_pass(&planner->seating.passes[planner->seating.open++]);
+    if (planner->seating.open == planner->capacity)
+        return false;
+    pmu_clear_pass(&planner->seating.passes[planner->seating.open++]);
+    return true;
 }
 
+/* Leaves that many empty passes open, or as many as there is room for. */
 static void start_over(struct planner *planner, size_t passes)
 {
     planner->seating.open = 0;
     pmu_zero(planner->seating.first_free, sizeof planner->seating.first_free);
-    open_passes(planner, passes);
+    while (planner->seating.open < passes && open_another(planner))
+        continue;
 }
 
 /* Why a unit could not be counted even in a pass of its own; NULL if it could. */
@@ -105,10 +109,10 @@ static unsigned rank(const struct planner *planner, struct pmu_unit unit)
 /* Refuses what can never be counted, and links the rest in order of rank. */
 static void order_units(struct planner *planner, uint32_t usable)
 {
-    struct pmu_placement *placements = planner->seating.placements;
-    uint16_t head[RANKS], tail[RANKS];
-    uint64_t ranks = 0;
+    uint16_t head[RANKS], *last_link[RANKS];
 
+    for (unsigned place = 0; place < RANKS; place++)
+        last_link[place] = &head[place];
     for (size_t next = 0; next < planner->count;) {
         struct pmu_unit unit = unit_at(planner, next);
         next = unit.end;
@@ -118,20 +122,14 @@ static void order_units(struct planner *planner, uint32_t usable)
             continue;
         }
         unsigned place = rank(planner, unit);
-        if (ranks >> place & 1)
-            placements[tail[place]].scratch[PMU_LINK_ORDER] = unit.first;
-        else
-            head[place] = unit.first;
-        tail[place] = unit.first;
-        ranks |= UINT64_C(1) << place;
+        *last_link[place] = unit.first;
+        last_link[place] = &planner->seating.placements[unit.first].scratch[PMU_LINK_ORDER];
         planner->pinned_units += place < LOOSE_RANK;
     }
     planner->first_unit = PMU_NO_EVENT;
     for (unsigned place = RANKS; place-- > 0;) {
-        if (ranks >> place & 1) {
-            placements[tail[place]].scratch[PMU_LINK_ORDER] = planner->first_unit;
-            planner->first_unit = head[place];
-        }
+        *last_link[place] = planner->first_unit;
+        planner->first_unit = head[place];
     }
 }
 
@@ -171,14 +169,6 @@ static bool seat_loose(struct planner *planner, size_t event)
     return true;
 }
 
-static bool open_another(struct planner *planner)
-{
-    if (planner->seating.open == planner->capacity)
-        return false;
-    open_passes(planner, planner->seating.open + 1);
-    return true;
-}
-
 static bool pin_first_fit(struct planner *planner, struct pmu_unit unit, size_t *from)
 {
     size_t pass = *from;
@@ -198,7 +188,7 @@ static bool pack_first_fit(struct planner *planner, size_t bound)
     unsigned last_rank = RANKS;
     size_t from = 0;
 
-    start_over(planner, bound < planner->capacity ? bound : planner->capacity);
+    start_over(planner, bound);
     for (size_t first = planner->first_unit; first != PMU_NO_EVENT;
          first = next_unit(planner, first)) {
         struct pmu_unit unit = unit_at(planner, first);
@@ -285,16 +275,14 @@ static void encode(struct planner *planner, size_t index)
     if (event->slots & PMU_CLOCK_SLOTS) {
         placement->slot = pmu_first_slot(event->slots & PMU_CLOCK_SLOTS);
         pass->slots |= PMU_SLOT_BIT(placement->slot);
-    } else if (placement->slot >= PMU_SLOT_FIXED) {
-        pass->fixed_control |= pmu_enabled_field(event, placement->slot);
-    } else {
-        bool twin = event->extra_msr && !pmu_has_filter(pass, event->extra_msr, event->extra_value);
-        pass->select[placement->slot] =
-            pmu_enabled_select(twin ? event->twin_select : event->select, event->rings);
-        if (event->paired) {
-            pass->merged |= PMU_SLOT_BIT(placement->slot + 1);
-            pass->select[placement->slot + 1] = PMU_AMD_MERGE_SELECT;
-        }
+        return;
+    }
+    bool twin = event->extra_msr && !pmu_has_filter(pass, event->extra_msr, event->extra_value);
+    pmu_enable_event(pass, placement->slot, twin ? event->twin_select : event->select,
+                     event->rings);
+    if (event->paired) {
+        pass->merged |= PMU_SLOT_BIT(placement->slot + 1);
+        pass->select[placement->slot + 1] = PMU_AMD_MERGE_SELECT;
     }
 }
 

@@ -1,7 +1,7 @@
 /* The probe's work outside the counters themselves. Every step is optional and may fault. */
 #include "internal/access.h"
 #include "internal/constraints.h"
-#include "internal/identify.h"
+#include "internal/cores.h"
 #include "internal/probe.h"
 #include "internal/support.h"
 

@@ -1,13 +1,11 @@
 #include "sample.h"
 #include "internal/access.h"
-#include "internal/load.h"
 #include "internal/period.h"
 #include "internal/support.h"
 
 enum {
     LATE_WAIT_ROUNDS = 500, /* Zen's interrupt has been seen 30,000 branches late */
     LATE_WAIT_ITERATIONS = 100,
-    SHORT_PERIOD = 4096,
 };
 
 void pmu_event_for_sampling(const struct pmu_caps *caps, struct pmu_event *event)
@@ -33,26 +31,6 @@ enum pmu_pmi_order pmu_pmi_order(const struct pmu_caps *caps)
         return PMU_PMI_INTEL_EARLY;
     /* KVM drops an overflow that comes while the entry is masked, and its exits widen that gap. */
     return caps->hypervisor ? PMU_PMI_INTEL_MID : PMU_PMI_INTEL_LATE;
-}
-
-uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
-{
-    if (slot >= PMU_MAX_COUNTERS || !sampler->counter[slot].period)
-        return 0;
-    struct pmu_sampled_counter *counter = &sampler->counter[slot];
-    pmu_set_period(counter, period);
-    /* A short period could run out between the restart and a late unmask. */
-    if (counter->period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
-        sampler->order = PMU_PMI_INTEL_MID;
-    return counter->period;
-}
-
-void pmu_enable_interrupt(struct pmu_pass *pass, unsigned slot)
-{
-    if (slot < PMU_SLOT_FIXED)
-        pass->select[slot] |= PMU_SELECT_INTERRUPT;
-    else
-        pass->fixed_control |= pmu_fixed_field(slot, PMU_FIXED_INTERRUPT);
 }
 
 /* Loads the first period of each sampling counter. */
@@ -91,7 +69,7 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
             sampling |= PMU_SLOT_BIT(slot);
         }
     }
-    enum pmu_result result = pmu_load_stopped(pmu, &sampler->pass);
+    enum pmu_result result = pmu_load_pass(pmu, &sampler->pass, false);
     if (result != PMU_OK)
         return result;
 
@@ -155,7 +133,7 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     PMU_BARRIER();
     sampler->armed = 0;
     uint32_t overflowed = settle_totals(sampler);
-    sampler->uncounted = pmu_slot_count(overflowed);
+    sampler->awaited_offset += pmu_slot_count(overflowed);
     for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
         pmu_spin(LATE_WAIT_ITERATIONS);
     PMU_BARRIER();

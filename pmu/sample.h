@@ -55,8 +55,7 @@ struct pmu_sampler {
     struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
     uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;
-    uint64_t accounted; /* overflows whose interrupt is not awaited, besides `interrupts` */
-    uint64_t uncounted; /* overflows that are in no counter's `overflows` */
+    uint64_t awaited_offset; /* added to overflows less interrupts, it gives the PMIs still due */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;

@@ -10,7 +10,8 @@
  */
 enum {
     TRIES = 3,
-    LOOP_INSTRUCTIONS = 2 * PMU_PROBE_ITERATIONS,
+    LOOP_ITERATIONS = 2000,
+    LOOP_INSTRUCTIONS = 2 * LOOP_ITERATIONS,
     FEWEST_INSTRUCTIONS = LOOP_INSTRUCTIONS - LOOP_INSTRUCTIONS / 8,
     MOST_INSTRUCTIONS = 64 * LOOP_INSTRUCTIONS,
     CROWD_RELIEF = 2, /* general counters that may be given up to make room for a fixed one */
@@ -32,18 +33,6 @@ static void choose_event(const struct pmu *pmu, struct pmu_event *event)
         pmu_event_generic(&pmu->caps, PMU_CYCLES, PMU_RING_ALL, event);
 }
 
-static void make_pass(const struct pmu_event *event, uint32_t slots, struct pmu_pass *pass)
-{
-    pass->slots = slots;
-    pass->merged = pass->fixed_control = pass->extra_count = 0;
-    PMU_FOR_EACH_SLOT (slot, slots) {
-        if (slot < PMU_SLOT_FIXED)
-            pass->select[slot] = pmu_enabled_select(event->select, event->rings);
-        else
-            pass->fixed_control |= pmu_enabled_field(event, slot);
-    }
-}
-
 static bool is_plausible(const struct pmu_event *event, unsigned slot, uint64_t count)
 {
     bool instructions =
@@ -59,12 +48,15 @@ static struct verdict try_counters(struct pmu *pmu, const struct pmu_event *even
     struct pmu_window window;
     struct pmu_counts counts;
 
-    make_pass(event, slots, &pass);
+    pmu_zero(&pass, sizeof pass);
+    pass.slots = slots;
+    PMU_FOR_EACH_SLOT (slot, slots)
+        pmu_enable_event(&pass, slot, event->select, event->rings);
     for (unsigned try = 0; try < TRIES && verdict.failed; try++) {
         if (pmu_program(pmu, &pass) != PMU_OK)
             break;
         pmu_start(pmu, &pass, &window);
-        pmu_spin(PMU_PROBE_ITERATIONS);
+        pmu_spin(LOOP_ITERATIONS);
         pmu_stop(pmu, &pass, &window);
         pmu_read(pmu, &pass, &window, &counts);
         PMU_FOR_EACH_SLOT (slot, slots) {

@@ -1,6 +1,5 @@
 #include "window.h"
 #include "internal/access.h"
-#include "internal/load.h"
 #include "internal/support.h"
 
 /* No event comes more than 2^10 times a TSC tick; the margin covers a coarse or paused clock. */
@@ -42,9 +41,10 @@ static void flush_counters(struct pmu *pmu)
 }
 
 /* A pair's odd half goes first, so that the even one never runs unmerged. */
-static bool write_selects(struct pmu *pmu, const struct pmu_pass *pass, uint64_t keep)
+static bool write_selects(struct pmu *pmu, const struct pmu_pass *pass, bool enable)
 {
     const uint32_t rounds[] = {pass->merged, pass->slots & PMU_GENERAL_SLOTS};
+    uint64_t keep = enable ? UINT64_MAX : ~PMU_SELECT_ENABLE;
 
     for (size_t i = 0; i < PMU_LENGTH(rounds); i++)
         PMU_FOR_EACH_SLOT (slot, rounds[i])
@@ -53,7 +53,7 @@ static bool write_selects(struct pmu *pmu, const struct pmu_pass *pass, uint64_t
     return true;
 }
 
-static bool write_pass(struct pmu *pmu, const struct pmu_pass *pass, uint64_t keep)
+static bool write_pass(struct pmu *pmu, const struct pmu_pass *pass, bool enable)
 {
     if (!pmu_write_control(pmu, 0))
         return false;
@@ -64,11 +64,11 @@ static bool write_pass(struct pmu *pmu, const struct pmu_pass *pass, uint64_t ke
     PMU_FOR_EACH_SLOT (slot, pmu_pass_counters(pass))
         if (!pmu_wrmsr(pmu, pmu_counter_msr(&pmu->caps, slot), 0))
             return false;
-    return write_selects(pmu, pass, keep) &&
+    return write_selects(pmu, pass, enable || has_global_control(pmu)) &&
            (!(pass->slots & PMU_FIXED_SLOTS) || pmu_write_fixed_control(pmu, pass->fixed_control));
 }
 
-static enum pmu_result load(struct pmu *pmu, const struct pmu_pass *pass, uint64_t keep)
+enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool enable)
 {
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
@@ -80,7 +80,7 @@ static enum pmu_result load(struct pmu *pmu, const struct pmu_pass *pass, uint64
     if (pmu->caps.quirks & PMU_QUIRK_FLUSH_COUNTERS && has_global_control(pmu))
         flush_counters(pmu);
     pmu->programmed = pmu_pass_counters(pass);
-    if (write_pass(pmu, pass, keep))
+    if (write_pass(pmu, pass, enable))
         return PMU_OK;
 
     uint32_t culprit = pmu->rejected_msr;
@@ -91,19 +91,14 @@ static enum pmu_result load(struct pmu *pmu, const struct pmu_pass *pass, uint64
 
 enum pmu_result pmu_program(struct pmu *pmu, const struct pmu_pass *pass)
 {
-    return load(pmu, pass, UINT64_MAX);
-}
-
-enum pmu_result pmu_load_stopped(struct pmu *pmu, const struct pmu_pass *pass)
-{
-    return load(pmu, pass, has_global_control(pmu) ? UINT64_MAX : ~PMU_SELECT_ENABLE);
+    return pmu_load_pass(pmu, pass, true);
 }
 
 bool pmu_set_running(struct pmu *pmu, const struct pmu_pass *pass, bool running)
 {
     if (has_global_control(pmu))
         return pmu_write_control(pmu, running ? pmu_pass_counters(pass) : 0);
-    return write_selects(pmu, pass, running ? UINT64_MAX : ~PMU_SELECT_ENABLE);
+    return write_selects(pmu, pass, running);
 }
 
 static void read_counters(struct pmu *pmu, uint32_t slots, struct pmu_snapshot *snapshot)

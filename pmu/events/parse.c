@@ -42,8 +42,7 @@ static bool read_terms(struct list *list, struct pmu_draft *draft)
 
     do {
         struct pmu_span term = until_unquoted(skip_blanks(list->next + 1), ",/" BLANKS);
-        struct pmu_span key = pmu_span_before(term, "=:");
-        bool is_term = pmu_is_term(key) || *key.end == '=';
+        bool is_term = pmu_is_term(pmu_span_before(term, ":"));
 
         list->next = skip_blanks(term.end);
         if (!pmu_among(*list->next, ",/"))

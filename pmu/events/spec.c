@@ -87,10 +87,8 @@ static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draf
                        unsigned rings, struct pmu_event *event)
 {
     if (draft->tsc) {
-        pmu_zero(event, sizeof *event);
+        pmu_event_tsc(event);
         event->rings = rings;
-        event->slots = PMU_SLOT_BIT(PMU_SLOT_TSC);
-        event->generic = PMU_NOT_GENERIC;
     } else if (draft->generic != PMU_NOT_GENERIC) {
         pmu_event_generic(caps, draft->generic, rings, event);
     } else {

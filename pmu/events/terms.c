@@ -2,66 +2,62 @@
 #include "../registers.h"
 #include "internal/parser.h"
 
-/* In the order of `enum term` and `fields`. The second spellings are libpfm4's. */
-static const char keys[] = "event umask cmask|c edge|e inv|i any|t pc in_tx|intx in_tx_cp|intxcp "
-                           "eq config offcore_rsp ldlat frontend config1 u k period name";
-
-enum term {
-    TERM_EVENT,
-    TERM_UMASK,
-    TERM_CMASK,
-    TERM_EDGE,
-    TERM_INV,
-    TERM_ANY,
-    TERM_PC,
-    TERM_IN_TX,
-    TERM_IN_TX_CP,
-    TERM_EQ,
-    TERM_CONFIG,
-    TERM_OFFCORE_RSP,
-    TERM_LDLAT,
-    TERM_FRONTEND,
-    TERM_CONFIG1,
-    TERM_USER,
-    TERM_KERNEL,
-    TERM_PERIOD,
-    TERM_NAME,
+enum term_kind {
+    SELECT_FIELD,
+    INTEL_SELECT_FIELD, /* on AMD, these bits would choose another event */
+    WHOLE_SELECT,
+    FILTER,
+    RING,
+    PERIOD,
+    LABEL,
 };
 
-/* The bits of its register that each term's value is spread over, lowest first. */
-static const uint64_t fields[] = {
-    [TERM_EVENT] = PMU_SELECT_EVENT,
-    [TERM_UMASK] = PMU_SELECT_UMASK,
-    [TERM_CMASK] = PMU_SELECT_THRESHOLD,
-    [TERM_EDGE] = PMU_SELECT_EDGE,
-    [TERM_INV] = PMU_SELECT_INVERT,
-    [TERM_ANY] = PMU_SELECT_ANY_THREAD,
-    [TERM_PC] = PMU_SELECT_PIN_CONTROL,
-    [TERM_IN_TX] = PMU_SELECT_IN_TX,
-    [TERM_IN_TX_CP] = PMU_SELECT_IN_TX_CP,
-    [TERM_EQ] = PMU_SELECT_EQUAL,
-    [TERM_CONFIG] = UINT64_MAX,
-    [TERM_OFFCORE_RSP] = UINT64_MAX,
-    [TERM_LDLAT] = 0xffff,
-    [TERM_FRONTEND] = 0xffffff,
-    [TERM_CONFIG1] = UINT64_MAX,
-    [TERM_USER] = PMU_RING_USER,
-    [TERM_KERNEL] = PMU_RING_KERNEL,
-    [TERM_PERIOD] = UINT64_MAX,
+static const struct term {
+    char spellings[16]; /* perf's, then libpfm4's */
+    uint64_t field;     /* the bits of its register that the value is spread over, lowest first */
+    uint16_t kind, filter_msr;
+} terms[] = {
+    {"event", PMU_SELECT_EVENT, SELECT_FIELD, 0},
+    {"umask", PMU_SELECT_UMASK, SELECT_FIELD, 0},
+    {"cmask|c", PMU_SELECT_THRESHOLD, SELECT_FIELD, 0},
+    {"edge|e", PMU_SELECT_EDGE, SELECT_FIELD, 0},
+    {"inv|i", PMU_SELECT_INVERT, SELECT_FIELD, 0},
+    {"any|t", PMU_SELECT_ANY_THREAD, SELECT_FIELD, 0},
+    {"pc", PMU_SELECT_PIN_CONTROL, SELECT_FIELD, 0},
+    {"in_tx|intx", PMU_SELECT_IN_TX, INTEL_SELECT_FIELD, 0},
+    {"in_tx_cp|intxcp", PMU_SELECT_IN_TX_CP, INTEL_SELECT_FIELD, 0},
+    {"eq", PMU_SELECT_EQUAL, INTEL_SELECT_FIELD, 0},
+    {"config", UINT64_MAX, WHOLE_SELECT, 0},
+    {"offcore_rsp", UINT64_MAX, FILTER, PMU_MSR_OFFCORE_RSP0},
+    {"ldlat", 0xffff, FILTER, PMU_MSR_PEBS_LD_LAT},
+    {"frontend", 0xffffff, FILTER, PMU_MSR_PEBS_FRONTEND},
+    {"config1", UINT64_MAX, FILTER, 0},
+    {"u", PMU_RING_USER, RING, 0},
+    {"k", PMU_RING_KERNEL, RING, 0},
+    {"period", UINT64_MAX, PERIOD, 0},
+    {"name", 0, LABEL, 0},
 };
 
-bool pmu_is_term(struct pmu_span key)
+static const struct term *find_term(struct pmu_span key)
 {
-    return pmu_span_is_hex(key) || pmu_word_index(key, keys) >= 0;
+    for (size_t i = 0; i < PMU_LENGTH(terms); i++)
+        if (pmu_word_index(key, terms[i].spellings) >= 0)
+            return &terms[i];
+    return NULL;
 }
 
-static uint64_t field_of(enum term term, bool amd)
+bool pmu_is_term(struct pmu_span word)
 {
-    if (term == TERM_EVENT && amd)
+    return pmu_span_is_hex(word) || find_term(word) || pmu_span_before(word, "=").end < word.end;
+}
+
+static uint64_t field_of(const struct term *term, bool amd)
+{
+    if (term->field == PMU_SELECT_EVENT && amd)
         return PMU_SELECT_EVENT | PMU_SELECT_EVENT_HIGH;
-    if (term == TERM_UMASK && !amd)
+    if (term->field == PMU_SELECT_UMASK && !amd)
         return PMU_SELECT_UMASK | PMU_SELECT_UMASK2;
-    return fields[term];
+    return term->field;
 }
 
 /* Spreads `value` over the bits of `field`. Returns false if it does not fit. */
@@ -73,25 +69,22 @@ static bool deposit(uint64_t value, uint64_t field, uint64_t *bits)
     return value == 0;
 }
 
-static void store(enum term term, uint64_t field, uint64_t bits, struct pmu_draft *draft)
+static void store(const struct term *term, uint64_t field, uint64_t bits, struct pmu_draft *draft)
 {
-    static const uint16_t filter_msrs[] = {PMU_MSR_OFFCORE_RSP0, PMU_MSR_PEBS_LD_LAT,
-                                           PMU_MSR_PEBS_FRONTEND, 0};
-
-    if (term <= TERM_CONFIG) {
-        /* config= is the ground that other terms stand on, whatever their order. */
-        uint64_t replaced = term == TERM_CONFIG ? ~draft->term_fields : field;
+    if (term->kind == FILTER) {
+        draft->has_filter = true;
+        draft->filter = bits;
+        draft->filter_msr = term->filter_msr;
+    } else if (term->kind == RING) {
+        *(bits ? &draft->rings : &draft->excluded_rings) |= (unsigned)field;
+    } else if (term->kind == PERIOD) {
+        draft->period = bits;
+    } else {
+        /* Other terms override config=, whatever their order. */
+        uint64_t replaced = term->kind == WHOLE_SELECT ? ~draft->term_fields : field;
 
         draft->term_values = (draft->term_values & ~replaced) | (bits & replaced);
         draft->term_fields |= field;
-    } else if (term <= TERM_CONFIG1) {
-        draft->has_filter = true;
-        draft->filter = bits;
-        draft->filter_msr = filter_msrs[term - TERM_OFFCORE_RSP];
-    } else if (term == TERM_PERIOD) {
-        draft->period = bits;
-    } else {
-        *(bits ? &draft->rings : &draft->excluded_rings) |= (unsigned)field;
     }
 }
 
@@ -106,39 +99,35 @@ static bool apply_label(const struct pmu_parser *parser, struct pmu_span value,
     return !pmu_span_empty(value) || pmu_parse_fail(parser, PMU_PARSE_EMPTY_LABEL, value);
 }
 
-bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_draft *draft)
+bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft)
 {
-    struct pmu_span key = pmu_span_before(term, "=");
-    struct pmu_span value = {key.end + (key.end < term.end), term.end};
+    struct pmu_span key = pmu_span_before(text, "=");
+    struct pmu_span value = {key.end + (key.end < text.end), text.end};
     bool amd = parser->caps->features & PMU_HAS_AMD_REGISTERS;
-    int index = pmu_word_index(key, keys);
     uint64_t number = 1, bits;
 
     /* libpfm4 takes a hexadecimal number by itself as a unit mask. */
-    if (pmu_span_is_hex(term)) {
-        index = TERM_UMASK;
-        value = term;
+    if (pmu_span_is_hex(text)) {
         key = pmu_span_of("umask");
+        value = text;
     }
-    if (index < 0)
+    const struct term *term = find_term(key);
+    if (!term)
         return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_TERM, key);
-    if (index == TERM_NAME)
+    if (term->kind == LABEL)
         return apply_label(parser, value, draft);
 
-    uint64_t field = field_of(index, amd);
+    uint64_t field = field_of(term, amd);
     bool is_flag = (field & (field - 1)) == 0;
 
-    if (!(is_flag && key.end == term.end) && !pmu_span_number(value, 10, &number))
+    if (!(is_flag && key.end == text.end) && !pmu_span_number(value, 10, &number))
         return pmu_parse_fail(parser, PMU_PARSE_NUMBER_EXPECTED, key);
     if (!deposit(number, field, &bits))
-        return pmu_parse_fail(parser, PMU_PARSE_NUMBER_TOO_LARGE, term);
-    if (amd && index >= TERM_IN_TX && index <= TERM_EQ) {
-        /* On AMD these bits would choose another event. */
-        if (bits)
-            draft->unsupported = "only Intel has the in_tx, in_tx_cp and eq terms";
-        return true;
-    }
-    store(index, field, bits, draft);
+        return pmu_parse_fail(parser, PMU_PARSE_NUMBER_TOO_LARGE, text);
+    if (!amd || term->kind != INTEL_SELECT_FIELD)
+        store(term, field, bits, draft);
+    else if (bits)
+        draft->unsupported = "only Intel has the in_tx, in_tx_cp and eq terms";
     return true;
 }
 
@@ -181,7 +170,7 @@ bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
         text.start++;
 
         struct pmu_span word = pmu_span_before(text, ":");
-        bool is_term = pmu_is_term(word) || pmu_span_before(word, "=").end < word.end;
+        bool is_term = pmu_is_term(word);
 
         if (pmu_span_empty(word))
             return pmu_parse_fail(parser, PMU_PARSE_MODIFIER_MISSING, word);

@@ -1,9 +1,9 @@
-/* Private: register accesses through the table of operations, for either vendor. */
+/* Values for either vendor's registers, and accesses through the table of operations. */
 #ifndef PMU_ACCESS_H
 #define PMU_ACCESS_H
 
-#include "../event.h"
 #include "../registers.h"
+#include "../window.h"
 
 /* These return false, and note the register in pmu->rejected_msr, on #GP. A failed read gives 0. */
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);
@@ -32,9 +32,21 @@ uint64_t pmu_status_bits(const struct pmu_caps *caps, uint32_t slots);
 /* Clears those that are set, and returns the slots that had overflowed. 0 with no such register. */
 uint32_t pmu_acknowledge(struct pmu *pmu, uint32_t slots);
 
-/* What enables an event: `select` with its ring and enable bits, or a fixed counter's field. */
-uint64_t pmu_enabled_select(uint64_t select, unsigned rings);
-uint32_t pmu_enabled_field(const struct pmu_event *event, unsigned slot);
+/* These edit a pass, in a counter's select or its field of the fixed counters' control. */
+void pmu_enable_event(struct pmu_pass *pass, unsigned slot, uint64_t select, unsigned rings);
+void pmu_enable_interrupt(struct pmu_pass *pass, unsigned slot);
+
+/* As pmu_program(). Without `enable`, no counter runs even where there is no global control. */
+enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool enable);
+
+/* Starts or stops a loaded pass: by global control, or else select by select. */
+bool pmu_set_running(struct pmu *pmu, const struct pmu_pass *pass, bool running);
+
+/* The counters that a pass enables. */
+PMU_INLINE uint32_t pmu_pass_counters(const struct pmu_pass *pass)
+{
+    return (pass->slots | pass->merged) & PMU_COUNTER_SLOTS;
+}
 
 /* `bits` moved to a fixed counter's field of IA32_FIXED_CTR_CTRL. */
 PMU_INLINE uint32_t pmu_fixed_field(unsigned slot, uint32_t bits)

@@ -12,11 +12,6 @@ enum pmu_finding_bit {
     PMU_FOUND_WEAK_LFENCE = 1 << 4,
 };
 
-/* The known loop: two instructions an iteration. */
-enum {
-    PMU_PROBE_ITERATIONS = 2000
-};
-
 /* Withdraws the optional features that fault or stand still: clocks, aliases, filter registers. */
 void pmu_verify_features(struct pmu *pmu);
 

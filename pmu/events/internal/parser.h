@@ -38,8 +38,6 @@ struct pmu_draft {
     uint64_t period;
 };
 
-#define PMU_IS_AMONG(caps, first, last) pmu_core_in(caps, (struct pmu_core_range)CORES(first, last))
-
 /* PMU_CORE_TYPE_ATOM or PMU_CORE_TYPE_CORE, also where the part is not a hybrid. */
 static inline enum pmu_core_type pmu_own_core_type(const struct pmu_caps *caps)
 {
@@ -88,8 +86,8 @@ bool pmu_fail_unknown(const struct pmu_parser *parser, struct pmu_span name);
 
 /* terms.c */
 
-/* Whether `key` names a term. */
-bool pmu_is_term(struct pmu_span key);
+/* Whether a word is meant as a term: a known key, a bare unit mask, or anything with a '='. */
+bool pmu_is_term(struct pmu_span word);
 
 /* Applies "KEY" or "KEY=VALUE". */
 bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_draft *draft);
