@@ -5,14 +5,14 @@ struct members {
     uint16_t event[PMU_MAX_COUNTERS];
 };
 
-static bool is_wide(const struct pmu_event *event)
+static bool blocks_other_counters(const struct pmu_event *event)
 {
     return event->alone || event->paired;
 }
 
 bool pmu_is_pinned(const struct pmu_event *event)
 {
-    return event->group || event->extra_msr || is_wide(event);
+    return event->group || event->extra_msr || blocks_other_counters(event);
 }
 
 void pmu_clear_pass(struct pmu_pass *pass)
@@ -20,14 +20,14 @@ void pmu_clear_pass(struct pmu_pass *pass)
     pass->slots = pass->reserved = pass->merged = pass->fixed_control = pass->extra_count = 0;
 }
 
-static uint16_t *link_of(struct pmu_seating *seating, size_t event, unsigned link)
+static uint16_t *link_of(struct pmu_planner *planner, size_t event, unsigned link)
 {
-    return &seating->placements[event].scratch[link];
+    return &planner->placements[event].scratch[link];
 }
 
-static uint32_t allowed(const struct pmu_seating *seating, size_t event)
+static uint32_t allowed(const struct pmu_planner *planner, size_t event)
 {
-    return seating->events[event].slots & seating->usable;
+    return planner->events[event].slots & planner->usable;
 }
 
 static uint32_t taken(const struct pmu_pass *pass)
@@ -35,22 +35,22 @@ static uint32_t taken(const struct pmu_pass *pass)
     return pass->slots | pass->reserved;
 }
 
-static void put(struct pmu_seating *seating, size_t event, size_t pass, unsigned slot)
+static void place_event(struct pmu_planner *planner, size_t event, size_t pass, unsigned slot)
 {
-    seating->passes[pass].slots |= PMU_SLOT_BIT(slot);
-    seating->passes[pass].event[slot] = event;
-    seating->placements[event].pass = pass;
-    seating->placements[event].slot = slot;
+    planner->passes[pass].slots |= PMU_SLOT_BIT(slot);
+    planner->passes[pass].event[slot] = event;
+    planner->placements[event].pass = pass;
+    planner->placements[event].slot = slot;
 }
 
-/* The earliest pass in which a loose event has a free counter, or seating->open. */
-static size_t first_pass_with_room(struct pmu_seating *seating, size_t event)
+/* The earliest pass in which a flexible event has a free counter, or planner->open. */
+static size_t first_pass_with_room(struct pmu_planner *planner, size_t event)
 {
-    size_t earliest = seating->open;
+    size_t earliest = planner->open;
 
-    PMU_FOR_EACH_SLOT (slot, allowed(seating, event)) {
-        uint16_t *pass = &seating->first_free[slot];
-        while (*pass < seating->open && taken(&seating->passes[*pass]) & PMU_SLOT_BIT(slot))
+    PMU_FOR_EACH_SLOT (slot, allowed(planner, event)) {
+        uint16_t *pass = &planner->first_free[slot];
+        while (*pass < planner->open && taken(&planner->passes[*pass]) & PMU_SLOT_BIT(slot))
             ++*pass;
         if (*pass < earliest)
             earliest = *pass;
@@ -58,68 +58,68 @@ static size_t first_pass_with_room(struct pmu_seating *seating, size_t event)
     return earliest;
 }
 
-/* If `event` has a free counter, it moves there and the chain of events behind it moves up. */
-static bool move_up(struct pmu_seating *seating, size_t event)
+/* If `event` has a free counter, it moves there, and each parent takes the counter of its child. */
+static bool augment(struct pmu_planner *planner, size_t event)
 {
-    size_t pass = pmu_is_pinned(&seating->events[event]) ? seating->placements[event].pass
-                                                         : first_pass_with_room(seating, event);
+    size_t pass = pmu_is_pinned(&planner->events[event]) ? planner->placements[event].pass
+                                                         : first_pass_with_room(planner, event);
     uint32_t room =
-        pass < seating->open ? allowed(seating, event) & ~taken(&seating->passes[pass]) : 0;
+        pass < planner->open ? allowed(planner, event) & ~taken(&planner->passes[pass]) : 0;
     if (!room)
         return false;
 
     unsigned slot = pmu_preferred_slot(room);
     for (;;) {
-        size_t old_pass = seating->placements[event].pass;
-        unsigned old_slot = seating->placements[event].slot;
-        size_t wanting = *link_of(seating, event, PMU_LINK_WANTING);
-        put(seating, event, pass, slot);
-        if (wanting == event)
+        size_t old_pass = planner->placements[event].pass;
+        unsigned old_slot = planner->placements[event].slot;
+        size_t parent = *link_of(planner, event, PMU_LINK_PARENT);
+        place_event(planner, event, pass, slot);
+        if (parent == event)
             return true;
-        event = wanting;
+        event = parent;
         pass = old_pass;
         slot = old_slot;
     }
 }
 
-/* Queues the events that sit on `slots` of a pass and have not been asked to move yet. */
-static void ask_to_move(struct pmu_seating *seating, size_t wanting, const struct pmu_pass *pass,
-                        uint32_t slots, size_t *tail)
+/* Queues the events that hold `slots` of a pass, unless the search has reached them before. */
+static void enqueue_occupants(struct pmu_planner *planner, size_t parent,
+                              const struct pmu_pass *pass, uint32_t slots, size_t *tail)
 {
     PMU_FOR_EACH_SLOT (slot, slots & pass->slots & ~pass->reserved) {
         size_t event = pass->event[slot];
-        if (*link_of(seating, event, PMU_LINK_WANTING) != PMU_NO_EVENT)
+        if (*link_of(planner, event, PMU_LINK_PARENT) != PMU_NO_EVENT)
             continue;
-        *link_of(seating, event, PMU_LINK_WANTING) = wanting;
-        *link_of(seating, event, PMU_LINK_QUEUE) = PMU_NO_EVENT;
-        *link_of(seating, *tail, PMU_LINK_QUEUE) = event;
+        *link_of(planner, event, PMU_LINK_PARENT) = parent;
+        *link_of(planner, event, PMU_LINK_QUEUE) = PMU_NO_EVENT;
+        *link_of(planner, *tail, PMU_LINK_QUEUE) = event;
         *tail = event;
     }
 }
 
 /* A breadth-first search for an augmenting path. */
-bool pmu_seat(struct pmu_seating *seating, size_t newcomer)
+bool pmu_assign_counter(struct pmu_planner *planner, size_t root)
 {
     uint32_t searched = 0; /* counters whose events have been queued in every pass */
-    size_t tail = newcomer;
-    size_t event = newcomer;
+    size_t tail = root;
+    size_t event = root;
 
-    *link_of(seating, newcomer, PMU_LINK_WANTING) = newcomer;
-    *link_of(seating, newcomer, PMU_LINK_QUEUE) = PMU_NO_EVENT;
-    while (event != PMU_NO_EVENT && !move_up(seating, event)) {
-        uint32_t slots = allowed(seating, event) & ~searched;
-        if (pmu_is_pinned(&seating->events[event])) {
-            ask_to_move(seating, event, &seating->passes[seating->placements[event].pass], slots,
-                        &tail);
+    *link_of(planner, root, PMU_LINK_PARENT) = root;
+    *link_of(planner, root, PMU_LINK_QUEUE) = PMU_NO_EVENT;
+    while (event != PMU_NO_EVENT && !augment(planner, event)) {
+        uint32_t slots = allowed(planner, event) & ~searched;
+        if (pmu_is_pinned(&planner->events[event])) {
+            enqueue_occupants(planner, event, &planner->passes[planner->placements[event].pass],
+                              slots, &tail);
         } else {
-            for (size_t pass = 0; slots && pass < seating->open; pass++)
-                ask_to_move(seating, event, &seating->passes[pass], slots, &tail);
+            for (size_t pass = 0; slots && pass < planner->open; pass++)
+                enqueue_occupants(planner, event, &planner->passes[pass], slots, &tail);
             searched |= slots;
         }
-        event = *link_of(seating, event, PMU_LINK_QUEUE);
+        event = *link_of(planner, event, PMU_LINK_QUEUE);
     }
-    for (size_t i = newcomer; i != PMU_NO_EVENT; i = *link_of(seating, i, PMU_LINK_QUEUE))
-        *link_of(seating, i, PMU_LINK_WANTING) = PMU_NO_EVENT;
+    for (size_t i = root; i != PMU_NO_EVENT; i = *link_of(planner, i, PMU_LINK_QUEUE))
+        *link_of(planner, i, PMU_LINK_PARENT) = PMU_NO_EVENT;
     return event != PMU_NO_EVENT;
 }
 
@@ -143,12 +143,12 @@ static bool claim_filter(struct pmu_pass *pass, uint32_t msr, uint64_t value)
     return true;
 }
 
-/* Serves the events that have a choice of register, or those that have none. */
-static bool claim_filters(const struct pmu_seating *seating, struct pmu_pass *pass,
+/* Gives filter registers to the events that have a choice of two, or to those that have none. */
+static bool claim_filters(const struct pmu_planner *planner, struct pmu_pass *pass,
                           const struct members *members, bool with_twin)
 {
     for (size_t i = 0; i < members->count; i++) {
-        const struct pmu_event *event = &seating->events[members->event[i]];
+        const struct pmu_event *event = &planner->events[members->event[i]];
         uint64_t value = event->extra_value;
         if (event->extra_msr && (event->twin_msr != 0) == with_twin &&
             !pmu_has_filter(pass, event->extra_msr, value) &&
@@ -160,32 +160,32 @@ static bool claim_filters(const struct pmu_seating *seating, struct pmu_pass *pa
     return true;
 }
 
-/* The counters that a wide event takes if it sits on `slot`; 0 if it cannot. */
-static uint32_t footprint(const struct pmu_seating *seating, const struct pmu_event *event,
-                          unsigned slot)
+/* The counters that a paired or `alone` event takes if it is on `slot`; 0 if it cannot be. */
+static uint32_t counters_needed(const struct pmu_planner *planner, const struct pmu_event *event,
+                                unsigned slot)
 {
     uint32_t slots = PMU_SLOT_BIT(slot);
 
     if (event->paired) {
         slots |= slots << 1;
-        if (slot % 2 || slots & ~(seating->usable & PMU_GENERAL_SLOTS))
+        if (slot % 2 || slots & ~(planner->usable & PMU_GENERAL_SLOTS))
             return 0;
     }
     return event->alone ? slots | PMU_GENERAL_SLOTS : slots;
 }
 
-/* Tries every position for the wide members from `next` on, and matches the rest around them. */
-static bool seat_members(struct pmu_seating *seating, size_t index, const struct members *members,
-                         size_t next)
+/* Tries every counter for the paired and `alone` members from `next` on, then matches the rest. */
+static bool assign_members(struct pmu_planner *planner, size_t index, const struct members *members,
+                           size_t next)
 {
-    struct pmu_pass *pass = &seating->passes[index];
+    struct pmu_pass *pass = &planner->passes[index];
 
-    while (next < members->count && !is_wide(&seating->events[members->event[next]]))
+    while (next < members->count && !blocks_other_counters(&planner->events[members->event[next]]))
         next++;
     if (next == members->count) {
         for (size_t i = 0; i < members->count; i++)
-            if (!is_wide(&seating->events[members->event[i]]) &&
-                !pmu_seat(seating, members->event[i]))
+            if (!blocks_other_counters(&planner->events[members->event[i]]) &&
+                !pmu_assign_counter(planner, members->event[i]))
                 return false;
         return true;
     }
@@ -193,66 +193,67 @@ static bool seat_members(struct pmu_seating *seating, size_t index, const struct
     size_t event = members->event[next];
     uint32_t slots = pass->slots;
     uint32_t reserved = pass->reserved;
-    PMU_FOR_EACH_SLOT (slot, allowed(seating, event)) {
-        uint32_t needed = footprint(seating, &seating->events[event], slot);
+    PMU_FOR_EACH_SLOT (slot, allowed(planner, event)) {
+        uint32_t needed = counters_needed(planner, &planner->events[event], slot);
         if (!needed || needed & reserved)
             continue;
         pass->slots = slots;
         pass->reserved = reserved | needed;
-        put(seating, event, index, slot);
-        if (seat_members(seating, index, members, next + 1))
+        place_event(planner, event, index, slot);
+        if (assign_members(planner, index, members, next + 1))
             return true;
     }
     return false;
 }
 
-static bool arrange(struct pmu_seating *seating, size_t index, const struct members *members)
+static bool assign_pass(struct pmu_planner *planner, size_t index, const struct members *members)
 {
-    struct pmu_pass *pass = &seating->passes[index];
+    struct pmu_pass *pass = &planner->passes[index];
 
     pmu_clear_pass(pass);
-    return claim_filters(seating, pass, members, false) &&
-           claim_filters(seating, pass, members, true) && seat_members(seating, index, members, 0);
+    return claim_filters(planner, pass, members, false) &&
+           claim_filters(planner, pass, members, true) &&
+           assign_members(planner, index, members, 0);
 }
 
-static void pinned_members(const struct pmu_seating *seating, const struct pmu_pass *pass,
+static void pinned_members(const struct pmu_planner *planner, const struct pmu_pass *pass,
                            struct pmu_unit except, struct members *members)
 {
     members->count = 0;
     PMU_FOR_EACH_SLOT (slot, pass->slots) {
         size_t event = pass->event[slot];
-        if (pmu_is_pinned(&seating->events[event]) && (event < except.first || event >= except.end))
+        if (pmu_is_pinned(&planner->events[event]) && (event < except.first || event >= except.end))
             members->event[members->count++] = event;
     }
 }
 
-bool pmu_pin_unit(struct pmu_seating *seating, size_t index, struct pmu_unit unit)
+bool pmu_pin_unit(struct pmu_planner *planner, size_t index, struct pmu_unit unit)
 {
-    uint32_t room = seating->usable & ~taken(&seating->passes[index]);
+    uint32_t room = planner->usable & ~taken(&planner->passes[index]);
     struct members members;
 
-    pinned_members(seating, &seating->passes[index], unit, &members);
-    size_t residents = members.count;
+    pinned_members(planner, &planner->passes[index], unit, &members);
+    size_t old_count = members.count;
     for (size_t event = unit.first; event < unit.end; event++) {
-        seating->placements[event].pass = index;
-        if (seating->events[event].slots & PMU_CLOCK_SLOTS)
+        planner->placements[event].pass = index;
+        if (planner->events[event].slots & PMU_CLOCK_SLOTS)
             continue;
         if (!room)
             return false;
         room &= room - 1;
         members.event[members.count++] = event;
     }
-    if (arrange(seating, index, &members))
+    if (assign_pass(planner, index, &members))
         return true;
-    members.count = residents;
-    arrange(seating, index, &members);
+    members.count = old_count;
+    assign_pass(planner, index, &members);
     return false;
 }
 
-void pmu_unpin_unit(struct pmu_seating *seating, size_t index, struct pmu_unit unit)
+void pmu_unpin_unit(struct pmu_planner *planner, size_t index, struct pmu_unit unit)
 {
     struct members members;
 
-    pinned_members(seating, &seating->passes[index], unit, &members);
-    arrange(seating, index, &members);
+    pinned_members(planner, &planner->passes[index], unit, &members);
+    assign_pass(planner, index, &members);
 }

@@ -25,12 +25,12 @@ uint32_t pmu_bank_interrupt(struct pmu_bank *bank)
     return pmu_overflow(&bank->sampler);
 }
 
-bool pmu_bank_holds(const struct pmu_bank *bank, const struct pmu_counter *counter)
+bool pmu_bank_is_loaded(const struct pmu_bank *bank, const struct pmu_counter *counter)
 {
     return counter->slot < PMU_MAX_COUNTERS && bank->loaded[counter->slot] == counter;
 }
 
-/* Makes `slots` the running ones. The handler restores global control, so it is told first. */
+/* Makes `slots` the running ones. `run_control` is set first, as the handler restores it. */
 static bool set_slots(struct pmu_sampler *sampler, uint32_t slots)
 {
     struct pmu *pmu = sampler->pmu;
@@ -90,7 +90,7 @@ enum pmu_result pmu_bank_load(struct pmu_bank *bank, struct pmu_counter *counter
     struct pmu_sampler *sampler = &bank->sampler;
     unsigned slot = counter->slot;
 
-    if (slot >= PMU_MAX_COUNTERS || pmu_bank_holds(bank, counter))
+    if (slot >= PMU_MAX_COUNTERS || pmu_bank_is_loaded(bank, counter))
         return PMU_OK;
     if (bank->loaded[slot] || sampler->pmu->programmed ||
         !(sampler->pmu->caps.usable & PMU_SLOT_BIT(slot)))
@@ -132,7 +132,7 @@ void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
     struct pmu_sampler *sampler = &bank->sampler;
     unsigned slot = counter->slot;
 
-    if (!pmu_bank_holds(bank, counter))
+    if (!pmu_bank_is_loaded(bank, counter))
         return;
     struct pmu_sampled_counter *state = &sampler->counter[slot];
     set_event(sampler, slot, NULL);

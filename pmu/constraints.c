@@ -1,4 +1,4 @@
-/* Sources: Intel's event lists, AMD's family 15h BKDG as Linux applies it. Codes are 0xUUEE. */
+/* Which counters an event can use, by Intel's lists and by AMD's 15h BKDG as Linux applies it. */
 #include "internal/constraints.h"
 #include "internal/cores.h"
 #include "internal/support.h"

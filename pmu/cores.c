@@ -88,7 +88,7 @@ static const uint8_t overcounting_models[] = {0x4d, 0x5f, 0x86, 0xaf, 0xdd};
 
 static const uint8_t alder_lake_models[] = {0x97, 0x9a, 0xb7, 0xba, 0xbf};
 
-/* The other vendors, by signature. The first match wins; no gaps, as guests invent families. */
+/* The other vendors, by signature. The first match wins. Guests can have any family. */
 #define SIGNATURE(family, model, stepping) ((family) << 12 | (model) << 4 | (stepping))
 #define MODELS(family, first, last)        SIGNATURE(family, first, 0), SIGNATURE(family, last, 0xf)
 #define LAST_FAMILY                        0x10e

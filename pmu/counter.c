@@ -64,7 +64,7 @@ static uint32_t taken_slots(const struct pmu_bank *bank, const struct pmu_task *
             slots |= PMU_SLOT_BIT(counter->slot);
     } else {
         PMU_FOR_EACH_SLOT (slot, PMU_COUNTER_SLOTS)
-            if (bank->promised[slot] || bank->loaded[slot])
+            if (bank->task_counters[slot] || bank->loaded[slot])
                 slots |= PMU_SLOT_BIT(slot);
     }
     return slots & PMU_COUNTER_SLOTS;
@@ -95,7 +95,7 @@ enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *
         return PMU_ERROR_BUSY;
 
     counter->slot = pmu_preferred_slot(slots);
-    counter->home = bank;
+    counter->bank = bank;
     counter->task = task;
     counter->period = period;
     pmu_copy(&counter->event, event, sizeof *event);
@@ -105,7 +105,7 @@ enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *
         task->first = counter;
     }
     if (counter->slot < PMU_MAX_COUNTERS && task)
-        bank->promised[counter->slot]++;
+        bank->task_counters[counter->slot]++;
     else if (counter->slot < PMU_MAX_COUNTERS)
         bank->own |= PMU_SLOT_BIT(counter->slot);
     return PMU_OK;
@@ -113,7 +113,7 @@ enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *
 
 void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (!counter->home)
+    if (!counter->bank)
         return;
     pmu_counter_stop(bank, counter);
     if (counter->task) {
@@ -123,10 +123,10 @@ void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter)
         *link = counter->next;
     }
     if (counter->slot < PMU_MAX_COUNTERS && counter->task)
-        counter->home->promised[counter->slot]--;
+        counter->bank->task_counters[counter->slot]--;
     else
-        counter->home->own &= ~PMU_SLOT_BIT(counter->slot);
-    counter->home = NULL;
+        counter->bank->own &= ~PMU_SLOT_BIT(counter->slot);
+    counter->bank = NULL;
     counter->slot = PMU_SLOTS;
 }
 
@@ -134,7 +134,7 @@ enum pmu_result pmu_counter_start(struct pmu_bank *bank, struct pmu_counter *cou
 {
     enum pmu_result result = PMU_OK;
 
-    if (!counter->home || (!counter->task && counter->home != bank))
+    if (!counter->bank || (!counter->task && counter->bank != bank))
         return PMU_ERROR_ARGUMENT;
     if (!counter->task || counter->task == bank->current)
         result = pmu_bank_load(bank, counter);
@@ -154,7 +154,7 @@ uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter)
         counter->value = pmu_read_tsc();
     else if (counter->slot == PMU_SLOT_MPERF)
         pmu_rdmsr(bank->sampler.pmu, PMU_MSR_MPERF, &counter->value);
-    else if (pmu_bank_holds(bank, counter))
+    else if (pmu_bank_is_loaded(bank, counter))
         pmu_bank_refresh(bank, counter);
     return counter->value;
 }
@@ -162,9 +162,9 @@ uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter)
 enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *counter,
                                   uint64_t value)
 {
-    bool running = pmu_bank_holds(bank, counter);
+    bool running = pmu_bank_is_loaded(bank, counter);
 
-    if (!counter->home)
+    if (!counter->bank)
         return PMU_ERROR_ARGUMENT;
     if (counter->slot >= PMU_MAX_COUNTERS)
         return PMU_ERROR_UNSUPPORTED;

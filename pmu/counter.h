@@ -46,7 +46,7 @@ struct pmu_counter {
     uint64_t overflows; /* periods that pmu_bank_interrupt() reported */
     uint64_t skipped;   /* periods that it did not, as the interrupt came too late */
     /* ---- */
-    struct pmu_bank *home;
+    struct pmu_bank *bank; /* where it was allocated */
     struct pmu_task *task;
     struct pmu_counter *next;
     struct pmu_event event;
@@ -61,14 +61,14 @@ struct pmu_task {
     struct pmu_counter *first;
 };
 
-/* Callers may read `loaded`, and the sampler's `interrupts`, `late` and `foreign`. */
+/* Callers may read `loaded`, and the sampler's `interrupts`, `late` and `not_ours`. */
 struct pmu_bank {
     struct pmu_counter *loaded[PMU_MAX_COUNTERS]; /* what is counting on each slot */
     struct pmu_sampler sampler;
     /* ---- */
     struct pmu_task *current;
-    uint32_t own;                        /* slots allocated to this CPU's own counters */
-    uint32_t promised[PMU_MAX_COUNTERS]; /* how many tasks have a counter on each slot */
+    uint32_t own;                             /* slots allocated to this CPU's own counters */
+    uint32_t task_counters[PMU_MAX_COUNTERS]; /* how many tasks have a counter on each slot */
 };
 
 /* Per-CPU set-up, after pmu_probe(). */

@@ -73,16 +73,16 @@ enum pmu_feature {
     PMU_HAS_LFENCE = 1 << 5,
     PMU_HAS_APERF_MPERF = 1 << 6,
     PMU_HAS_SMI_COUNT = 1 << 7,
-    PMU_HAS_OFFCORE_MSRS = 1 << 8, /* these three: the probe withdraws those that fault */
+    PMU_HAS_OFFCORE_MSRS = 1 << 8, /* the probe clears each of these three if its MSR faults */
     PMU_HAS_LOAD_LATENCY_MSR = 1 << 9,
     PMU_HAS_FRONTEND_MSR = 1 << 10,
     PMU_HAS_V6_ADDRESSES = 1 << 11,
 };
 
 enum pmu_quirk {
-    PMU_QUIRK_UNMASK_MID = 1 << 0,      /* unmask the LVT entry just before restarting... */
-    PMU_QUIRK_UNMASK_LATE = 1 << 1,     /* ...or just after; with neither, first of all */
-    PMU_QUIRK_ACK_ENABLED = 1 << 2,     /* status clears only while global control is on */
+    PMU_QUIRK_UNMASK_MID = 1 << 0,  /* the handler unmasks just before it restarts the counters */
+    PMU_QUIRK_UNMASK_LATE = 1 << 1, /* it unmasks just after; with neither quirk, on entry */
+    PMU_QUIRK_ACK_ENABLED = 1 << 2, /* status clears only while global control is on */
     PMU_QUIRK_TSX_FORCE_ABORT = 1 << 3, /* microcode may use general counter 3 */
     PMU_QUIRK_FLUSH_COUNTERS = 1 << 4,  /* errata AAK100, AAP53, BD53 */
     PMU_QUIRK_UPPER_NEED_OS = 1 << 5,   /* general counters 4-7 stay at 0 without the OS bit */

@@ -150,7 +150,7 @@ void pmu_reader_deltas(const struct pmu_caps *caps, uint32_t slots, const uint64
 }
 
 /* Waits for earlier instructions, then points the base register at a snapshot. */
-static void emit_approach(struct emitter *out, const struct pmu_snapshot *snapshot)
+static void emit_fence_and_base(struct emitter *out, const struct pmu_snapshot *snapshot)
 {
     emit_fence(out);
     if (LONG_MODE)
@@ -161,7 +161,7 @@ static void emit_approach(struct emitter *out, const struct pmu_snapshot *snapsh
 
 static void emit_clocks(struct emitter *out, uint32_t slots, const struct pmu_snapshot *snapshot)
 {
-    emit_approach(out, snapshot);
+    emit_fence_and_base(out, snapshot);
     emit(out, OP_RDTSC);
     emit_store_edx_eax(out, offsetof(struct pmu_snapshot, tsc));
     if (slots & PMU_SLOT_BIT(PMU_SLOT_MPERF)) {
@@ -173,7 +173,7 @@ static void emit_clocks(struct emitter *out, uint32_t slots, const struct pmu_sn
 
 static void emit_snapshot(struct emitter *out, uint32_t slots, const struct pmu_snapshot *snapshot)
 {
-    emit_approach(out, snapshot);
+    emit_fence_and_base(out, snapshot);
     emit_counters(out, slots, offsetof(struct pmu_snapshot, counter), false);
 }
 

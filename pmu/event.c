@@ -1,4 +1,4 @@
-/* From a generic event or a select value to a struct pmu_event. Codes are written 0xUUEE. */
+/* From a generic event or a select value to a struct pmu_event. Codes are unit mask, then event. */
 #include "event.h"
 #include "internal/constraints.h"
 #include "internal/cores.h"
@@ -106,16 +106,16 @@ static const struct {
     uint16_t code;
     uint8_t fixed;
 } fixed_equivalents[] = {
-    {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},
-    {INTEL, 0x003c, 1},
-    {CORES(GOLDEN_COVE, LION_COVE), 0x013c, 2},
-    {CORES(TREMONT, SKYMONT), 0x013c, 2},
-    {CORES(ICE_LAKE, LION_COVE), 0x01a4, 3},
-    {CORE(SKYMONT), 0x0073, 4},
-    {CORE(SKYMONT), 0x019c, 5},
-    {CORE(SKYMONT), 0x02c2, 6},
-    {CORES(ZXC, YONGFENG), 0x0082, 1},
-    {CORES(ZXD, YONGFENG), 0x0083, 2},
+    {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},      /* inst_retired.any_p */
+    {INTEL, 0x003c, 1},                         /* cpu_clk_unhalted.thread_p */
+    {CORES(GOLDEN_COVE, LION_COVE), 0x013c, 2}, /* cpu_clk_unhalted.ref_tsc_p */
+    {CORES(TREMONT, SKYMONT), 0x013c, 2},       /* cpu_clk_unhalted.ref_tsc_p */
+    {CORES(ICE_LAKE, LION_COVE), 0x01a4, 3},    /* topdown.slots_p */
+    {CORE(SKYMONT), 0x0073, 4},                 /* topdown_bad_speculation.all_p */
+    {CORE(SKYMONT), 0x019c, 5},                 /* topdown_fe_bound.all_p */
+    {CORE(SKYMONT), 0x02c2, 6},                 /* topdown_retiring.all_p */
+    {CORES(ZXC, YONGFENG), 0x0082, 1},          /* core cycles */
+    {CORES(ZXD, YONGFENG), 0x0083, 2},          /* bus cycles */
 };
 
 void pmu_event_unsupported(struct pmu_event *event, const char *reason)
@@ -136,7 +136,7 @@ static uint32_t slots_for(const struct pmu_caps *caps, uint64_t select)
     bool intel_codes = pmu_core_in(caps, (struct pmu_core_range)INTEL);
     bool fixed_codes = intel_codes || PMU_IS_AMONG(caps, ZHAOXIN_UNKNOWN, ZXC);
 
-    /* Elsewhere event 0 is a real one. */
+    /* On other cores, event 0 is a real event and names no fixed counter. */
     for (unsigned n = 0; fixed_codes && n < PMU_MAX_FIXED; n++)
         if (plain == FIXED_CODE(n))
             return PMU_FIXED_BIT(n);

@@ -154,7 +154,7 @@ static void identify_fixed_counters(struct pmu_caps *caps, const struct pmu_cpui
 
     caps->counters |= slots_of(0, fixed);
     caps->fixed_width = field(leaf->edx, 12, 5);
-    /* Early Core 2 and Bonnell have three, but say none or one. A hypervisor means what it says. */
+    /* Early Core 2 and Bonnell have three, but report fewer. A guest's CPUID is believed. */
     if (caps->vendor == PMU_VENDOR_INTEL && caps->version <= 4 && !caps->hypervisor &&
         ~caps->counters & PMU_ASSUMED_FIXED_SLOTS) {
         caps->counters |= PMU_ASSUMED_FIXED_SLOTS;

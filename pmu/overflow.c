@@ -5,9 +5,9 @@
 #include "internal/access.h"
 
 /*
- * Every overflow may raise one interrupt, but a handler can serve an overflow before its interrupt
- * arrives. So an interrupt that finds nothing is ours while overflows outnumber interrupts. Those
- * that merged never arrive, and so no more are awaited than one for each counter.
+ * A handler can reload a counter before that counter's own interrupt arrives. So an interrupt that
+ * finds no overflow is still ours while overflows outnumber interrupts. Interrupts that are raised
+ * together arrive as one, so at most one for each sampling counter is taken to be due.
  */
 uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
@@ -20,7 +20,7 @@ uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
     }
     int64_t awaited = (int64_t)(overflows - sampler->interrupts);
     if (awaited <= 0 && !sampler->stopping) {
-        sampler->foreign++;
+        sampler->not_ours++;
         return PMU_PMI_NOT_OURS;
     }
     int64_t still_awaited = counters ? counters - 1 : 0;

@@ -78,7 +78,8 @@ static uint64_t shortest_distance(const struct pmu_sampled_counter *counter)
     return clamp(&counter->limits, quarter < SAFE_DISTANCE ? quarter : SAFE_DISTANCE);
 }
 
-static void choose_path(struct pmu_sampled_counter *counter)
+/* With a carry, a merged pair or a step to keep to, every reload takes the slow path. */
+static void update_short_skid(struct pmu_sampled_counter *counter)
 {
     bool plain = !counter->carry && !counter->merged_msr && counter->limits.step == 1;
     counter->short_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
@@ -91,7 +92,7 @@ uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint
     struct pmu_sampled_counter *counter = &sampler->counter[slot];
     counter->period = clamp(&counter->limits, period);
     counter->carry = 0;
-    choose_path(counter);
+    update_short_skid(counter);
     /* A short period could run out between the restart and a late unmask. */
     if (counter->period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
         sampler->order = PMU_PMI_INTEL_MID;
@@ -115,7 +116,7 @@ void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *count
 {
     int64_t due = (int64_t)(counter->period - skid) + counter->carry;
 
-    /* One overdue sample is still taken, as soon as is safe; any before it are given up. */
+    /* If whole periods have passed, the last gets its sample soon and the others are skipped. */
     if (due < 0) {
         uint64_t periods = pmu_divide(-due, counter->period);
         counter->skipped += periods;
@@ -127,6 +128,6 @@ void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *count
     counter->carry = due - (int64_t)distance;
     counter->total += skid + distance;
     counter->overflows++;
-    choose_path(counter);
+    update_short_skid(counter);
     pmu_load_distance(pmu, counter, distance);
 }

@@ -1,5 +1,5 @@
 /*
- * Pinned units go into passes first, and loose events are then matched around them (seating.h).
+ * Pinned units go into passes first, and flexible events are then matched around them (assign.c).
  * The matching is exact, so only the choice of a pass for each pinned unit has to be searched.
  */
 #include "plan.h"
@@ -9,24 +9,16 @@
 
 enum {
     FIRST_FIT_REACH = 8,  /* how far back first-fit looks for room; it keeps the time linear */
-    SEARCH_UNITS = 32,    /* the most pinned units that the exact search takes on... */
-    SEARCH_STEPS = 20000, /* ...and the placements that it may try for one number of passes */
+    SEARCH_UNITS = 32,    /* the most pinned units that the exact search takes on */
+    SEARCH_STEPS = 20000, /* the placements that it may try for one number of passes */
     BOUND_MASKS = 16,
-    LOOSE_RANK = PMU_MAX_COUNTERS + 1,
-    RANKS = LOOSE_RANK + PMU_SLOTS + 1,
+    FLEXIBLE_RANK = PMU_MAX_COUNTERS + 1,
+    RANKS = FLEXIBLE_RANK + PMU_SLOTS + 1,
 };
 
-struct planner {
-    struct pmu_seating seating;
-    size_t count, capacity;
-    size_t first_unit; /* the head of the PMU_LINK_ORDER list */
-    size_t pinned_units;
-    size_t steps_left;
-};
-
-static struct pmu_unit unit_at(const struct planner *planner, size_t first)
+static struct pmu_unit unit_at(const struct pmu_planner *planner, size_t first)
 {
-    const struct pmu_event *events = planner->seating.events;
+    const struct pmu_event *events = planner->events;
     size_t end = first + 1;
 
     while (end < planner->count && events[first].group && events[end].group == events[first].group)
@@ -34,20 +26,20 @@ static struct pmu_unit unit_at(const struct planner *planner, size_t first)
     return (struct pmu_unit){first, end};
 }
 
-static size_t next_unit(const struct planner *planner, size_t first)
+static size_t next_unit(const struct pmu_planner *planner, size_t first)
 {
-    return planner->seating.placements[first].scratch[PMU_LINK_ORDER];
+    return planner->placements[first].scratch[PMU_LINK_ORDER];
 }
 
-static bool is_pinned(const struct planner *planner, size_t first)
+static bool is_pinned(const struct pmu_planner *planner, size_t first)
 {
-    return pmu_is_pinned(&planner->seating.events[first]);
+    return pmu_is_pinned(&planner->events[first]);
 }
 
-static void refuse(struct planner *planner, struct pmu_unit unit, const char *reason)
+static void refuse(struct pmu_planner *planner, struct pmu_unit unit, const char *reason)
 {
     for (size_t i = unit.first; i < unit.end; i++) {
-        struct pmu_placement *placement = &planner->seating.placements[i];
+        struct pmu_placement *placement = &planner->placements[i];
         if (pmu_is_placed(placement)) {
             placement->status = PMU_NOT_COUNTED;
             placement->note = reason;
@@ -55,27 +47,28 @@ static void refuse(struct planner *planner, struct pmu_unit unit, const char *re
     }
 }
 
-static bool open_another(struct planner *planner)
+static bool open_pass(struct pmu_planner *planner)
 {
-    if (planner->seating.open == planner->capacity)
+    if (planner->open == planner->capacity)
         return false;
-    pmu_clear_pass(&planner->seating.passes[planner->seating.open++]);
+    pmu_clear_pass(&planner->passes[planner->open++]);
     return true;
 }
 
 /* Leaves that many empty passes open, or as many as there is room for. */
-static void start_over(struct planner *planner, size_t passes)
+static void reset_passes(struct pmu_planner *planner, size_t passes)
 {
-    planner->seating.open = 0;
-    pmu_zero(planner->seating.first_free, sizeof planner->seating.first_free);
-    while (planner->seating.open < passes && open_another(planner))
+    planner->open = 0;
+    pmu_zero(planner->first_free, sizeof planner->first_free);
+    while (planner->open < passes && open_pass(planner))
         continue;
 }
 
 /* Why a unit could not be counted even in a pass of its own; NULL if it could. */
-static const char *obstacle(struct planner *planner, struct pmu_unit unit, uint32_t usable)
+static const char *why_uncountable(struct pmu_planner *planner, struct pmu_unit unit,
+                                   uint32_t usable)
 {
-    const struct pmu_event *events = planner->seating.events;
+    const struct pmu_event *events = planner->events;
     bool group = unit.end - unit.first > 1;
 
     for (size_t i = unit.first; i < unit.end; i++)
@@ -86,28 +79,28 @@ static const char *obstacle(struct planner *planner, struct pmu_unit unit, uint3
         return "there is no room for a pass";
     if (!is_pinned(planner, unit.first))
         return NULL;
-    start_over(planner, 1);
-    if (pmu_pin_unit(&planner->seating, 0, unit))
+    reset_passes(planner, 1);
+    if (pmu_pin_unit(planner, 0, unit))
         return NULL;
     return group ? "its group does not fit on this CPU's counters at once: split it"
                  : "it needs a pair of counters, and no pair is usable";
 }
 
-/* Pinned units come first, largest first; then loose events, those with least choice first. */
-static unsigned rank(const struct planner *planner, struct pmu_unit unit)
+/* Pinned units come first, largest first; then flexible events, those with least choice first. */
+static unsigned rank(const struct pmu_planner *planner, struct pmu_unit unit)
 {
-    const struct pmu_event *events = planner->seating.events;
+    const struct pmu_event *events = planner->events;
     size_t size = 0;
 
     if (!is_pinned(planner, unit.first))
-        return LOOSE_RANK + pmu_slot_count(events[unit.first].slots & planner->seating.usable);
+        return FLEXIBLE_RANK + pmu_slot_count(events[unit.first].slots & planner->usable);
     for (size_t i = unit.first; i < unit.end; i++)
         size += events[i].alone ? PMU_MAX_GENERAL : 1 + events[i].paired;
     return size < PMU_MAX_COUNTERS ? PMU_MAX_COUNTERS - size : 0;
 }
 
 /* Refuses what can never be counted, and links the rest in order of rank. */
-static void order_units(struct planner *planner, uint32_t usable)
+static void order_units(struct pmu_planner *planner, uint32_t usable)
 {
     uint16_t head[RANKS], *last_link[RANKS];
 
@@ -116,15 +109,15 @@ static void order_units(struct planner *planner, uint32_t usable)
     for (size_t next = 0; next < planner->count;) {
         struct pmu_unit unit = unit_at(planner, next);
         next = unit.end;
-        const char *reason = obstacle(planner, unit, usable);
+        const char *reason = why_uncountable(planner, unit, usable);
         if (reason) {
             refuse(planner, unit, reason);
             continue;
         }
         unsigned place = rank(planner, unit);
         *last_link[place] = unit.first;
-        last_link[place] = &planner->seating.placements[unit.first].scratch[PMU_LINK_ORDER];
-        planner->pinned_units += place < LOOSE_RANK;
+        last_link[place] = &planner->placements[unit.first].scratch[PMU_LINK_ORDER];
+        planner->pinned_units += place < FLEXIBLE_RANK;
     }
     planner->first_unit = PMU_NO_EVENT;
     for (unsigned place = RANKS; place-- > 0;) {
@@ -133,19 +126,19 @@ static void order_units(struct planner *planner, uint32_t usable)
     }
 }
 
-/* Hall's condition: the events confined to a set of counters need so many passes of that set. */
-static size_t lower_bound(const struct planner *planner)
+/* Hall's condition: n events that can use only k counters need at least n / k passes. */
+static size_t lower_bound(const struct pmu_planner *planner)
 {
     uint32_t masks[BOUND_MASKS + 1];
     size_t kinds = 1;
     size_t bound = planner->first_unit != PMU_NO_EVENT;
 
-    masks[0] = planner->seating.usable;
+    masks[0] = planner->usable;
     for (size_t kind = 0; kind < kinds; kind++) {
         size_t demand = 0;
         for (size_t i = 0; i < planner->count; i++) {
-            uint32_t mask = planner->seating.events[i].slots & planner->seating.usable;
-            if (!mask || mask & ~masks[kind] || !pmu_is_placed(&planner->seating.placements[i]))
+            uint32_t mask = planner->events[i].slots & planner->usable;
+            if (!mask || mask & ~masks[kind] || !pmu_is_placed(&planner->placements[i]))
                 continue;
             demand++;
             size_t known = 0;
@@ -161,20 +154,20 @@ static size_t lower_bound(const struct planner *planner)
     return bound;
 }
 
-static bool seat_loose(struct planner *planner, size_t event)
+static bool assign_flexible(struct pmu_planner *planner, size_t event)
 {
-    if (!(planner->seating.events[event].slots & PMU_CLOCK_SLOTS))
-        return pmu_seat(&planner->seating, event);
-    planner->seating.placements[event].pass = 0;
+    if (!(planner->events[event].slots & PMU_CLOCK_SLOTS))
+        return pmu_assign_counter(planner, event);
+    planner->placements[event].pass = 0;
     return true;
 }
 
-static bool pin_first_fit(struct planner *planner, struct pmu_unit unit, size_t *from)
+static bool pin_first_fit(struct pmu_planner *planner, struct pmu_unit unit, size_t *from)
 {
     size_t pass = *from;
 
-    while (!pmu_pin_unit(&planner->seating, pass, unit))
-        if (++pass == planner->seating.open && !open_another(planner))
+    while (!pmu_pin_unit(planner, pass, unit))
+        if (++pass == planner->open && !open_pass(planner))
             return false;
     if (pass > *from + FIRST_FIT_REACH)
         *from = pass - FIRST_FIT_REACH;
@@ -182,13 +175,13 @@ static bool pin_first_fit(struct planner *planner, struct pmu_unit unit, size_t 
 }
 
 /* Opens passes as they are needed. Returns whether there was room for every unit. */
-static bool pack_first_fit(struct planner *planner, size_t bound)
+static bool pack_first_fit(struct pmu_planner *planner, size_t bound)
 {
     bool complete = true;
     unsigned last_rank = RANKS;
     size_t from = 0;
 
-    start_over(planner, bound);
+    reset_passes(planner, bound);
     for (size_t first = planner->first_unit; first != PMU_NO_EVENT;
          first = next_unit(planner, first)) {
         struct pmu_unit unit = unit_at(planner, first);
@@ -196,16 +189,16 @@ static bool pack_first_fit(struct planner *planner, size_t bound)
             from = 0;
         last_rank = rank(planner, unit);
         if (is_pinned(planner, first) ? pin_first_fit(planner, unit, &from)
-                                      : seat_loose(planner, first) ||
-                                            (open_another(planner) && seat_loose(planner, first)))
+                                      : assign_flexible(planner, first) ||
+                                            (open_pass(planner) && assign_flexible(planner, first)))
             continue;
-        planner->seating.placements[first].pass = PMU_NO_EVENT;
+        planner->placements[first].pass = PMU_NO_EVENT;
         complete = false;
     }
     return complete;
 }
 
-static bool take_step(struct planner *planner)
+static bool take_step(struct pmu_planner *planner)
 {
     if (!planner->steps_left)
         return false;
@@ -213,46 +206,46 @@ static bool take_step(struct planner *planner)
     return true;
 }
 
-/* Seats the loose events from `first` on, or none of them. */
-static bool seat_all_loose(struct planner *planner, size_t first)
+/* Assigns the flexible events from `first` on, or none of them. */
+static bool assign_all_flexible(struct pmu_planner *planner, size_t first)
 {
-    pmu_zero(planner->seating.first_free, sizeof planner->seating.first_free);
-    while (first != PMU_NO_EVENT && take_step(planner) && seat_loose(planner, first))
+    pmu_zero(planner->first_free, sizeof planner->first_free);
+    while (first != PMU_NO_EVENT && take_step(planner) && assign_flexible(planner, first))
         first = next_unit(planner, first);
-    for (size_t pass = 0; first != PMU_NO_EVENT && pass < planner->seating.open; pass++)
-        pmu_unpin_unit(&planner->seating, pass, (struct pmu_unit){first, first});
+    for (size_t pass = 0; first != PMU_NO_EVENT && pass < planner->open; pass++)
+        pmu_unpin_unit(planner, pass, (struct pmu_unit){first, first});
     return first == PMU_NO_EVENT;
 }
 
 /* Tries each pass for each pinned unit. Passes from `filled` on are empty, and so all alike. */
-static bool search_from(struct planner *planner, size_t first, size_t filled)
+static bool search_from(struct pmu_planner *planner, size_t first, size_t filled)
 {
     if (first == PMU_NO_EVENT || !is_pinned(planner, first))
-        return seat_all_loose(planner, first);
+        return assign_all_flexible(planner, first);
 
     struct pmu_unit unit = unit_at(planner, first);
-    for (size_t pass = 0; pass <= filled && pass < planner->seating.open; pass++) {
-        if (!take_step(planner) || !pmu_pin_unit(&planner->seating, pass, unit))
+    for (size_t pass = 0; pass <= filled && pass < planner->open; pass++) {
+        if (!take_step(planner) || !pmu_pin_unit(planner, pass, unit))
             continue;
         if (search_from(planner, next_unit(planner, first), filled + (pass == filled)))
             return true;
-        pmu_unpin_unit(&planner->seating, pass, unit);
+        pmu_unpin_unit(planner, pass, unit);
     }
     return false;
 }
 
-static bool search(struct planner *planner, size_t passes)
+static bool search(struct pmu_planner *planner, size_t passes)
 {
-    start_over(planner, passes);
+    reset_passes(planner, passes);
     planner->steps_left = SEARCH_STEPS;
     return search_from(planner, planner->first_unit, 0);
 }
 
-static void pack(struct planner *planner)
+static void pack(struct pmu_planner *planner)
 {
     size_t bound = lower_bound(planner);
     bool complete = pack_first_fit(planner, bound);
-    size_t to_beat = planner->seating.open + !complete;
+    size_t to_beat = planner->open + !complete;
     size_t best = to_beat;
 
     if (!planner->pinned_units || planner->pinned_units > SEARCH_UNITS || best <= bound)
@@ -265,12 +258,12 @@ static void pack(struct planner *planner)
         pack_first_fit(planner, bound);
 }
 
-/* Turns an event's seat into register values. */
-static void encode(struct planner *planner, size_t index)
+/* Writes the register values for an event that has its counter. */
+static void encode(struct pmu_planner *planner, size_t index)
 {
-    const struct pmu_event *event = &planner->seating.events[index];
-    struct pmu_placement *placement = &planner->seating.placements[index];
-    struct pmu_pass *pass = &planner->seating.passes[placement->pass];
+    const struct pmu_event *event = &planner->events[index];
+    struct pmu_placement *placement = &planner->placements[index];
+    struct pmu_pass *pass = &planner->passes[placement->pass];
 
     if (event->slots & PMU_CLOCK_SLOTS) {
         placement->slot = pmu_first_slot(event->slots & PMU_CLOCK_SLOTS);
@@ -289,20 +282,20 @@ static void encode(struct planner *planner, size_t index)
 size_t pmu_plan(const struct pmu_caps *caps, const struct pmu_event *events, size_t count,
                 struct pmu_placement *placements, struct pmu_pass *passes, size_t capacity)
 {
-    struct planner planner;
+    struct pmu_planner planner;
 
     pmu_zero(&planner, sizeof planner);
-    planner.seating.events = events;
-    planner.seating.placements = placements;
-    planner.seating.passes = passes;
-    planner.seating.usable = caps->usable & PMU_COUNTER_SLOTS;
+    planner.events = events;
+    planner.placements = placements;
+    planner.passes = passes;
+    planner.usable = caps->usable & PMU_COUNTER_SLOTS;
     planner.count = count < PMU_MAX_EVENTS ? count : PMU_MAX_EVENTS;
     planner.capacity = capacity;
     for (size_t i = 0; i < count; i++) {
         placements[i].status = events[i].status;
         placements[i].note = events[i].note;
         placements[i].pass = placements[i].slot = 0;
-        placements[i].scratch[PMU_LINK_WANTING] = PMU_NO_EVENT;
+        placements[i].scratch[PMU_LINK_PARENT] = PMU_NO_EVENT;
     }
     refuse(&planner, (struct pmu_unit){planner.count, count}, "a plan holds at most 4096 events");
 
@@ -316,7 +309,7 @@ size_t pmu_plan(const struct pmu_caps *caps, const struct pmu_event *events, siz
         for (size_t i = first; i < unit.end && pmu_is_placed(&placements[i]); i++)
             encode(&planner, i);
     }
-    while (planner.seating.open && !passes[planner.seating.open - 1].slots)
-        planner.seating.open--;
-    return planner.seating.open;
+    while (planner.open && !passes[planner.open - 1].slots)
+        planner.open--;
+    return planner.open;
 }

@@ -13,7 +13,7 @@ enum {
 /* Plain register data: it can be copied, kept, and run on any CPU with the same capabilities. */
 struct pmu_pass {
     uint32_t slots;                   /* those that give a count, clocks included */
-    uint32_t reserved;                /* counters that a paired or lone event keeps from others */
+    uint32_t reserved;                /* counters that a paired or `alone` event blocks */
     uint32_t merged;                  /* the odd halves of pairs: programmed, never read */
     uint32_t fixed_control;           /* our fields of IA32_FIXED_CTR_CTRL */
     uint64_t select[PMU_MAX_GENERAL]; /* with the ring and enable bits */

@@ -71,7 +71,7 @@ static void verify_addresses(struct pmu *pmu)
         caps->features |= PMU_HAS_FULL_WIDTH_WRITE;
 }
 
-/* A hypervisor that ignores unknown MSRs would count unfiltered. Bit 0 is valid in all four. */
+/* A hypervisor may ignore writes to these, so each must keep bit 0, which is valid in all. */
 static void verify_filters(struct pmu *pmu)
 {
     static const uint32_t msrs[] = {PMU_MSR_OFFCORE_RSP0, PMU_MSR_OFFCORE_RSP1, PMU_MSR_PEBS_LD_LAT,

@@ -40,14 +40,14 @@ static void inspect_controls(struct pmu *pmu, uint64_t *fixed_control)
             pmu->firmware |= PMU_SLOT_BIT(slot);
 }
 
-/* Reads the state that firmware left, before anything is written, and decides what stays its. */
+/* Reads the state that firmware left, before anything is written, and sets its counters aside. */
 static void inspect(struct pmu *pmu)
 {
     struct pmu_caps *caps = &pmu->caps;
     uint64_t control = 0;
     uint64_t fixed_control = 0;
 
-    /* Saved first, so restored last. Without it, the general counters may yet work alone. */
+    /* Saved first, global control is restored last. General counters can work without it. */
     if (caps->features & PMU_HAS_GLOBAL_CONTROL &&
         !pmu_save_msr(pmu, pmu_control_msr(caps), &control)) {
         caps->features &= ~PMU_HAS_GLOBAL_CONTROL;
@@ -79,7 +79,7 @@ static enum pmu_cause claim_counter(struct pmu *pmu, unsigned slot)
                                                                       : PMU_CAUSE_WRITES_IGNORED;
 }
 
-/* Returns the first failure, which explains the matter should every counter fail. */
+/* Returns the first failure, which is the cause to report if every counter fails. */
 static enum pmu_cause claim_counters(struct pmu *pmu)
 {
     enum pmu_cause first_failure = PMU_CAUSE_NONE;
@@ -102,7 +102,7 @@ static enum pmu_cause claim_counters(struct pmu *pmu)
     return first_failure;
 }
 
-static enum pmu_cause examine(struct pmu *pmu)
+static enum pmu_cause find_usable_counters(struct pmu *pmu)
 {
     if (!pmu->caps.counters)
         return PMU_CAUSE_NOT_ENUMERATED;
@@ -147,7 +147,7 @@ enum pmu_result pmu_probe(struct pmu *pmu, const struct pmu_ops *ops, unsigned f
         pmu_identify(&pmu->ops, &pmu->caps);
     pmu_verify_features(pmu);
 
-    enum pmu_cause cause = examine(pmu);
+    enum pmu_cause cause = find_usable_counters(pmu);
     if (cause != PMU_CAUSE_NONE)
         pmu_restore(pmu);
     pmu->cause = cause;

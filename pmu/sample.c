@@ -100,7 +100,7 @@ void pmu_sampler_start(struct pmu_sampler *sampler)
 }
 
 /* Adds what the stopped counters hold to their totals. Returns those that have overflowed. */
-static uint32_t settle_totals(struct pmu_sampler *sampler)
+static uint32_t add_final_counts(struct pmu_sampler *sampler)
 {
     uint32_t overflowed = 0;
 
@@ -132,7 +132,7 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     sampler->order = PMU_PMI_IDLE;
     PMU_BARRIER();
     sampler->armed = 0;
-    uint32_t overflowed = settle_totals(sampler);
+    uint32_t overflowed = add_final_counts(sampler);
     sampler->awaited_offset += pmu_slot_count(overflowed);
     for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
         pmu_spin(LATE_WAIT_ITERATIONS);

@@ -25,8 +25,8 @@ struct pmu_sampled_counter {
     uint64_t total;     /* events counted; meaningful only after the stop */
     /* ---- */
     uint64_t mask;
-    uint64_t short_skid; /* a skid below this needs no more than a subtraction */
-    int64_t carry;       /* by how much the last reload fell short of what was due */
+    uint64_t short_skid; /* with a skid below this, the reload is the period less the skid */
+    int64_t carry;       /* events that the last reload left out, for the next to make up */
     struct pmu_period_limits limits;
     uint32_t msr, merged_msr;
 };
@@ -35,7 +35,7 @@ struct pmu_sampled_counter {
 enum pmu_pmi_order {
     PMU_PMI_IDLE, /* not sampling: it touches nothing */
     PMU_PMI_INTEL_LATE,
-    PMU_PMI_TOP_BIT,
+    PMU_PMI_TOP_BIT, /* no status register: a counter's top bit shows its overflow */
     PMU_PMI_AMD_V2,
     PMU_PMI_INTEL_EARLY,
     PMU_PMI_INTEL_MID,
@@ -47,14 +47,16 @@ struct pmu_sampler {
     struct pmu_sampled_counter counter[PMU_MAX_COUNTERS]; /* by slot */
     uint64_t interrupts;                                  /* that reported an overflow */
     uint64_t late;                                        /* ours, but with nothing left to do */
-    uint64_t foreign;                                     /* not ours */
+    __extension__ union {
+        uint64_t not_ours, foreign; /* two names for the other interrupts */
+    };
     uint32_t missed; /* slots that had overflowed at the stop, with no interrupt before or after */
     uint32_t armed;  /* the slots that sample, until the stop */
     /* ---- */
     enum pmu_pmi_order order;
     struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
     uint64_t fast_status;                     /* its bit in the status register */
-    bool stopping;
+    bool stopping;                            /* any interrupt counts as late */
     uint64_t awaited_offset; /* added to overflows less interrupts, it gives the PMIs still due */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
@@ -80,7 +82,7 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
 void pmu_sampler_start(struct pmu_sampler *sampler);
 
 /*
- * Stops the counters and sets each `total`. If one has overflowed unserved, it waits some 100,000
+ * Stops the counters and sets each `total`. If an overflow is pending, it waits some 100,000
  * instructions for the interrupt, so call it with the PMI deliverable. It sets `missed` if none
  * comes: together with `interrupts` == 0, that says that this machine delivers no PMI. It does
  * nothing to an idle sampler, and is the way to clean up after a fault in the work.

@@ -14,7 +14,7 @@ enum {
     LOOP_INSTRUCTIONS = 2 * LOOP_ITERATIONS,
     FEWEST_INSTRUCTIONS = LOOP_INSTRUCTIONS - LOOP_INSTRUCTIONS / 8,
     MOST_INSTRUCTIONS = 64 * LOOP_INSTRUCTIONS,
-    CROWD_RELIEF = 2, /* general counters that may be given up to make room for a fixed one */
+    MOST_GIVEN_UP = 2, /* general counters that may be given up to make room for a fixed one */
 };
 
 /* Fixed counters past these count stalls, of which a tight loop may have none. */
@@ -70,15 +70,15 @@ static struct verdict try_counters(struct pmu *pmu, const struct pmu_event *even
 }
 
 /*
- * A host that has lent out or kept a counter lets each of ours count alone, but not all at once.
- * Returns those to do without. General counters are alike, so they go before a fixed one.
+ * Under a host that is using a counter itself, each of ours counts alone, but not all at once.
+ * Returns those to leave out: general ones if that is enough, as they can replace each other.
  */
-static uint32_t find_crowded(struct pmu *pmu, const struct pmu_event *event, uint32_t slots)
+static uint32_t find_excess_counters(struct pmu *pmu, const struct pmu_event *event, uint32_t slots)
 {
     uint32_t failed = try_counters(pmu, event, slots).failed;
     uint32_t kept = slots & ~(failed & PMU_GENERAL_SLOTS);
 
-    for (unsigned given = 0; failed & PMU_FIXED_SLOTS && given <= CROWD_RELIEF; given++) {
+    for (unsigned given = 0; failed & PMU_FIXED_SLOTS && given <= MOST_GIVEN_UP; given++) {
         if (!(kept & PMU_GENERAL_SLOTS))
             break;
         if (!try_counters(pmu, event, kept).failed)
@@ -103,11 +103,11 @@ enum pmu_cause pmu_test_counters(struct pmu *pmu)
         pmu->dead |= verdict.failed;
         moved |= verdict.moved;
     }
-    /* The untested share the fate of the tested, if that is unanimous. */
+    /* If every tested counter is dead, those that could not be tested are taken as dead too. */
     if (slots && !(slots & ~pmu->dead))
         pmu->dead |= pmu->caps.usable & PMU_COUNTER_SLOTS;
     else
-        pmu->crowded = find_crowded(pmu, &event, slots & ~pmu->dead);
+        pmu->crowded = find_excess_counters(pmu, &event, slots & ~pmu->dead);
     pmu->caps.usable &= ~(pmu->dead | pmu->crowded);
     return moved ? PMU_CAUSE_MISCOUNTING : PMU_CAUSE_NOT_COUNTING;
 }

@@ -40,7 +40,7 @@ static void flush_counters(struct pmu *pmu)
     pmu_disable(pmu);
 }
 
-/* A pair's odd half goes first, so that the even one never runs unmerged. */
+/* The odd counter of a Zen pair is set to merge before the even one is enabled. */
 static bool write_selects(struct pmu *pmu, const struct pmu_pass *pass, bool enable)
 {
     const uint32_t rounds[] = {pass->merged, pass->slots & PMU_GENERAL_SLOTS};
@@ -83,9 +83,9 @@ enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool
     if (write_pass(pmu, pass, enable))
         return PMU_OK;
 
-    uint32_t culprit = pmu->rejected_msr;
+    uint32_t rejected = pmu->rejected_msr;
     pmu_disable(pmu);
-    pmu->rejected_msr = culprit;
+    pmu->rejected_msr = rejected;
     return PMU_ERROR_REJECTED;
 }
 

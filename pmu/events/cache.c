@@ -45,120 +45,122 @@ static const char notes[][72] = {
 struct row {
     struct pmu_core_range cores;
     uint8_t index;
+    uint64_t code;
     uint8_t note;
-    uint16_t code;      /* unit mask and event */
-    uint8_t event_high; /* AMD's event bits 11:8 */
 };
 
 /* clang-format off */
 #define ROW(first, last, event, ...) {CORES(first, last), (event), .code = __VA_ARGS__}
 /* clang-format on */
 
-/* The first row that fits counts. */
+/*
+ * The first row that fits is used. Beside it is the code's name on one or more of its cores, from
+ * Intel's lists or libpfm4, perhaps without the unit mask. Linux gives Zhaoxin's codes no names.
+ */
 static const struct row rows[] = {
-    ROW(CORE2, CORE2, L1D + LOAD, 0x0f40),
-    ROW(NEHALEM, WESTMERE, L1D + LOAD, 0x010b),
-    ROW(SANDY_BRIDGE, LION_COVE, L1D + LOAD, 0x81d0),
-    ROW(BONNELL, BONNELL, L1D + LOAD, 0x2140),
-    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD, 0x4004),
-    ROW(GOLDMONT, SKYMONT, L1D + LOAD, 0x81d0),
-    ROW(K7, ZEN4, L1D + LOAD, 0x0040, .note = WITH_STORES),
-    ROW(ZEN5, ZEN5, L1D + LOAD, 0x0729, .note = WITH_STORES),
+    ROW(CORE2, CORE2, L1D + LOAD, 0x0f40),                /* l1d_cache_ld.mesi */
+    ROW(NEHALEM, WESTMERE, L1D + LOAD, 0x010b),           /* mem_inst_retired.loads */
+    ROW(SANDY_BRIDGE, LION_COVE, L1D + LOAD, 0x81d0),     /* mem_inst_retired.all_loads */
+    ROW(BONNELL, BONNELL, L1D + LOAD, 0x2140),            /* l1d_cache.ld */
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD, 0x4004), /* mem_uops_retired.all_loads */
+    ROW(GOLDMONT, SKYMONT, L1D + LOAD, 0x81d0),           /* mem_uops_retired.all_loads */
+    ROW(K7, ZEN4, L1D + LOAD, 0x0040, WITH_STORES),       /* data_cache_accesses */
+    ROW(ZEN5, ZEN5, L1D + LOAD, 0x0729, WITH_STORES),     /* ls_dispatch */
     ROW(ZXD, ZXD, L1D + LOAD, 0x0042),
     ROW(ZXE, YONGFENG, L1D + LOAD, 0x0568),
 
-    ROW(CORE2, CORE2, L1D + LOAD + MISS, 0x0140),
-    ROW(NEHALEM, ICE_LAKE, L1D + LOAD + MISS, 0x0151),
-    ROW(GOLDEN_COVE, LION_COVE, L1D + LOAD + MISS, 0xe124),
-    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD + MISS, 0x0104),
-    ROW(GOLDMONT, GRACEMONT, L1D + LOAD + MISS, 0x08d1),
-    ROW(CRESTMONT, SKYMONT, L1D + LOAD + MISS, 0x40d1),
-    ROW(BULLDOZER, BULLDOZER, L1D + LOAD + MISS, 0x0141, .note = WITH_STORES),
-    ROW(K7, JAGUAR, L1D + LOAD + MISS, 0x0041, .note = WITH_STORES),
-    ROW(ZEN1, ZEN5, L1D + LOAD + MISS, 0xc860, .note = WITH_STORES),
+    ROW(CORE2, CORE2, L1D + LOAD + MISS, 0x0140),                /* l1d_cache_ld.i_state */
+    ROW(NEHALEM, ICE_LAKE, L1D + LOAD + MISS, 0x0151),           /* l1d.replacement */
+    ROW(GOLDEN_COVE, LION_COVE, L1D + LOAD + MISS, 0xe124),      /* l2_rqsts.all_demand_data_rd */
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD + MISS, 0x0104), /* mem_uop_retired.ld_dcu_miss */
+    ROW(GOLDMONT, GRACEMONT, L1D + LOAD + MISS, 0x08d1),         /* mem_load_uops_retired.l1_miss */
+    ROW(CRESTMONT, SKYMONT, L1D + LOAD + MISS, 0x40d1),          /* mem_load_uops_retired.l1_miss */
+    ROW(BULLDOZER, BULLDOZER, L1D + LOAD + MISS, 0x0141, WITH_STORES), /* data_cache_misses */
+    ROW(K7, JAGUAR, L1D + LOAD + MISS, 0x0041, WITH_STORES),           /* data_cache_misses */
+    ROW(ZEN1, ZEN5, L1D + LOAD + MISS, 0xc860, WITH_STORES),           /* requests_to_l2_group1 */
     ROW(ZXD, ZXD, L1D + LOAD + MISS, 0x0538),
     ROW(ZXE, YONGFENG, L1D + LOAD + MISS, 0x054b),
 
-    ROW(CORE2, CORE2, L1D + STORE, 0x0f41),
-    ROW(NEHALEM, WESTMERE, L1D + STORE, 0x020b),
-    ROW(SANDY_BRIDGE, LION_COVE, L1D + STORE, 0x82d0),
-    ROW(BONNELL, BONNELL, L1D + STORE, 0x2240),
-    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + STORE, 0x8004),
-    ROW(GOLDMONT, SKYMONT, L1D + STORE, 0x82d0),
-    ROW(ZEN1, ZEN5, L1D + STORE, 0x0629),
+    ROW(CORE2, CORE2, L1D + STORE, 0x0f41),                /* l1d_cache_st.mesi */
+    ROW(NEHALEM, WESTMERE, L1D + STORE, 0x020b),           /* mem_inst_retired.stores */
+    ROW(SANDY_BRIDGE, LION_COVE, L1D + STORE, 0x82d0),     /* mem_inst_retired.all_stores */
+    ROW(BONNELL, BONNELL, L1D + STORE, 0x2240),            /* l1d_cache.st */
+    ROW(SILVERMONT, KNIGHTS_LANDING, L1D + STORE, 0x8004), /* mem_uops_retired.all_stores */
+    ROW(GOLDMONT, SKYMONT, L1D + STORE, 0x82d0),           /* mem_uops_retired.all_stores */
+    ROW(ZEN1, ZEN5, L1D + STORE, 0x0629),                  /* ls_dispatch */
     ROW(ZXD, ZXD, L1D + STORE, 0x0043),
     ROW(ZXE, YONGFENG, L1D + STORE, 0x0669),
 
-    ROW(CORE2, CORE2, L1D + STORE + MISS, 0x0141),
-    ROW(NEHALEM, WESTMERE, L1D + STORE + MISS, 0x0251),
-    ROW(SANDY_BRIDGE, IVY_BRIDGE, L1D + STORE + MISS, 0x0851),
+    ROW(CORE2, CORE2, L1D + STORE + MISS, 0x0141),             /* l1d_cache_st.i_state */
+    ROW(NEHALEM, WESTMERE, L1D + STORE + MISS, 0x0251),        /* l1d.m_repl */
+    ROW(SANDY_BRIDGE, IVY_BRIDGE, L1D + STORE + MISS, 0x0851), /* l1d.all_m_replacement */
     ROW(ZXD, YONGFENG, L1D + STORE + MISS, 0x0562),
 
-    ROW(CORE2, CORE2, L1D + PREFETCH, 0x104e),
-    ROW(NEHALEM, WESTMERE, L1D + PREFETCH, 0x014e),
-    ROW(K8, K10, L1D + PREFETCH, 0x0267),
-    ROW(ZEN1, ZEN5, L1D + PREFETCH, 0xff5a),
-    ROW(NEHALEM, IVY_BRIDGE, L1D + PREFETCH + MISS, 0x024e),
+    ROW(CORE2, CORE2, L1D + PREFETCH, 0x104e),      /* l1d_prefetch.requests */
+    ROW(NEHALEM, WESTMERE, L1D + PREFETCH, 0x014e), /* l1d_prefetch.requests */
+    ROW(K8, K10, L1D + PREFETCH, 0x0267),           /* data_prefetches.attempted */
+    ROW(ZEN1, ZEN5, L1D + PREFETCH, 0xff5a),        /* hardware_prefetch_data_cache_fills */
+    ROW(NEHALEM, IVY_BRIDGE, L1D + PREFETCH + MISS, 0x024e), /* l1d_prefetch.miss */
 
-    ROW(CORE2, CORE2, L1I + LOAD, 0x0080),
-    ROW(NEHALEM, WESTMERE, L1I + LOAD, 0x0380),
-    ROW(BONNELL, SKYMONT, L1I + LOAD, 0x0380),
-    ROW(K7, ZEN3, L1I + LOAD, 0x0080),
-    ROW(ZEN4, ZEN5, L1I + LOAD, 0x1f8e, .event_high = 1),
+    ROW(CORE2, CORE2, L1I + LOAD, 0x0080),      /* l1i_reads */
+    ROW(NEHALEM, WESTMERE, L1I + LOAD, 0x0380), /* l1i.reads */
+    ROW(BONNELL, SKYMONT, L1I + LOAD, 0x0380),  /* icache.accesses */
+    ROW(K7, ZEN3, L1I + LOAD, 0x0080),          /* instruction_cache_fetches */
+    ROW(ZEN4, ZEN5, L1I + LOAD, 0x100001f8e),   /* ic_tag_hit_miss.all_ic_access */
     ROW(ZXD, YONGFENG, L1I + LOAD, 0x0300),
 
-    ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),
-    ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),
-    ROW(SKYLAKE, ICE_LAKE, L1I + LOAD + MISS, 0x0283),
-    ROW(GOLDEN_COVE, LION_COVE, L1I + LOAD + MISS, 0xe424),
-    ROW(BONNELL, SKYMONT, L1I + LOAD + MISS, 0x0280),
-    ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),
-    ROW(ZEN4, ZEN5, L1I + LOAD + MISS, 0x188e, .event_high = 1),
+    ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),           /* l1i_misses */
+    ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),     /* icache.misses */
+    ROW(SKYLAKE, ICE_LAKE, L1I + LOAD + MISS, 0x0283),      /* icache_64b.iftag_miss */
+    ROW(GOLDEN_COVE, LION_COVE, L1I + LOAD + MISS, 0xe424), /* l2_rqsts.all_code_rd */
+    ROW(BONNELL, SKYMONT, L1I + LOAD + MISS, 0x0280),       /* icache.misses */
+    ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),               /* instruction_cache_misses */
+    ROW(ZEN4, ZEN5, L1I + LOAD + MISS, 0x10000188e),        /* ic_tag_hit_miss.ic_miss */
     ROW(ZXD, YONGFENG, L1I + LOAD + MISS, 0x0301),
 
-    ROW(ZEN2, ZEN5, LLC + LOAD + MISS, 0x4843, .note = FROM_MEMORY),
+    ROW(ZEN2, ZEN5, LLC + LOAD + MISS, 0x4843, FROM_MEMORY), /* data_cache_refills_from_system */
 
-    ROW(ZEN1, ZEN5, DTLB + LOAD, 0xff45, .note = SECOND_LEVEL),
+    ROW(ZEN1, ZEN5, DTLB + LOAD, 0xff45, SECOND_LEVEL), /* ls_l1_d_tlb_miss.all */
 
-    ROW(CORE2, CORE2, DTLB + LOAD + MISS, 0x0208),
-    ROW(IVY_BRIDGE, IVY_BRIDGE, DTLB + LOAD + MISS, 0x8108),
-    ROW(NEHALEM, BROADWELL, DTLB + LOAD + MISS, 0x0108),
-    ROW(SKYLAKE, ICE_LAKE, DTLB + LOAD + MISS, 0x0e08),
-    ROW(GOLDEN_COVE, LION_COVE, DTLB + LOAD + MISS, 0x0e12),
-    ROW(BONNELL, BONNELL, DTLB + LOAD + MISS, 0x0508),
-    ROW(SILVERMONT, KNIGHTS_LANDING, DTLB + LOAD + MISS, 0x0804),
-    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + LOAD + MISS, 0x0e08),
-    ROW(K7, K8, DTLB + LOAD + MISS, 0x0046, .note = WITH_STORES),
-    ROW(K10, JAGUAR, DTLB + LOAD + MISS, 0x0746, .note = WITH_STORES),
-    ROW(ZEN1, ZEN5, DTLB + LOAD + MISS, 0xf045, .note = WITH_STORES),
+    ROW(CORE2, CORE2, DTLB + LOAD + MISS, 0x0208),           /* dtlb_misses.miss_ld */
+    ROW(IVY_BRIDGE, IVY_BRIDGE, DTLB + LOAD + MISS, 0x8108), /* dtlb_load_misses */
+    ROW(NEHALEM, BROADWELL, DTLB + LOAD + MISS, 0x0108), /* dtlb_load_misses.miss_causes_a_walk */
+    ROW(SKYLAKE, ICE_LAKE, DTLB + LOAD + MISS, 0x0e08),  /* dtlb_load_misses.walk_completed */
+    ROW(GOLDEN_COVE, LION_COVE, DTLB + LOAD + MISS, 0x0e12), /* dtlb_load_misses.walk_completed */
+    ROW(BONNELL, BONNELL, DTLB + LOAD + MISS, 0x0508),       /* data_tlb_misses.dtlb_miss_ld */
+    ROW(SILVERMONT, KNIGHTS_LANDING, DTLB + LOAD + MISS, 0x0804), /* mem_uop_retired.ld_dtlb_miss */
+    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + LOAD + MISS, 0x0e08),   /* dtlb_load_misses.walk_completed */
+    ROW(K7, K8, DTLB + LOAD + MISS, 0x0046, WITH_STORES),      /* l1_dtlb_and_l2_dtlb_miss */
+    ROW(K10, JAGUAR, DTLB + LOAD + MISS, 0x0746, WITH_STORES), /* l1_dtlb_and_l2_dtlb_miss */
+    ROW(ZEN1, ZEN5, DTLB + LOAD + MISS, 0xf045, WITH_STORES),  /* l1_dtlb_miss */
     ROW(ZXD, YONGFENG, DTLB + LOAD + MISS, 0x052c),
 
-    ROW(CORE2, CORE2, DTLB + STORE + MISS, 0x0808),
-    ROW(NEHALEM, WESTMERE, DTLB + STORE + MISS, 0x010c),
-    ROW(SANDY_BRIDGE, BROADWELL, DTLB + STORE + MISS, 0x0149),
-    ROW(SKYLAKE, ICE_LAKE, DTLB + STORE + MISS, 0x0e49),
-    ROW(GOLDEN_COVE, LION_COVE, DTLB + STORE + MISS, 0x0e13),
-    ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608),
-    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + STORE + MISS, 0x0e49),
+    ROW(CORE2, CORE2, DTLB + STORE + MISS, 0x0808),            /* dtlb_misses.miss_st */
+    ROW(NEHALEM, WESTMERE, DTLB + STORE + MISS, 0x010c),       /* mem_store_retired.dtlb_miss */
+    ROW(SANDY_BRIDGE, BROADWELL, DTLB + STORE + MISS, 0x0149), /* dtlb_store_misses.causes_a_walk */
+    ROW(SKYLAKE, ICE_LAKE, DTLB + STORE + MISS, 0x0e49),      /* dtlb_store_misses.walk_completed */
+    ROW(GOLDEN_COVE, LION_COVE, DTLB + STORE + MISS, 0x0e13), /* dtlb_store_misses.walk_completed */
+    ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608),       /* data_tlb_misses.dtlb_miss_st */
+    ROW(GOLDMONT_PLUS, SKYMONT, DTLB + STORE + MISS, 0x0e49), /* dtlb_store_misses.walk_completed */
     ROW(ZXD, YONGFENG, DTLB + STORE + MISS, 0x0530),
 
-    ROW(SANDY_BRIDGE, IVY_BRIDGE, ITLB + LOAD, 0x1085, .note = SECOND_LEVEL),
-    ROW(HASWELL, BROADWELL, ITLB + LOAD, 0x6085, .note = SECOND_LEVEL),
-    ROW(SKYLAKE, SKYLAKE, ITLB + LOAD, 0x2085, .note = SECOND_LEVEL),
-    ROW(K7, JAGUAR, ITLB + LOAD, 0x0080),
-    ROW(ZEN1, ZEN5, ITLB + LOAD, 0x0084, .note = SECOND_LEVEL),
+    ROW(SANDY_BRIDGE, IVY_BRIDGE, ITLB + LOAD, 0x1085, SECOND_LEVEL), /* itlb_misses.stlb_hit */
+    ROW(HASWELL, BROADWELL, ITLB + LOAD, 0x6085, SECOND_LEVEL),       /* itlb_misses.stlb_hit */
+    ROW(SKYLAKE, SKYLAKE, ITLB + LOAD, 0x2085, SECOND_LEVEL),         /* itlb_misses.stlb_hit */
+    ROW(K7, JAGUAR, ITLB + LOAD, 0x0080),               /* instruction_cache_fetches */
+    ROW(ZEN1, ZEN5, ITLB + LOAD, 0x0084, SECOND_LEVEL), /* l1_itlb_miss_l2_itlb_hit */
 
-    ROW(CORE2, CORE2, ITLB + LOAD + MISS, 0x1282),
-    ROW(NEHALEM, NEHALEM, ITLB + LOAD + MISS, 0x20c8),
-    ROW(WESTMERE, BROADWELL, ITLB + LOAD + MISS, 0x0185),
-    ROW(SKYLAKE, ICE_LAKE, ITLB + LOAD + MISS, 0x0e85),
-    ROW(GOLDEN_COVE, LION_COVE, ITLB + LOAD + MISS, 0x0e11),
-    ROW(BONNELL, BONNELL, ITLB + LOAD + MISS, 0x0282),
-    ROW(GOLDMONT, TREMONT, ITLB + LOAD + MISS, 0x0481),
-    ROW(GRACEMONT, SKYMONT, ITLB + LOAD + MISS, 0x0e85),
-    ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),
-    ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),
-    ROW(ZEN1, ZEN5, ITLB + LOAD + MISS, 0xff85),
+    ROW(CORE2, CORE2, ITLB + LOAD + MISS, 0x1282),           /* itlb.misses */
+    ROW(NEHALEM, NEHALEM, ITLB + LOAD + MISS, 0x20c8),       /* itlb_miss_retired */
+    ROW(WESTMERE, BROADWELL, ITLB + LOAD + MISS, 0x0185),    /* itlb_misses.miss_causes_a_walk */
+    ROW(SKYLAKE, ICE_LAKE, ITLB + LOAD + MISS, 0x0e85),      /* itlb_misses.walk_completed */
+    ROW(GOLDEN_COVE, LION_COVE, ITLB + LOAD + MISS, 0x0e11), /* itlb_misses.walk_completed */
+    ROW(BONNELL, BONNELL, ITLB + LOAD + MISS, 0x0282),       /* itlb.misses */
+    ROW(GOLDMONT, TREMONT, ITLB + LOAD + MISS, 0x0481),      /* itlb.miss */
+    ROW(GRACEMONT, SKYMONT, ITLB + LOAD + MISS, 0x0e85),     /* itlb_misses.walk_completed */
+    ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),                 /* l1_itlb_miss_and_l2_itlb_miss */
+    ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),            /* l1_itlb_miss_and_l2_itlb_miss */
+    ROW(ZEN1, ZEN5, ITLB + LOAD + MISS, 0xff85),             /* l1_itlb_miss_l2_itlb_miss */
     ROW(ZXD, YONGFENG, ITLB + LOAD + MISS, 0x0534),
 };
 
@@ -194,12 +196,12 @@ enum {
     ANY_RESPONSE_NEHALEM = 0xf700,
 };
 
-static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_draft *draft)
+static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_spec *spec)
 {
     for (const struct row *row = rows; row < rows + PMU_LENGTH(rows); row++) {
         if (row->index == index && pmu_core_in(caps, row->cores)) {
-            draft->select = row->code | (uint64_t)row->event_high << 32;
-            draft->substitute = row->note == EXACT ? NULL : notes[row->note];
+            spec->select = row->code;
+            spec->substitute = row->note == EXACT ? NULL : notes[row->note];
             return true;
         }
     }
@@ -207,7 +209,7 @@ static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_dr
 }
 
 static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool miss,
-                         struct pmu_draft *draft)
+                         struct pmu_spec *spec)
 {
     const struct filter_row *row = filters, *end = filters + PMU_LENGTH(filters);
     uint64_t any = caps->core <= PMU_CORE_WESTMERE ? ANY_RESPONSE_NEHALEM : ANY_RESPONSE;
@@ -218,47 +220,47 @@ static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool m
         row++;
     if (row == end || operation == PREFETCH || !(caps->features & PMU_HAS_OFFCORE_MSRS))
         return false;
-    draft->select =
+    spec->select =
         PMU_IS_AMONG(caps, GOLDEN_COVE, LION_COVE) ? OFFCORE_RESPONSE_COVE : OFFCORE_RESPONSE;
-    draft->extra = (operation == LOAD ? row->load : row->store) | (miss ? row->miss : any);
+    spec->extra = (operation == LOAD ? row->load : row->store) | (miss ? row->miss : any);
     return true;
 }
 
 static void apply_llc(const struct pmu_caps *caps, unsigned operation, bool miss,
-                      struct pmu_draft *draft)
+                      struct pmu_spec *spec)
 {
     bool has_l3 = PMU_IS_AMONG(caps, NEHALEM, LION_COVE) || PMU_IS_AMONG(caps, TREMONT, SKYMONT) ||
                   (caps->core == PMU_CORE_UNKNOWN && caps->vendor == PMU_VENDOR_INTEL);
 
-    if (apply_filter(caps, operation, miss, draft))
+    if (apply_filter(caps, operation, miss, spec))
         return;
     if (has_l3 && operation == LOAD) {
-        pmu_apply_generic(caps, miss ? PMU_CACHE_MISSES : PMU_CACHE_REFERENCES, draft);
-        draft->substitute = "requests of every kind, as there is no off-core filter for loads";
+        pmu_apply_generic(caps, miss ? PMU_CACHE_MISSES : PMU_CACHE_REFERENCES, spec);
+        spec->substitute = "requests of every kind, as there is no off-core filter for loads";
     } else {
-        draft->unsupported = "no core counter here sees this in an L3 cache: try "
-                             "cache-references and cache-misses";
+        spec->unsupported = "no core counter here sees this in an L3 cache: try "
+                            "cache-references and cache-misses";
     }
 }
 
-static void apply_index(const struct pmu_caps *caps, unsigned index, struct pmu_draft *draft)
+static void apply_index(const struct pmu_caps *caps, unsigned index, struct pmu_spec *spec)
 {
     unsigned operation = index % PER_CACHE & ~MISS, cache = index - index % PER_CACHE;
     bool miss = index & MISS;
 
-    if (apply_row(caps, index, draft))
+    if (apply_row(caps, index, spec))
         return;
     if (cache == LLC)
-        apply_llc(caps, operation, miss, draft);
+        apply_llc(caps, operation, miss, spec);
     else if (cache == BRANCH && operation == LOAD)
-        pmu_apply_generic(caps, miss ? PMU_BRANCH_MISSES : PMU_BRANCHES, draft);
+        pmu_apply_generic(caps, miss ? PMU_BRANCH_MISSES : PMU_BRANCHES, spec);
     /* Each access to the data cache looks up the TLB. */
     else if (cache != DTLB || miss || operation == PREFETCH ||
-             !apply_row(caps, L1D + operation, draft))
-        draft->unsupported = "no event is known for it on this CPU";
+             !apply_row(caps, L1D + operation, spec))
+        spec->unsupported = "no event is known for it on this CPU";
 }
 
-bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_draft *draft)
+bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_spec *spec)
 {
     int cache = pmu_take_word(&name, caches);
     int operation = pmu_take_word(&name, operations);
@@ -267,7 +269,7 @@ bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct p
     if (cache < 0 || (operation < 0 && result < 0) || !pmu_span_empty(name))
         return false;
     apply_index(caps, cache * PER_CACHE + (operation < 0 ? LOAD : operation * STORE) + (result > 0),
-                draft);
+                spec);
     return true;
 }
 

@@ -68,7 +68,7 @@ static void list_name(void *context, struct pmu_named_event *named, const struct
 {
     struct listing *listing = context;
     struct pmu_parser *parser = &listing->parser;
-    struct pmu_draft draft;
+    struct pmu_spec spec;
     struct pmu_match match;
 
     parser->item = pmu_span_of(named->name);
@@ -78,9 +78,9 @@ static void list_name(void *context, struct pmu_named_event *named, const struct
         if (match.table != table)
             return;
     }
-    pmu_start_draft(&draft);
-    if (pmu_apply_name(parser, parser->item, &draft) &&
-        pmu_finish_draft(parser, &draft, PMU_RING_ALL, &named->event) &&
+    pmu_clear_spec(&spec);
+    if (pmu_apply_name(parser, parser->item, &spec) &&
+        pmu_spec_to_event(parser, &spec, PMU_RING_ALL, &named->event) &&
         named->event.status != PMU_NOT_SUPPORTED)
         listing->each(listing->context, named);
 }

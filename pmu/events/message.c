@@ -134,7 +134,7 @@ static void consider(void *context, struct pmu_named_event *named, const struct 
     }
 }
 
-/* What a person should know of a name that is not merely misspelt. */
+/* A remark for a name that may be spelt correctly, but is not in this CPU's tables. */
 static const char *remark_on(const struct pmu_parser *parser, const struct search *search)
 {
     bool like_vendors = pmu_span_before(search->wanted, "_").end < search->wanted.end;

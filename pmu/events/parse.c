@@ -36,7 +36,7 @@ static struct pmu_span until_unquoted(const char *text, const char *stops)
 }
 
 /* Reads from the opening '/' to past the modifiers after the closing one. */
-static bool read_terms(struct list *list, struct pmu_draft *draft)
+static bool read_terms(struct list *list, struct pmu_spec *spec)
 {
     struct pmu_parser *parser = &list->parser;
 
@@ -49,7 +49,7 @@ static bool read_terms(struct list *list, struct pmu_draft *draft)
             return pmu_parse_fail(parser, PMU_PARSE_TERMS_NOT_CLOSED, term);
         if (pmu_span_empty(term))
             continue;
-        if (!(is_term ? pmu_apply_term : pmu_apply_name)(parser, term, draft))
+        if (!(is_term ? pmu_apply_term : pmu_apply_name)(parser, term, spec))
             return false;
     } while (*list->next == ',');
 
@@ -57,11 +57,11 @@ static bool read_terms(struct list *list, struct pmu_draft *draft)
 
     list->next = letters.end;
     letters.start += *letters.start == ':';
-    return pmu_apply_modifiers(parser, letters, draft);
+    return pmu_apply_modifiers(parser, letters, spec);
 }
 
-/* Reads "cpu/TERMS/" and its kin, or "NAME/TERMS/". */
-static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_draft *draft)
+/* Reads "PMU/TERMS/", such as cpu/event=0xc4/, or "NAME/TERMS/". */
+static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spec *spec)
 {
     enum {
         CPU,
@@ -76,7 +76,7 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_dra
     parser->item.end = *terms.end ? pmu_span_until(terms.end, ITEM_ENDS).end : terms.end;
     if (unit == MSR && pmu_word_index(terms, "tsc") < 0)
         return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MSR, terms);
-    if (unit < 0 && !pmu_apply_name(parser, head, draft)) {
+    if (unit < 0 && !pmu_apply_name(parser, head, spec)) {
         /* No PMU has these characters in its name, so the event's own error stands. */
         if (pmu_span_before(head, ".:-").end < head.end)
             return false;
@@ -85,10 +85,10 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_dra
     if ((unit == CPU_CORE || unit == CPU_ATOM) &&
         (parser->caps->vendor != PMU_VENDOR_INTEL ||
          (unit == CPU_ATOM) != (pmu_own_core_type(parser->caps) == PMU_CORE_TYPE_ATOM)))
-        draft->unsupported = "it is meant for another core type";
-    if (!read_terms(list, draft))
+        spec->unsupported = "it is meant for another core type";
+    if (!read_terms(list, spec))
         return false;
-    if (!draft->name.start && !(draft->term_fields & PMU_SELECT_EVENT))
+    if (!spec->name.start && !(spec->term_fields & PMU_SELECT_EVENT))
         return pmu_parse_fail(parser, PMU_PARSE_NO_EVENT_TERM, terms);
     return true;
 }
@@ -97,7 +97,7 @@ static bool read_event(struct list *list, const struct group *group)
 {
     struct pmu_parser *parser = &list->parser;
     struct pmu_span head = pmu_span_until(skip_blanks(list->next), "/" ITEM_ENDS);
-    struct pmu_draft draft;
+    struct pmu_spec spec;
     char most[PMU_NUMBER_SIZE];
 
     if (pmu_span_empty(head)) {
@@ -107,27 +107,26 @@ static bool read_event(struct list *list, const struct group *group)
     }
     parser->item = head;
     list->next = head.end;
-    pmu_start_draft(&draft);
-    if (*head.end == '/' ? !read_slashed(list, head, &draft)
-                         : !pmu_apply_name(parser, head, &draft))
+    pmu_clear_spec(&spec);
+    if (*head.end == '/' ? !read_slashed(list, head, &spec) : !pmu_apply_name(parser, head, &spec))
         return false;
-    if (!pmu_apply_modifiers(parser, group->modifiers, &draft))
+    if (!pmu_apply_modifiers(parser, group->modifiers, &spec))
         return false;
     if (list->count >= list->capacity)
         return pmu_parse_fail_with(parser, PMU_PARSE_TOO_MANY_EVENTS, head,
                                    pmu_format_number(most, list->capacity, PMU_DECIMAL, 0), "");
-    if (!pmu_finish_draft(parser, &draft, list->default_rings, &list->events[list->count]))
+    if (!pmu_spec_to_event(parser, &spec, list->default_rings, &list->events[list->count]))
         return false;
 
-    struct pmu_span text = draft.label.start ? draft.label : parser->item;
+    struct pmu_span text = spec.label.start ? spec.label : parser->item;
 
     list->events[list->count].group = group->number;
     list->labels[list->count++] = (struct pmu_event_label){
         .text = text.start,
         .length = pmu_span_length(text),
         .modifiers = group->modifiers.start,
-        .modifiers_length = draft.label.start ? 0 : pmu_span_length(group->modifiers),
-        .period = draft.period,
+        .modifiers_length = spec.label.start ? 0 : pmu_span_length(group->modifiers),
+        .period = spec.period,
     };
     list->next = skip_blanks(list->next);
     return true;

@@ -1,4 +1,4 @@
-/* From a name to a draft, and from a draft to an event. */
+/* From a name to a specification, and from a specification to an event. */
 #include "../registers.h"
 #include "internal/parser.h"
 
@@ -10,7 +10,7 @@ static const char aliases[] =
 static const uint8_t aliased[] = {PMU_CYCLES, PMU_BRANCHES, PMU_STALLED_FRONTEND,
                                   PMU_STALLED_BACKEND};
 
-/* Names that perf's users bring along, in the order of `absence_reasons`. */
+/* perf's events that cannot be counted here, with one entry for each of `absence_reasons`. */
 static const char absent[] =
     "task-clock|cpu-clock|duration_time|user_time|system_time "
     "page-faults|faults|minor-faults|major-faults|alignment-faults|emulation-faults|"
@@ -22,25 +22,23 @@ static const char absence_reasons[][80] = {
     "the top-down metrics register is not read: count slots and the vendor's events",
 };
 
-void pmu_start_draft(struct pmu_draft *draft)
+void pmu_clear_spec(struct pmu_spec *spec)
 {
-    pmu_zero(draft, sizeof *draft);
-    draft->generic = PMU_NOT_GENERIC;
+    pmu_zero(spec, sizeof *spec);
+    spec->generic = PMU_NOT_GENERIC;
 }
 
-void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
-                       struct pmu_draft *draft)
+void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic, struct pmu_spec *spec)
 {
     struct pmu_event event;
 
     pmu_event_generic(caps, generic, PMU_RING_ALL, &event);
-    draft->generic = generic;
-    draft->select = event.select;
+    spec->generic = generic;
+    spec->select = event.select;
 }
 
 /* Returns false, with no error written, unless `name` is known without the tables. */
-static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name,
-                           struct pmu_draft *draft)
+static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name, struct pmu_spec *spec)
 {
     int alias = pmu_word_index(name, aliases), absence = pmu_word_index(name, absent);
     unsigned generic = alias < 0 ? 0 : aliased[alias];
@@ -49,30 +47,30 @@ static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name,
            pmu_word_index(name, pmu_generic_name(generic)) < 0)
         generic++;
     if (generic < PMU_GENERIC_EVENTS)
-        pmu_apply_generic(caps, generic, draft);
+        pmu_apply_generic(caps, generic, spec);
     else if (absence >= 0)
-        draft->unsupported = absence_reasons[absence];
+        spec->unsupported = absence_reasons[absence];
     else if (pmu_word_index(name, "tsc") >= 0)
-        draft->tsc = true;
+        spec->tsc = true;
     else if (pmu_span_empty(name) || pmu_lower(*name.start) != 'r')
-        return pmu_apply_cache(caps, name, draft);
+        return pmu_apply_cache(caps, name, spec);
     else
-        return pmu_span_number((struct pmu_span){name.start + 1, name.end}, 16, &draft->select);
+        return pmu_span_number((struct pmu_span){name.start + 1, name.end}, 16, &spec->select);
     return true;
 }
 
-bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft)
+bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_spec *spec)
 {
     struct pmu_span name = pmu_span_before(text, ":");
 
-    if (draft->name.start)
+    if (spec->name.start)
         return pmu_parse_fail(parser, PMU_PARSE_SECOND_NAME, text);
-    draft->name = name;
-    if (apply_built_in(parser->caps, name, draft))
+    spec->name = name;
+    if (apply_built_in(parser->caps, name, spec))
         text.start = name.end;
-    else if (!pmu_apply_vendor(parser, &text, draft))
+    else if (!pmu_apply_vendor(parser, &text, spec))
         return false;
-    return pmu_apply_suffixes(parser, text, draft);
+    return pmu_apply_suffixes(parser, text, spec);
 }
 
 static void mark_substitute(struct pmu_event *event, const char *note)
@@ -83,14 +81,14 @@ static void mark_substitute(struct pmu_event *event, const char *note)
     }
 }
 
-static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draft, uint64_t select,
+static void make_event(const struct pmu_caps *caps, const struct pmu_spec *spec, uint64_t select,
                        unsigned rings, struct pmu_event *event)
 {
-    if (draft->tsc) {
+    if (spec->tsc) {
         pmu_event_tsc(event);
         event->rings = rings;
-    } else if (draft->generic != PMU_NOT_GENERIC) {
-        pmu_event_generic(caps, draft->generic, rings, event);
+    } else if (spec->generic != PMU_NOT_GENERIC) {
+        pmu_event_generic(caps, spec->generic, rings, event);
     } else {
         pmu_event_raw(caps, select, rings, event);
         return;
@@ -98,9 +96,9 @@ static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draf
     if (event->status == PMU_NOT_SUPPORTED)
         return;
     if (event->slots & PMU_CLOCK_SLOTS) {
-        if (select || (draft->tsc && rings != PMU_RING_ALL && draft->rings))
+        if (select || (spec->tsc && rings != PMU_RING_ALL && spec->rings))
             pmu_event_unsupported(event, "it is read from a clock, which has no filters");
-    } else if (select != draft->select) {
+    } else if (select != spec->select) {
         const char *substitute = event->status == PMU_SUBSTITUTE ? event->note : NULL;
 
         pmu_event_raw(caps, select, rings, event);
@@ -108,53 +106,53 @@ static void make_event(const struct pmu_caps *caps, const struct pmu_draft *draf
     }
 }
 
-static void set_filter(const struct pmu_draft *draft, struct pmu_event *event)
+static void set_filter(const struct pmu_spec *spec, struct pmu_event *event)
 {
-    uint64_t value = draft->has_filter ? draft->filter : draft->extra;
+    uint64_t value = spec->has_filter ? spec->filter : spec->extra;
     uint32_t msr = event->extra_msr;
 
     if (msr == PMU_MSR_OFFCORE_RSP1)
         msr = PMU_MSR_OFFCORE_RSP0;
-    if (msr && (!draft->filter_msr || draft->filter_msr == msr)) {
-        if (value || draft->has_filter)
+    if (msr && (!spec->filter_msr || spec->filter_msr == msr)) {
+        if (value || spec->has_filter)
             event->extra_value = value;
     } else if (value) {
         pmu_event_unsupported(event, "this CPU has no such filter register for this event");
     }
 }
 
-bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *draft,
-                      unsigned default_rings, struct pmu_event *event)
+bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *spec,
+                       unsigned default_rings, struct pmu_event *event)
 {
-    const struct pmu_table_entry *entry = draft->entry;
-    uint64_t select = (draft->select & ~draft->term_fields) | draft->term_values;
+    const struct pmu_table_entry *entry = spec->entry;
+    uint64_t select = (spec->select & ~spec->term_fields) | spec->term_values;
     unsigned coded_rings = (unsigned)((select & SELECT_RINGS) / PMU_SELECT_USR);
-    unsigned rings = draft->rings ? draft->rings : coded_rings ? coded_rings : default_rings;
-    uint8_t umask = (uint8_t)((draft->term_values & PMU_SELECT_UMASK) >> 8);
+    unsigned rings = spec->rings ? spec->rings : coded_rings ? coded_rings : default_rings;
+    uint8_t umask = (uint8_t)((spec->term_values & PMU_SELECT_UMASK) >> 8);
     char refused[PMU_NUMBER_SIZE], allowed[PMU_NUMBER_SIZE];
 
-    if (draft->excluded_rings)
-        rings = PMU_RING_ALL & ~draft->excluded_rings;
+    if (spec->excluded_rings)
+        rings = PMU_RING_ALL & ~spec->excluded_rings;
     if (!rings)
         return pmu_parse_fail(parser, PMU_PARSE_NO_RING, parser->item);
     if (entry && umask & ~entry->umask_bits)
         return pmu_parse_fail_with(
-            parser, PMU_PARSE_UMASK_REFUSED, draft->name,
+            parser, PMU_PARSE_UMASK_REFUSED, spec->name,
             pmu_format_number(refused, umask & ~entry->umask_bits, PMU_HEXADECIMAL, 0),
             pmu_format_number(allowed, entry->umask_bits, PMU_HEXADECIMAL, 0));
 
-    make_event(parser->caps, draft, select, rings, event);
-    if (draft->unsupported)
-        pmu_event_unsupported(event, draft->unsupported);
+    make_event(parser->caps, spec, select, rings, event);
+    if (spec->unsupported)
+        pmu_event_unsupported(event, spec->unsupported);
     if (event->status == PMU_NOT_SUPPORTED)
         return true;
-    mark_substitute(event, draft->substitute);
+    mark_substitute(event, spec->substitute);
     if (entry) {
         /* Where a list contradicts the CPU's own constraints, those stand, as they do in Linux. */
         if (event->slots & entry->counters)
             pmu_event_restrict(event, entry->counters);
         event->alone |= entry->alone;
     }
-    set_filter(draft, event);
+    set_filter(spec, event);
     return true;
 }

@@ -69,37 +69,37 @@ static bool deposit(uint64_t value, uint64_t field, uint64_t *bits)
     return value == 0;
 }
 
-static void store(const struct term *term, uint64_t field, uint64_t bits, struct pmu_draft *draft)
+static void store(const struct term *term, uint64_t field, uint64_t bits, struct pmu_spec *spec)
 {
     if (term->kind == FILTER) {
-        draft->has_filter = true;
-        draft->filter = bits;
-        draft->filter_msr = term->filter_msr;
+        spec->has_filter = true;
+        spec->filter = bits;
+        spec->filter_msr = term->filter_msr;
     } else if (term->kind == RING) {
-        *(bits ? &draft->rings : &draft->excluded_rings) |= (unsigned)field;
+        *(bits ? &spec->rings : &spec->excluded_rings) |= (unsigned)field;
     } else if (term->kind == PERIOD) {
-        draft->period = bits;
+        spec->period = bits;
     } else {
         /* Other terms override config=, whatever their order. */
-        uint64_t replaced = term->kind == WHOLE_SELECT ? ~draft->term_fields : field;
+        uint64_t replaced = term->kind == WHOLE_SELECT ? ~spec->term_fields : field;
 
-        draft->term_values = (draft->term_values & ~replaced) | (bits & replaced);
-        draft->term_fields |= field;
+        spec->term_values = (spec->term_values & ~replaced) | (bits & replaced);
+        spec->term_fields |= field;
     }
 }
 
 static bool apply_label(const struct pmu_parser *parser, struct pmu_span value,
-                        struct pmu_draft *draft)
+                        struct pmu_spec *spec)
 {
     if (pmu_span_length(value) >= 2 && *value.start == '\'' && value.end[-1] == '\'') {
         value.start++;
         value.end--;
     }
-    draft->label = value;
+    spec->label = value;
     return !pmu_span_empty(value) || pmu_parse_fail(parser, PMU_PARSE_EMPTY_LABEL, value);
 }
 
-bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft)
+bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struct pmu_spec *spec)
 {
     struct pmu_span key = pmu_span_before(text, "=");
     struct pmu_span value = {key.end + (key.end < text.end), text.end};
@@ -115,7 +115,7 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struc
     if (!term)
         return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_TERM, key);
     if (term->kind == LABEL)
-        return apply_label(parser, value, draft);
+        return apply_label(parser, value, spec);
 
     uint64_t field = field_of(term, amd);
     bool is_flag = (field & (field - 1)) == 0;
@@ -125,14 +125,14 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struc
     if (!deposit(number, field, &bits))
         return pmu_parse_fail(parser, PMU_PARSE_NUMBER_TOO_LARGE, text);
     if (!amd || term->kind != INTEL_SELECT_FIELD)
-        store(term, field, bits, draft);
+        store(term, field, bits, spec);
     else if (bits)
-        draft->unsupported = "only Intel has the in_tx, in_tx_cp and eq terms";
+        spec->unsupported = "only Intel has the in_tx, in_tx_cp and eq terms";
     return true;
 }
 
 bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,
-                         struct pmu_draft *draft)
+                         struct pmu_spec *spec)
 {
     bool hypervisor = false;
 
@@ -140,9 +140,9 @@ bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letter
         struct pmu_span letter = {next, next + 1};
 
         if (pmu_lower(*next) == 'u')
-            draft->rings |= PMU_RING_USER;
+            spec->rings |= PMU_RING_USER;
         else if (pmu_lower(*next) == 'k')
-            draft->rings |= PMU_RING_KERNEL;
+            spec->rings |= PMU_RING_KERNEL;
         else if (*next == 'h')
             hypervisor = true;
         else if (pmu_lower(*next) == 'p')
@@ -150,7 +150,7 @@ bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letter
         else if (!pmu_among(*next, "DH")) /* every event is pinned, and there are no guests */
             return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MODIFIER, letter);
     }
-    if (hypervisor && !draft->rings)
+    if (hypervisor && !spec->rings)
         return pmu_parse_fail(parser, PMU_PARSE_NO_RING, letters);
     return true;
 }
@@ -164,7 +164,7 @@ static bool is_modifiers(struct pmu_span word)
 }
 
 bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
-                        struct pmu_draft *draft)
+                        struct pmu_spec *spec)
 {
     while (!pmu_span_empty(text)) {
         text.start++;
@@ -175,11 +175,11 @@ bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
         if (pmu_span_empty(word))
             return pmu_parse_fail(parser, PMU_PARSE_MODIFIER_MISSING, word);
         /* To libpfm4 e is "edge" and i "invert"; to perf e is "exclusive" and I "not idle". */
-        if (is_modifiers(word) && !(draft->entry && *word.start == 'e'))
+        if (is_modifiers(word) && !(spec->entry && *word.start == 'e'))
             is_term = false;
-        else if (!is_term && draft->entry)
-            return pmu_fail_unknown(parser, (struct pmu_span){draft->name.start, word.end});
-        if (!(is_term ? pmu_apply_term : pmu_apply_modifiers)(parser, word, draft))
+        else if (!is_term && spec->entry)
+            return pmu_fail_unknown(parser, (struct pmu_span){spec->name.start, word.end});
+        if (!(is_term ? pmu_apply_term : pmu_apply_modifiers)(parser, word, spec))
             return false;
         text.start = word.end;
     }

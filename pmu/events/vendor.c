@@ -180,8 +180,7 @@ static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
     return pmu_fail_unknown(parser, name);
 }
 
-bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
-                      struct pmu_draft *draft)
+bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text, struct pmu_spec *spec)
 {
     bool has_pmu = parser->caps->usable & PMU_COUNTER_SLOTS;
     struct pmu_match match, other;
@@ -193,21 +192,21 @@ bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
         match_elsewhere(parser, *text, has_pmu, &other);
         if (is_whole(&other, *text) && other.end > match.end) {
             match = other;
-            draft->unsupported = has_pmu ? "this name is known only for the other core type"
-                                         : "this CPU has no usable counters";
+            spec->unsupported = has_pmu ? "this name is known only for the other core type"
+                                        : "this CPU has no usable counters";
         }
     }
     if (!is_whole(&match, *text)) {
         /* A name for another core type, whose table is missing, cannot be checked. */
-        if (!draft->unsupported)
+        if (!spec->unsupported)
             return fail_partial(parser, *text, &match);
         text->start = text->end;
         return true;
     }
-    draft->name = (struct pmu_span){text->start, match.end};
-    draft->entry = match.entry;
-    draft->select = match.select;
-    draft->extra = match.extra;
+    spec->name = (struct pmu_span){text->start, match.end};
+    spec->entry = match.entry;
+    spec->select = match.select;
+    spec->extra = match.extra;
     text->start = match.end;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Private: what each core demands of particular event codes. */
+/* What each core demands of particular event codes. */
 #ifndef PMU_CONSTRAINTS_H
 #define PMU_CONSTRAINTS_H
 

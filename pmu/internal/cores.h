@@ -1,4 +1,4 @@
-/* Private: from a CPU's signature to its microarchitecture. */
+/* From a CPU's signature to its microarchitecture. */
 #ifndef PMU_CORES_H
 #define PMU_CORES_H
 

@@ -1,4 +1,4 @@
-/* Private: periods and reloads, for the sampler and for single counters. */
+/* Periods and reloads, for the sampler and for single counters. */
 #ifndef PMU_PERIOD_H
 #define PMU_PERIOD_H
 

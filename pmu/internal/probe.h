@@ -1,4 +1,4 @@
-/* Private: the stages of pmu_probe(), and what they record for pmu_finding(). */
+/* The stages of pmu_probe(), and what they record for pmu_finding(). */
 #ifndef PMU_PROBE_H
 #define PMU_PROBE_H
 

@@ -1,4 +1,4 @@
-/* Private: what a C library or libgcc would otherwise supply. */
+/* What a C library or libgcc would otherwise supply. */
 #ifndef PMU_SUPPORT_H
 #define PMU_SUPPORT_H
 

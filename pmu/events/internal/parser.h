@@ -1,6 +1,6 @@
 /*
- * What the parts of the parser share. An event's name, terms and modifiers each add to a draft,
- * in any order; pmu_finish_draft() then makes the event.
+ * What the parts of the parser share. An event's name, terms and modifiers each add to its
+ * specification, in any order; pmu_spec_to_event() then makes the event.
  */
 #ifndef PMU_EVENTS_PARSER_H
 #define PMU_EVENTS_PARSER_H
@@ -18,7 +18,7 @@ struct pmu_parser {
     struct pmu_span item; /* the event being read, as far as is known, for messages */
 };
 
-struct pmu_draft {
+struct pmu_spec {
     /* From the name. */
     struct pmu_span name;
     uint64_t select, extra;
@@ -90,28 +90,28 @@ bool pmu_fail_unknown(const struct pmu_parser *parser, struct pmu_span name);
 bool pmu_is_term(struct pmu_span word);
 
 /* Applies "KEY" or "KEY=VALUE". */
-bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_draft *draft);
+bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_spec *spec);
 
 /* Applies a run of perf's modifier letters. */
 bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,
-                         struct pmu_draft *draft);
+                         struct pmu_spec *spec);
 
 /* Applies what follows a name: modifier letters and libpfm4's attributes, each after a ':'. */
 bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
-                        struct pmu_draft *draft);
+                        struct pmu_spec *spec);
 
-/* draft.c */
+/* spec.c */
 
-void pmu_start_draft(struct pmu_draft *draft);
+void pmu_clear_spec(struct pmu_spec *spec);
 
 /* Applies a name of any kind, with its unit masks and suffixes. */
-bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_draft *draft);
+bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_spec *spec);
 
 void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
-                       struct pmu_draft *draft);
+                       struct pmu_spec *spec);
 
-bool pmu_finish_draft(const struct pmu_parser *parser, const struct pmu_draft *draft,
-                      unsigned default_rings, struct pmu_event *event);
+bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *spec,
+                       unsigned default_rings, struct pmu_event *event);
 
 /* cache.c */
 
@@ -120,7 +120,7 @@ enum {
 };
 
 /* Returns false, with no error written, unless `name` is one of perf's cache events. */
-bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_draft *draft);
+bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct pmu_spec *spec);
 
 /* Writes the usual spelling of the index-th one, and returns its description. */
 const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE]);
@@ -148,7 +148,7 @@ bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name);
 
 /* Applies the vendor name that starts `text`, and drops it from there. */
 bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
-                      struct pmu_draft *draft);
+                      struct pmu_spec *spec);
 
 /* list.c */
 

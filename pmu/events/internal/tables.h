@@ -43,9 +43,9 @@ struct pmu_table_entry {
 };
 
 /*
- * How a unit mask joins others of its event. Each brings its `own` bits, and the defaults that it
- * has by itself unless another `displaces` them. The bits are those of the filter register if the
- * event has one, and otherwise of the select.
+ * How unit masks combine, as in EVENT:A:B. The result has the `own` bits of each, and the default
+ * bits of each but for those that any of them `displaces`. The bits are those of the filter
+ * register if the event has one, and otherwise of the select.
  */
 struct pmu_table_blend {
     uint64_t own, displaces;
