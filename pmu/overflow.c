@@ -49,6 +49,11 @@ static void unmask_pmi(void *context)
 
 uint32_t pmu_overflow(struct pmu_sampler *sampler)
 {
-    const struct pmu_raw_access raw = {read_msr, write_msr, unmask_pmi};
+    struct pmu_raw_access raw;
+
+    /* An initialiser would become data that a position-independent kernel has to relocate. */
+    raw.read_msr = read_msr;
+    raw.write_msr = write_msr;
+    raw.unmask_pmi = unmask_pmi;
     return pmu_overflow_inline(sampler, &raw, sampler->pmu);
 }

@@ -106,6 +106,12 @@ def test_the_archives_need_nothing_and_have_no_writable_data(folder, names):
     assert [name for kind, name in symbols if kind not in "TtRrU"] == []
 
 
+@pytest.mark.parametrize("name", ["libpmu.a", "libpmu-events.a"])
+def test_the_position_independent_archives_have_no_data_to_relocate(name):
+    _, data, bss, *_ = output_of("size", "--totals", built(name)).splitlines()[-1].split()
+    assert (data, bss) == ("0", "0")
+
+
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_code_and_constants_are_under_32_kib(folder):
     totals = output_of("size", "--totals", built(folder + "libpmu.a")).splitlines()[-1]
