@@ -10,37 +10,33 @@ unsigned pmu_slot_count(uint32_t slots)
     return count;
 }
 
-uint32_t pmu_select_msr(const struct pmu_caps *caps, unsigned slot)
-{
-    if (slot >= PMU_MAX_GENERAL)
-        return 0;
-    if (caps->features & PMU_HAS_PERFCTR_CORE)
-        return PMU_MSR_AMD_PERF_CTL0 + slot * PMU_MSR_AMD_PERF_STRIDE;
-    if (caps->features & PMU_HAS_AMD_REGISTERS)
-        return PMU_MSR_AMD_LEGACY_CTL0 + slot;
-    if (caps->features & PMU_HAS_V6_ADDRESSES)
-        return PMU_MSR_V6_GP0_CFG_A + slot * PMU_MSR_V6_STRIDE;
-    return PMU_MSR_PERFEVTSEL0 + slot;
-}
-
-static uint32_t general_counter_msr(const struct pmu_caps *caps, unsigned number)
+/* One of a general counter's two registers: its event select, or else its count. */
+static uint32_t general_msr(const struct pmu_caps *caps, unsigned number, bool select)
 {
     if (caps->features & PMU_HAS_PERFCTR_CORE)
-        return PMU_MSR_AMD_PERF_CTR0 + number * PMU_MSR_AMD_PERF_STRIDE;
+        return (select ? PMU_MSR_AMD_PERF_CTL0 : PMU_MSR_AMD_PERF_CTR0) +
+               number * PMU_MSR_AMD_PERF_STRIDE;
     if (caps->features & PMU_HAS_AMD_REGISTERS)
-        return PMU_MSR_AMD_LEGACY_CTR0 + number;
+        return (select ? PMU_MSR_AMD_LEGACY_CTL0 : PMU_MSR_AMD_LEGACY_CTR0) + number;
     if (caps->features & PMU_HAS_V6_ADDRESSES)
-        return PMU_MSR_V6_GP0_CTR + number * PMU_MSR_V6_STRIDE;
+        return (select ? PMU_MSR_V6_GP0_CFG_A : PMU_MSR_V6_GP0_CTR) + number * PMU_MSR_V6_STRIDE;
+    if (select)
+        return PMU_MSR_PERFEVTSEL0 + number;
     /* Zhaoxin takes the full width at the old address, and has no alias. */
     if (caps->features & PMU_HAS_FULL_WIDTH_WRITE && caps->vendor != PMU_VENDOR_ZHAOXIN)
         return PMU_MSR_A_PMC0 + number;
     return PMU_MSR_PMC0 + number;
 }
 
+uint32_t pmu_select_msr(const struct pmu_caps *caps, unsigned slot)
+{
+    return slot < PMU_MAX_GENERAL ? general_msr(caps, slot, true) : 0;
+}
+
 uint32_t pmu_counter_msr(const struct pmu_caps *caps, unsigned slot)
 {
     if (slot < PMU_MAX_GENERAL)
-        return general_counter_msr(caps, slot);
+        return general_msr(caps, slot, false);
     if (slot >= PMU_MAX_COUNTERS)
         return slot == PMU_SLOT_TSC ? PMU_MSR_TSC : PMU_MSR_MPERF;
     if (caps->features & PMU_HAS_V6_ADDRESSES)

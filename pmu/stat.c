@@ -8,8 +8,6 @@ enum {
     LINE_SIZE = 160,
 };
 
-typedef void work_function(void *context);
-
 static bool in_current_pass(const struct pmu_stat *stat, size_t event)
 {
     return pmu_is_placed(&stat->planned[event]) && stat->planned[event].pass == stat->pass;
@@ -57,7 +55,7 @@ static void do_nothing(void *context)
 
 /* The volatile keeps the compiler from making a cheaper copy of this for do_nothing(). */
 __attribute__((noinline)) static enum pmu_result
-run_work(struct pmu_stat *stat, work_function *volatile work, void *context)
+run_work(struct pmu_stat *stat, void (*volatile work)(void *context), void *context)
 {
     enum pmu_result result = pmu_stat_start(stat);
     if (result != PMU_OK)

@@ -20,8 +20,8 @@ static const char messages[][128] = {
         "unknown event '{1}'{2}: try a name from 'list', or a raw code such as r00c0",
     [PMU_PARSE_MISSPELT_EVENT] = "unknown event '{1}'{2}: did you mean '{3}'?",
     [PMU_PARSE_OTHER_MODEL] = "'{1}' in '{0}' is not this CPU's model: drop it",
-    [PMU_PARSE_UNKNOWN_TERM] = "unknown term '{1}' in '{0}': try event, umask, cmask, inv, edge, "
-                               "any, config, offcore_rsp, ldlat, frontend or name",
+    [PMU_PARSE_UNKNOWN_TERM] = ("unknown term '{1}' in '{0}': try event, umask, cmask, inv, edge, "
+                                "any, config, offcore_rsp, ldlat, frontend or name"),
     [PMU_PARSE_NUMBER_EXPECTED] = "'{1}' in '{0}' needs a number, as in {1}=17 or {1}=0x11",
     [PMU_PARSE_NUMBER_TOO_LARGE] = "'{1}' in '{0}' is too large for its field",
     [PMU_PARSE_EMPTY_LABEL] = "name= in '{0}' needs a value",

@@ -7,18 +7,22 @@ bool pmu_among(char c, const char *set)
     return *set != '\0';
 }
 
+struct pmu_span pmu_span_until(const char *text, const char *stops)
+{
+    const char *end = text;
+
+    while (*end && !pmu_among(*end, stops))
+        end++;
+    return (struct pmu_span){text, end};
+}
+
 struct pmu_span pmu_span_before(struct pmu_span span, const char *stops)
 {
     const char *end = span.start;
 
-    while (end != span.end && *end && !pmu_among(*end, stops))
+    while (end < span.end && !pmu_among(*end, stops))
         end++;
     return (struct pmu_span){span.start, end};
-}
-
-struct pmu_span pmu_span_until(const char *text, const char *stops)
-{
-    return pmu_span_before((struct pmu_span){text, NULL}, stops);
 }
 
 static bool starts_with_word(struct pmu_span span, struct pmu_span word)
