@@ -2,15 +2,9 @@
 
 #include "lib/libc.h"
 
-#define ELFCLASS32  1
-#define ELFCLASS64  2
-#define ELFDATA2LSB 1
-#define EM_386      3
-#define EM_X86_64   62
-
 bool elf_has_magic(const void *data, size_t size)
 {
-    return size >= 4 && memcmp(data, "\177ELF", 4) == 0;
+    return size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0;
 }
 
 bool elf_is_relocatable(const void *data, size_t size)
@@ -33,8 +27,8 @@ static bool holds(const struct elf *elf, uint64_t offset, uint64_t size)
 static const char *machine_name(unsigned machine)
 {
     static const char *const names[] = {
-        [8] = "MIPS", [20] = "PowerPC",  [21] = "PowerPC", [22] = "IBM Z",
-        [40] = "Arm", [183] = "AArch64", [243] = "RISC-V",
+        [EM_MIPS] = "MIPS", [EM_PPC] = "PowerPC",     [EM_PPC64] = "PowerPC", [EM_S390] = "IBM Z",
+        [EM_ARM] = "Arm",   [EM_AARCH64] = "AArch64", [EM_RISCV] = "RISC-V",
     };
 
     return machine < COUNT_OF(names) && names[machine] ? names[machine] : "another processor";

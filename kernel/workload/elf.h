@@ -1,61 +1,16 @@
 /*
- * Reads 64-bit x86 ELF files in place, at any alignment. The names are those of the System V ABI.
- * Once elf_open() has accepted a file, every table, section and segment lies within it.
+ * Reads 64-bit x86 ELF files in place, at any alignment. That is why the structures are not
+ * <elf.h>'s. Once elf_open() has accepted a file, every table, section and segment lies within it.
  */
 #ifndef KERNEL_WORKLOAD_ELF_H
 #define KERNEL_WORKLOAD_ELF_H
 
+#include <elf.h>
+
 #include "lib/problem.h"
 
-enum {
-    ET_REL = 1,
-    ET_EXEC = 2,
-    ET_DYN = 3
-};
-enum {
-    PT_LOAD = 1,
-    PT_DYNAMIC = 2,
-    PT_INTERP = 3,
-    PT_GNU_STACK = 0x6474e551
-};
-enum {
-    PF_X = 0x1,
-    PF_W = 0x2,
-    PF_R = 0x4
-};
-enum {
-    SHF_WRITE = 0x1,
-    SHF_ALLOC = 0x2,
-    SHF_EXECINSTR = 0x4,
-    SHF_TLS = 0x400
-};
-enum {
-    SHN_UNDEF = 0,
-    SHN_LORESERVE = 0xff00,
-    SHN_LARGE_COMMON = 0xff02,
-    SHN_ABS = 0xfff1,
-    SHN_COMMON = 0xfff2
-};
-enum {
-    STB_LOCAL,
-    STB_GLOBAL,
-    STB_WEAK
-};
-enum {
-    STT_NOTYPE = 0,
-    STT_FUNC = 2,
-    STT_SECTION = 3,
-    STT_TLS = 6,
-    STT_GNU_IFUNC = 10
-};
-enum {
-    SHT_NULL = 0,
-    SHT_SYMTAB = 2,
-    SHT_STRTAB = 3,
-    SHT_RELA = 4,
-    SHT_NOBITS = 8,
-    SHT_REL = 9
-};
+/* The x86-64 ABI's SHN_X86_64_LCOMMON, which <elf.h> lacks. */
+#define SHN_LARGE_COMMON 0xff02
 
 struct PACKED elf_header {
     uint8_t magic[4], class, encoding, ident_rest[10];

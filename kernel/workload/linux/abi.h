@@ -1,31 +1,10 @@
-/* Linux's x86-64 error numbers, and how a system call returns one. */
+/* What all system calls share. Their numbers, flags and errors come from Linux's own headers. */
 #ifndef KERNEL_WORKLOAD_LINUX_ABI_H
 #define KERNEL_WORKLOAD_LINUX_ABI_H
 
-#include "lib/base.h"
+#include <linux/errno.h>
 
-enum {
-    EPERM = 1,
-    ENOENT = 2,
-    ESRCH = 3,
-    EBADF = 9,
-    EAGAIN = 11,
-    ENOMEM = 12,
-    EACCES = 13,
-    EFAULT = 14,
-    EEXIST = 17,
-    ENODEV = 19,
-    ENOTDIR = 20,
-    EINVAL = 22,
-    EMFILE = 24,
-    ENOTTY = 25,
-    ESPIPE = 29,
-    EROFS = 30,
-    ERANGE = 34,
-    ENAMETOOLONG = 36,
-    ENOSYS = 38,
-    ETIMEDOUT = 110,
-};
+#include "lib/base.h"
 
 /* The program is the only one, and is nobody special. */
 #define PROCESS_ID 1000

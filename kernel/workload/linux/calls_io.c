@@ -1,31 +1,14 @@
 /* System calls on open descriptors. */
+#include <linux/fs.h>
+#include <linux/poll.h>
+#include <linux/uio.h>
+
 #include "kernel/workload/capture.h"
 #include "kernel/workload/linux/calls.h"
 #include "kernel/workload/linux/descriptors.h"
 #include "kernel/workload/linux/process.h"
 #include "kernel/workload/linux/user.h"
 #include "lib/libc.h"
-
-#define IOV_MAX 1024
-
-enum {
-    SEEK_SET,
-    SEEK_CUR,
-    SEEK_END
-};
-enum {
-    F_DUPFD,
-    F_GETFD,
-    F_SETFD,
-    F_GETFL,
-    F_SETFL,
-    F_DUPFD_CLOEXEC = 1030
-};
-enum {
-    POLLIN = 0x1,
-    POLLOUT = 0x4,
-    POLLNVAL = 0x20
-};
 
 typedef int64_t transfer(struct open_file *open, uint64_t buffer, uint64_t size);
 
@@ -89,7 +72,7 @@ static int64_t transfer_vector(transfer *move, struct open_file *open, uint64_t 
 {
     int64_t total = 0;
 
-    if (!open || count > IOV_MAX)
+    if (!open || count > UIO_MAXIOV)
         return open ? -EINVAL : -EBADF;
     for (uint64_t i = 0; i < count; i++) {
         struct {

@@ -8,22 +8,6 @@
 
 #define PROT_ALL (PROT_READ | PROT_WRITE | PROT_EXEC)
 
-enum {
-    MAP_SHARED = 0x1,
-    MAP_PRIVATE = 0x2,
-    MAP_FIXED = 0x10,
-    MAP_ANONYMOUS = 0x20,
-    MAP_32BIT = 0x40,
-    MAP_FIXED_NOREPLACE = 0x100000
-};
-enum {
-    MREMAP_MAYMOVE = 0x1,
-    MREMAP_FIXED = 0x2
-};
-enum {
-    MADV_DONTNEED = 4
-};
-
 /* 0 if that would overflow. */
 static uint64_t whole_pages(uint64_t size)
 {

@@ -1,4 +1,8 @@
 /* System calls that take a path. There are no folders: a path stands for its base name. */
+#include <asm/stat.h>
+#include <linux/limits.h>
+#include <linux/stat.h>
+
 #include "kernel/request/limits.h"
 #include "kernel/workload/linux/calls.h"
 #include "kernel/workload/linux/descriptors.h"
@@ -8,32 +12,8 @@
 #include "lib/libc.h"
 #include "lib/string.h"
 
-#define PATH_MAX   4096
 #define BLOCK_SIZE 4096
-
-enum {
-    O_CREAT = 0x40,
-    O_TRUNC = 0x200,
-    O_DIRECTORY = 0x10000
-};
-enum {
-    S_IFIFO = 0010000,
-    S_IFCHR = 0020000,
-    S_IFREG = 0100000
-};
-enum {
-    W_OK = 2
-};
-enum {
-    AT_EMPTY_PATH = 0x1000
-};
-
-struct stat {
-    uint64_t device, inode, links;
-    uint32_t mode, user, group, unused;
-    uint64_t special_device, size, block_size, blocks;
-    uint64_t times[6], reserved[3];
-};
+#define W_OK       2
 
 static const struct {
     const char *path;
@@ -102,20 +82,20 @@ static int64_t describe(struct node node, uint64_t address)
 {
     bool is_pipe = node.kind == NODE_STDOUT || node.kind == NODE_STDERR;
     struct stat status = {
-        .inode = node.kind,
-        .links = 1,
-        .mode = (is_pipe ? S_IFIFO : S_IFCHR) | 0666,
-        .user = USER_ID,
-        .group = USER_ID,
-        .block_size = BLOCK_SIZE,
+        .st_ino = node.kind,
+        .st_nlink = 1,
+        .st_mode = (is_pipe ? S_IFIFO : S_IFCHR) | 0666,
+        .st_uid = USER_ID,
+        .st_gid = USER_ID,
+        .st_blksize = BLOCK_SIZE,
     };
 
     if (node.kind == NODE_FILE) {
-        status.device = 1;
-        status.inode = 1 + (node.file - files_at(0));
-        status.mode = S_IFREG | 0444;
-        status.size = node.file->size;
-        status.blocks = align_up(node.file->size, BLOCK_SIZE) / 512;
+        status.st_dev = 1;
+        status.st_ino = 1 + (node.file - files_at(0));
+        status.st_mode = S_IFREG | 0444;
+        status.st_size = node.file->size;
+        status.st_blocks = align_up(node.file->size, BLOCK_SIZE) / 512;
     }
     return user_write(address, &status, sizeof(status));
 }

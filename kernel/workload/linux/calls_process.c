@@ -1,4 +1,9 @@
 /* System calls about the process and its machine. No answer depends on the real one. */
+#include <asm/prctl.h>
+#include <asm/resource.h>
+#include <linux/prctl.h>
+#include <linux/sysinfo.h>
+
 #include "arch/paging.h"
 #include "arch/x86.h"
 #include "kernel/workload/linux/calls.h"
@@ -8,22 +13,7 @@
 #include "kernel/workload/loading.h"
 #include "lib/format.h"
 
-enum {
-    ARCH_SET_GS = 0x1001,
-    ARCH_SET_FS,
-    ARCH_GET_FS,
-    ARCH_GET_GS
-};
-enum {
-    RLIMIT_STACK = 3,
-    RLIMIT_NOFILE = 7,
-    RLIMIT_COUNT = 16
-};
-enum {
-    PR_SET_NAME = 15,
-    PR_GET_NAME = 16,
-    TASK_NAME_SIZE = 16
-};
+#define TASK_COMM_LEN 16
 
 int64_t sys_exit(const uint64_t *argument)
 {
@@ -77,7 +67,7 @@ int64_t sys_getuid(const uint64_t *argument)
 
 int64_t sys_prctl(const uint64_t *argument)
 {
-    char name[TASK_NAME_SIZE] = "";
+    char name[TASK_COMM_LEN] = "";
 
     if (argument[0] != PR_GET_NAME)
         return argument[0] == PR_SET_NAME ? 0 : -EINVAL;
@@ -101,7 +91,7 @@ int64_t sys_getrlimit(const uint64_t *argument)
                                                  : UINT64_MAX;
     const uint64_t soft_and_hard[] = {limit, limit};
 
-    return resource < RLIMIT_COUNT ? user_write(argument[1], soft_and_hard, sizeof(soft_and_hard))
+    return resource < RLIM_NLIMITS ? user_write(argument[1], soft_and_hard, sizeof(soft_and_hard))
                                    : -EINVAL;
 }
 
@@ -113,11 +103,8 @@ int64_t sys_prlimit64(const uint64_t *argument)
 /* glibc's qsort chooses its algorithm by this size, so it must not follow the machine's. */
 int64_t sys_sysinfo(const uint64_t *argument)
 {
-    static const struct {
-        uint64_t uptime, loads[3], total, free, shared, buffers, total_swap, free_swap;
-        uint64_t processes, total_high, free_high;
-        uint32_t unit;
-    } info = {.total = 4 * GIB, .free = 4 * GIB, .processes = 1, .unit = 1};
+    static const struct sysinfo info = {
+        .totalram = 4 * GIB, .freeram = 4 * GIB, .procs = 1, .mem_unit = 1};
 
     return user_write(argument[0], &info, sizeof(info));
 }

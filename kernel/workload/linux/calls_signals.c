@@ -1,31 +1,11 @@
 /* Signals come only from the program itself, and one that takes effect ends it. */
+#include <linux/signal.h>
+
 #include "kernel/workload/linux/calls.h"
 #include "kernel/workload/linux/process.h"
 #include "kernel/workload/linux/user.h"
 
 #define SIGNAL_BIT(number) BIT((number)-1)
-
-enum {
-    SIGABRT = 6,
-    SIGKILL = 9,
-    SIGCHLD = 17,
-    SIGCONT = 18,
-    SIGSTOP = 19,
-    SIGURG = 23,
-    SIGWINCH = 28
-};
-enum {
-    SIG_DFL,
-    SIG_IGN
-};
-enum {
-    SIG_BLOCK,
-    SIG_UNBLOCK,
-    SIG_SETMASK
-};
-enum {
-    SS_DISABLE = 2
-};
 
 #define UNSTOPPABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 #define HARMLESS                                                                                   \
@@ -33,7 +13,7 @@ enum {
 
 static void deliver(unsigned number)
 {
-    uint64_t handler = current->signal_actions[number - 1].handler;
+    __sighandler_t handler = (__sighandler_t)current->signal_actions[number - 1].handler;
 
     if (handler == SIG_IGN || (handler == SIG_DFL && SIGNAL_BIT(number) & HARMLESS))
         return;
@@ -91,9 +71,7 @@ int64_t sys_rt_sigprocmask(const uint64_t *argument)
 
 int64_t sys_sigaltstack(const uint64_t *argument)
 {
-    static const struct {
-        uint64_t start, flags, size;
-    } none = {.flags = SS_DISABLE};
+    static const stack_t none = {.ss_flags = SS_DISABLE};
 
     return argument[1] ? user_write(argument[1], &none, sizeof(none)) : 0;
 }

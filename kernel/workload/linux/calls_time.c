@@ -1,5 +1,8 @@
 /* Time is simulated, so that no run can differ from another: it passes only when it is asked for.
  */
+#include <linux/futex.h>
+#include <linux/time.h>
+
 #include "kernel/workload/linux/calls.h"
 #include "kernel/workload/linux/process.h"
 #include "kernel/workload/linux/user.h"
@@ -16,24 +19,6 @@
 
 /* A century: sleeping longer would overflow. */
 #define LONGEST_SECONDS (UINT64_C(36525) * 86400)
-
-enum {
-    CLOCK_REALTIME = 0,
-    CLOCK_MONOTONIC = 1,
-    CLOCK_REALTIME_COARSE = 5,
-    CLOCK_TAI = 11
-};
-enum {
-    TIMER_ABSTIME = 1
-};
-enum {
-    FUTEX_WAIT = 0,
-    FUTEX_WAKE = 1,
-    FUTEX_WAIT_BITSET = 9,
-    FUTEX_WAKE_BITSET = 10,
-    FUTEX_COMMAND = 0x7f,
-    FUTEX_CLOCK_REALTIME = 0x100
-};
 
 /* A timespec or a timeval. */
 struct moment {
@@ -138,7 +123,7 @@ int64_t sys_clock_nanosleep(const uint64_t *argument)
 /* With one thread there is nobody to wake, and nobody to end a wait but its time-out. */
 int64_t sys_futex(const uint64_t *argument)
 {
-    uint32_t command = argument[1] & FUTEX_COMMAND, value;
+    uint32_t command = argument[1] & FUTEX_CMD_MASK, value;
 
     if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
         return 0;

@@ -2,17 +2,12 @@
 #ifndef KERNEL_WORKLOAD_LINUX_DESCRIPTORS_H
 #define KERNEL_WORKLOAD_LINUX_DESCRIPTORS_H
 
+#include <linux/fcntl.h>
+
 #include "kernel/request/files.h"
 #include "kernel/workload/linux/abi.h"
 
 #define MAX_DESCRIPTORS 1024
-
-enum {
-    O_RDONLY = 0,
-    O_WRONLY = 1,
-    O_RDWR = 2,
-    O_ACCMODE = 3
-};
 
 struct node {
     enum {

@@ -4,15 +4,11 @@
 
 #define PIE_BASE UINT64_C(0x555555554000)
 
-#define DYNAMIC_ENTRY_SIZE 16
-#define DT_NULL            0
-#define DT_NEEDED          1
-
 static bool needs_libraries(const struct elf *elf, const struct elf_segment *segment)
 {
     if (segment->type != PT_DYNAMIC)
         return segment->type == PT_INTERP;
-    for (uint64_t at = 0; at + DYNAMIC_ENTRY_SIZE <= segment->filesz; at += DYNAMIC_ENTRY_SIZE) {
+    for (uint64_t at = 0; at + sizeof(Elf64_Dyn) <= segment->filesz; at += sizeof(Elf64_Dyn)) {
         uint64_t tag = load_le(elf->data + segment->offset + at, sizeof(tag));
 
         if (tag == DT_NEEDED || tag == DT_NULL)

@@ -5,15 +5,10 @@
 #ifndef KERNEL_WORKLOAD_LINUX_SPACE_H
 #define KERNEL_WORKLOAD_LINUX_SPACE_H
 
+#include <linux/mman.h>
+
 #include "kernel/workload/linux/abi.h"
 #include "kernel/workload/linux/range_set.h"
-
-enum {
-    PROT_NONE = 0,
-    PROT_READ = 0x1,
-    PROT_WRITE = 0x2,
-    PROT_EXEC = 0x4
-};
 
 struct space {
     struct range_set taken;

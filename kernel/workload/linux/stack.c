@@ -13,28 +13,6 @@
 _Static_assert(MAX_REQUEST_SIZE + MAX_WORDS * sizeof(char *) < USER_STACK_SIZE / 4,
                "a request's arguments always fit");
 
-enum {
-    AT_NULL = 0,
-    AT_PHDR = 3,
-    AT_PHENT = 4,
-    AT_PHNUM = 5,
-    AT_PAGESZ = 6,
-    AT_BASE = 7,
-    AT_FLAGS = 8,
-    AT_ENTRY = 9,
-    AT_UID = 11,
-    AT_EUID = 12,
-    AT_GID = 13,
-    AT_EGID = 14,
-    AT_PLATFORM = 15,
-    AT_HWCAP = 16,
-    AT_CLKTCK = 17,
-    AT_SECURE = 23,
-    AT_RANDOM = 25,
-    AT_HWCAP2 = 26,
-    AT_EXECFN = 31,
-};
-
 static uint64_t push(uint64_t *stack, const void *bytes, size_t size)
 {
     *stack -= size;

@@ -2,8 +2,6 @@
 
 #include "lib/libc.h"
 
-#define R_X86_64_NONE 0
-
 /* Each stores `term` + the addend - `origin`. Nothing is relaxed: what was written is what runs. */
 static const struct kind {
     const char *name;

@@ -1,5 +1,7 @@
 #include "kernel/workload/ring0/runtime.h"
 
+#include <linux/errno.h>
+
 #include "arch/x86.h"
 #include "include/bareperf.h"
 #include "kernel/log/log.h"
@@ -12,7 +14,6 @@
 
 #define HEAP_BASE (4 * GIB)
 
-#define ENOMEM        12
 #define RAND_MAX_BITS 31
 
 static struct {
