@@ -4,7 +4,8 @@ KERNEL_FOLDERS := boot arch lib kernel pmu
 KERNEL_SOURCES := $(filter-out boot/efi/%, \
     $(sort $(shell find $(KERNEL_FOLDERS) -name '*.c' -o -name '*.asm')))
 EVENT_TABLES := $(BUILD)/generated/pmu_tables.c
-KERNEL_OBJECTS := $(KERNEL_SOURCES:%=$(BUILD)/kernel/%.o) $(BUILD)/kernel/pmu_tables.o
+KERNEL_OBJECTS := $(KERNEL_SOURCES:%=$(BUILD)/kernel/%.o) $(BUILD)/kernel/pmu_tables.o \
+    $(BUILD)/kernel/call_names.o
 
 # CC and CFLAGS are the user's, for workloads, so the image does not take them from the environment.
 KERNEL_CC ?= gcc
@@ -27,7 +28,15 @@ $(BUILD)/kernel/%.asm.o: %.asm $(wildcard arch/*.inc kernel/*/*.inc)
 	@mkdir -p $(@D)
 	$(Q)$(NASM) $< -o $@
 
-$(BUILD)/kernel/pmu_tables.o: $(EVENT_TABLES)
+$(BUILD)/generated/call_names.c: mk/kernel.mk
+	@mkdir -p $(@D)
+	$(Q)(echo '#include "kernel/workload/linux/calls.h"'; \
+	    echo 'const char *const system_call_names[] = {'; \
+	    $(KERNEL_CC) -E -dM -include asm/unistd_64.h -x c /dev/null \
+	        | sed -n 's/^#define __NR_\(.*\) \([0-9]*\)$$/[\2] = "\1",/p'; \
+	    echo '};') >$@
+
+$(BUILD)/kernel/pmu_tables.o $(BUILD)/kernel/call_names.o: $(BUILD)/kernel/%.o: $(BUILD)/generated/%.c
 	@mkdir -p $(@D)
 	$(Q)$(KERNEL_CC) $(KERNEL_CFLAGS) -g0 -MMD -MP -c $< -o $@
 

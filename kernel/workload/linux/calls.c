@@ -1,110 +1,108 @@
 #include "kernel/workload/linux/calls.h"
 
+#include <asm/unistd_64.h>
+
 #include "kernel/log/log.h"
-#include "kernel/workload/linux/call_names.h"
 #include "kernel/workload/linux/process.h"
 
-/* For what has no effect on a program that is alone. */
-static int64_t succeed(const uint64_t *argument)
-{
-    (void)argument;
-    return 0;
-}
+/* A call is a function, or has the same answer every time. */
+#define CALL(name, function) [__NR_##name] = {true, function, 0}
+#define ANSWER(name, value)  [__NR_##name] = {true, NULL, value}
 
-/* For what C libraries try first, and do without. */
-static int64_t decline(const uint64_t *argument)
-{
-    (void)argument;
-    return -ENOSYS;
-}
-
-static system_call *const calls[] = {
-    [0] = sys_read,
-    [1] = sys_write,
-    [2] = sys_open,
-    [3] = sys_close,
-    [4] = sys_stat,
-    [5] = sys_fstat,
-    [6] = sys_stat, /* lstat */
-    [7] = sys_poll,
-    [8] = sys_lseek,
-    [9] = sys_mmap,
-    [10] = sys_mprotect,
-    [11] = sys_munmap,
-    [12] = sys_brk,
-    [13] = sys_rt_sigaction,
-    [14] = sys_rt_sigprocmask,
-    [16] = sys_ioctl,
-    [17] = sys_pread64,
-    [19] = sys_readv,
-    [20] = sys_writev,
-    [21] = sys_access,
-    [24] = succeed, /* sched_yield */
-    [25] = sys_mremap,
-    [28] = sys_madvise,
-    [32] = sys_dup,
-    [33] = sys_dup2,
-    [35] = sys_nanosleep,
-    [39] = sys_getpid,
-    [40] = sys_sendfile,
-    [56] = sys_clone,
-    [57] = sys_clone, /* fork */
-    [58] = sys_clone, /* vfork */
-    [59] = sys_execve,
-    [60] = sys_exit,
-    [62] = sys_kill,
-    [63] = sys_uname,
-    [72] = sys_fcntl,
-    [74] = succeed, /* fsync */
-    [79] = sys_getcwd,
-    [89] = sys_readlink,
-    [96] = sys_gettimeofday,
-    [97] = sys_getrlimit,
-    [98] = sys_getrusage,
-    [99] = sys_sysinfo,
-    [100] = sys_times,
-    [102] = sys_getuid,
-    [104] = sys_getuid, /* getgid */
-    [105] = succeed,    /* setuid */
-    [106] = succeed,    /* setgid */
-    [107] = sys_getuid, /* geteuid */
-    [108] = sys_getuid, /* getegid */
-    [110] = succeed,    /* getppid: 0, as for the first process of a container */
-    [131] = sys_sigaltstack,
-    [149] = succeed, /* mlock */
-    [150] = succeed, /* munlock */
-    [151] = succeed, /* mlockall */
-    [152] = succeed, /* munlockall */
-    [157] = sys_prctl,
-    [158] = sys_arch_prctl,
-    [160] = succeed,    /* setrlimit */
-    [186] = sys_getpid, /* gettid */
-    [200] = sys_kill,   /* tkill */
-    [201] = sys_time,
-    [202] = sys_futex,
-    [203] = succeed, /* sched_setaffinity */
-    [204] = sys_sched_getaffinity,
-    [218] = sys_getpid, /* set_tid_address */
-    [221] = succeed,    /* fadvise64 */
-    [228] = sys_clock_gettime,
-    [229] = sys_clock_getres,
-    [230] = sys_clock_nanosleep,
-    [231] = sys_exit, /* exit_group */
-    [234] = sys_tgkill,
-    [257] = sys_openat,
-    [262] = sys_newfstatat,
-    [267] = sys_readlinkat,
-    [269] = sys_faccessat,
-    [273] = succeed,  /* set_robust_list */
-    [292] = sys_dup2, /* dup3 */
-    [302] = sys_prlimit64,
-    [309] = sys_getcpu,
-    [318] = sys_getrandom,
-    [322] = sys_execve,    /* execveat */
-    [332] = decline,       /* statx */
-    [334] = decline,       /* rseq */
-    [435] = sys_clone,     /* clone3 */
-    [439] = sys_faccessat, /* faccessat2 */
+static const struct {
+    bool known;
+    system_call *function;
+    int answer;
+} calls[] = {
+    CALL(read, sys_read),
+    CALL(write, sys_write),
+    CALL(open, sys_open),
+    CALL(close, sys_close),
+    CALL(stat, sys_stat),
+    CALL(fstat, sys_fstat),
+    CALL(lstat, sys_stat),
+    CALL(poll, sys_poll),
+    CALL(lseek, sys_lseek),
+    CALL(mmap, sys_mmap),
+    CALL(mprotect, sys_mprotect),
+    CALL(munmap, sys_munmap),
+    CALL(brk, sys_brk),
+    CALL(rt_sigaction, sys_rt_sigaction),
+    CALL(rt_sigprocmask, sys_rt_sigprocmask),
+    CALL(ioctl, sys_ioctl),
+    CALL(pread64, sys_pread64),
+    CALL(readv, sys_readv),
+    CALL(writev, sys_writev),
+    CALL(access, sys_access),
+    CALL(mremap, sys_mremap),
+    CALL(madvise, sys_madvise),
+    CALL(dup, sys_dup),
+    CALL(dup2, sys_dup2),
+    CALL(nanosleep, sys_nanosleep),
+    CALL(sendfile, sys_sendfile),
+    CALL(clone, sys_clone),
+    CALL(fork, sys_clone),
+    CALL(vfork, sys_clone),
+    CALL(execve, sys_execve),
+    CALL(exit, sys_exit),
+    CALL(kill, sys_kill),
+    CALL(uname, sys_uname),
+    CALL(fcntl, sys_fcntl),
+    CALL(getcwd, sys_getcwd),
+    CALL(readlink, sys_readlink),
+    CALL(gettimeofday, sys_gettimeofday),
+    CALL(getrlimit, sys_getrlimit),
+    CALL(getrusage, sys_getrusage),
+    CALL(sysinfo, sys_sysinfo),
+    CALL(times, sys_times),
+    CALL(sigaltstack, sys_sigaltstack),
+    CALL(prctl, sys_prctl),
+    CALL(arch_prctl, sys_arch_prctl),
+    CALL(tkill, sys_kill),
+    CALL(time, sys_time),
+    CALL(futex, sys_futex),
+    CALL(sched_getaffinity, sys_sched_getaffinity),
+    CALL(clock_gettime, sys_clock_gettime),
+    CALL(clock_getres, sys_clock_getres),
+    CALL(clock_nanosleep, sys_clock_nanosleep),
+    CALL(exit_group, sys_exit),
+    CALL(tgkill, sys_tgkill),
+    CALL(openat, sys_openat),
+    CALL(newfstatat, sys_newfstatat),
+    CALL(readlinkat, sys_readlinkat),
+    CALL(faccessat, sys_faccessat),
+    CALL(dup3, sys_dup2),
+    CALL(prlimit64, sys_prlimit64),
+    CALL(getcpu, sys_getcpu),
+    CALL(getrandom, sys_getrandom),
+    CALL(execveat, sys_execve),
+    CALL(clone3, sys_clone),
+    CALL(faccessat2, sys_faccessat),
+    /* The program is alone, like the first process of a container, and nobody special. */
+    ANSWER(getppid, 0),
+    ANSWER(getpid, PROCESS_ID),
+    ANSWER(getuid, USER_ID),
+    ANSWER(getgid, USER_ID),
+    ANSWER(geteuid, USER_ID),
+    ANSWER(getegid, USER_ID),
+    ANSWER(gettid, PROCESS_ID),
+    ANSWER(set_tid_address, PROCESS_ID),
+    /* These have no effect on a program that is alone. */
+    ANSWER(sched_yield, 0),
+    ANSWER(fsync, 0),
+    ANSWER(setuid, 0),
+    ANSWER(setgid, 0),
+    ANSWER(mlock, 0),
+    ANSWER(munlock, 0),
+    ANSWER(mlockall, 0),
+    ANSWER(munlockall, 0),
+    ANSWER(setrlimit, 0),
+    ANSWER(sched_setaffinity, 0),
+    ANSWER(fadvise64, 0),
+    ANSWER(set_robust_list, 0),
+    /* C libraries try these first, and do without. */
+    ANSWER(statx, -ENOSYS),
+    ANSWER(rseq, -ENOSYS),
 };
 
 static void remember_unknown(struct unknown_calls *unknown, uint32_t number)
@@ -120,8 +118,8 @@ int64_t system_call_dispatch(uint64_t rax, const uint64_t *argument)
 {
     uint32_t number = rax;
 
-    if (number < COUNT_OF(calls) && calls[number])
-        return calls[number](argument);
+    if (number < COUNT_OF(calls) && calls[number].known)
+        return calls[number].function ? calls[number].function(argument) : calls[number].answer;
     remember_unknown(current->unknown_calls, number);
     return -ENOSYS;
 }
@@ -130,8 +128,9 @@ void unknown_calls_report(struct unknown_calls *unknown, const char *program)
 {
     for (; unknown->reported < unknown->count; unknown->reported++) {
         uint32_t number = unknown->numbers[unknown->reported];
+        const char *name = number < MAX_CALL_NAMES ? system_call_names[number] : NULL;
 
         log_note("%s made system call %u (%s), which bareperf does not have: it got ENOSYS",
-                 program, number, system_call_name(number).text);
+                 program, number, name ? name : "unknown");
     }
 }

@@ -1,9 +1,12 @@
-/* The system calls. Their contracts are Linux's, for a process that is alone on a read-only disk.
- */
+/* The system calls, with Linux's contracts for a process that is alone on a read-only disk. */
 #ifndef KERNEL_WORKLOAD_LINUX_CALLS_H
 #define KERNEL_WORKLOAD_LINUX_CALLS_H
 
 #include "kernel/workload/linux/abi.h"
+
+/* By number, or NULL. mk/kernel.mk makes the list from Linux's header. */
+#define MAX_CALL_NAMES 1024
+extern const char *const system_call_names[MAX_CALL_NAMES];
 
 /* From entry.asm. */
 int64_t system_call_dispatch(uint64_t rax, const uint64_t *argument);
@@ -36,8 +39,7 @@ system_call sys_clock_gettime, sys_clock_getres, sys_gettimeofday, sys_time, sys
     sys_getrusage, sys_nanosleep, sys_clock_nanosleep, sys_futex;
 
 /* calls_process.c */
-system_call sys_exit, sys_clone, sys_execve, sys_arch_prctl, sys_getpid, sys_getuid, sys_uname,
-    sys_getrlimit, sys_prlimit64, sys_sysinfo, sys_getrandom, sys_sched_getaffinity, sys_getcpu,
-    sys_prctl;
+system_call sys_exit, sys_clone, sys_execve, sys_arch_prctl, sys_uname, sys_getrlimit,
+    sys_prlimit64, sys_sysinfo, sys_getrandom, sys_sched_getaffinity, sys_getcpu, sys_prctl;
 
 #endif

@@ -53,18 +53,6 @@ int64_t sys_arch_prctl(const uint64_t *argument)
     return 0;
 }
 
-int64_t sys_getpid(const uint64_t *argument)
-{
-    (void)argument;
-    return PROCESS_ID;
-}
-
-int64_t sys_getuid(const uint64_t *argument)
-{
-    (void)argument;
-    return USER_ID;
-}
-
 int64_t sys_prctl(const uint64_t *argument)
 {
     char name[TASK_COMM_LEN] = "";
