@@ -21,6 +21,9 @@ enum hpet_register {
 #define HPET_LEGACY_ROUTE      BIT(1)
 #define HPET_LONGEST_PERIOD_FS 100000000
 #define TIMER_INTERRUPT_ENABLE BIT(2)
+#define TIMER_PERIODIC         BIT(3)
+#define TIMER_PERIODIC_CAPABLE BIT(4)
+#define TIMER_SET_VALUE        BIT(6)
 #define TIMER_32_BIT           BIT(8)
 
 /* The legacy route takes timer 0 to this input on every chipset, and cuts the PIT off from it. */
@@ -32,7 +35,8 @@ enum hpet_register {
 #define LARGEST_APIC_ID    0xfe
 
 #define LONGEST_STEP  BIT(31)
-#define SHORTEST_STEP 1000 /* ticks: a comparator that is set too close is missed */
+#define SHORTEST_STEP 1000  /* ticks: a comparator that is set too close is missed */
+#define REPEAT_STEP   20011 /* ticks: a millisecond or so */
 #define TRIAL_US      2000
 #define TRIAL_WAIT_US 2000000
 
@@ -63,10 +67,20 @@ static uint32_t read_ioapic(uint32_t index)
     return ioapic[IOAPIC_WINDOW];
 }
 
+/* In periodic mode the first write sets the time and the second the period, with a pause between
+ * them as in Linux's hpet_clkevt_set_state_periodic(). */
 static void set_comparator(void)
 {
+    bool repeats = hpet[TIMER_CONFIGURATION] & TIMER_PERIODIC_CAPABLE;
+
+    hpet[TIMER_CONFIGURATION] =
+        TIMER_32_BIT | TIMER_INTERRUPT_ENABLE | (repeats ? TIMER_PERIODIC | TIMER_SET_VALUE : 0);
     hpet[TIMER_COMPARATOR] =
         hpet[HPET_COUNTER] + min_u64(max_u64(alarm.ticks_left, SHORTEST_STEP), LONGEST_STEP);
+    if (repeats) {
+        delay_us(1);
+        hpet[TIMER_COMPARATOR] = REPEAT_STEP;
+    }
 }
 
 void alarm_set(uint64_t microseconds)
@@ -77,7 +91,6 @@ void alarm_set(uint64_t microseconds)
     write_ioapic(IOAPIC_REDIRECTION, APIC_DELIVER_NMI);
     /* Park the comparator behind the counter, so that it cannot match before it is set. */
     hpet[TIMER_COMPARATOR] = alarm.last_reading - 1;
-    hpet[TIMER_CONFIGURATION] = TIMER_32_BIT | TIMER_INTERRUPT_ENABLE;
     __atomic_store_n(&alarm.set, true, __ATOMIC_SEQ_CST);
     set_comparator();
 }

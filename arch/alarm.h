@@ -8,7 +8,8 @@
 bool alarm_available(void);
 
 /* Sends the calling CPU an NMI after `microseconds`, and none before unless that is over a minute:
- * a 32-bit comparator is then set again by each alarm_due(). */
+ * a 32-bit comparator is then set again by each alarm_due(). An NMI can merge with a sample's and
+ * go unseen, so where the timer can repeat, more follow until alarm_cancel(). */
 void alarm_set(uint64_t microseconds);
 void alarm_cancel(void);
 

@@ -67,3 +67,11 @@ def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
     run = bareperf(" ; ".join(f"{command} {rest}" for command in request), smp=2,
                    env=flags_for(ring), status=124)
     assert run.statuses() == [124] * len(request)
+
+
+@pytest.mark.parametrize("model", ["skylake", "zen2"])
+def test_the_limit_holds_when_its_nmi_merges_with_a_samples(model):
+    """About one alarm in thirty comes while a sample's NMI is on its way."""
+    command = f"record -e instructions -c 5003 --warmup 0 --limit 0.02 {FAULTY} spin"
+    run = bareperf(" ; ".join([command] * 40), model=model, status=124, timeout=90)
+    assert run.statuses() == [124] * 40

@@ -84,6 +84,12 @@ def _is_running(pid):
         return False
 
 
+def _heed_signals():
+    """A background job ignores SIGINT, and one under nohup SIGHUP."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture
 def endless_run(tmp_path):
     """Starts a run that shows `info` and then never ends. Gives its process and QEMU's id."""
@@ -93,7 +99,7 @@ def endless_run(tmp_path):
         process = subprocess.Popen(
             [BAREPERF, "--on", "emulator", "--timeout", "120", *options, "info", ";", *ENDLESS],
             env={**environment(), "TMPDIR": str(tmp_path)}, stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            stderr=subprocess.PIPE, preexec_fn=_heed_signals)
         processes.append(process)
         assert process.stdout.readline(), "output should come while the machine still runs"
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
