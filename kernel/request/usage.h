@@ -51,12 +51,12 @@ struct usage {
 
 /* clang-format off */
 #define OPTION(letter, name, value_name, type, help) {letter, name, value_name, help, type}
-/* clang-format on */
 
-/* A field of any other C type does not compile. */
+/* A field of any other C type does not compile. NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIELD(option_type, c_type, field)                                                          \
-    .type = (option_type), .offset = _Generic(((OPTIONS *)0)->field, c_type                        \
-                                              : offsetof(OPTIONS, field))
+    .type = option_type, .offset = _Generic(((OPTIONS *)0)->field, c_type: offsetof(OPTIONS, field))
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
 
 /* The types. TEXTS keeps every value, and CHOICE stores the word's position, counted from 1. */
 #define FLAG(field)            FIELD(OPTION_FLAG, bool, field)

@@ -1,4 +1,4 @@
-"""`stat` on healthy machines. Expected counts come from reading kernel/workload/builtin/loops.asm."""
+"""`stat` on healthy machines. Expected counts come from kernel/workload/builtin/loops.asm."""
 
 import csv
 import functools
