@@ -7,7 +7,6 @@
 /* Offsets in the xAPIC page. */
 enum apic_register {
     APIC_ID = 0x20,
-    APIC_VERSION = 0x30,
     APIC_TASK_PRIORITY = 0x80,
     APIC_EOI = 0xb0,
     APIC_SPURIOUS = 0xf0,

@@ -55,10 +55,10 @@ static inline struct cpuid cpuid_checked(uint32_t leaf, uint32_t subleaf)
 /* These two fault on a bad register or value; arch/guard.h has the forms that do not. */
 static inline uint64_t rdmsr(uint32_t msr)
 {
-    uint32_t low, high;
+    uint64_t low, high; /* RDMSR clears the upper halves */
 
     __asm__ volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
-    return (uint64_t)high << 32 | low;
+    return high << 32 | low;
 }
 
 static inline void wrmsr(uint32_t msr, uint64_t value)

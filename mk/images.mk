@@ -19,7 +19,7 @@ $(BUILD)/kernel/arch/screen_font.asm.o: $(BUILD)/generated/font-8x16.bin \
     $(BUILD)/generated/font-12x24.bin
 
 EFI_SOURCES := $(sort $(wildcard boot/efi/*.c boot/efi/*.asm)) boot/info.c boot/uefi.c \
-    arch/memory_map.c kernel/request/words.c kernel/request/settings.c kernel/request/console_option.c \
+    arch/memory_map.c $(addprefix kernel/request/,words.c settings.c console_option.c) \
     $(addprefix lib/,cpio.c format.c libc.c number.c problem.c string.c unicode.c)
 EFI_OBJECTS := $(EFI_SOURCES:%=$(BUILD)/efi/%.o)
 EFI_HEADERS := -isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64 -DGNU_EFI_USE_MS_ABI

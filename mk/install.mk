@@ -19,7 +19,7 @@ install_notice = if [ -f "$(1)" ]; \
 
 # What the command reads at run time. Other parts add theirs.
 RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bareperf_host \
-	$(shell find kernel -name '*.def') $(BUILD)/bareperf.elf emulator
+	$(shell find kernel -name '*.def') $(BUILD)/bareperf.elf emulator $(WORKLOAD_HEADERS)
 
 # $(call copy,FILES,FOLDER) copies files and folders, with their paths, readable by all.
 # ls is there to fail for a missing file, since the pipe hides the first tar's status.

@@ -11,13 +11,8 @@
 #define CONF_NAME       "bareperf.conf"
 #define TIME_TO_READ_US 10000000
 
-#define SHELL_PARAMETERS_GUID                                                                      \
-    {                                                                                              \
-        0x752f3136, 0x4e16, 0x4fdc,                                                                \
-        {                                                                                          \
-            0xa2, 0x2a, 0xe5, 0xf4, 0x68, 0x12, 0xf4, 0xca                                         \
-        }                                                                                          \
-    }
+static const EFI_GUID shell_parameters = {
+    0x752f3136, 0x4e16, 0x4fdc, {0xa2, 0x2a, 0xe5, 0xf4, 0x68, 0x12, 0xf4, 0xca}};
 
 EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *table);
 
@@ -67,7 +62,7 @@ static void gather_inputs(const EFI_LOADED_IMAGE *self, bool has_volume, struct 
         boot_set_command_line(boot, section, size);
     else if (self->LoadOptions)
         uefi_read_load_options(self->LoadOptions, self->LoadOptionsSize,
-                               protocol_of(own_handle, (EFI_GUID)SHELL_PARAMETERS_GUID), boot);
+                               protocol_of(own_handle, shell_parameters), boot);
     section = find_section(self->ImageBase, ".initrd", &size);
     if (section)
         boot_add_module(boot, (uint64_t)section, size, "", 0);

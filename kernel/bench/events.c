@@ -3,7 +3,6 @@
 #include "kernel/log/log.h"
 #include "kernel/request/files.h"
 #include "lib/libc.h"
-#include "lib/unicode.h"
 
 #define DEFAULT_EVENTS "instructions,cycles"
 

@@ -3,7 +3,6 @@
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
-#include "lib/libc.h"
 #include "lib/string.h"
 
 #define TEXT_SIZE 1024

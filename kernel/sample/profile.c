@@ -129,7 +129,7 @@ bool profile_collect(struct profile *profile, const struct sampling *sampling)
     profile->events = sampler->counter[slot].total;
     profile->skipped = sampler->counter[slot].skipped;
     profile->lost = sampling->lost[slot];
-    profile->stray = sampler->late + sampler->foreign;
+    profile->stray = sampler->late + sampler->not_ours;
     profile->missed = sampler->missed & PMU_SLOT_BIT(slot);
     return merge_stacks(profile, sampling, slot);
 }

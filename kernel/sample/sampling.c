@@ -85,7 +85,7 @@ sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame
 {
     uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, sampling);
 
-    return slots != PMU_PMI_FOREIGN && slots != PMU_PMI_LATE &&
+    return slots != PMU_PMI_NOT_OURS && slots != PMU_PMI_LATE &&
            store_sample(sampling, slots, frame, rbp, sampling->options.chains,
                         sampling->options.by_vector);
 }
@@ -95,7 +95,7 @@ sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame
     static bool name(void *state, const struct interrupt_frame *frame, uint64_t rbp)               \
     {                                                                                              \
         struct sampling *sampling = state;                                                         \
-        if (!pmu_overflow_quickly(&sampling->sampler, &raw_access, sampling))                      \
+        if (!pmu_overflow_fast_path(&sampling->sampler, &raw_access, sampling))                    \
             return sample_in_general(sampling, frame, rbp);                                        \
         return store_sample(sampling, sampling->sampler.armed, frame, rbp, chains, by_vector);     \
     }

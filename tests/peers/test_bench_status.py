@@ -21,7 +21,7 @@ runpy.run_module("peers.bench", run_name="__main__")
 
 
 @pytest.mark.parametrize("sample, status, last_words", [
-    (120, 0, "measuring 'budgets'\n"), (121, 1, "over budget: Flat sample, instructions\n")])
+    (92, 0, "measuring 'budgets'\n"), (93, 1, "over budget: Flat sample, instructions\n")])
 def test_a_missed_budget_fails_after_the_whole_table(sample, status, last_words):
     done = subprocess.run([sys.executable, "-c", "import sys; sys.path += ['tests', 'scripts']"
                            + BENCH.format(sample=sample)], cwd=ROOT, capture_output=True, text=True)

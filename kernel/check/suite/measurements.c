@@ -12,17 +12,12 @@
 #define TIMINGS         15
 #define TRAP_TICKS      700 /* above any of these accesses on silicon, below any VM exit */
 
-static int compare(const void *a, const void *b)
-{
-    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Fills `counts` with those of equal runs, sorted. */
 static void run_many_times(const struct trial *trial, uint64_t counts[RUNS])
 {
     for (unsigned i = 0; i < RUNS; i++)
         counts[i] = pmc_count(trial->pmc, trial_select(trial), work_loop, RUN_ITERATIONS);
-    sort(counts, RUNS, sizeof(*counts), compare);
+    sort_numbers(counts, RUNS);
 }
 
 static void smis(struct trial *trial)
@@ -74,7 +69,7 @@ static void skid(struct trial *trial)
         trial_skip(trial, "interrupts");
         return;
     }
-    sort(pmi->skids, count, sizeof(pmi->skids[0]), compare);
+    sort_numbers(pmi->skids, count);
     trial->found = pmi->skids[count / 2] >= LATE_SKID;
     trial_observe(trial, true,
                   "least %'lu, median %'lu, 90%% %'lu, most %'lu instructions, in %zu interrupts",

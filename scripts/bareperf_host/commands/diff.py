@@ -152,7 +152,7 @@ def _remark(first: Result | None, second: Result | None) -> str:
 
 def _print_command(title: str, first: dict[Key, Result], second: dict[Key, Result],
                    tolerance: float | None) -> int:
-    """Reseen how many of the results differ."""
+    """Returns how many of the results differ."""
     keys = {**first, **second}
     width = max(len(name) for name in (title, " " * 24, *(name for name, _ in keys)))
     print(f"\n{title:{width + 2}} {'A':>16} {'B':>16} {'change':>14}")

@@ -46,8 +46,9 @@ def _asked(command: Command) -> dict[str, str]:
 def take(commands: Sequence[Command], taken: Sequence[Path]) -> list[Export]:
     """Removes the host's options from COMMANDS. No export may overwrite a path that is TAKEN."""
     exports: dict[Path, Export] = {}
-    for position, command in enumerate(commands):
-        occurrence = sum(each.name == command.name for each in commands[:position])
+    seen: dict[str, int] = {}
+    for command in commands:
+        occurrence = seen[command.name] = seen.get(command.name, -1) + 1
         for option, value in _asked(command).items():
             path = STANDARD_OUTPUT if value == "-" else Path(value)
             outfile.check(path, taken)

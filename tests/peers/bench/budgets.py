@@ -31,7 +31,7 @@ def table(folder):
         ("Window with a global control register, instructions",
          max(map(_overhead, GLOBAL_CONTROL_MODELS)), 6),
         ("Window without one, instructions", max(map(_overhead, others)), 32),
-        ("Flat sample, instructions", instructions, 120),
+        ("Flat sample, instructions", instructions, 92),
         ("Flat sample, accesses", accesses, 8),
         ("The same while two events are sampled, instructions", paired_instructions, None),
         ("The same while two events are sampled, accesses", paired_accesses, None),
