@@ -38,13 +38,12 @@ static enum status test_cpus(struct session *session)
 {
     struct verdict *verdict = &session->verdict;
     struct problem problem;
+    const struct word_list *lists = &session->cpu_lists;
     struct cpu_set cpus = {0};
     unsigned cpu_count = 0;
 
-    if (!cpu_set_choose(&cpus, session->cpu_lists.words, session->cpu_lists.count, &problem))
+    if (!cpu_set_choose(&cpus, lists->words, lists->count, !lists->count, &problem))
         return log_bad_request(&problem);
-    if (!session->cpu_lists.count)
-        cpu_set_add_online(&cpus);
     FOR_EACH_CPU (cpu, &cpus)
         cpu_count++;
     if (!user_work_prepare())

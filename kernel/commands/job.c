@@ -23,12 +23,11 @@ enum status job_open(struct job *job)
 {
     struct problem problem;
 
-    if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, &problem) ||
+    if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, job->all_cpus,
+                        &problem) ||
         (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
         return log_bad_request(&problem);
     job->per_cpu = job->all_cpus || job->cpu_lists.count;
-    if (job->all_cpus)
-        cpu_set_add_online(&job->cpus);
     return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
 }
 

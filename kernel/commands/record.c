@@ -18,7 +18,6 @@ struct record_command {
     const char *buffer_size;
 
     struct record_result result;
-    struct profile *last;
 };
 
 static bool read_buffer_size(const char *value, uint64_t *size, struct problem *problem)
@@ -50,19 +49,15 @@ static enum status read_command(struct record_command *record, int argc, char **
 static enum status sample_on_cpu(void *command, struct context *context)
 {
     struct record_command *record = command;
-    struct profile *profiles;
+    struct record_result *result = &record->result;
     enum status status = profiler_run(context, &record->job.workload, record->job.warmup,
-                                      &record->sampling, &profiles);
+                                      &record->sampling, &result->profiles[result->cpus]);
 
-    if (status != STATUS_OK)
-        return status;
-    if (record->last)
-        record->last->next = profiles;
-    else
-        record->result.profiles = profiles;
-    record->last = &profiles[context->plan.count - 1];
-    record->result.events = context->plan.count;
-    return STATUS_OK;
+    if (status == STATUS_OK) {
+        result->cpus++;
+        result->events = context->plan.count;
+    }
+    return status;
 }
 
 static enum status make_buffer(struct sample_options *sampling)
@@ -83,7 +78,7 @@ static enum status run_record(int argc, char **argv)
         status = make_buffer(&record.sampling);
     if (status == STATUS_OK)
         status = job_run(&record.job, sample_on_cpu, &record);
-    if (!record.result.profiles)
+    if (!record.result.cpus)
         return status;
     record.result.title = record.job.title;
     record.result.workload = record.job.workload.object;

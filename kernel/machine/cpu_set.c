@@ -39,21 +39,17 @@ bool cpu_require(unsigned cpu, struct problem *problem)
            problem_set(problem, "CPU %u was not started, so it cannot be used", cpu);
 }
 
-bool cpu_set_choose(struct cpu_set *set, const char *const *lists, size_t list_count,
+bool cpu_set_choose(struct cpu_set *set, const char *const *lists, size_t list_count, bool all,
                     struct problem *problem)
 {
     for (size_t i = 0; i < list_count; i++)
         if (!cpu_set_parse(set, lists[i], smp_cpu_count(), problem))
             return false;
+    for (unsigned cpu = 0; all && cpu < smp_cpu_count(); cpu++)
+        if (smp_is_online(cpu))
+            cpu_set_add(set, cpu);
     FOR_EACH_CPU (cpu, set)
         if (!cpu_require(cpu, problem))
             return false;
     return true;
-}
-
-void cpu_set_add_online(struct cpu_set *set)
-{
-    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++)
-        if (smp_is_online(cpu))
-            cpu_set_add(set, cpu);
 }

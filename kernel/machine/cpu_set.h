@@ -29,10 +29,8 @@ bool cpu_set_parse(struct cpu_set *set, const char *list, unsigned cpu_count,
 /* Whether the machine has this CPU and has started it. */
 bool cpu_require(unsigned cpu, struct problem *problem);
 
-/* Adds the CPUs of each list, which must have been started. */
-bool cpu_set_choose(struct cpu_set *set, const char *const *lists, size_t list_count,
+/* Adds the CPUs of each list, which must have been started, and with `all` every such CPU. */
+bool cpu_set_choose(struct cpu_set *set, const char *const *lists, size_t list_count, bool all,
                     struct problem *problem);
-
-void cpu_set_add_online(struct cpu_set *set);
 
 #endif

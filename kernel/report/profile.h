@@ -8,8 +8,8 @@
 struct record_result {
     const char *title;
     const struct object *workload;
-    const struct profile *profiles; /* a list: each CPU's events, in the order of the request */
-    size_t events;                  /* on each CPU */
+    struct profile *profiles[MAX_CPUS]; /* of each CPU that sampled, by event */
+    size_t cpus, events;
     bool per_cpu;
 };
 

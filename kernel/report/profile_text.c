@@ -38,9 +38,9 @@ static const char *name_of(const struct hotspot *function)
     return function->symbol ? function->symbol->name : "[unknown]";
 }
 
-static void print_table(const struct hotspots *hot, uint64_t samples, bool chains)
+static void print_table(const struct hotspots *hot, bool chains)
 {
-    uint64_t rest = samples;
+    uint64_t samples = hot->samples, rest = samples;
 
     if (!samples) {
         log_text("   no samples: the workload has fewer events than the period\n\n");
@@ -92,73 +92,62 @@ static void print_heading(const struct record_result *result, const struct profi
     log_text("\n");
 }
 
-/* Those profiles that are `stride` apart in the list, from `first` on, or only that one for 0. */
-static bool rank(const struct record_result *result, const struct profile *first, size_t stride,
-                 struct hotspots *hot, uint64_t *samples)
-{
-    size_t index = 0;
-
-    if (!hotspots_create(hot, result->workload))
-        return false;
-    *samples = 0;
-    for (const struct profile *each = first; each && (stride || !index); each = each->next) {
-        if (index++ % max_u64(stride, 1) == 0) {
-            hotspots_add(hot, each);
-            *samples += each->samples;
-        }
-    }
-    hotspots_rank(hot);
-    return true;
-}
-
 /* The tables need no more memory than the one that report_profiles() has had already. */
 static void report_one(const struct record_result *result, const struct profile *profile)
 {
     struct hotspots hot;
-    uint64_t samples;
 
     if (!pmu_is_placed(profile->placement)) {
         log_note("%s cannot be sampled on CPU %u: %s", profile->name, profile->cpu,
                  profile->placement->note);
-    } else if (rank(result, profile, 0, &hot, &samples)) {
+    } else if (hotspots_create(&hot, result->workload)) {
+        hotspots_add(&hot, profile);
+        hotspots_rank(&hot);
         report_profile_records(profile);
         function_records(&hot, profile);
         warn(profile);
         print_heading(result, profile);
-        print_table(&hot, samples, profile->chains);
+        print_table(&hot, profile->chains);
     }
 }
 
-static void report_total(const struct record_result *result, const struct profile *first)
+static void report_total(const struct record_result *result, size_t event)
 {
+    const struct profile *first = &result->profiles[0][event];
     struct hotspots hot;
-    uint64_t samples;
 
-    if (!rank(result, first, result->events, &hot, &samples) || !samples)
+    if (!hotspots_create(&hot, result->workload))
         return;
-    log_text("\n Samples of %s in total, over all CPUs: %'lu\n\n", first->name, samples);
-    print_table(&hot, samples, first->chains);
+    for (size_t cpu = 0; cpu < result->cpus; cpu++)
+        hotspots_add(&hot, &result->profiles[cpu][event]);
+    hotspots_rank(&hot);
+    if (!hot.samples)
+        return;
+    log_text("\n Samples of %s in total, over all CPUs: %'lu\n\n", first->name, hot.samples);
+    print_table(&hot, first->chains);
 }
 
 enum status report_profiles(const struct record_result *result)
 {
     struct memory_mark mark = memory_mark();
     struct hotspots seen;
-    uint64_t samples;
-    size_t count = 0;
 
-    if (!rank(result, result->profiles, 1, &seen, &samples))
+    if (!hotspots_create(&seen, result->workload))
         return log_out_of_memory("the table of functions");
+    for (size_t cpu = 0; cpu < result->cpus; cpu++)
+        for (size_t event = 0; event < result->events; event++)
+            hotspots_add(&seen, &result->profiles[cpu][event]);
+    hotspots_rank(&seen);
     report_object_records(&seen);
-    for (const struct profile *each = result->profiles; each; each = each->next, count++) {
-        memory_release(mark);
-        report_one(result, each);
+    for (size_t cpu = 0; cpu < result->cpus; cpu++) {
+        for (size_t event = 0; event < result->events; event++) {
+            memory_release(mark);
+            report_one(result, &result->profiles[cpu][event]);
+        }
     }
-    const struct profile *first = result->profiles;
-
-    for (size_t i = 0; count > result->events && i < result->events; i++, first = first->next) {
+    for (size_t event = 0; result->cpus > 1 && event < result->events; event++) {
         memory_release(mark);
-        report_total(result, first);
+        report_total(result, event);
     }
     return STATUS_OK;
 }

@@ -4,7 +4,7 @@
 
 bool hotspots_create(struct hotspots *hotspots, const struct object *workload)
 {
-    hotspots->workload = workload;
+    *hotspots = (struct hotspots){.workload = workload};
     hotspots->count = kernel_object()->symbol_count + (workload ? workload->symbol_count : 0) + 1;
     hotspots->functions = SCRATCH_ARRAY(struct hotspot, hotspots->count);
     return hotspots->functions;
@@ -27,6 +27,7 @@ static struct hotspot *function_at(const struct hotspots *hotspots, uint64_t add
 
 void hotspots_add(struct hotspots *hotspots, const struct profile *profile)
 {
+    hotspots->samples += profile->samples;
     for (size_t i = 0; i < profile->stack_count; i++) {
         const struct stack *stack = profile->stacks[i];
 

@@ -16,6 +16,7 @@ struct hotspot {
 /* One for each function of the image, then of the workload, then one for the rest. */
 struct hotspots {
     const struct object *workload;
+    uint64_t samples;
     size_t count;
     struct hotspot *functions;
 };

@@ -27,7 +27,6 @@ struct profile {
     struct noise noise;
     struct stack **stacks; /* most frequent first */
     size_t stack_count;
-    struct profile *next;
 };
 
 /* Fills in the figures and the stacks from the latest run. False: out of memory. */

@@ -96,7 +96,6 @@ static void begin_profiles(const struct sampling *sampling, struct profile *prof
             .asked_period = plan->periods[i] || options->period || options->hertz ? asked : 0,
             .period = sampling->periods[i],
             .chains = options->chains,
-            .next = i + 1 < plan->count ? &profiles[i + 1] : NULL,
         };
     }
 }

@@ -23,7 +23,7 @@ static void take_digit(struct frame_reader *reader, uint8_t c)
     int value = base64_value(c);
 
     if (value < 0) {
-        reader->spoilt |= c != '=';
+        reader->damaged |= c != '=';
         return;
     }
     reader->bits = reader->bits << 6 | value;
@@ -34,12 +34,12 @@ static void take_digit(struct frame_reader *reader, uint8_t c)
     if (reader->size < sizeof(reader->bytes))
         reader->bytes[reader->size++] = reader->bits >> reader->bit_count;
     else
-        reader->spoilt = true;
+        reader->damaged = true;
 }
 
 static enum frame_result finish(const struct frame_reader *reader, struct frame *frame)
 {
-    if (reader->spoilt || reader->size < FRAME_HEADER_SIZE + FRAME_CRC_SIZE)
+    if (reader->damaged || reader->size < FRAME_HEADER_SIZE + FRAME_CRC_SIZE)
         return FRAME_DAMAGED;
     size_t covered = reader->size - FRAME_CRC_SIZE;
 
@@ -57,7 +57,7 @@ enum frame_result frame_take(struct frame_reader *reader, uint8_t byte, struct f
 {
     if (byte == FRAME_START) {
         reader->inside = true;
-        reader->spoilt = false;
+        reader->damaged = false;
         reader->size = reader->bit_count = 0;
         return FRAME_PENDING;
     }

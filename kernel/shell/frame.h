@@ -26,7 +26,7 @@ struct frame {
 
 /* Starts out zeroed. */
 struct frame_reader {
-    bool inside, spoilt;
+    bool inside, damaged;
     uint32_t bits;
     unsigned bit_count;
     size_t size;

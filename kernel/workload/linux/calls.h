@@ -20,26 +20,10 @@ struct unknown_calls {
 /* Names those that are new. */
 void unknown_calls_report(struct unknown_calls *unknown, const char *program);
 
-/* calls_memory.c */
-system_call sys_brk, sys_mmap, sys_munmap, sys_mprotect, sys_mremap, sys_madvise;
-
-/* calls_io.c */
-system_call sys_read, sys_pread64, sys_readv, sys_write, sys_writev, sys_sendfile, sys_lseek,
-    sys_close, sys_dup, sys_dup2, sys_fcntl, sys_ioctl, sys_poll;
-
-/* calls_paths.c */
-system_call sys_open, sys_openat, sys_stat, sys_fstat, sys_newfstatat, sys_access, sys_faccessat,
-    sys_readlink, sys_readlinkat, sys_getcwd;
-
-/* calls_signals.c */
-system_call sys_rt_sigaction, sys_rt_sigprocmask, sys_sigaltstack, sys_kill, sys_tgkill;
-
-/* calls_time.c */
-system_call sys_clock_gettime, sys_clock_getres, sys_gettimeofday, sys_time, sys_times,
-    sys_getrusage, sys_nanosleep, sys_clock_nanosleep, sys_futex;
-
-/* calls_process.c */
-system_call sys_exit, sys_clone, sys_execve, sys_arch_prctl, sys_uname, sys_getrlimit,
-    sys_prlimit64, sys_sysinfo, sys_getrandom, sys_sched_getaffinity, sys_getcpu, sys_prctl;
+#define CALL(name, function) system_call function;
+#define ANSWER(name, value)
+#include "kernel/workload/linux/calls.def"
+#undef CALL
+#undef ANSWER
 
 #endif
