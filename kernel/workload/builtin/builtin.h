@@ -19,7 +19,7 @@ struct builtin {
 /* Ends with a zeroed one. */
 extern const struct builtin builtins[];
 
-/* A lone `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */
+/* Only a `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */
 void empty(void);
 void loop(uint64_t iterations);
 
