@@ -7,7 +7,7 @@
 #include "kernel/report/noise.h"
 
 /* So that a record stays short enough for a serial line. */
-#define MOST_READINGS 101
+#define MOST_READINGS 100
 
 const char *rings_name(unsigned rings)
 {

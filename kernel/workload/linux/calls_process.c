@@ -41,7 +41,7 @@ int64_t sys_arch_prctl(const uint64_t *argument)
 {
     uint32_t code = argument[0];
     /* SWAPGS has put the program's GS aside. */
-    uint32_t msr = code == ARCH_SET_FS || code == ARCH_GET_FS ? MSR_FS_BASE : MSR_GS_BASE;
+    uint32_t msr = code == ARCH_SET_FS || code == ARCH_GET_FS ? MSR_FS_BASE : MSR_KERNEL_GS_BASE;
 
     if (code == ARCH_GET_FS || code == ARCH_GET_GS)
         return user_write(argument[1], &(uint64_t){rdmsr(msr)}, sizeof(uint64_t));
