@@ -41,7 +41,7 @@ enum hpet_register {
 #define TRIAL_WAIT_US 2000000
 
 static volatile uint32_t *hpet, *ioapic;
-static bool taken, works;
+static bool taken, works, repeats;
 
 /* Firmware may get its tick from this very timer, or from the PIT that the legacy route cuts off.
  */
@@ -68,11 +68,10 @@ static uint32_t read_ioapic(uint32_t index)
 }
 
 /* In periodic mode the first write sets the time and the second the period, with a pause between
- * them as in Linux's hpet_clkevt_set_state_periodic(). */
+ * them as in Linux's hpet_clkevt_set_state_periodic(). Linux also stops the counter meanwhile,
+ * which would lose time here, so the mode is used only once it has been seen to work. */
 static void set_comparator(void)
 {
-    bool repeats = hpet[TIMER_CONFIGURATION] & TIMER_PERIODIC_CAPABLE;
-
     hpet[TIMER_CONFIGURATION] =
         TIMER_32_BIT | TIMER_INTERRUPT_ENABLE | (repeats ? TIMER_PERIODIC | TIMER_SET_VALUE : 0);
     hpet[TIMER_COMPARATOR] =
@@ -128,12 +127,22 @@ static bool map_devices(void)
 }
 
 /* Some chipsets list an HPET that is stopped or not wired up, so wait for one real NMI. */
-static bool try_out(void)
+static bool rings(bool periodic)
 {
     const volatile uint64_t *nmis = &cpu_current()->unclaimed_nmis;
     uint64_t before = *nmis;
     struct deadline deadline = deadline_after_us(TRIAL_WAIT_US);
 
+    repeats = periodic;
+    alarm_set(TRIAL_US);
+    while (*nmis == before && !deadline_passed(deadline))
+        spin_pause();
+    alarm_cancel();
+    return *nmis != before;
+}
+
+static bool try_out(void)
+{
     firmware.configuration = hpet[HPET_CONFIGURATION];
     firmware.timer_configuration = hpet[TIMER_CONFIGURATION];
     for (unsigned i = 0; i < COUNT_OF(firmware.redirection); i++)
@@ -141,11 +150,7 @@ static bool try_out(void)
     taken = true;
     hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
     hpet[HPET_CONFIGURATION] |= HPET_ENABLE | HPET_LEGACY_ROUTE;
-    alarm_set(TRIAL_US);
-    while (*nmis == before && !deadline_passed(deadline))
-        spin_pause();
-    alarm_cancel();
-    return *nmis != before;
+    return (firmware.timer_configuration & TIMER_PERIODIC_CAPABLE && rings(true)) || rings(false);
 }
 
 bool alarm_available(void)

@@ -24,7 +24,7 @@ struct bench_options {
     const char *limit; /* as it was typed, or NULL */
     uint64_t unroll_count, loop_count, alignment_offset;
     uint64_t measurements, warm_ups, initial_warm_ups;
-    uint64_t cpu, ignored;
+    uint64_t cpu, ignored; /* nanoBench's -usr and -os go to `ignored` */
     enum aggregate aggregate;
     bool fixed_counters, basic_mode, no_mem, drain_front_end, take_counters;
     bool range, no_normalization, remove_empty_events, verbose, debug;

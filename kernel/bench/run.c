@@ -25,7 +25,7 @@ static enum status run_snippet(void *state, struct noise *noise, struct pmu_coun
 
     if (!window_run(harness->window, &call, noise, counts))
         return harness_log_fault(harness, &call);
-    /* The plan has a line that reads an MSR in the TSC's place. */
+    /* An MSR's pass has no counter, and `bench` needs no time, so the change takes that slot. */
     if (harness->msr)
         counts->value[PMU_SLOT_TSC] = harness_msr_change();
     return window_status(harness->window);

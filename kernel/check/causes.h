@@ -59,7 +59,7 @@ enum cause_id {
 
 struct cause {
     const char *name;
-    unsigned spoils; /* BIT(enum use) */
+    unsigned affects; /* BIT(enum use) */
     const char *what, *why;
     /* BIT(enum cause_id): once one of these is found, this cause's checks could only repeat it. */
     uint64_t follows;

@@ -41,7 +41,7 @@ void verdict_add_trial(struct verdict *verdict, const struct trial *trial, unsig
         add_evidence(&verdict->evidence[trial->cause], trial->check->name, trial->wrong, cpu);
     if (trial->known) {
         verdict->deviations |= BIT(trial->known - deviations);
-        verdict->deviating_uses |= causes[trial->cause].spoils;
+        verdict->deviating_uses |= causes[trial->cause].affects;
     }
 }
 
@@ -52,11 +52,11 @@ enum trust verdict_trust(const struct verdict *verdict, enum use use)
     for (enum cause_id cause = 0; cause < CAUSE_KINDS; cause++) {
         if (!verdict->evidence[cause].first_check)
             continue;
-        if (causes[cause].spoils & BIT(use) && !cause_is_finding(cause))
+        if (causes[cause].affects & BIT(use) && !cause_is_finding(cause))
             return TRUST_BROKEN;
         /* Counts that are slightly off still serve for most purposes. */
         caution |=
-            causes[cause].spoils & BIT(use) || (cause == CAUSE_INEXACT && use == USE_COUNTING);
+            causes[cause].affects & BIT(use) || (cause == CAUSE_INEXACT && use == USE_COUNTING);
     }
     if (verdict->partial || verdict->results[RESULT_ERROR] ||
         (verdict->lacks_interrupts && use != USE_COUNTING))

@@ -9,6 +9,7 @@
 struct session {
     bool list;
     struct word_list cpu_lists;
+    struct cpu_set cpus;
     struct selection selection;
     struct driver driver;
     struct verdict verdict;
@@ -37,20 +38,12 @@ static void test_cpu(struct session *session, unsigned cpu)
 static enum status test_cpus(struct session *session)
 {
     struct verdict *verdict = &session->verdict;
-    struct problem problem;
-    const struct word_list *lists = &session->cpu_lists;
-    struct cpu_set cpus = {0};
-    unsigned cpu_count = 0;
 
-    if (!cpu_set_choose(&cpus, lists->words, lists->count, !lists->count, &problem))
-        return log_bad_request(&problem);
-    FOR_EACH_CPU (cpu, &cpus)
-        cpu_count++;
     if (!user_work_prepare())
         return log_out_of_memory("the checks");
     verdict->partial = !session->selection.complete;
-    report_check_plan(cpu_count * session->selection.count);
-    FOR_EACH_CPU (cpu, &cpus)
+    report_check_plan(session->cpus.count * session->selection.count);
+    FOR_EACH_CPU (cpu, &session->cpus)
         test_cpu(session, cpu);
     report_check_verdict(verdict);
     if (!verdict->any_usable)
@@ -66,8 +59,11 @@ static enum status run_check(int argc, char **argv)
     if (!session)
         return log_out_of_memory("the checks");
     int first = options_parse(&check_usage, argc, argv, session, &problem);
+    const struct word_list *lists = &session->cpu_lists;
 
-    if (first < 0 || !catalogue_select(&session->selection, argv + first, argc - first, &problem))
+    if (first < 0 ||
+        !cpu_set_choose(&session->cpus, lists->words, lists->count, !lists->count, &problem) ||
+        !catalogue_select(&session->selection, argv + first, argc - first, &problem))
         return log_bad_request(&problem);
     if (!session->list)
         return test_cpus(session);

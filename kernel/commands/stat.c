@@ -95,6 +95,9 @@ static enum status count_on_cpu(void *command, struct context *context)
     enum status status = measurement ? plan_passes(&context->plan, &context->pmu.caps)
                                      : log_out_of_memory("the counts");
 
+    if (status == STATUS_OK && !stat->last &&
+        !measure_has_room(&context->plan, stat->result.repeats, stat->job.cpus.count))
+        status = log_out_of_memory("the readings");
     for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
         status = find_tested_event(&stat->tests[i], stat, &context->pmu, &context->plan);
     if (status == STATUS_OK)

@@ -6,6 +6,7 @@
 
 struct cpu_set {
     uint64_t bits[MAX_CPUS / 64];
+    unsigned count;
 };
 
 static inline bool cpu_set_has(const struct cpu_set *set, unsigned cpu)
@@ -15,6 +16,7 @@ static inline bool cpu_set_has(const struct cpu_set *set, unsigned cpu)
 
 static inline void cpu_set_add(struct cpu_set *set, unsigned cpu)
 {
+    set->count += !cpu_set_has(set, cpu);
     set->bits[cpu / 64] |= BIT(cpu % 64);
 }
 

@@ -12,7 +12,9 @@ struct counted_call {
     struct window *window;
     uint64_t entry;
     struct workload *workload;
-    struct noise *noise; /* these two are of the run that is under way */
+
+    /* Where the run that is under way leaves its readings. */
+    struct noise *noise;
     struct pmu_counts *counts;
 };
 
@@ -52,18 +54,30 @@ static enum status run_workload(void *state, struct noise *noise, struct pmu_cou
     return status == STATUS_OK ? window_status(counted->window) : status;
 }
 
+/* Each event and each pass's time has a value and a status, and one series at a time is sorted. */
+bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
+{
+    uint64_t series = (plan->count + plan->pass_count) * cpus;
+
+    return repeats * (series * (sizeof(uint64_t) + 1) + sizeof(uint64_t)) <=
+           memory_scratch_available();
+}
+
 enum status measure(struct context *context, struct workload *workload, uint64_t warm_ups,
                     uint64_t repeats, struct measurement *result)
 {
     const struct plan *plan = &context->plan;
     struct counted_call nothing = {.window = &context->window, .entry = (uint64_t)empty};
-    struct counted_call work = {&context->window, workload->entry, .workload = workload};
-    struct body empty_body = {build, run_empty, &nothing, .regions = 1};
-    struct body workload_body = {build, run_workload, &work, .regions = 1};
-    struct runner overhead = {plan->passes, plan->pass_count, .repeats = OVERHEAD_RUNS};
-    struct runner runner = {plan->passes, plan->pass_count, .first_warm_ups = warm_ups,
-                            .repeats = repeats};
+    struct counted_call work = {
+        .window = &context->window, .entry = workload->entry, .workload = workload};
+    struct body empty_body = {.build = build, .run = run_empty, .state = &nothing, .regions = 1};
+    struct body workload_body = {.build = build, .run = run_workload, .state = &work, .regions = 1};
+    struct runner overhead = {
+        .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
+    struct runner runner = overhead;
 
+    runner.first_warm_ups = warm_ups;
+    runner.repeats = repeats;
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     enum status status = runner_run(&overhead, &empty_body, 1);
 

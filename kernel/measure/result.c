@@ -100,6 +100,7 @@ static struct count total_of(const struct measurement *cpus, size_t index)
     }
     if (partial && total.status == PMU_COUNTED)
         total.note = "only the CPUs that counted it";
+    total.series = NULL;
     total.value = (struct statistics){0};
     statistics_add(&total.value, sum);
     return total;

@@ -21,7 +21,7 @@ struct count {
     const char *note; /* the reason, if the event has no value */
     unsigned pass;
     uint64_t overhead;
-    const struct series *series; /* not for a total */
+    const struct series *series; /* NULL in a total, which has no median either */
     struct statistics raw, value;
     uint128_t twice_median; /* of the values: the sum of the middle two */
     struct metric metric;
@@ -53,15 +53,15 @@ static inline bool is_exact_event(enum pmu_generic generic)
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }
 
-/* The overhead is the least reading of `empty`. Like the next, this starts from a zeroed result,
- * and returns false if memory runs out. */
+/* `result` starts out zeroed. The overhead is the least reading of `empty`. False: out of memory.
+ */
 bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty);
 
-/* Adds up the means of a list of CPUs. */
+/* Adds up the means of a list of CPUs. `total` starts out zeroed. False: out of memory. */
 bool result_total(struct measurement *total, const struct measurement *cpus);
 
-/* The last step of both, in metric.c: perf's derived metric for each count. */
+/* Gives each count perf's derived metric. Summaries and totals come with this done. */
 void result_derive_metrics(struct measurement *result);
 
 #endif

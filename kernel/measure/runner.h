@@ -37,7 +37,7 @@ static inline struct series *body_series(const struct body *body, size_t pass, s
     return &body->series[pass * body->regions + region][slot];
 }
 
-/* The last two start out zeroed, and add up over all the calls that use this runner. */
+/* `noise` and `progress` start out zeroed, and add up over all the calls that use this runner. */
 struct runner {
     const struct pmu_pass *passes;
     size_t pass_count;

@@ -29,11 +29,10 @@ static void print_paragraph(const char *label, const char *text)
 
 static void describe_place(char *text, size_t size, const struct evidence *evidence)
 {
-    unsigned cpus = 0, first = 0;
+    unsigned cpus = evidence->cpus.count, first = 0;
 
-    FOR_EACH_CPU (cpu, &evidence->cpus)
-        if (cpus++ == 0)
-            first = cpu;
+    while (!cpu_set_has(&evidence->cpus, first))
+        first++;
     format(text, size, "%s, on CPU %u", evidence->first_check, first);
     if (cpus > 1)
         format_append(text, size, " and %u more", cpus - 1);

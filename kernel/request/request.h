@@ -20,9 +20,8 @@ enum status request_run(const struct request *request);
 /* What a boot brings. The command line has the last word, on settings and on which commands run. */
 struct boot_request {
     struct request conf, command_line;
-    struct request
-        commands;           /* one of those two, the default, or none if the files are unreadable */
-    struct problem problem; /* empty, or why they are */
+    struct request commands; /* those to run; none if they were in a file that cannot be read */
+    struct problem problem;  /* empty, or why the boot's files cannot be read */
 };
 
 /* Takes in the boot's files and applies its valid settings. There is no console yet, so what was

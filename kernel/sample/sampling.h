@@ -35,7 +35,7 @@ struct sampling {
     uint32_t lvt;               /* the APIC's performance entry, unmasked */
     uint64_t lost[PMU_MAX_COUNTERS];
     bool trial;
-    enum pmu_result result; /* these two are of the latest run */
+    enum pmu_result result; /* of the latest run, like `noise` */
     struct noise noise;
 
     /* The caller's. */

@@ -5,6 +5,8 @@
 
 #define STACK_SIZE (2 * MIB)
 
+_Static_assert(offsetof(struct thread, user_rsp) == 16, "thread.inc has the same offsets");
+
 /* Both are shared with thread_entry.asm. */
 struct thread *thread_of_cpu[MAX_CPUS];
 uint64_t call_workload(uint64_t first, uint64_t second, uint64_t entry, uint64_t stack_top,
@@ -22,10 +24,12 @@ static void enter(void *argument)
     struct thread *thread = thread_of_cpu[cpu_current()->index];
     struct call *call = argument;
 
-    watchdog_start(call->limit_us);
+    if (call->limit_us)
+        watchdog_start(call->limit_us);
     call->result = call_workload(call->arguments[0], call->arguments[1], call->entry,
                                  thread->stack.end, thread);
-    watchdog_stop();
+    if (call->limit_us)
+        watchdog_stop();
 }
 
 bool thread_call(struct thread *thread, struct call *call)
@@ -33,7 +37,7 @@ bool thread_call(struct thread *thread, struct call *call)
     thread_of_cpu[cpu_current()->index] = thread;
     bool finished = guard_call(enter, call, &call->fault);
 
-    if (!finished)
+    if (!finished && call->limit_us)
         watchdog_stop();
     return finished;
 }

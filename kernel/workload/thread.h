@@ -1,7 +1,7 @@
 /*
  * What one CPU needs to call code that may do anything wrong. The code runs on a stack of its own
  * with unmapped pages on both sides, may leave any register wrecked, and is stopped by a fault or
- * by the time limit. Each CPU can be in a thread of its own at once, but only one under a limit.
+ * by the time limit.
  */
 #ifndef KERNEL_WORKLOAD_THREAD_H
 #define KERNEL_WORKLOAD_THREAD_H

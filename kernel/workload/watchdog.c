@@ -26,8 +26,6 @@ static bool on_nmi(struct trap_frame *frame)
 
 void watchdog_start(uint64_t microseconds)
 {
-    if (!microseconds)
-        return;
     watched = cpu_current()->guard;
     traps_set_nmi_handler(on_nmi);
     alarm_set(microseconds);
@@ -35,8 +33,6 @@ void watchdog_start(uint64_t microseconds)
 
 void watchdog_stop(void)
 {
-    if (!watched)
-        return;
     alarm_cancel();
     traps_set_nmi_handler(NULL);
     watched = NULL;

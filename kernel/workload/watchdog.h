@@ -8,7 +8,8 @@
  * machine cannot keep one. */
 uint64_t watchdog_prepare(uint64_t microseconds);
 
-/* When the time is up, the guard_call() that is innermost now is abandoned. 0 sets no limit. */
+/* When the time is up, the guard_call() that is innermost now is abandoned. The machine has one
+ * timer, so only one CPU at a time may be between these two. */
 void watchdog_start(uint64_t microseconds);
 void watchdog_stop(void);
 

@@ -47,9 +47,10 @@ def test_the_most_repeats_fit_the_least_memory():
     assert (row["runs"], row["max"]) == (100_000, 0)
 
 
-def test_readings_that_do_not_fit_are_refused_before_the_workload_runs():
-    run = bareperf("stat -r 100000 -e", ",".join(["branches"] * 40), "loop", 2**60, memory="16M",
-                   status=2)
+@pytest.mark.parametrize("options", ["-a", "-e " + ",".join(["branches"] * 40)], ids=len)
+def test_readings_that_do_not_fit_are_refused_before_the_workload_runs(options):
+    run = bareperf(f"stat -r 100000 {options} loop {2**60}", memory="16M", smp=3, status=2,
+                   timeout=60)
     assert "not enough memory for the readings" in run.stderr
 
 

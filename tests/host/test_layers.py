@@ -30,6 +30,8 @@ def test_the_use_of_a_lower_folder_passes(tmp_path):
 @pytest.mark.parametrize("file, header, complaint", [
     ("kernel/measure/runner.c", '"kernel/report/stat.h"', "may not use kernel/report/"),
     ("kernel/bench/run.c", '"kernel/sample/profile.h"', "may not use kernel/sample/"),
+    ("kernel/bench/run.c", '"kernel/check/pmc.h"', "may not use kernel/check/"),
+    ("kernel/measure/runner.c", "<kernel/report/stat.h>", "may not use kernel/report/"),
     ("kernel/workload/workload.c", '"kernel/workload/linux/space.h"', "may not use"),
     ("kernel/log/log.c", '"boot/handoff.h"', "may not use boot/"),
     ("kernel/log/log.c", '"../report/stat.h"', "may not use"),

@@ -12,8 +12,6 @@
 
 #define SIGNAL_COUNT 64
 
-#define MSR_KERNEL_GS_BASE 0xc0000102
-
 /* Each run is a new one. */
 struct process {
     const struct file *file;
