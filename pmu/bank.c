@@ -144,7 +144,7 @@ void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
     uint64_t unserved = pmu_bank_refresh(bank, counter);
     counter->skipped += state->skipped + unserved;
     counter->overflows += state->overflows;
-    sampler->awaited_offset += state->overflows + (unserved != 0);
+    sampler->uncounted += state->overflows + (unserved != 0);
     bank->loaded[slot] = NULL;
     set_slots(sampler, sampler->pass.slots & ~PMU_SLOT_BIT(slot));
     if (counter->period)

@@ -7,7 +7,7 @@
 enum match {
     MATCH_RANGE,        /* the event's low byte is from `first` to `last` */
     MATCH_EVENT,        /* all 12 bits of the event are `first` */
-    MATCH_CODE,         /* the unit mask and event are `first` */
+    MATCH_CODE,         /* the unit mask and event are `first`, written 0xUUEE */
     MATCH_BOTH_NIBBLES, /* as MATCH_EVENT, with bits in both halves of the unit mask */
     MATCH_SEVERAL_BITS, /* as MATCH_EVENT, with more than one bit in the unit mask */
 };

@@ -4,7 +4,7 @@
 
 const char *pmu_result_text(enum pmu_result result)
 {
-    static const char texts[][40] = {
+    static const char texts[][44] = {
         [PMU_OK] = "no error",
         [PMU_ERROR_ARGUMENT] = "a bad argument, or a call out of order",
         [PMU_ERROR_UNUSABLE] = "there is no usable PMU",

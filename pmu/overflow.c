@@ -1,4 +1,4 @@
-/* This form is for size, so its sequences share one copy of each long step. */
+/* pmu_overflow() is built for size: here the long steps of overflow.h are called, not inlined. */
 #define PMU_PMI_STEP static
 
 #include "overflow.h"
@@ -11,20 +11,20 @@
  */
 uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
-    uint64_t overflows = sampler->awaited_offset;
+    uint64_t overflows = sampler->uncounted;
     unsigned counters = 0;
 
     PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
         overflows += sampler->counter[slot].overflows;
         counters += sampler->counter[slot].period != 0;
     }
-    int64_t awaited = (int64_t)(overflows - sampler->interrupts);
+    int64_t awaited = (int64_t)(overflows - sampler->interrupts - sampler->settled);
     if (awaited <= 0 && !sampler->stopping) {
         sampler->not_ours++;
         return PMU_PMI_NOT_OURS;
     }
     int64_t still_awaited = counters ? counters - 1 : 0;
-    sampler->awaited_offset -= awaited > still_awaited ? awaited - still_awaited : 1;
+    sampler->settled += awaited > still_awaited ? awaited - still_awaited : 1;
     sampler->late++;
     return PMU_PMI_LATE;
 }

@@ -125,7 +125,7 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
     if (order == PMU_PMI_INTEL_MID) /* Atoms after Tremont need it just before the restart. */
         raw->unmask_pmi(context);
     raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
-    if (order == PMU_PMI_INTEL_LATE) /* Before the reload, it gives Haswell spurious NMIs. */
+    if (order == PMU_PMI_INTEL_LATE) /* Haswell gives spurious NMIs if it comes earlier. */
         raw->unmask_pmi(context);
     return slots;
 }
@@ -184,6 +184,7 @@ PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, bool fast,
         /* With no global control the counters keep running, and a masked overflow would be lost. */
         raw->unmask_pmi(context);
         return pmu_pmi_reload(sampler, sampler->armed, fast, raw, context);
+    case PMU_PMI_IDLE:
     default:
         return 0;
     }

@@ -133,7 +133,7 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     PMU_BARRIER();
     sampler->armed = 0;
     uint32_t overflowed = add_final_counts(sampler);
-    sampler->awaited_offset += pmu_slot_count(overflowed);
+    sampler->uncounted = pmu_slot_count(overflowed);
     for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
         pmu_spin(LATE_WAIT_ITERATIONS);
     PMU_BARRIER();

@@ -48,7 +48,7 @@ struct pmu_sampler {
     uint64_t interrupts;                                  /* that reported an overflow */
     uint64_t late;                                        /* ours, but with nothing left to do */
     __extension__ union {
-        uint64_t not_ours, foreign; /* two names for the other interrupts */
+        uint64_t not_ours, foreign; /* interrupts that were not ours; either name */
     };
     uint32_t missed; /* slots that had overflowed at the stop, with no interrupt before or after */
     uint32_t armed;  /* the slots that sample, until the stop */
@@ -57,7 +57,8 @@ struct pmu_sampler {
     struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
     uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;                            /* any interrupt counts as late */
-    uint64_t awaited_offset; /* added to overflows less interrupts, it gives the PMIs still due */
+    uint64_t uncounted; /* overflows in no counter's `overflows`; the handler only reads it */
+    uint64_t settled;   /* overflows whose PMI came late or is given up; the handler's own */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;

@@ -47,7 +47,7 @@ enum pmu_result pmu_stat_create(struct pmu_stat *stat, struct pmu *pmu);
 enum pmu_result pmu_stat_start(struct pmu_stat *stat);
 enum pmu_result pmu_stat_end(struct pmu_stat *stat);
 
-/* `work` must do the same each time. The overhead is that of a function that only returns. */
+/* `work` must do the same each time. First an empty function gives every pass's overhead. */
 enum pmu_result pmu_stat_run(struct pmu_stat *stat, struct pmu *pmu, void (*work)(void *context),
                              void *context);
 

@@ -9,7 +9,7 @@ size_t pmu_format(char *buffer, size_t size, const char *pattern, const char *co
     while ((*insertion || *pattern) && length + 1 < size) {
         if (*insertion) {
             buffer[length++] = *insertion++;
-        } else if (*pattern == '{') {
+        } else if (*pattern == '{' && pattern[1] >= '0' && pattern[1] <= '9' && pattern[2] == '}') {
             insertion = strings[pattern[1] - '0'];
             pattern += sizeof "{0}" - 1;
         } else {

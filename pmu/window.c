@@ -208,8 +208,3 @@ void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_statu
                           ? "the count outgrew the counter's width: measure a shorter run"
                           : "the counter moved further than any CPU could in that time";
 }
-
-uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
-{
-    return raw > overhead ? raw - overhead : 0;
-}

@@ -79,7 +79,10 @@ enum pmu_reading_status pmu_judge_reading(const struct pmu_counts *counts, unsig
 void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_status status);
 
 /* A reading less the cost of an empty window, and at least 0. */
-uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead);
+PMU_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
+{
+    return raw > overhead ? raw - overhead : 0;
+}
 
 /* Stops every counter but firmware's. Safe at any time, as after a fault between START and STOP. */
 void pmu_disable(struct pmu *pmu);

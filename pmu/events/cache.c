@@ -42,7 +42,7 @@ static const char notes[][72] = {
     [FROM_MEMORY] = "demand fills of the data cache from memory or I/O, for loads and stores",
 };
 
-struct row {
+struct __attribute__((packed)) row {
     struct pmu_core_range cores;
     uint8_t index;
     uint64_t code;
@@ -275,10 +275,10 @@ bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct p
 
 const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE])
 {
-    static const char endings[PER_CACHE][16] = {"loads",        "load-misses", "stores",
+    static const char endings[PER_CACHE][20] = {"loads",        "load-misses", "stores",
                                                 "store-misses", "prefetches",  "prefetch-misses"};
     static const struct {
-        char name[10], description[26];
+        char name[12], description[32];
     } usual[] = {
         {"L1-dcache", "Level 1 data cache"},
         {"L1-icache", "Level 1 instruction cache"},

@@ -13,7 +13,7 @@ enum term_kind {
 };
 
 static const struct term {
-    char spellings[16]; /* perf's, then libpfm4's */
+    char spellings[20]; /* perf's, then libpfm4's */
     uint64_t field;     /* the bits of its register that the value is spread over, lowest first */
     uint16_t kind, filter_msr;
 } terms[] = {

@@ -19,7 +19,7 @@ def output_of(*command):
 
 @functools.cache
 def built(name):
-    output_of("flock", ROOT / "mk" / "library.mk", "make", "-C", ROOT, f"build/{name}")
+    output_of("make", "-C", ROOT, f"build/{name}")
     return BUILD / name
 
 
@@ -135,6 +135,6 @@ def test_a_cxx_program_links_and_runs(tmp_path):
     source = tmp_path / "user.cpp"
     source.write_text('#include <pmu/pmu.h>\n'
                       'int main() { return pmu_slot_count(PMU_FIXED_SLOTS) != PMU_MAX_FIXED; }\n')
-    output_of("g++", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT}", source,
-              built("libpmu.a"), "-o", tmp_path / "user")
+    output_of("g++", "-Wall", "-Wextra", "-Wpedantic", "-Wswitch-enum", "-Werror", f"-I{ROOT}",
+              source, built("libpmu.a"), "-o", tmp_path / "user")
     output_of(tmp_path / "user")
