@@ -3,12 +3,15 @@
 #include "arch/memory.h"
 #include "lib/sort.h"
 
+/* The least of the valid runs, if there is one. */
 static uint64_t least_run(const struct series *series)
 {
     uint64_t least = 0;
 
     for (uint64_t run = 1; run < series->runs; run++)
-        if (series->raw[run] < series->raw[least])
+        if (series->status[run] != series->status[least]
+                ? series->status[run] < series->status[least]
+                : series->raw[run] < series->raw[least])
             least = run;
     return least;
 }

@@ -59,6 +59,7 @@ struct script {
     const uint64_t
         *values; /* of every slot, by run; without them, a code of run, region and slot */
     uint64_t wraps_in, fails_in; /* a run, counted from 1 */
+    bool always_wraps;
     size_t regions;
 };
 
@@ -72,12 +73,12 @@ static enum status run(void *state, struct noise *noise, struct pmu_counts *coun
 {
     struct script *script = state;
     uint64_t number = ++script->runs;
+    bool wraps = script->always_wraps || number == script->wraps_in;
 
     format_append(trace, sizeof(trace), ".");
     noise->runs++;
     for (size_t region = 0; region < script->regions; region++) {
-        counts[region] =
-            (struct pmu_counts){.wrapped = number == script->wraps_in ? PMU_SLOT_BIT(2) : 0};
+        counts[region] = (struct pmu_counts){.wrapped = wraps ? PMU_SLOT_BIT(2) : 0};
         for (unsigned slot = 0; slot < PMU_SLOTS; slot++)
             counts[region].value[slot] =
                 script->values ? script->values[number - 1] : 1000 * number + 100 * region + slot;
@@ -175,16 +176,35 @@ TEST(statistics_and_metrics_follow_from_the_readings)
 
 TEST(one_bad_reading_costs_its_event_and_no_other)
 {
-    for (int in_overhead = 0; in_overhead < 2; in_overhead++) {
-        struct script work = {'a', .values = raw_values, .wraps_in = in_overhead ? 0 : 2};
-        struct script nothing = {'e', .values = overheads, .wraps_in = in_overhead ? 2 : 0};
-        const struct count *counts = summarise(&work, 3, &nothing).counts;
+    struct script work = {'a', .values = raw_values, .wraps_in = 2};
+    struct script nothing = {'e', .values = overheads};
+    const struct count *counts = summarise(&work, 3, &nothing).counts;
 
-        assert_int_equal(counts[0].status, PMU_COUNTED);
-        assert_int_equal(counts[1].status, PMU_NOT_COUNTED);
-        assert_non_null(strstr(counts[1].note, "width"));
-        assert_non_null(strstr(counts[0].metric.unit, "/sec")); /* no cycles to divide by */
-    }
+    assert_int_equal(counts[0].status, PMU_COUNTED);
+    assert_int_equal(counts[1].status, PMU_NOT_COUNTED);
+    assert_non_null(strstr(counts[1].note, "width"));
+    assert_non_null(strstr(counts[0].metric.unit, "/sec")); /* no cycles to divide by */
+}
+
+TEST(the_overhead_is_the_least_valid_empty_run)
+{
+    struct script work = {'a', .values = raw_values};
+    struct script nothing = {'e', .values = overheads, .wraps_in = 2};
+    const struct count *counts = summarise(&work, 3, &nothing).counts;
+
+    assert_true(counts[0].status == PMU_COUNTED && counts[0].overhead == 6);
+    assert_true(counts[1].status == PMU_COUNTED && counts[1].overhead == 7);
+}
+
+TEST(an_event_with_no_valid_empty_run_is_not_counted)
+{
+    struct script work = {'a', .values = raw_values};
+    struct script nothing = {'e', .values = overheads, .always_wraps = true};
+    const struct count *counts = summarise(&work, 3, &nothing).counts;
+
+    assert_int_equal(counts[0].status, PMU_COUNTED);
+    assert_int_equal(counts[1].status, PMU_NOT_COUNTED);
+    assert_non_null(strstr(counts[1].note, "width"));
 }
 
 int main(void)
@@ -195,6 +215,8 @@ int main(void)
         cmocka_unit_test(an_error_ends_the_runs_and_too_many_readings_start_none),
         cmocka_unit_test(statistics_and_metrics_follow_from_the_readings),
         cmocka_unit_test(one_bad_reading_costs_its_event_and_no_other),
+        cmocka_unit_test(the_overhead_is_the_least_valid_empty_run),
+        cmocka_unit_test(an_event_with_no_valid_empty_run_is_not_counted),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
