@@ -2,7 +2,7 @@
  * The table that declares a command: its help and its options. The table of command NAME is
  * kernel/commands/NAME.def, which is included once, after defining OPTIONS as the structure
  * that the options fill in. The host command reads the same file as Python expressions, so a table
- * holds only calls of these macros, and comments that have a line to themselves.
+ * holds only calls of these macros, and comments that have their lines to themselves.
  */
 #ifndef KERNEL_REQUEST_USAGE_H
 #define KERNEL_REQUEST_USAGE_H

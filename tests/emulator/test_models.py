@@ -98,7 +98,7 @@ def test_real_dumps_have_the_counters_that_linux_finds():
     """Apart from CPUs that it has no driver for, and one whose fixed counters it overlooks."""
     for path, row in real_cpus():
         if "no driver" not in row["note"] and "SDM rule" not in row["note"]:
-            shape = emulator_shape.of(emulator.cores(str(path))[0])
+            shape = emulator_shape.from_cpuid(emulator.cores(str(path))[0])
             assert (shape.general.bit_count(), shape.fixed) == (
                 int(row["gp_counters"]), int(row["fixed_mask"], 16)), row["name"]
 

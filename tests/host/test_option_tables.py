@@ -8,7 +8,7 @@ import pytest
 from bareperf_host.cli import help
 from bareperf_host.errors import BadRequest
 from bareperf_host.options import command, def_file, grammar, usage
-from bareperf_host.options.table import FLAG, TEXT, Row, Usage
+from bareperf_host.options.table import CHOICE, FLAG, TEXT, Row, Usage
 from support import ROOT
 
 TABLE = Usage("try", "[OPTIONS]", "A summary.", "Details,\n  as they are.\n", (
@@ -21,7 +21,8 @@ TABLE = Usage("try", "[OPTIONS]", "A summary.", "Details,\n  as they are.\n", (
 
 
 def test_a_def_file_is_read_without_its_comments(tmp_path):
-    (tmp_path / "t.def").write_text('/* One. */\nA(b, "c\\n"\n  /* Two. */\n  "/* d */",\n'
+    (tmp_path / "t.def").write_text('/* One,\n * it\'s long. */\nA(b, "c\\n"\n  /* Two. */\n'
+                                    '  "/* d */",\n'
                                     "  E(f.g[H], 4 * MIB, 7));\nA()\n")
     assert def_file.read(tmp_path / "t.def") == [
         ["A", "b", "c\n/* d */", ["E", "f.g[H]", "4 * MIB", 7]], ["A"]]
@@ -70,6 +71,21 @@ def test_a_bad_word_is_refused(word, message):
 def test_taking_an_option_out_leaves_the_other_letters(words, left):
     parsed = command.parse(["record", *words.split()])
     assert (parsed.take("--output"), parsed.words()) == ("x", ["record", *left])
+
+
+def test_a_row_of_the_host_sets_its_field_by_its_type():
+    table = Usage("try", "", "", "", (Row("", "--quiet", "", FLAG, "less", "quiet"), Row(
+        "", "--colour", "COLOUR", CHOICE, "which", "colour", words=("red", "green"))))
+    given, _ = grammar.parse(table, ["--quiet", "--colour", "RED"])
+    assert grammar.fields(given) == {"quiet": True, "colour": "red"}
+    with pytest.raises(BadRequest, match="unknown colour 'blue'"):
+        grammar.fields(grammar.parse(table, ["--colour=blue"])[0])
+
+
+def test_after_a_workload_only_the_exact_name_is_a_machine_option():
+    parsed = command.parse("stat --SMP 2 busybox echo --Version --smp 3".split())
+    assert parsed.operands == ["busybox", "echo", "--Version"]
+    assert [option.value for option in parsed.machine_options] == ["2", "3"]
 
 
 def test_a_bad_option_is_left_to_the_image(fake_qemu):

@@ -82,6 +82,7 @@ def test_sources_are_compiled_and_awkward_names_survive(tmp_path, firmware):
     ("-o old.img old.img", "something else"), ("-o old.img absent.bin", "cannot read"),
     ("-o old.img --run stta", "did you mean 'stat'"), ("-o old.img --run 'diff a b'", "the host"),
     ("-o old.img --run 'record --folded f'", "bareperf report"),
+    ("-o old.img --run info .", "not a regular file"),
     ("-o old.img --run stat bareperf.conf", "whole request")])
 def test_a_refusal_leaves_the_old_image(tmp_path, words, cause):
     (tmp_path / "old.img").write_bytes(b"old")

@@ -13,7 +13,7 @@
 
 /*
  * In the order of their addresses, each from the start of a page. Code begins at LINK_BASE with the
- * executable sections in the order of the file; workload_link.py relies on that to rebuild it.
+ * executable sections in the order of the file; the host's relink.py relies on that.
  */
 enum link_part {
     PART_CODE,

@@ -63,7 +63,7 @@ def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
         if words:
             each = command.parse(words)
             _check_for_image(each)
-            if each.workload in by_name:
+            if each.workload and each.workload in by_name:
                 each.operands[0] = by_name[each.workload]
             request.commands.append(each)
 
@@ -76,9 +76,9 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
             continue
         if workload.is_source(path):
             folder = Path(tempfile.mkdtemp(dir=request.folder))
-            unnamed = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
-            steps.prepare(unnamed)
-            for name, product in unnamed.files.items():
+            compilation = Request(folder, commands=[command.parse(["stat", "--", str(path)])])
+            steps.prepare(compilation)
+            for name, product in compilation.files.items():
                 request.add_file(product, name)
         else:
             request.add_file(path)

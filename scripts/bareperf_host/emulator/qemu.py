@@ -54,7 +54,7 @@ def _checked_fault(word: str, model: str, pmu: shape.Shape) -> str:
 def cpu_option(model: str, faults: Sequence[str]) -> str:
     """The value of -cpu, in the form that emulator/model/core.h lays down."""
     described = cores(model)
-    pmu = shape.of(described[0])
+    pmu = shape.from_cpuid(described[0])
     names = [_checked_fault(fault, model, pmu) for fault in faults]
     return (f"bareperf,cores={'+'.join(map(shape.describe, described))},"
             f"faults={'+'.join(names)}")

@@ -153,7 +153,7 @@ def _intel_shape(cpuid: Cpuid) -> Shape:
                  tsc_khz=_tsc_khz(cpuid), bus_divisor=_bus_divisor(cpuid, dialect), kvm=kvm)
 
 
-def of(cpuid: Cpuid) -> Shape:
+def from_cpuid(cpuid: Cpuid) -> Shape:
     return _amd_shape(cpuid) if cpuid.vendor in AMD_VENDORS else _intel_shape(cpuid)
 
 
@@ -175,7 +175,7 @@ def _emulated_leaves(cpuid: Cpuid) -> Cpuid:
 def describe(cpuid: Cpuid) -> str:
     """The core as the emulator's `cores` property takes it."""
     fields = [f"{name}:{value}" if isinstance(value, str) else f"{name}:{value:x}"
-              for name, value in asdict(of(cpuid)).items()]
+              for name, value in asdict(from_cpuid(cpuid)).items()]
     leaves = ["cpuid:" + ":".join(f"{word:x}" for word in (*key, *leaf))
               for key, leaf in _emulated_leaves(cpuid).items()]
     return "/".join(fields + leaves)

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,10 +77,11 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> N
         if chosen:
             note(f"there are no samples, so {export.path} was not written")
         return
-    writers = {FOLDED: folded.write, FLAME_GRAPH: flamegraph.write}
-    writer = writers.get(export.option) or functools.partial(perfdata.write, candidates=candidates)
+    writers: dict[str, Callable[..., None]] = {
+        PERF_DATA: functools.partial(perfdata.write, candidates=candidates),
+        FOLDED: folded.write, FLAME_GRAPH: flamegraph.write}
     with outfile.whole(export.path, keep_old=export.option == PERF_DATA) as file:
-        writer(file, boot, chosen)
+        writers[export.option](file, boot, chosen)
     note(f"wrote {samples:,} samples to {export.path}")
 
 

@@ -31,7 +31,7 @@ def _kernel_arguments(model: str) -> list[str]:
     if not has_bit(core.leaf(0x80000001).ecx, SVM_BIT):
         raise BadRequest(f"--on nested-kvm needs a model with AMD's SVM, which {model} lacks "
                          "(QEMU does not emulate Intel's VMX): try zen4, zen2 or bulldozer")
-    tsc_khz = shape.of(core).tsc_khz
+    tsc_khz = shape.from_cpuid(core).tsc_khz
     return ["tsc=reliable", f"tsc_early_khz={tsc_khz}", "clocksource=acpi_pm"]
 
 

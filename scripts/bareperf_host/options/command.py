@@ -20,6 +20,7 @@ from .machine import OVERVIEW
 from .table import FLAG, OUTPUT_FILE, Row, Usage
 
 SEPARATOR = ";"
+UNKNOWN_ROW = Row("", "", "", FLAG, "")
 BUILT_IN_WORKLOADS = [name for _, name, *_ in def_file.read(
     paths.ROOT / "kernel" / "workload" / "builtin" / "builtins.def")]
 
@@ -48,21 +49,21 @@ class Command:
         """Empty if the command was given none."""
         return self.operands[0] if self.usage.takes_workload and self.operands else ""
 
-    def has(self, spelling: str) -> bool:
-        return any(spelling in option.row.spellings for option in self.options)
+    def has(self, name: str) -> bool:
+        return any(option.row.name == name for option in self.options)
 
     def add(self, name: str, value: str) -> None:
         self.options.append(Option(self.usage.options[name], value, (name, value)))
 
-    def take_all(self, spelling: str) -> list[str]:
-        """Removes an option, under any of its spellings, and returns its values."""
-        taken = [option for option in self.options if spelling in option.row.spellings]
+    def take_all(self, name: str) -> list[str]:
+        """Removes an option, however it was spelt, and returns its values."""
+        taken = [option for option in self.options if name in option.row.spellings]
         self.options = [option for option in self.options if option not in taken]
         return [option.value or "" for option in taken]
 
-    def take(self, spelling: str) -> str | None:
+    def take(self, name: str) -> str | None:
         """Removes an option and returns its last value, or None if it was not given."""
-        values = self.take_all(spelling)
+        values = self.take_all(name)
         return values[-1] if values else None
 
     def words(self) -> list[str]:
@@ -78,10 +79,11 @@ def names_file(workload: str) -> bool:
     return "/" in workload or "." in workload or os.path.isfile(workload)
 
 
-def _is_machine_option(word: str, own: Usage) -> bool:
+def _is_machine_option(word: str, own: Usage, any_case: bool) -> bool:
     """Only by its whole name, so that it makes no prefix of the command's own ambiguous."""
     name = word.partition("=")[0]
-    return word == "-h" or bool(OVERVIEW.named(name) and not own.named(name))
+    known = OVERVIEW.named(name) and (any_case or name.islower())
+    return word == "-h" or bool(known and not own.named(name))
 
 
 def _refuse_misspelt_machine_option(word: str, own: Usage) -> None:
@@ -99,7 +101,7 @@ def _read_own_option(command: Command, word: str, rest: deque[str]) -> list[Opti
     except BadOption as mistake:
         _refuse_misspelt_machine_option(word, command.usage)
         command.mistake = command.mistake or mistake
-        return [Option(Row("", "", "", FLAG, ""), None, (word,))]
+        return [Option(UNKNOWN_ROW, None, (word,))]
     row = options[0].row
     # Where the host itself uses the value, -o=FILE means FILE and not =FILE.
     if word.startswith(f"{row.letter}=") and (command.usage.on_host or row.type == OUTPUT_FILE):
@@ -116,7 +118,7 @@ def parse(words: Sequence[str]) -> Command:
         if after_workload and names_file(command.workload):
             break
         word = rest.popleft()
-        if _is_machine_option(word, command.usage):
+        if _is_machine_option(word, command.usage, any_case=not after_workload):
             command.machine_options += grammar.read_word(OVERVIEW, word, rest)
         elif after_workload or not is_option(word):
             command.operands.append(word)

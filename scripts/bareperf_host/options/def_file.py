@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-WHOLE_LINE_COMMENT = re.compile(r"^ */\*.*\*/$", re.MULTILINE)
+WHOLE_LINE_COMMENT = re.compile(r"^ */\*.*?\*/$", re.MULTILINE | re.DOTALL)
 
 
 def _value(node: ast.AST) -> Any:

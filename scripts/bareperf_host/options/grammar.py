@@ -1,11 +1,11 @@
 """Reads options by a table, with the same grammar as the image's kernel/request/options.c."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import BadRequest, suggest
-from .table import INPUT_FILES, TEXTS, Row, Usage
+from .table import CHOICE, FLAG, INPUT_FILES, TEXTS, Row, Usage
 
 
 class BadOption(BadRequest):
@@ -82,12 +82,20 @@ def parse(usage: Usage, words: Iterable[str]) -> tuple[list[Option], list[str]]:
     return options, list(rest)
 
 
+def choice(what: str, value: str, choices: Sequence[str]) -> str:
+    if value.lower() not in choices:
+        raise BadRequest(f"unknown {what} '{value}': {suggest(value, choices)}")
+    return value.lower()
+
+
 def fields(options: Iterable[Option]) -> dict[str, Any]:
     """What the host's own OPTIONS set. One that may be repeated adds to a list."""
     values: dict[str, Any] = {}
     for row, text, _ in options:
         if row.type in (TEXTS, INPUT_FILES):
             values.setdefault(row.field, []).append(row.read(text or ""))
+        elif row.type == CHOICE and row.read is str:
+            values[row.field] = choice(row.value_name.lower(), text or "", row.words)
         elif row.field:
-            values[row.field] = row.read(text or "")
+            values[row.field] = True if row.type == FLAG else row.read(text or "")
     return values

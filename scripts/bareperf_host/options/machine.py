@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import BadRequest, suggest
+from ..errors import BadRequest
 from . import grammar
 from .table import CHOICE, FLAG, INPUT_FILES, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
 
@@ -39,16 +39,10 @@ class MachineOptions:
     log: Path | None = None
 
 
-def _choice(what: str, value: str, choices: Sequence[str]) -> str:
-    if value.lower() not in choices:
-        raise BadRequest(f"unknown {what} '{value}': {suggest(value, choices)}")
-    return value.lower()
-
-
 def _machine(value: str) -> str:
     if re.match("serial:.", value, re.IGNORECASE):
         return f"serial:{value.partition(':')[2]}"
-    return _choice("machine", value, MACHINES)
+    return grammar.choice("machine", value, MACHINES)
 
 
 def whole_number(option: str, value: str, least: int, most: int) -> int:
@@ -103,7 +97,7 @@ ROWS = (
     Row("", "--fault", "FAULT", TEXTS, "give the emulated PMU a deliberate defect; may be repeated",
         "faults"),
     Row("", "--boot", "BOOT", CHOICE, "direct (default), grub-bios, grub-uefi or efi",
-        "boot", lambda value: _choice("boot path", value, BOOT_PATHS), BOOT_PATHS),
+        "boot", lambda value: grammar.choice("boot path", value, BOOT_PATHS), BOOT_PATHS),
     Row("", "--smp", "N", TEXT, "the number of CPUs (default 1)",
         "smp", lambda value: whole_number("--smp", value, 1, MAX_CPUS)),
     Row("", "--pin", "CPUS", TEXT, "the host CPU of each virtual CPU, such as 3 or 2,4-6",

@@ -20,9 +20,8 @@ def _add_input_files(command: Command, request: Request) -> None:
     for row in command.usage.of_type(INPUT_FILE, INPUT_FILES):
         names = command.take_all(row.name)
         for name in names if row.type == INPUT_FILES else names[-1:]:
-            # A name that is no file here may be that of a --file.
-            is_there = name in request.files and not os.path.lexists(name)
-            command.add(row.name, name if is_there else request.add_file(Path(name)))
+            from_file_option = name in request.files and not os.path.lexists(name)
+            command.add(row.name, name if from_file_option else request.add_file(Path(name)))
 
 
 # Each step sees every command. It may rewrite the command's options and operands, make files in
