@@ -13,7 +13,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # `make V=1` shows the commands.
 Q := $(if $(V),,@)
 
-.PHONY: all help clean with-rules
+.PHONY: all help clean with-rules nothing
 all: ## build the kernel and the library
 
 help: ## list the targets
@@ -25,7 +25,7 @@ include mk/goals.mk
 else
 include $(filter-out mk/goals.mk,$(sort $(wildcard mk/*.mk)))
 
-with-rules:
+with-rules nothing:
 	@:
 
 clean: ## remove what was built here; the emulator's cache stays

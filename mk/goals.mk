@@ -1,6 +1,6 @@
 # The make that the user starts builds nothing itself. It takes the goals in turn: it installs the
 # packages of each, which a fresh machine lacks, and then starts a parallel make that has the rules.
-# That one holds a lock on the tree, so no two makes ever write the same file.
+# That one holds a lock on the tree, so no two makes build the same product at once.
 
 PACKAGES.images := build images
 PACKAGES.emulator := emulator
@@ -18,7 +18,8 @@ PACKAGES.compile_commands.json := build test editor
 
 # A goal that runs for long, or calls the host command and so another make, must not keep the lock.
 # Only what it needs is built under the lock, and the goal itself follows.
-NEEDS.run := all
+NEEDS.run := nothing
+NEEDS.emulator := nothing
 NEEDS.debug := all
 NEEDS.bench := all
 NEEDS.test := test-programs
@@ -27,13 +28,16 @@ NEEDS.test-all := test-programs
 NEEDS.lint := lint-layers
 NEEDS.fuzz := fuzz-programs
 
-JOBS ?= $(shell nproc)
+JOBS := $(shell nproc)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 GOALS := $(filter-out help,$(sort all $(MAKECMDGOALS)))
+# No compiler server may inherit the lock, and the make must end when its lock does.
+LOCKED := flock --close . setpriv --pdeathsig TERM
 
 .NOTPARALLEL:
 .PHONY: $(GOALS)
 $(GOALS):
 	$(Q)$(if $(PACKAGES.$@),scripts/setup $(PACKAGES.$@))
-	$(Q)flock --no-fork . $(MAKE) $(PARALLEL) with-rules $(or $(NEEDS.$@),$@)
+	$(Q)flock --wait 5 . true || echo "waiting for another make in this tree" >&2
+	$(Q)$(LOCKED) $(MAKE) $(PARALLEL) with-rules $(or $(NEEDS.$@),$@)
 	$(Q)$(if $(NEEDS.$@),$(MAKE) $(PARALLEL) with-rules $@)

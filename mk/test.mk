@@ -9,7 +9,8 @@ ARGS ?= stat
 run: ## boot through GRUB and count; ARGS='--model zen4 stat loop 1000' asks for something else
 	$(Q)scripts/bareperf --boot grub-bios $(ARGS)
 
-test-programs: all examples images unit-tests emulator
+test-programs: all examples images unit-tests
+test test-slow test-all: emulator
 
 test: ## run the tests, but for the slow ones
 	$(Q)$(PYTEST) -m 'not slow'

@@ -48,7 +48,7 @@ def test_the_use_of_a_lower_folder_passes(tmp_path):
 ])
 def test_a_planted_include_is_named(tmp_path, file, header, complaint):
     done = check(tmp_path, {file: f"#include {header}"})
-    assert done.returncode == 1 and complaint in done.stderr
+    assert done.returncode == 1 and complaint in done.stderr and file in done.stderr
 
 
 @pytest.mark.parametrize("files, complaint", [

@@ -19,6 +19,10 @@ build/product:
 \techo product >>steps; sleep 0.5; mkdir -p build; touch $@
 run:
 \tenv -u MAKEFLAGS make images; echo ran >>steps
+server:
+\tsleep 5 >/dev/null 2>&1 & echo started >>steps
+endless:
+\t@echo begun; exec sleep 60
 """
 
 
@@ -58,7 +62,25 @@ def test_goals_are_taken_in_their_order(tiny, tmp_path):
 
 
 def test_a_goal_that_runs_the_command_leaves_the_tree_to_its_make(tiny):
-    assert tiny("run") == ["setup", "product", "setup", "ran"]
+    assert tiny("run") == ["setup", "setup", "product", "ran"]
+
+
+def test_a_server_that_a_recipe_starts_does_not_keep_the_lock(tiny, tmp_path):
+    assert tiny("server") == ["started"]
+    assert subprocess.run(["flock", "--nonblock", tmp_path, "true"]).returncode == 0
+
+
+def test_a_make_that_is_told_to_end_takes_its_recipes_with_it(tiny, tmp_path):
+    make = subprocess.Popen(["make", "endless"], cwd=tmp_path, env=ENVIRONMENT,
+                            stdout=subprocess.PIPE)
+    assert make.stdout.readline() == b"begun\n"
+    make.terminate()
+    make.communicate(timeout=30)
+
+
+def test_jobs_in_the_environment_is_another_program_s(tiny, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "JOBS", "max")
+    assert tiny("all") == ["product"]
 
 
 @pytest.mark.slow
@@ -70,8 +92,8 @@ def test_mixed_goals_beside_the_host_command_compile_each_file_once(tmp_path):
     env = ["env", f"KERNEL_CC={compiler}"]
     runs = [start(tree, *env, "make", "-j8", "all", "images", "install", f"PREFIX={tmp_path}/usr"),
             start(tree, *env, "scripts/bareperf", "--on", "qemu", "--timeout", "60", "list")]
-    for run in runs:
-        run.communicate()
+    outputs = [run.communicate()[0] for run in runs]
+    assert "instructions" in outputs[1]
     calls = (tmp_path / "calls").read_text().splitlines()
     assert set(Counter(call for call in calls if " -c " in call).values()) == {1}
     assert runs[0].returncode == 0 and (tmp_path / "usr/lib/bareperf/build/bareperf.iso").exists()

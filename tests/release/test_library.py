@@ -45,8 +45,8 @@ def example(copy):
 
 @pytest.fixture(scope="module")
 def archives():
-    """By the compiler's flags. Other tests build them too, under the same lock."""
-    build(ROOT, "flock mk/library.mk make library")
+    """By the compiler's flags."""
+    build(ROOT, "make library")
     return {flags: [folder / "libpmu-events.a", folder / "libpmu.a"]
             for flags, folder in ((X86_64, BUILD), (I386, BUILD / "i386"))}
 
