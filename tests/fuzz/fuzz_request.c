@@ -2,12 +2,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/memory.h"
+#include "arch/smp.h"
+#include "kernel/log/log.h"
 #include "kernel/machine/cpu_set.h"
 #include "kernel/measure/expect.h"
 #include "kernel/request/options.h"
 #include "kernel/request/settings.h"
 #include "kernel/request/words.h"
 #include "lib/number.h"
+
+/* These keep the machine's own code out of the link. The table below needs none of them. */
+void *memory_scratch(uint64_t size, uint64_t alignment)
+{
+    (void)size, (void)alignment;
+    abort();
+}
+
+void log_note(const char *pattern, ...)
+{
+    (void)pattern;
+    abort();
+}
+
+unsigned smp_cpu_count(void)
+{
+    abort();
+}
+
+bool smp_is_online(unsigned index)
+{
+    (void)index;
+    abort();
+}
 
 struct fuzzed_options {
     struct word_list texts;
