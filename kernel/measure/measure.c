@@ -54,12 +54,15 @@ static enum status run_workload(void *state, struct noise *noise, struct pmu_cou
     return status == STATUS_OK ? window_status(counted->window) : status;
 }
 
-/* Each event and each pass's time has a value and a status, and one series at a time is sorted. */
+/* Each counter and each pass's time has a value and a status, and one series at a time is sorted.
+ */
 bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
 {
-    uint64_t series = (plan->count + plan->pass_count) * cpus;
+    uint64_t series = 0;
 
-    return repeats * (series * (sizeof(uint64_t) + 1) + sizeof(uint64_t)) <=
+    for (size_t i = 0; i < plan->pass_count; i++)
+        series += pmu_slot_count(plan->passes[i].slots | PMU_SLOT_BIT(PMU_SLOT_TSC));
+    return repeats * (series * cpus * (sizeof(uint64_t) + 1) + sizeof(uint64_t)) <=
            memory_scratch_available();
 }
 

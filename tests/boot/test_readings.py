@@ -47,6 +47,12 @@ def test_the_most_repeats_fit_the_least_memory():
     assert (row["runs"], row["max"]) == (100_000, 0)
 
 
+def test_events_that_are_not_supported_take_no_room():
+    events = ",".join(["branches", *["stalled-cycles-backend"] * 40])
+    run = bareperf(f"stat -r 100000 -e {events} empty", memory="16M")
+    assert run.one("count", event="branches")["runs"] == 100_000
+
+
 @pytest.mark.parametrize("options", ["-a", "-e " + ",".join(["branches"] * 40)], ids=len)
 def test_readings_that_do_not_fit_are_refused_before_the_workload_runs(options):
     run = bareperf(f"stat -r 100000 {options} loop {2**60}", memory="16M", smp=3, status=2,
