@@ -183,6 +183,22 @@ static void a_failed_stat_holds_nothing_and_prints_no_count(void **state)
     assert_null(strpbrk(text, "0123456789"));
 }
 
+static void a_failed_end_leaves_no_earlier_value(void **state)
+{
+    struct mock *mock = mock_skylake();
+    struct pmu_stat stat;
+
+    assert_int_equal(pmu_stat_create(&stat, mock_ready(mock)), PMU_OK);
+    assert_int_equal(pmu_stat_start(&stat), PMU_OK);
+    work(mock);
+    assert_int_equal(pmu_stat_end(&stat), PMU_OK);
+    assert_int_equal(stat.value[PMU_INSTRUCTIONS], 500);
+    assert_int_equal(pmu_stat_start(&stat), PMU_OK);
+    mock->slots &= ~8u; /* general 3 starts to fault */
+    assert_int_equal(pmu_stat_end(&stat), PMU_ERROR_REJECTED);
+    assert_int_equal(stat.value[PMU_INSTRUCTIONS], 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_stat_leaves_what_does_not_fit_not_counted),
         cmocka_unit_test(a_stat_with_a_callback_runs_every_pass),
         cmocka_unit_test(a_failed_stat_holds_nothing_and_prints_no_count),
+        cmocka_unit_test(a_failed_end_leaves_no_earlier_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
