@@ -10,8 +10,8 @@ WARNINGS := -Wall -Wextra -Werror
 .SUFFIXES:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-# `make V=1` shows the commands.
-Q := $(if $(V),,@)
+# `make V=1` shows the commands. File 9 is the lock of mk/goals.mk: no compiler server may keep it.
+Q := $(if $(V),,@)exec 9<&-;
 
 .PHONY: all help clean with-rules nothing
 all: ## build the kernel and the library

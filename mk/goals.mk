@@ -28,16 +28,14 @@ NEEDS.test-all := test-programs
 NEEDS.lint := lint-layers
 NEEDS.fuzz := fuzz-programs
 
-JOBS := $(shell nproc)
+JOBS := $(shell echo "$$JOBS" | grep -Ex '[1-9][0-9]*' || nproc)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 GOALS := $(filter-out help,$(sort all $(MAKECMDGOALS)))
-# No compiler server may inherit the lock, and the make must end when its lock does.
-LOCKED := flock --close . setpriv --pdeathsig TERM
+LOCK := exec 9<. && { flock --wait 5 9 || { echo "waiting for another make" >&2; flock 9; }; }
 
 .NOTPARALLEL:
 .PHONY: $(GOALS)
 $(GOALS):
 	$(Q)$(if $(PACKAGES.$@),scripts/setup $(PACKAGES.$@))
-	$(Q)flock --wait 5 . true || echo "waiting for another make in this tree" >&2
-	$(Q)$(LOCKED) $(MAKE) $(PARALLEL) with-rules $(or $(NEEDS.$@),$@)
-	$(Q)$(if $(NEEDS.$@),$(MAKE) $(PARALLEL) with-rules $@)
+	$(Q)$(LOCK) && exec $(MAKE) $(PARALLEL) with-rules $(or $(NEEDS.$@),$@)
+	$(Q)$(if $(NEEDS.$@),exec $(MAKE) $(PARALLEL) with-rules $@)

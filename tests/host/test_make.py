@@ -20,9 +20,11 @@ build/product:
 run:
 \tenv -u MAKEFLAGS make images; echo ran >>steps
 server:
-\tsleep 5 >/dev/null 2>&1 & echo started >>steps
+\t$(Q)sleep 5 >/dev/null 2>&1 & echo started >>steps
 endless:
 \t@echo begun; exec sleep 60
+jobs:
+\techo $(filter -j%,$(MAKEFLAGS)) >>steps
 """
 
 
@@ -78,9 +80,10 @@ def test_a_make_that_is_told_to_end_takes_its_recipes_with_it(tiny, tmp_path):
     make.communicate(timeout=30)
 
 
-def test_jobs_in_the_environment_is_another_program_s(tiny, monkeypatch):
-    monkeypatch.setitem(ENVIRONMENT, "JOBS", "max")
-    assert tiny("all") == ["product"]
+@pytest.mark.parametrize("value, jobs", [("17", 17), ("max", len(os.sched_getaffinity(0)))])
+def test_jobs_in_the_environment_counts_if_it_is_a_number(tiny, monkeypatch, value, jobs):
+    monkeypatch.setitem(ENVIRONMENT, "JOBS", value)
+    assert tiny("jobs") == [f"-j{jobs}"]
 
 
 @pytest.mark.slow
