@@ -54,16 +54,12 @@ static enum status run_workload(void *state, struct noise *noise, struct pmu_cou
     return status == STATUS_OK ? window_status(counted->window) : status;
 }
 
-/* Each counter and each pass's time has a value and a status, and one series at a time is sorted.
- */
+/* Beside every CPU's readings, one series at a time is sorted. */
 bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
 {
-    uint64_t series = 0;
+    uint64_t kept = cpus * runner_bytes_per_repeat(plan->passes, plan->pass_count);
 
-    for (size_t i = 0; i < plan->pass_count; i++)
-        series += pmu_slot_count(plan->passes[i].slots | PMU_SLOT_BIT(PMU_SLOT_TSC));
-    return repeats * (series * cpus * (sizeof(uint64_t) + 1) + sizeof(uint64_t)) <=
-           memory_scratch_available();
+    return repeats * (kept + sizeof(uint64_t)) <= memory_scratch_available();
 }
 
 enum status measure(struct context *context, struct workload *workload, uint64_t warm_ups,

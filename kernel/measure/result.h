@@ -53,8 +53,7 @@ static inline bool is_exact_event(enum pmu_generic generic)
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }
 
-/* `result` starts out zeroed. The overhead is the least reading of `empty`. False: out of memory.
- */
+/* `result` starts out zeroed. The overhead comes from `empty`. False: out of memory. */
 bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty);
 

@@ -8,6 +8,15 @@ static uint32_t slots_read(const struct pmu_pass *pass)
     return pass->slots | PMU_SLOT_BIT(PMU_SLOT_TSC);
 }
 
+uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count)
+{
+    uint64_t series = 0;
+
+    for (size_t i = 0; i < pass_count; i++)
+        series += pmu_slot_count(slots_read(&passes[i]));
+    return series * (sizeof(uint64_t) + sizeof(uint8_t));
+}
+
 static bool make_room(const struct runner *runner, struct body *body)
 {
     size_t rows = runner->pass_count * body->regions;

@@ -48,9 +48,11 @@ struct runner {
     struct progress progress;
 };
 
-/* In each pass, the bodies take turns: each is built, warmed up and repeated. Errors are reported.
- */
+/* In each pass, each body in turn is built, warmed up and repeated. Errors are reported. */
 enum status runner_run(struct runner *runner, struct body *bodies, size_t body_count);
+
+/* The scratch memory that the readings of one region take. */
+uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count);
 
 /* One reading that cannot be right makes its event PMU_NOT_COUNTED. */
 void series_judge(const struct series *series, struct pmu_placement *placement);
