@@ -35,12 +35,12 @@ __attribute__((noinline)) enum pmu_result pmu_stat_end(struct pmu_stat *stat)
     pmu_stop(stat->pmu, pass, &stat->window);
     enum pmu_result result = pmu_read(stat->pmu, pass, &stat->window, &stat->counts);
     stat->state = result == PMU_OK ? PMU_STAT_DONE : PMU_STAT_READY;
-    for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++) {
+    if (result != PMU_OK)
+        pmu_zero(stat->value, sizeof stat->value);
+    for (size_t i = 0; i < PMU_DEFAULT_EVENTS && result == PMU_OK; i++) {
         struct pmu_placement *placement = &stat->placement[i];
 
-        if (result != PMU_OK)
-            stat->value[i] = 0;
-        if (result != PMU_OK || !in_current_pass(stat, i))
+        if (!in_current_pass(stat, i))
             continue;
         pmu_copy(placement, &stat->planned[i], sizeof *placement);
         pmu_apply_judgement(placement, pmu_judge_reading(&stat->counts, placement->slot));

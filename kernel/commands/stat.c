@@ -18,8 +18,6 @@ struct test {
 struct stat_command {
     struct job job;
     uint64_t repeats; /* 0 without -r */
-    const char *separator;
-    bool json;
     struct word_list expectations;
 
     struct stat_result result;
@@ -32,17 +30,16 @@ struct stat_command {
 
 static bool read_layout(struct stat_command *stat, struct problem *problem)
 {
-    const char *separator = stat->separator;
+    struct stat_result *result = &stat->result;
+    const char *separator = result->separator;
 
     if (separator && (!*separator || strchr(separator, '\n') || strchr(separator, '"')))
         return problem_set(problem, "-x takes a separator such as , or \\t");
-    stat->result = (struct stat_result){
-        .repeated = stat->repeats > 0,
-        .repeats = max_u64(stat->repeats, 1),
-        .separator = separator && strcmp(separator, "\\t") == 0 ? "\t" : separator,
-        .json = stat->json,
-    };
-    return !stat->json || !separator || problem_set(problem, "choose -x or -j, not both");
+    if (separator && strcmp(separator, "\\t") == 0)
+        result->separator = "\t";
+    result->repeated = stat->repeats > 0;
+    result->repeats = max_u64(stat->repeats, 1);
+    return !result->json || !separator || problem_set(problem, "choose -x or -j, not both");
 }
 
 static enum status read_command(struct stat_command *stat, int argc, char **argv)
