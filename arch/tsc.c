@@ -142,7 +142,7 @@ struct tsc_rate tsc_rate(void)
 
 uint64_t tsc_to_ns(uint64_t ticks)
 {
-    return rate.hz ? (uint128_t)ticks * 1000000000 / rate.hz : 0;
+    return rate.hz ? (uint128_t)ticks * NS_PER_SECOND / rate.hz : 0;
 }
 
 struct deadline deadline_after_us(uint64_t microseconds)

@@ -12,6 +12,8 @@
 #define MIB             (1024 * KIB)
 #define GIB             (1024 * MIB)
 
+#define NS_PER_SECOND UINT64_C(1000000000)
+
 #define PACKED                  __attribute__((packed))
 #define PRINTF_LIKE(text, rest) __attribute__((format(printf, text, rest)))
 

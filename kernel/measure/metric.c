@@ -2,8 +2,6 @@
 
 #include "arch/tsc.h"
 
-#define NS_PER_SECOND 1000000000
-
 /* A count whose event is in a row is divided by the row's base; any other becomes a rate. */
 static const struct {
     enum pmu_generic event, base;

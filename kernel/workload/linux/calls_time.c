@@ -7,9 +7,8 @@
 #include "kernel/workload/linux/process.h"
 #include "kernel/workload/linux/user.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-#define NS_PER_US     1000
-#define NS_PER_TICK   (NS_PER_SECOND / CLOCK_TICKS)
+#define NS_PER_US   1000
+#define NS_PER_TICK (NS_PER_SECOND / CLOCK_TICKS)
 
 /* Long enough that no interval is zero, in whatever unit a program divides by it. */
 #define NS_PER_READING UINT64_C(1000000)

@@ -1,5 +1,6 @@
 """The emulator's command line: QEMU with our PMU model, as a chosen CPU with chosen defects."""
 
+import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,7 @@ class Fault(NamedTuple):
     intel_only: bool = False
 
 
+@functools.cache
 def known_faults() -> dict[str, Fault]:
     """The model's defects, and one of KVM's."""
     return {**{name: Fault(summary, vendors == "INTEL_ONLY")
