@@ -2,6 +2,7 @@
 
 #include "arch/cpu.h"
 #include "arch/nap.h"
+#include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
 #include "kernel/request/request.h"
@@ -22,6 +23,9 @@
 
 /* A virtual UART holds its input back, so nothing is lost in a nap. A real one would overflow. */
 #define POLLS_BEFORE_NAPS 200000
+
+/* A virtual machine that powers off hangs up its pseudo-terminal, and what is unread is lost. */
+#define PAUSE_AFTER_EXIT_US 2000000
 
 struct shell {
     struct uart *serial;
@@ -120,6 +124,9 @@ static void run_upload(struct shell *shell)
     files_truncate(earlier_files);
     upload_drop(&shell->upload);
     prompt(shell);
+    for (struct deadline end = deadline_after_us(PAUSE_AFTER_EXIT_US);
+         shell->leaving && shell->may_nap && !deadline_passed(end);)
+        nap();
 }
 
 /* Answers lie outside every log, and go to no other console. */

@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -189,3 +190,24 @@ def test_qemus_own_pseudo_terminal_as_the_manual_shows():
         assert bareperf(LOOP, on=f"serial:{device}").counts() == {"instructions": 2000}
         bareperf("exit", on=f"serial:{device}")
         assert machine.wait(60) == 0
+
+
+class SlowPort(Port):
+    def receive(self):
+        time.sleep(0.2)
+        return super().receive()
+
+
+def test_a_slow_host_gets_the_log_of_exit_before_qemu_hangs_up(tmp_path):
+    archive = cpio.of_files(tmp_path, {"bareperf.conf": b"exit\n"}).read_bytes()
+    with running("emulate", "--", "-nic", "none", "-kernel", KERNEL, "-append", "shell", "-serial",
+                 "pty", stdout=subprocess.PIPE, text=True) as machine:
+        port = SlowPort(re.search(r"/dev/pts/\d+", machine.stdout.readline())[0], None)
+        with contextlib.closing(port):
+            link = Link(port)
+            link.begin(len(archive), 60)
+            link.send(archive, lambda sent: None)
+            link.run(archive)
+            while b'"type":"end"' not in link.received:
+                link.received += port.receive()
+        assert b'"name":"exit"' in link.received and machine.wait(60) == 0
