@@ -1,10 +1,9 @@
 # The emulator lives in the user's cache, and the host command knows whether it is up to date.
 
-.PHONY: emulator
+.PHONY: emulator lint-emulator
 emulator: ## build QEMU with the PMU model, unless the cache has it
 	$(Q)scripts/bareperf emulate -- -version >/dev/null
 
-.PHONY: lint-emulator
 lint: lint-emulator
 lint-emulator: $(BUILD)/lint/emulator.stamp
 

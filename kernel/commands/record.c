@@ -5,11 +5,7 @@
 #include "kernel/sample/profiler.h"
 #include "lib/number.h"
 
-/* The words of --pmi, in the table's order. */
-enum {
-    PMI_NMI = 1,
-    PMI_VECTOR,
-};
+#define PMI_VECTOR 2 /* the second of the words of --pmi */
 
 struct record_command {
     struct job job;

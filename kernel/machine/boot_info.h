@@ -1,5 +1,4 @@
-/* What every boot path hands to the kernel. It points at nothing of the loader's but the modules.
- */
+/* What every boot path hands to the kernel. Of the loader's memory it needs only the modules. */
 #ifndef KERNEL_MACHINE_BOOT_INFO_H
 #define KERNEL_MACHINE_BOOT_INFO_H
 

@@ -73,10 +73,9 @@ enum status measure(struct context *context, struct workload *workload, uint64_t
     struct body workload_body = {.build = build, .run = run_workload, .state = &work, .regions = 1};
     struct runner overhead = {
         .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
-    struct runner runner = overhead;
+    struct runner runner = {plan->passes, plan->pass_count, .first_warm_ups = warm_ups,
+                            .repeats = repeats};
 
-    runner.first_warm_ups = warm_ups;
-    runner.repeats = repeats;
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     enum status status = runner_run(&overhead, &empty_body, 1);
 
