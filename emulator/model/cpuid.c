@@ -29,13 +29,14 @@ static const struct FeatureRow {
     {FEAT_6_EAX, 6, 0, offsetof(Leaf, eax)},
     {FEAT_7_0_EBX, 7, 0, offsetof(Leaf, ebx)},
     {FEAT_7_0_ECX, 7, 0, offsetof(Leaf, ecx)},
-    /* RTM always aborts, TSX force-abort, hybrid */
-    {FEAT_7_0_EDX, 7, 0, offsetof(Leaf, edx), BIT(11) | BIT(13) | BIT(15)},
+    /* RTM always aborts, TSX force-abort, hybrid, the prediction barrier */
+    {FEAT_7_0_EDX, 7, 0, offsetof(Leaf, edx),
+     BIT(11) | BIT(13) | BIT(15) | CPUID_7_0_EDX_SPEC_CTRL},
     {FEAT_7_1_EAX, 7, 1, offsetof(Leaf, eax), BIT(8) /* leaf 0x23 is valid */},
     {FEAT_8000_0001_EDX, 0x80000001, 0, offsetof(Leaf, edx)},
     {FEAT_8000_0001_ECX, 0x80000001, 0, offsetof(Leaf, ecx), CPUID_EXT3_PERFCORE},
     {FEAT_8000_0007_EDX, 0x80000007, 0, offsetof(Leaf, edx), CPUID_APM_INVTSC},
-    {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx)},
+    {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx), CPUID_8000_0008_EBX_IBPB},
 };
 
 static uint32_t *word_in(Leaf *leaf, const struct FeatureRow *row)

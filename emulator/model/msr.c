@@ -56,6 +56,7 @@ bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address)
     case REGISTER_FOREIGN:
         return false;
     case REGISTER_ABSENT:
+    case REGISTER_PREDICTION_BARRIER:
         refuse(env, return_address);
     case REGISTER_PLAIN:
         give_result(env, *found.storage);
@@ -73,7 +74,7 @@ bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address)
     return true;
 }
 
-static void store(const Pmu *pmu, const Register *found, uint64_t value)
+static void store(Pmu *pmu, const Register *found, uint64_t value)
 {
     switch (found->kind) {
     case REGISTER_PLAIN:
@@ -92,6 +93,11 @@ static void store(const Pmu *pmu, const Register *found, uint64_t value)
         break;
     case REGISTER_SET_BITS:
         *found->storage |= value;
+        break;
+    case REGISTER_PREDICTION_BARRIER:
+        if (value) {
+            predictor_reset(pmu);
+        }
         break;
     default:
         break;

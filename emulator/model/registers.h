@@ -14,6 +14,7 @@ typedef enum RegisterKind {
     REGISTER_COUNTER_LOW, /* a write takes the low half and extends its sign */
     REGISTER_CLEAR_BITS,  /* reads 0; a write clears bits of the storage */
     REGISTER_SET_BITS,
+    REGISTER_PREDICTION_BARRIER, /* cannot be read */
 } RegisterKind;
 
 typedef struct Register {

@@ -6,6 +6,7 @@
 
 #define IA32_TIME_STAMP_COUNTER 0x10
 #define INTEL_SMI_COUNT         0x34
+#define IA32_PRED_CMD           0x49
 #define INTEL_PLATFORM_INFO     0xce
 #define IA32_MPERF              0xe7
 #define IA32_APERF              0xe8
@@ -26,6 +27,7 @@
 
 #define CPUID_6_ECX_APERF_MPERF     BIT(0)
 #define CPUID_7_EDX_TSX_FORCE_ABORT BIT(13)
+#define PRED_CMD_IBPB               BIT(0)
 #define DEBUGCTL_BRANCH_BITS        0x3
 #define DEBUGCTL_INTEL_BITS         0xafc3 /* all but the two freeze bits */
 #define MISC_ENABLE_PMU_AVAILABLE   BIT_ULL(7)
@@ -86,6 +88,10 @@ Register related_register(Pmu *pmu, uint32_t address)
         return only_if(has_aperf && is_zen, constant_register(pmu->aperf));
     case INTEL_SMI_COUNT:
         return only_if(since_nehalem, constant_register(pmu_cpu(pmu)->env.msr_smi_count));
+    case IA32_PRED_CMD:
+        return only_if(core_leaf(core, 7, 0).edx & CPUID_7_0_EDX_SPEC_CTRL ||
+                           core_leaf(core, 0x80000008, 0).ebx & CPUID_8000_0008_EBX_IBPB,
+                       (Register){.kind = REGISTER_PREDICTION_BARRIER, .valid = PRED_CMD_IBPB});
     case INTEL_PLATFORM_INFO:
         return only_if(since_nehalem,
                        constant_register(core->kvm ? 0 : core->tsc_khz / BUS_KHZ << 8));

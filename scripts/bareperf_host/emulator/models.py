@@ -19,13 +19,14 @@ FEATURE_BITS = {
     (7, 0, "ebx"): dict(fsgsbase=0, bmi1=3, avx2=5, smep=7, bmi2=8, erms=9, rdseed=18, adx=19,
                         smap=20, clflushopt=23, clwb=24, sha_ni=29),
     (7, 0, "ecx"): dict(umip=2, pku=3, vaes=9, rdpid=22),
-    (7, 0, "edx"): dict(fsrm=4, hybrid_cpu=15),
+    (7, 0, "edx"): dict(fsrm=4, hybrid_cpu=15, spec_ctrl=26),
     (7, 1, "eax"): dict(cmpccxadd=7, arch_perfmon_ext=8),
     (0x80000001, 0, "edx"): dict(syscall=11, nx=20, mmxext=22, pdpe1gb=26, rdtscp=27, lm=29,
                                  amd3dnowext=30, amd3dnow=31),
     (0x80000001, 0, "ecx"): dict(lahf_lm=0, svm=2, cr8_legacy=4, abm=5, sse4a=6, prefetchw=8,
                                  perfctr_core=23),
     (0x80000007, 0, "edx"): dict(constant_tsc=8),
+    (0x80000008, 0, "ebx"): dict(amd_ibpb=12),
     (0x80000021, 0, "eax"): dict(lfence_rdtsc=2, prefetch_control=13),
 }
 
@@ -34,7 +35,7 @@ YONAH = f"{PENTIUM3} clflush sse2 pni nx pdcm aperfmperf"
 CORE2 = f"{YONAH} ssse3 cx16 sse4_1 xsave syscall lm lahf_lm"
 SKYLAKE = (f"{CORE2} pclmulqdq fma sse4_2 x2apic movbe popcnt aes avx f16c rdrand arat fsgsbase "
            "bmi1 avx2 smep bmi2 erms rdseed adx smap clflushopt pdpe1gb rdtscp abm prefetchw "
-           "constant_tsc")
+           "constant_tsc spec_ctrl")
 ICELAKE = f"{SKYLAKE} sha_ni umip pku vaes rdpid fsrm"
 ALDERLAKE = f"{ICELAKE} clwb hybrid_cpu"
 LUNARLAKE = f"{ALDERLAKE} cmpccxadd arch_perfmon_ext"
@@ -44,7 +45,7 @@ K7 = f"{PENTIUM3} syscall mmxext amd3dnowext amd3dnow"
 K8 = f"{K7} clflush sse2 pni nx lm lahf_lm"
 BULLDOZER = (f"{PENTIUM3} syscall mmxext clflush sse2 pni nx lm lahf_lm pclmulqdq ssse3 cx16 "
              "sse4_1 sse4_2 popcnt aes xsave avx aperfmperf pdpe1gb rdtscp svm cr8_legacy abm "
-             "sse4a prefetchw perfctr_core constant_tsc")
+             "sse4a prefetchw perfctr_core constant_tsc amd_ibpb")
 ZEN2 = (f"{BULLDOZER} fma x2apic movbe f16c rdrand arat fsgsbase bmi1 avx2 smep bmi2 rdseed adx "
         "smap clflushopt clwb sha_ni umip rdpid")
 ZEN4 = f"{ZEN2} erms pku vaes fsrm lfence_rdtsc prefetch_control"
