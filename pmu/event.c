@@ -3,6 +3,7 @@
 #include "internal/constraints.h"
 #include "internal/cores.h"
 #include "internal/support.h"
+#include "registers.h"
 
 #define CYCLES_WITH_NONE (PMU_SELECT_INVERT | UINT64_C(1) << PMU_SELECT_THRESHOLD_SHIFT)
 #define CONTROL_BITS     (PMU_SELECT_USR | PMU_SELECT_OS | PMU_SELECT_INTERRUPT | PMU_SELECT_ENABLE)
@@ -200,6 +201,8 @@ void pmu_event_raw(const struct pmu_caps *caps, uint64_t select, unsigned rings,
         pmu_event_unsupported(event, "its code sets a bit that this CPU's event selects lack");
     else if (!event->slots)
         pmu_event_unsupported(event, "this CPU has no core counter that can count it");
+    else if (event->extra_msr == PMU_MSR_PEBS_LD_LAT)
+        pmu_event_unsupported(event, "load latency counts only with PEBS");
     else if (!filter_works)
         pmu_event_unsupported(event, "its filter register is not available on this machine");
 }

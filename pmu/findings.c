@@ -86,6 +86,10 @@ static void offer_errata(struct selection *selection, const struct pmu *pmu)
           "general 3 is left out: TSX force-abort microcode may be using it");
     offer(selection, pmu->findings & PMU_FOUND_WEAK_LFENCE,
           "LFENCE may not hold back dispatch, so a window's edges can blur by a few instructions");
+    offer(selection, pmu->findings & PMU_FOUND_SPEC_LOCK_MAP_OFF,
+          "SpecLockMap is turned off for exact counts");
+    offer(selection, pmu->findings & PMU_FOUND_SPEC_LOCK_MAP,
+          "SpecLockMap is on: bit 54 of the host's MSR 0xC0011020 turns it off");
     offer(selection, quirks & PMU_QUIRK_FIXED_ASSUMED && !cautious,
           "this CPU has three fixed counters, though CPUID says fewer");
     offer(selection, quirks & PMU_QUIRK_HYBRID_EXTRA && !cautious,

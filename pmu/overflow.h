@@ -38,6 +38,15 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
 PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
                                        const struct pmu_raw_access *raw, void *context);
 
+/*
+ * For a handler whose further work has no fixed cost, such as a walk of the stack: these stop the
+ * counters after one of the forms above, and start them again, so that it counts towards no period.
+ */
+PMU_INLINE void pmu_sampler_pause(const struct pmu_sampler *sampler,
+                                  const struct pmu_raw_access *raw, void *context);
+PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
+                                   const struct pmu_raw_access *raw, void *context);
+
 /* Other names for the same two things. */
 #define pmu_overflow_quickly pmu_overflow_fast_path
 #define PMU_PMI_FOREIGN      PMU_PMI_NOT_OURS
@@ -208,6 +217,38 @@ PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
         return false;
     sampler->interrupts++;
     return true;
+}
+
+/* Once pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again. */
+PMU_INLINE void pmu_pmi_switch(const struct pmu_sampler *sampler, bool on,
+                               const struct pmu_raw_access *raw, void *context)
+{
+    const struct pmu_pass *pass = &sampler->pass;
+
+    if (sampler->run_control == sampler->idle_control)
+        return;
+    if (sampler->order != PMU_PMI_TOP_BIT) {
+        raw->write_msr(context,
+                       sampler->order == PMU_PMI_AMD_V2 ? PMU_MSR_AMD_GLOBAL_CTL
+                                                        : PMU_MSR_PERF_GLOBAL_CTRL,
+                       on ? sampler->run_control : sampler->idle_control);
+        return;
+    }
+    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_GENERAL_SLOTS)
+        raw->write_msr(context, pmu_select_msr(&sampler->pmu->caps, slot),
+                       on ? pass->select[slot] : pass->select[slot] & ~PMU_SELECT_ENABLE);
+}
+
+PMU_INLINE void pmu_sampler_pause(const struct pmu_sampler *sampler,
+                                  const struct pmu_raw_access *raw, void *context)
+{
+    pmu_pmi_switch(sampler, false, raw, context);
+}
+
+PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
+                                   const struct pmu_raw_access *raw, void *context)
+{
+    pmu_pmi_switch(sampler, true, raw, context);
 }
 
 #endif

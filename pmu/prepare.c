@@ -90,7 +90,9 @@ void pmu_verify_features(struct pmu *pmu)
 {
     struct pmu_caps *caps = &pmu->caps;
 
-    if (caps->features & PMU_HAS_SMI_COUNT && !readable(pmu, PMU_MSR_SMI_COUNT))
+    /* KVM counts only the SMIs that it injects, and none of the host's. */
+    if (caps->features & PMU_HAS_SMI_COUNT &&
+        (caps->hypervisor || !readable(pmu, PMU_MSR_SMI_COUNT)))
         caps->features &= ~PMU_HAS_SMI_COUNT;
     if (caps->features & PMU_HAS_APERF_MPERF && !mperf_runs(pmu)) {
         caps->features &= ~PMU_HAS_APERF_MPERF;

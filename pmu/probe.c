@@ -117,6 +117,7 @@ static enum pmu_cause find_usable_counters(struct pmu *pmu)
 
     pmu->cause = PMU_CAUSE_NONE;
     failure = pmu_test_counters(pmu);
+    pmu_test_spec_lock_map(pmu);
     return usable_counters(pmu) ? PMU_CAUSE_NONE : failure;
 }
 

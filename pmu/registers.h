@@ -4,30 +4,31 @@
 
 #include <stdint.h>
 
-#define PMU_MSR_TSC                  0x010u
-#define PMU_MSR_SMI_COUNT            0x034u
-#define PMU_MSR_PMC0                 0x0c1u
-#define PMU_MSR_MPERF                0x0e7u
-#define PMU_MSR_APERF                0x0e8u
-#define PMU_MSR_TSX_FORCE_ABORT      0x10fu
-#define PMU_MSR_PERFEVTSEL0          0x186u
-#define PMU_MSR_MISC_ENABLE          0x1a0u
-#define PMU_MSR_OFFCORE_RSP0         0x1a6u
-#define PMU_MSR_OFFCORE_RSP1         0x1a7u
-#define PMU_MSR_DEBUGCTL             0x1d9u
-#define PMU_MSR_FIXED_CTR0           0x309u
-#define PMU_MSR_PERF_CAPABILITIES    0x345u
-#define PMU_MSR_FIXED_CTR_CTRL       0x38du
-#define PMU_MSR_PERF_GLOBAL_STATUS   0x38eu
-#define PMU_MSR_PERF_GLOBAL_CTRL     0x38fu
-#define PMU_MSR_PERF_GLOBAL_OVF_CTRL 0x390u
-#define PMU_MSR_PEBS_LD_LAT          0x3f6u
-#define PMU_MSR_PEBS_FRONTEND        0x3f7u
-#define PMU_MSR_A_PMC0               0x4c1u
-#define PMU_MSR_V6_GP0_CTR           0x1900u
-#define PMU_MSR_V6_GP0_CFG_A         0x1901u
-#define PMU_MSR_V6_FX0_CTR           0x1980u
-#define PMU_MSR_V6_STRIDE            4u
+#define PMU_MSR_TSC                    0x010u
+#define PMU_MSR_SMI_COUNT              0x034u
+#define PMU_MSR_PMC0                   0x0c1u
+#define PMU_MSR_MPERF                  0x0e7u
+#define PMU_MSR_APERF                  0x0e8u
+#define PMU_MSR_TSX_FORCE_ABORT        0x10fu
+#define PMU_MSR_PERFEVTSEL0            0x186u
+#define PMU_MSR_MISC_ENABLE            0x1a0u
+#define PMU_MSR_OFFCORE_RSP0           0x1a6u
+#define PMU_MSR_OFFCORE_RSP1           0x1a7u
+#define PMU_MSR_DEBUGCTL               0x1d9u
+#define PMU_MSR_FIXED_CTR0             0x309u
+#define PMU_MSR_PERF_CAPABILITIES      0x345u
+#define PMU_MSR_FIXED_CTR_CTRL         0x38du
+#define PMU_MSR_PERF_GLOBAL_STATUS     0x38eu
+#define PMU_MSR_PERF_GLOBAL_CTRL       0x38fu
+#define PMU_MSR_PERF_GLOBAL_OVF_CTRL   0x390u
+#define PMU_MSR_PERF_GLOBAL_STATUS_SET 0x391u
+#define PMU_MSR_PEBS_LD_LAT            0x3f6u
+#define PMU_MSR_PEBS_FRONTEND          0x3f7u
+#define PMU_MSR_A_PMC0                 0x4c1u
+#define PMU_MSR_V6_GP0_CTR             0x1900u
+#define PMU_MSR_V6_GP0_CFG_A           0x1901u
+#define PMU_MSR_V6_FX0_CTR             0x1980u
+#define PMU_MSR_V6_STRIDE              4u
 
 #define PMU_MSR_AMD_GLOBAL_STATUS     0xc0000300u
 #define PMU_MSR_AMD_GLOBAL_CTL        0xc0000301u
@@ -37,6 +38,7 @@
 #define PMU_MSR_AMD_PERF_CTL0         0xc0010200u
 #define PMU_MSR_AMD_PERF_CTR0         0xc0010201u
 #define PMU_MSR_AMD_PERF_STRIDE       2u
+#define PMU_MSR_AMD_LS_CFG            0xc0011020u
 #define PMU_MSR_AMD_DE_CFG            0xc0011029u
 
 #define PMU_MISC_ENABLE_LIMIT_CPUID   (UINT64_C(1) << 22)
@@ -48,6 +50,7 @@
 #define PMU_STATUS_LBR_FROZEN         (UINT64_C(1) << 58)
 #define PMU_STATUS_COUNTERS_FROZEN    (UINT64_C(1) << 59)
 #define PMU_STATUS_CONDITION_CHANGED  (UINT64_C(1) << 63)
+#define PMU_LS_CFG_NO_SPEC_LOCK_MAP   (UINT64_C(1) << 54)
 #define PMU_DE_CFG_LFENCE_SERIALIZING (UINT64_C(1) << 1)
 
 /* A counter's field in IA32_FIXED_CTR_CTRL. The rings are in the opposite order to a select's. */

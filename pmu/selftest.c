@@ -1,5 +1,6 @@
 /* Counting a known loop: a counter that keeps what is written may still never count. */
 #include "internal/access.h"
+#include "internal/cores.h"
 #include "internal/probe.h"
 #include "internal/support.h"
 #include "window.h"
@@ -15,6 +16,8 @@ enum {
     FEWEST_INSTRUCTIONS = LOOP_INSTRUCTIONS - LOOP_INSTRUCTIONS / 8,
     MOST_INSTRUCTIONS = 64 * LOOP_INSTRUCTIONS,
     MOST_GIVEN_UP = 2, /* general counters that may be given up to make room for a fixed one */
+    LOCKED_INSTRUCTIONS = 100,
+    SPEC_LOCK_MAP_COMMITS = 0x0825, /* retired locked instructions that were speculated */
 };
 
 /* Fixed counters past these count stalls, of which a tight loop may have none. */
@@ -110,4 +113,40 @@ enum pmu_cause pmu_test_counters(struct pmu *pmu)
         pmu->crowded = find_excess_counters(pmu, &event, slots & ~pmu->dead);
     pmu->caps.usable &= ~(pmu->dead | pmu->crowded);
     return moved ? PMU_CAUSE_MISCOUNTING : PMU_CAUSE_NOT_COUNTING;
+}
+
+static bool speculates_locks(struct pmu *pmu, unsigned slot)
+{
+    struct pmu_pass pass;
+    uint64_t commits = 0;
+    uint32_t word = 0;
+
+    pmu_zero(&pass, sizeof pass);
+    pass.slots = PMU_SLOT_BIT(slot);
+    pmu_enable_event(&pass, slot, SPEC_LOCK_MAP_COMMITS, PMU_RING_ALL);
+    if (pmu_program(pmu, &pass) == PMU_OK && pmu_write_control(pmu, pass.slots)) {
+        for (unsigned i = 0; i < LOCKED_INSTRUCTIONS; i++)
+            __asm__ volatile("lock incl %0" : "+m"(word));
+        pmu_rdmsr(pmu, pmu_counter_msr(&pmu->caps, slot), &commits);
+    }
+    pmu_disable(pmu);
+    return commits;
+}
+
+/* A locked instruction that is rolled back stays counted. The event and the bit are rr's. */
+void pmu_test_spec_lock_map(struct pmu *pmu)
+{
+    uint32_t slots = pmu->caps.usable & PMU_GENERAL_SLOTS;
+
+    if (!slots || !PMU_IS_AMONG(&pmu->caps, ZEN1, ZEN5) ||
+        !speculates_locks(pmu, pmu_first_slot(slots)))
+        return;
+    if (!pmu->caps.hypervisor && !(pmu->flags & PMU_CAUTIOUS) &&
+        pmu_change_msr(pmu, PMU_MSR_AMD_LS_CFG, PMU_LS_CFG_NO_SPEC_LOCK_MAP, 0) &&
+        !speculates_locks(pmu, pmu_first_slot(slots))) {
+        pmu->findings |= PMU_FOUND_SPEC_LOCK_MAP_OFF;
+    } else {
+        pmu->findings |= PMU_FOUND_SPEC_LOCK_MAP;
+        pmu->caps.quirks |= PMU_QUIRK_OVERCOUNTS;
+    }
 }

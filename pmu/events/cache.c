@@ -4,9 +4,9 @@
  */
 #include "internal/parser.h"
 
-/* perf also takes "L2" for LLC, which misleads. */
-static const char caches[] = "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC "
-                             "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|bpu node";
+static const char caches[] =
+    "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC "
+    "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|branches|bpu|btb|bpc node L2";
 static const char operations[] = "-loads|-load|-read -stores|-store|-write "
                                  "-prefetches|-prefetch|-speculative-read|-speculative-load";
 static const char results[] = "-refs|-reference|-ops|-access -misses|-miss";
@@ -19,6 +19,7 @@ enum {
     DTLB = 18,
     ITLB = 24,
     BRANCH = 30,
+    L2 = 42,
 };
 
 enum {
@@ -196,6 +197,21 @@ enum {
     ANY_RESPONSE_NEHALEM = 0xf700,
 };
 
+/* ocr.demand_rfo.any_response and .l3_miss on the Xeons from Ice Lake on, whose loads follow
+ * `filters`. */
+#define XEON_STORES       UINT64_C(0x3f3ffc0002)
+#define XEON_STORE_MISSES UINT64_C(0x3f3fc00002)
+
+static bool is_recent_xeon(const struct pmu_caps *caps)
+{
+    static const uint8_t models[] = {0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae};
+
+    for (size_t i = 0; i < PMU_LENGTH(models); i++)
+        if (caps->model == models[i])
+            return true;
+    return false;
+}
+
 static bool apply_row(const struct pmu_caps *caps, unsigned index, struct pmu_spec *spec)
 {
     for (const struct row *row = rows; row < rows + PMU_LENGTH(rows); row++) {
@@ -223,6 +239,8 @@ static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool m
     spec->select =
         PMU_IS_AMONG(caps, GOLDEN_COVE, LION_COVE) ? OFFCORE_RESPONSE_COVE : OFFCORE_RESPONSE;
     spec->extra = (operation == LOAD ? row->load : row->store) | (miss ? row->miss : any);
+    if (operation == STORE && is_recent_xeon(caps))
+        spec->extra = miss ? XEON_STORE_MISSES : XEON_STORES;
     return true;
 }
 
@@ -250,7 +268,9 @@ static void apply_index(const struct pmu_caps *caps, unsigned index, struct pmu_
 
     if (apply_row(caps, index, spec))
         return;
-    if (cache == LLC)
+    if (cache == L2)
+        spec->unsupported = "to perf, L2 means the last level: write LLC, or use a vendor's name";
+    else if (cache == LLC)
         apply_llc(caps, operation, miss, spec);
     else if (cache == BRANCH && operation == LOAD)
         pmu_apply_generic(caps, miss ? PMU_BRANCH_MISSES : PMU_BRANCHES, spec);
@@ -266,7 +286,9 @@ bool pmu_apply_cache(const struct pmu_caps *caps, struct pmu_span name, struct p
     int operation = pmu_take_word(&name, operations);
     int result = pmu_take_word(&name, results);
 
-    if (cache < 0 || (operation < 0 && result < 0) || !pmu_span_empty(name))
+    if (operation < 0)
+        operation = pmu_take_word(&name, operations);
+    if (cache < 0 || !pmu_span_empty(name))
         return false;
     apply_index(caps, cache * PER_CACHE + (operation < 0 ? LOAD : operation * STORE) + (result > 0),
                 spec);

@@ -11,11 +11,7 @@ static const char messages[][128] = {
     [PMU_PARSE_COMMA_EXPECTED] = "expected ',' between '{0}' and '{1}'",
     [PMU_PARSE_TOO_MANY_EVENTS] = "too many events at '{0}': the most is {2}",
     [PMU_PARSE_TERMS_NOT_CLOSED] = "'{0}' needs ',' between its terms and '/' after them",
-    [PMU_PARSE_NO_EVENT_TERM] = "'{0}' names no event: add event=, config= or a name",
     [PMU_PARSE_SECOND_NAME] = "'{1}' in '{0}' is not a term, and an event is named already",
-    [PMU_PARSE_UNKNOWN_PMU] =
-        "'{1}' in '{0}' is neither an event nor a PMU: the PMUs are cpu, cpu_core and cpu_atom",
-    [PMU_PARSE_UNKNOWN_MSR] = "unknown event '{0}': of its kind there is only msr/tsc/",
     [PMU_PARSE_UNKNOWN_EVENT] =
         "unknown event '{1}'{2}: try a name from 'list', or a raw code such as r00c0",
     [PMU_PARSE_MISSPELT_EVENT] = "unknown event '{1}'{2}: did you mean '{3}'?",
@@ -30,11 +26,8 @@ static const char messages[][128] = {
         "the unit masks of '{1}' cannot be joined: count them as separate events",
     [PMU_PARSE_UMASK_REFUSED] =
         "'{1}' does not allow the unit-mask bits 0x{2}, only 0x{3}: a raw code is taken as given",
-    [PMU_PARSE_MODIFIER_MISSING] = "a modifier is missing after ':' in '{0}': try u or k",
     [PMU_PARSE_UNKNOWN_MODIFIER] =
-        "unsupported modifier '{1}' in '{0}': use u for user mode or k for kernel mode",
-    [PMU_PARSE_PRECISE] =
-        "'{0}' asks for precise sampling (PEBS or IBS), which is not supported: drop the '{1}'",
+        "unknown modifier '{1}' in '{0}': use u for user mode or k for kernel mode",
     [PMU_PARSE_NO_RING] = "'{0}' would count in no ring: add u or k",
 };
 

@@ -35,6 +35,12 @@ static struct pmu_span until_unquoted(const char *text, const char *stops)
     return (struct pmu_span){text, end};
 }
 
+/* Just past the modifiers that follow the terms, which open at `slash`. */
+static const char *end_of_terms(const char *slash)
+{
+    return pmu_span_until(until_unquoted(slash + 1, "/").end, ITEM_ENDS).end;
+}
+
 /* Reads from the opening '/' to past the modifiers after the closing one. */
 static bool read_terms(struct list *list, struct pmu_spec *spec)
 {
@@ -60,6 +66,40 @@ static bool read_terms(struct list *list, struct pmu_spec *spec)
     return pmu_apply_modifiers(parser, letters, spec);
 }
 
+/* Reads past the terms of another PMU, which cannot be checked. Only a name= is taken from them. */
+static bool skip_terms(struct list *list, struct pmu_spec *spec)
+{
+    struct pmu_parser *parser = &list->parser;
+
+    pmu_clear_spec(spec);
+    spec->unsupported =
+        "no such event or PMU is counted here: the PMUs are cpu, cpu_core and cpu_atom";
+    do {
+        struct pmu_span term = until_unquoted(skip_blanks(list->next + 1), ",/");
+
+        if (!*term.end)
+            return pmu_parse_fail(parser, PMU_PARSE_TERMS_NOT_CLOSED, term);
+        if (pmu_word_index(pmu_span_before(term, "="), "name") == 0 &&
+            !pmu_apply_term(parser, term, spec))
+            return false;
+        list->next = term.end;
+    } while (*list->next == ',');
+    list->next = parser->item.end;
+    return true;
+}
+
+/* Reads past "mem:ADDRESS[/LENGTH][:ACCESS][/TERMS/]". */
+static bool skip_breakpoint(struct list *list, struct pmu_spec *spec)
+{
+    if (*list->next == '/' && list->next[1] >= '0' && list->next[1] <= '9')
+        list->next = pmu_span_until(list->next + 1, "/" ITEM_ENDS).end;
+    list->parser.item.end = *list->next == '/' ? end_of_terms(list->next) : list->next;
+    if (*list->next == '/' && !skip_terms(list, spec))
+        return false;
+    spec->unsupported = "it is a hardware breakpoint, and those are not counted";
+    return true;
+}
+
 /* Reads "PMU/TERMS/", such as cpu/event=0xc4/, or "NAME/TERMS/". */
 static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spec *spec)
 {
@@ -73,14 +113,14 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spe
     int unit = pmu_word_index(head, "cpu cpu_core cpu_atom msr");
     struct pmu_span terms = until_unquoted(head.end + 1, "/");
 
-    parser->item.end = *terms.end ? pmu_span_until(terms.end, ITEM_ENDS).end : terms.end;
+    parser->item.end = end_of_terms(head.end);
     if (unit == MSR && pmu_word_index(terms, "tsc") < 0)
-        return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MSR, terms);
+        return skip_terms(list, spec);
     if (unit < 0 && !pmu_apply_name(parser, head, spec)) {
         /* No PMU has these characters in its name, so the event's own error stands. */
         if (pmu_span_before(head, ".:-").end < head.end)
             return false;
-        return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_PMU, head);
+        return skip_terms(list, spec);
     }
     if ((unit == CPU_CORE || unit == CPU_ATOM) &&
         (parser->caps->vendor != PMU_VENDOR_INTEL ||
@@ -89,8 +129,18 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spe
     if (!read_terms(list, spec))
         return false;
     if (!spec->name.start && !(spec->term_fields & PMU_SELECT_EVENT))
-        return pmu_parse_fail(parser, PMU_PARSE_NO_EVENT_TERM, terms);
+        spec->unsupported = "it names no event: add event=, config= or a name";
     return true;
+}
+
+static bool read_spec(struct list *list, struct pmu_span head, struct pmu_spec *spec)
+{
+    struct pmu_span prefix = pmu_span_before(head, ":");
+
+    if (prefix.end < head.end && pmu_word_index(prefix, "mem") == 0)
+        return skip_breakpoint(list, spec);
+    return *head.end == '/' ? read_slashed(list, head, spec)
+                            : pmu_apply_name(&list->parser, head, spec);
 }
 
 static bool read_event(struct list *list, const struct group *group)
@@ -108,9 +158,7 @@ static bool read_event(struct list *list, const struct group *group)
     parser->item = head;
     list->next = head.end;
     pmu_clear_spec(&spec);
-    if (*head.end == '/' ? !read_slashed(list, head, &spec) : !pmu_apply_name(parser, head, &spec))
-        return false;
-    if (!pmu_apply_modifiers(parser, group->modifiers, &spec))
+    if (!read_spec(list, head, &spec) || !pmu_apply_modifiers(parser, group->modifiers, &spec))
         return false;
     if (list->count >= list->capacity)
         return pmu_parse_fail_with(parser, PMU_PARSE_TOO_MANY_EVENTS, head,
@@ -120,7 +168,7 @@ static bool read_event(struct list *list, const struct group *group)
 
     struct pmu_span text = spec.label.start ? spec.label : parser->item;
 
-    list->events[list->count].group = group->number;
+    list->events[list->count].group = spec.weak ? 0 : group->number;
     list->labels[list->count++] = (struct pmu_event_label){
         .text = text.start,
         .length = pmu_span_length(text),

@@ -14,12 +14,23 @@ static const uint8_t aliased[] = {PMU_CYCLES, PMU_BRANCHES, PMU_STALLED_FRONTEND
 static const char absent[] =
     "task-clock|cpu-clock|duration_time|user_time|system_time "
     "page-faults|faults|minor-faults|major-faults|alignment-faults|emulation-faults|"
-    "context-switches|cs|cpu-migrations|migrations|cgroup-switches|dummy "
-    "topdown-retiring|topdown-bad-spec|topdown-fe-bound|topdown-be-bound";
+    "context-switches|cs|cpu-migrations|migrations|cgroup-switches|dummy|bpf-output "
+    "topdown-retiring|topdown-bad-spec|topdown-fe-bound|topdown-be-bound|topdown-heavy-ops|"
+    "topdown-br-mispredict|topdown-fetch-lat|topdown-mem-bound|topdown-total-slots|"
+    "topdown-slots-issued|topdown-slots-retired|topdown-fetch-bubbles|topdown-recovery-bubbles "
+    "mem-loads|mem-stores|mem-loads-aux "
+    "tx-start|tx-commit|tx-abort|tx-capacity|tx-conflict|tx-capacity-read|tx-capacity-write|"
+    "el-start|el-commit|el-abort|el-capacity|el-conflict|el-capacity-read|el-capacity-write|cycles-"
+    "t|cycles-ct "
+    "aperf|mperf|pperf|smi|irperf|cpu_thermal_margin|energy-pkg|energy-cores|energy-ram|energy-gpu|"
+    "energy-psys";
 static const char absence_reasons[][80] = {
     "it is a clock of the operating system's: count tsc or ref-cycles",
     "it is a software event, and there is no operating system to raise it",
     "the top-down metrics register is not read: count slots and the vendor's events",
+    "it is perf's name for a PEBS event: count L1-dcache-loads or -stores",
+    "it is Linux's name for a TSX event: use the vendor's name",
+    "it is not in the core's PMU: `bench -msr_config` reads such registers",
 };
 
 void pmu_clear_spec(struct pmu_spec *spec)
@@ -59,6 +70,38 @@ static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name, st
     return true;
 }
 
+static bool has_upper_case(struct pmu_span text)
+{
+    while (text.start < text.end && pmu_lower(*text.start) == *text.start)
+        text.start++;
+    return !pmu_span_empty(text);
+}
+
+/* Why a name that no table has is nonetheless one of perf's, or NULL. */
+static const char *outside_the_core(const struct pmu_parser *parser, struct pmu_span text)
+{
+    struct pmu_span first = pmu_span_before(text, ":");
+    struct pmu_span second =
+        pmu_span_before((struct pmu_span){first.end + (first.end < text.end), text.end}, ":");
+    struct pmu_match match;
+    uint64_t number;
+
+    pmu_match_vendor(parser, text, &match);
+    if (match.table)
+        return NULL;
+    if (pmu_word_index(pmu_span_before(first, "_"), "unc") == 0)
+        return "it is an uncore event: `bench -msr_config` reads such counters";
+    if (pmu_span_empty(second))
+        return NULL;
+    if (pmu_span_number(first, 10, &number))
+        return "Linux's numbers for its PMUs mean nothing here: write a raw code, such as r00c0";
+    /* libpfm4's names are in upper case, and a vendor's has a dot. */
+    if (pmu_is_modifiers(second) || has_upper_case(first) ||
+        pmu_span_before(first, ".").end < first.end)
+        return NULL;
+    return "it is a tracepoint, and there is no operating system to raise it";
+}
+
 bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struct pmu_spec *spec)
 {
     struct pmu_span name = pmu_span_before(text, ":");
@@ -67,10 +110,14 @@ bool pmu_apply_name(const struct pmu_parser *parser, struct pmu_span text, struc
         return pmu_parse_fail(parser, PMU_PARSE_SECOND_NAME, text);
     spec->name = name;
     if (apply_built_in(parser->caps, name, spec))
-        text.start = name.end;
-    else if (!pmu_apply_vendor(parser, &text, spec))
-        return false;
-    return pmu_apply_suffixes(parser, text, spec);
+        return pmu_apply_suffixes(parser, (struct pmu_span){name.end, text.end}, spec);
+
+    const char *reason = outside_the_core(parser, text);
+
+    if (reason)
+        spec->unsupported = reason;
+    return reason ||
+           (pmu_apply_vendor(parser, &text, spec) && pmu_apply_suffixes(parser, text, spec));
 }
 
 static void mark_substitute(struct pmu_event *event, const char *note)
@@ -147,6 +194,8 @@ bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *s
     if (event->status == PMU_NOT_SUPPORTED)
         return true;
     mark_substitute(event, spec->substitute);
+    if (!event->note)
+        event->note = spec->caveat;
     if (entry) {
         /* Where a list contradicts the CPU's own constraints, those stand, as they do in Linux. */
         if (event->slots & entry->counters)

@@ -10,10 +10,13 @@ enum term_kind {
     RING,
     PERIOD,
     LABEL,
+    NO_EFFECT, /* it is about Linux's tasks and buffers */
+    COMMAND_OPTION,
+    UNSUPPORTED,
 };
 
 static const struct term {
-    char spellings[20]; /* perf's, then libpfm4's */
+    char spellings[64]; /* perf's, then libpfm4's */
     uint64_t field;     /* the bits of its register that the value is spread over, lowest first */
     uint16_t kind, filter_msr;
 } terms[] = {
@@ -36,6 +39,10 @@ static const struct term {
     {"k", PMU_RING_KERNEL, RING, 0},
     {"period", UINT64_MAX, PERIOD, 0},
     {"name", 0, LABEL, 0},
+    {"inherit|no-inherit|overwrite|no-overwrite|time|metric-id", 0, NO_EFFECT, 0},
+    {"freq|call-graph|stack-size|max-stack|nr|percore|cpu", 0, COMMAND_OPTION, 0},
+    {"config2|config3|config4|snoop_rsp|acr_mask|branch_type", 0, UNSUPPORTED, 0},
+    {"aux-output|aux-sample-size|aux-action|ratio-to-prev", 0, UNSUPPORTED, 0},
 };
 
 static const struct term *find_term(struct pmu_span key)
@@ -48,7 +55,8 @@ static const struct term *find_term(struct pmu_span key)
 
 bool pmu_is_term(struct pmu_span word)
 {
-    return pmu_span_is_hex(word) || find_term(word) || pmu_span_before(word, "=").end < word.end;
+    return (!pmu_span_empty(word) && *word.start == '@') || pmu_span_is_hex(word) ||
+           find_term(word) || pmu_span_before(word, "=").end < word.end;
 }
 
 static uint64_t field_of(const struct term *term, bool amd)
@@ -112,15 +120,22 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struc
         value = text;
     }
     const struct term *term = find_term(key);
-    if (!term)
+    if (!term && *text.start != '@')
         return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_TERM, key);
+    if (!term || term->kind == UNSUPPORTED)
+        spec->unsupported = "one of its terms needs a driver of Linux's";
+    else if (term->kind == COMMAND_OPTION)
+        spec->caveat =
+            "a term such as freq= or call-graph= has no effect: use the command's options";
+    if (!term || term->kind > LABEL)
+        return true;
     if (term->kind == LABEL)
         return apply_label(parser, value, spec);
 
     uint64_t field = field_of(term, amd);
-    bool is_flag = (field & (field - 1)) == 0;
 
-    if (!(is_flag && key.end == text.end) && !pmu_span_number(value, 10, &number))
+    /* A term with no value is 1. */
+    if ((pmu_span_is_hex(text) || key.end < text.end) && !pmu_span_number(value, 10, &number))
         return pmu_parse_fail(parser, PMU_PARSE_NUMBER_EXPECTED, key);
     if (!deposit(number, field, &bits))
         return pmu_parse_fail(parser, PMU_PARSE_NUMBER_TOO_LARGE, text);
@@ -131,36 +146,36 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struc
     return true;
 }
 
+bool pmu_is_modifiers(struct pmu_span word)
+{
+    while (word.start < word.end && pmu_among(*word.start, "ukhpPGHSDIWebRXUK"))
+        word.start++;
+    return pmu_span_empty(word);
+}
+
+static bool has_letter(struct pmu_span letters, const char *any_of)
+{
+    return pmu_span_before(letters, any_of).end < letters.end;
+}
+
+/* The rest ask for what is so anyway: every event is pinned and alone, and nothing idles. */
 bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,
                          struct pmu_spec *spec)
 {
-    bool hypervisor = false;
-
-    for (const char *next = letters.start; next < letters.end; next++) {
-        struct pmu_span letter = {next, next + 1};
-
-        if (pmu_lower(*next) == 'u')
-            spec->rings |= PMU_RING_USER;
-        else if (pmu_lower(*next) == 'k')
-            spec->rings |= PMU_RING_KERNEL;
-        else if (*next == 'h')
-            hypervisor = true;
-        else if (pmu_lower(*next) == 'p')
-            return pmu_parse_fail(parser, PMU_PARSE_PRECISE, letter);
-        else if (!pmu_among(*next, "DH")) /* every event is pinned, and there are no guests */
-            return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MODIFIER, letter);
-    }
-    if (hypervisor && !spec->rings)
-        return pmu_parse_fail(parser, PMU_PARSE_NO_RING, letters);
+    for (const char *next = letters.start; next < letters.end; next++)
+        if (!pmu_is_modifiers((struct pmu_span){next, next + 1}))
+            return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MODIFIER,
+                                  (struct pmu_span){next, next + 1});
+    spec->rings |= (has_letter(letters, "uU") ? PMU_RING_USER : 0) |
+                   (has_letter(letters, "kK") ? PMU_RING_KERNEL : 0);
+    spec->weak |= has_letter(letters, "W");
+    if (has_letter(letters, "pR"))
+        spec->unsupported = "it asks for PEBS or IBS, which are not supported: drop the p or R";
+    if (has_letter(letters, "G") && !has_letter(letters, "H"))
+        spec->unsupported = "it counts only in a guest of Linux's: drop the G";
+    if (has_letter(letters, "h") && !spec->rings)
+        spec->unsupported = "it counts only in a hypervisor: add u or k";
     return true;
-}
-
-/* Whether a word is made of perf's modifier letters, supported here or not. */
-static bool is_modifiers(struct pmu_span word)
-{
-    while (word.start < word.end && pmu_among(*word.start, "ukhpPGHSDIWebRUK"))
-        word.start++;
-    return pmu_span_empty(word);
 }
 
 bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
@@ -172,10 +187,8 @@ bool pmu_apply_suffixes(const struct pmu_parser *parser, struct pmu_span text,
         struct pmu_span word = pmu_span_before(text, ":");
         bool is_term = pmu_is_term(word);
 
-        if (pmu_span_empty(word))
-            return pmu_parse_fail(parser, PMU_PARSE_MODIFIER_MISSING, word);
         /* To libpfm4 e is "edge" and i "invert"; to perf e is "exclusive" and I "not idle". */
-        if (is_modifiers(word) && !(spec->entry && *word.start == 'e'))
+        if (pmu_is_modifiers(word) && !(spec->entry && is_term && *word.start == 'e'))
             is_term = false;
         else if (!is_term && spec->entry)
             return pmu_fail_unknown(parser, (struct pmu_span){spec->name.start, word.end});

@@ -10,6 +10,8 @@ enum pmu_finding_bit {
     PMU_FOUND_TSX_ABORTS = 1 << 2,
     PMU_FOUND_TSX_HAS_COUNTER = 1 << 3,
     PMU_FOUND_WEAK_LFENCE = 1 << 4,
+    PMU_FOUND_SPEC_LOCK_MAP = 1 << 5,
+    PMU_FOUND_SPEC_LOCK_MAP_OFF = 1 << 6,
 };
 
 /* Withdraws the optional features that fault or stand still: clocks, aliases, filter registers. */
@@ -23,5 +25,8 @@ void pmu_prepare_cpu(struct pmu *pmu);
 
 /* Counts the known loop, and drops from caps.usable what fails. Returns why, should all fail. */
 enum pmu_cause pmu_test_counters(struct pmu *pmu);
+
+/* Turns off Zen's speculative locks, which spoil its counts, or else says that they are on. */
+void pmu_test_spec_lock_map(struct pmu *pmu);
 
 #endif

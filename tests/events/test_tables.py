@@ -16,6 +16,9 @@ LION_COVE = ("GenuineIntel", 6, 0xBD, 1, 0x40000003)
 SKYMONT = ("GenuineIntel", 6, 0xBD, 1, 0x20000003)
 AMD = {"k7": ("AuthenticAMD", 6, 10, 0, 0), "k8": ("AuthenticAMD", 15, 0x6B, 2, 0)}
 
+# Its events count only with PEBS.
+LOAD_LATENCY_MSR = 0x3F6
+
 LISTS = {
     SKYLAKE: "SKL/events/skylake_core.json",
     ICE_LAKE: "ICL/events/icelake_core.json",
@@ -80,6 +83,9 @@ def test_with_perfmon_every_name_has_intels_code_and_constraints(with_perfmon, c
     listed = {answer.name: answer for answer in with_perfmon(cpu, "?")}
     for event, answer in zip(events, answers):
         name = event["EventName"]
+        if field(event, "MSRIndex") == LOAD_LATENCY_MSR:
+            assert answer.status == "not-supported" and name.lower() not in listed, name
+            continue
         assert (answer.status, answer.select) == ("counted", select_of(event)), name
         assert answer.extra == field(event, "MSRValue"), name
         assert answer.msr == field(event, "MSRIndex") or not answer.extra, name

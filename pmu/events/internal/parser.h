@@ -36,6 +36,8 @@ struct pmu_spec {
     unsigned rings, excluded_rings;
     struct pmu_span label;
     uint64_t period;
+    const char *caveat; /* a term that has no effect here, or NULL */
+    bool weak;          /* its group may be split */
 };
 
 /* PMU_CORE_TYPE_ATOM or PMU_CORE_TYPE_CORE, also where the part is not a hybrid. */
@@ -55,10 +57,7 @@ enum pmu_parse_problem {
     PMU_PARSE_COMMA_EXPECTED,
     PMU_PARSE_TOO_MANY_EVENTS,
     PMU_PARSE_TERMS_NOT_CLOSED,
-    PMU_PARSE_NO_EVENT_TERM,
     PMU_PARSE_SECOND_NAME,
-    PMU_PARSE_UNKNOWN_PMU,
-    PMU_PARSE_UNKNOWN_MSR,
     PMU_PARSE_UNKNOWN_EVENT,
     PMU_PARSE_MISSPELT_EVENT,
     PMU_PARSE_OTHER_MODEL,
@@ -69,9 +68,7 @@ enum pmu_parse_problem {
     PMU_PARSE_UMASK_MISSING,
     PMU_PARSE_UMASKS_CLASH,
     PMU_PARSE_UMASK_REFUSED,
-    PMU_PARSE_MODIFIER_MISSING,
     PMU_PARSE_UNKNOWN_MODIFIER,
-    PMU_PARSE_PRECISE,
     PMU_PARSE_NO_RING,
 };
 
@@ -91,6 +88,9 @@ bool pmu_is_term(struct pmu_span word);
 
 /* Applies "KEY" or "KEY=VALUE". */
 bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span term, struct pmu_spec *spec);
+
+/* Whether a word is made of perf's modifier letters. */
+bool pmu_is_modifiers(struct pmu_span word);
 
 /* Applies a run of perf's modifier letters. */
 bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,

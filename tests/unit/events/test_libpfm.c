@@ -139,6 +139,10 @@ static struct answer our_answer(const struct pmu_caps *caps, const char *text, s
     if (!pmu_parse_events(caps, &pmu_vendor_tables, text, PMU_RING_ALL, &event, &label, &count, 1,
                           &error))
         return (struct answer){0};
+    /* Load latency is refused, and its threshold is then not kept. */
+    if (event.status != PMU_COUNTED && strstr(event.note, "only with PEBS") &&
+        (strstr(text, "LATENCY") || strstr(text, "MEM_TRANS_RETIRED")))
+        return (struct answer){true, event.select, libpfm_answer(text).extra};
     /* Event 0 with a unit mask from 0x80 is Linux's name for a field of the metrics register. */
     if (event.status != PMU_COUNTED && (event.select & 0x80ff) != 0x8000) {
         print_error("%s: %s\n", text, event.note);
