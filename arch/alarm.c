@@ -12,10 +12,13 @@ enum hpet_register {
     HPET_PERIOD_FS = 0x004 / 4,
     HPET_CONFIGURATION = 0x010 / 4,
     HPET_COUNTER = 0x0f0 / 4,
+    HPET_COUNTER_HIGH = 0x0f4 / 4,
     TIMER_CONFIGURATION = 0x100 / 4,
     TIMER_COMPARATOR = 0x108 / 4,
+    TIMER_COMPARATOR_HIGH = 0x10c / 4,
 };
 
+#define HPET_64_BIT_CAPABLE    BIT(13)
 #define HPET_LEGACY_CAPABLE    BIT(15)
 #define HPET_ENABLE            BIT(0)
 #define HPET_LEGACY_ROUTE      BIT(1)
@@ -23,6 +26,7 @@ enum hpet_register {
 #define TIMER_INTERRUPT_ENABLE BIT(2)
 #define TIMER_PERIODIC         BIT(3)
 #define TIMER_PERIODIC_CAPABLE BIT(4)
+#define TIMER_64_BIT_CAPABLE   BIT(5)
 #define TIMER_SET_VALUE        BIT(6)
 #define TIMER_32_BIT           BIT(8)
 
@@ -40,8 +44,14 @@ enum hpet_register {
 #define TRIAL_US      2000
 #define TRIAL_WAIT_US 2000000
 
+enum mode {
+    ONCE,
+    REPEATING,
+    ONCE_64_BIT,
+};
+
 static volatile uint32_t *hpet, *ioapic;
-static bool taken, works, repeats;
+static bool taken, works, can_repeat, can_reach_far;
 
 /* Firmware may get its tick from this very timer, or from the PIT that the legacy route cuts off.
  */
@@ -51,7 +61,8 @@ static struct {
 
 static struct {
     bool set;
-    uint32_t last_reading;
+    enum mode mode;
+    uint64_t last_reading;
     uint64_t ticks_left;
 } alarm;
 
@@ -67,11 +78,38 @@ static uint32_t read_ioapic(uint32_t index)
     return ioapic[IOAPIC_WINDOW];
 }
 
+/* The high half is read twice, since the low one may wrap between the two. */
+static uint64_t read_counter(void)
+{
+    if (alarm.mode != ONCE_64_BIT)
+        return hpet[HPET_COUNTER];
+    uint32_t high = hpet[HPET_COUNTER_HIGH], low = hpet[HPET_COUNTER],
+             later_high = hpet[HPET_COUNTER_HIGH];
+
+    return (uint64_t)later_high << 32 | (later_high == high ? low : 0);
+}
+
+static void set_64_bit_comparator(void)
+{
+    uint64_t time = read_counter() + max_u64(alarm.ticks_left, REPEAT_STEP);
+
+    hpet[TIMER_CONFIGURATION] = 0;
+    hpet[TIMER_COMPARATOR] = time;
+    hpet[TIMER_COMPARATOR_HIGH] = time >> 32;
+    hpet[TIMER_CONFIGURATION] = TIMER_INTERRUPT_ENABLE;
+}
+
 /* In periodic mode the first write sets the time and the second the period, with a pause between
  * them as in Linux's hpet_clkevt_set_state_periodic(). Linux also stops the counter meanwhile,
  * which would lose time here, so the mode is used only once it has been seen to work. */
 static void set_comparator(void)
 {
+    bool repeats = alarm.mode == REPEATING;
+
+    if (alarm.mode == ONCE_64_BIT) {
+        set_64_bit_comparator();
+        return;
+    }
     hpet[TIMER_CONFIGURATION] =
         TIMER_32_BIT | TIMER_INTERRUPT_ENABLE | (repeats ? TIMER_PERIODIC | TIMER_SET_VALUE : 0);
     hpet[TIMER_COMPARATOR] =
@@ -82,16 +120,35 @@ static void set_comparator(void)
     }
 }
 
-void alarm_set(uint64_t microseconds)
+static uint64_t ticks_in(uint64_t microseconds)
 {
-    alarm.ticks_left = (uint128_t)microseconds * 1000000000 / hpet[HPET_PERIOD_FS];
-    alarm.last_reading = hpet[HPET_COUNTER];
+    return (uint128_t)microseconds * 1000000000 / hpet[HPET_PERIOD_FS];
+}
+
+/* Every register is written each time, since a workload may have used the devices. */
+static void start(uint64_t ticks, enum mode mode)
+{
+    hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
+    hpet[HPET_CONFIGURATION] = firmware.configuration | HPET_ENABLE | HPET_LEGACY_ROUTE;
+    alarm.mode = mode;
+    alarm.ticks_left = ticks;
+    alarm.last_reading = read_counter();
     write_ioapic(IOAPIC_REDIRECTION + 1, cpu_current()->apic_id << 24);
     write_ioapic(IOAPIC_REDIRECTION, APIC_DELIVER_NMI);
     /* Park the comparator behind the counter, so that it cannot match before it is set. */
     hpet[TIMER_COMPARATOR] = alarm.last_reading - 1;
     __atomic_store_n(&alarm.set, true, __ATOMIC_SEQ_CST);
     set_comparator();
+}
+
+void alarm_set(uint64_t microseconds, bool must_repeat)
+{
+    uint64_t ticks = ticks_in(microseconds);
+
+    if (ticks > LONGEST_STEP && can_reach_far && !must_repeat)
+        start(ticks, ONCE_64_BIT);
+    else
+        start(ticks, can_repeat ? REPEATING : ONCE);
 }
 
 void alarm_cancel(void)
@@ -105,9 +162,10 @@ bool alarm_due(void)
 {
     if (!alarm.set)
         return false;
-    uint32_t now = hpet[HPET_COUNTER];
+    uint64_t now = read_counter(), passed = now - alarm.last_reading;
 
-    alarm.ticks_left -= min_u64(alarm.ticks_left, (uint32_t)(now - alarm.last_reading));
+    alarm.ticks_left -=
+        min_u64(alarm.ticks_left, alarm.mode == ONCE_64_BIT ? passed : (uint32_t)passed);
     alarm.last_reading = now;
     /* Also when it is due: should the handler be unable to act now, it is called again. */
     set_comparator();
@@ -127,14 +185,13 @@ static bool map_devices(void)
 }
 
 /* Some chipsets list an HPET that is stopped or not wired up, so wait for one real NMI. */
-static bool rings(bool periodic)
+static bool rings(enum mode mode)
 {
     const volatile uint64_t *nmis = &cpu_current()->unclaimed_nmis;
     uint64_t before = *nmis;
     struct deadline deadline = deadline_after_us(TRIAL_WAIT_US);
 
-    repeats = periodic;
-    alarm_set(TRIAL_US);
+    start(ticks_in(TRIAL_US), mode);
     while (*nmis == before && !deadline_passed(deadline))
         spin_pause();
     alarm_cancel();
@@ -148,9 +205,12 @@ static bool try_out(void)
     for (unsigned i = 0; i < COUNT_OF(firmware.redirection); i++)
         firmware.redirection[i] = read_ioapic(IOAPIC_REDIRECTION + i);
     taken = true;
-    hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
-    hpet[HPET_CONFIGURATION] |= HPET_ENABLE | HPET_LEGACY_ROUTE;
-    return (firmware.timer_configuration & TIMER_PERIODIC_CAPABLE && rings(true)) || rings(false);
+    can_repeat = firmware.timer_configuration & TIMER_PERIODIC_CAPABLE && rings(REPEATING);
+    if (!can_repeat && !rings(ONCE))
+        return false;
+    can_reach_far = hpet[HPET_CAPABILITIES] & HPET_64_BIT_CAPABLE &&
+                    firmware.timer_configuration & TIMER_64_BIT_CAPABLE && rings(ONCE_64_BIT);
+    return true;
 }
 
 bool alarm_available(void)
@@ -168,6 +228,8 @@ void alarm_release(void)
         return;
     hpet[TIMER_CONFIGURATION] = firmware.timer_configuration;
     hpet[TIMER_COMPARATOR] = hpet[HPET_COUNTER] + SHORTEST_STEP;
+    if (can_reach_far)
+        hpet[TIMER_COMPARATOR_HIGH] = hpet[HPET_COUNTER_HIGH];
     hpet[HPET_CONFIGURATION] = firmware.configuration;
     for (unsigned i = COUNT_OF(firmware.redirection); i-- > 0;)
         write_ioapic(IOAPIC_REDIRECTION + i, firmware.redirection[i]);

@@ -7,10 +7,15 @@
 /* Whether the calling CPU can have one. The first call tries it out, which takes a moment. */
 bool alarm_available(void);
 
-/* Sends the calling CPU an NMI after `microseconds`, and none before unless that is over a minute:
- * a 32-bit comparator is then set again by each alarm_due(). An NMI can merge with a sample's and
- * go unseen, so where the timer can repeat, more follow until alarm_cancel(). */
-void alarm_set(uint64_t microseconds);
+/*
+ * Sends the calling CPU an NMI after `microseconds`. An NMI can merge with a sample's and go
+ * unseen, so where the timer can repeat, more follow until alarm_cancel().
+ *
+ * A repeating comparator has 32 bits, and reaches 20 to 150 seconds. Beyond that, a 64-bit one
+ * rings once. If there is none, or the alarm `must_repeat`, NMIs come early, and alarm_due() sets
+ * the next.
+ */
+void alarm_set(uint64_t microseconds, bool must_repeat);
 void alarm_cancel(void);
 
 /* Gives the HPET and the I/O APIC back as they were found, until the next alarm_available(). */

@@ -5,10 +5,12 @@
 #include "arch/tsc.h"
 
 #define MSR_APIC_BASE     0x1b
+#define APIC_BASE_BSP     BIT(8)
 #define APIC_BASE_X2APIC  BIT(10)
 #define APIC_BASE_ENABLE  BIT(11)
 #define APIC_BASE_ADDRESS UINT64_C(0x000ffffffffff000)
 
+#define IN_SERVICE_WORDS 8
 #define PRIORITY_CLASS   16
 #define SPURIOUS_ENABLE  0x100
 #define COMMAND_PENDING  0x1000
@@ -21,11 +23,19 @@
 
 volatile uint32_t *apic_page;
 static bool present;
+static uint64_t image_base; /* MSR_APIC_BASE as the image has it, without APIC_BASE_BSP */
 
 /* The registers that the kernel changes, in an order in which they can be put back. */
 static const enum apic_register borrowed[] = {
     APIC_SPURIOUS,     APIC_LVT_LINT0,     APIC_LVT_TIMER,
     APIC_TIMER_DIVIDE, APIC_TIMER_INITIAL, APIC_TASK_PRIORITY,
+};
+
+/* While the APIC is disabled in the first, LVT entries cannot be unmasked. */
+static const enum apic_register saved[APIC_SAVED_REGISTERS] = {
+    APIC_SPURIOUS,      APIC_ID,          APIC_TASK_PRIORITY,   APIC_LVT_TIMER, APIC_TIMER_DIVIDE,
+    APIC_TIMER_INITIAL, APIC_LVT_THERMAL, APIC_LVT_PERFORMANCE, APIC_LVT_LINT0, APIC_LVT_LINT1,
+    APIC_LVT_ERROR,
 };
 
 static struct {
@@ -50,7 +60,7 @@ static bool enter_mode(bool x2apic)
 /* An interrupt that firmware left in service would block all of lower priority. */
 static void finish_stale_interrupts(void)
 {
-    for (unsigned word = 0; word < 8; word++)
+    for (unsigned word = 0; word < IN_SERVICE_WORDS; word++)
         for (uint32_t bits = apic_read(APIC_IN_SERVICE + 16 * word); bits; bits &= bits - 1)
             apic_write(APIC_EOI, 0);
 }
@@ -109,6 +119,7 @@ bool apic_init(bool x2apic)
         if (!apic_page)
             return false;
     }
+    image_base = base & ~APIC_BASE_BSP;
     take_registers();
     return present = true;
 }
@@ -122,6 +133,52 @@ void apic_init_secondary(void)
 bool apic_present(void)
 {
     return present;
+}
+
+static bool is_image_base(uint64_t base)
+{
+    return (base & ~APIC_BASE_BSP) == image_base;
+}
+
+/* Returns whether it had another value. Every change of mode is allowed by way of disabled, and
+ * then xAPIC. */
+static bool set_base(uint64_t base)
+{
+    uint64_t now = rdmsr(MSR_APIC_BASE);
+
+    if (now == base)
+        return false;
+    msr_try_write(MSR_APIC_BASE, now & ~(APIC_BASE_ENABLE | APIC_BASE_X2APIC));
+    msr_try_write(MSR_APIC_BASE, base & ~APIC_BASE_X2APIC);
+    msr_try_write(MSR_APIC_BASE, base);
+    return true;
+}
+
+void apic_restore_mode(void)
+{
+    if (present && set_base(image_base | (rdmsr(MSR_APIC_BASE) & APIC_BASE_BSP)))
+        quieten();
+}
+
+void apic_save(struct apic_state *state)
+{
+    state->base = present ? rdmsr(MSR_APIC_BASE) : 0;
+    for (size_t i = 0; present && is_image_base(state->base) && i < COUNT_OF(saved); i++)
+        state->registers[i] = apic_read(saved[i]);
+}
+
+void apic_restore(const struct apic_state *state)
+{
+    if (!present)
+        return;
+    set_base(state->base);
+    if (!is_image_base(state->base))
+        return;
+    for (size_t i = 0; i < COUNT_OF(saved); i++)
+        if (apic_read(saved[i]) != state->registers[i])
+            apic_write(saved[i], state->registers[i]);
+    finish_stale_interrupts();
+    take_waiting_interrupts();
 }
 
 uint32_t apic_id(void)

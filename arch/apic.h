@@ -1,4 +1,4 @@
-/* The local APIC, in whichever of its two modes it is in. x2APIC mode is never left. */
+/* The local APIC, in whichever of its two modes it is in. The image never leaves x2APIC mode. */
 #ifndef ARCH_APIC_H
 #define ARCH_APIC_H
 
@@ -14,8 +14,11 @@ enum apic_register {
     APIC_COMMAND = 0x300,
     APIC_COMMAND_HIGH = 0x310,
     APIC_LVT_TIMER = 0x320,
+    APIC_LVT_THERMAL = 0x330,
     APIC_LVT_PERFORMANCE = 0x340,
     APIC_LVT_LINT0 = 0x350,
+    APIC_LVT_LINT1 = 0x360,
+    APIC_LVT_ERROR = 0x370,
     APIC_TIMER_INITIAL = 0x380,
     APIC_TIMER_DIVIDE = 0x3e0,
 };
@@ -47,6 +50,23 @@ void apic_return_to_firmware(void);
 void apic_take_from_firmware(void);
 
 bool apic_present(void);
+
+#define APIC_SAVED_REGISTERS 11
+
+/* What other ring-0 code can change in the calling CPU's APIC. */
+struct apic_state {
+    uint64_t base;
+    uint32_t registers[APIC_SAVED_REGISTERS]; /* if `base` has the image's mode and address */
+};
+
+void apic_save(struct apic_state *state);
+
+/* Interrupts that were left in service are ended, and waiting ones are taken. */
+void apic_restore(const struct apic_state *state);
+
+/* Makes apic_read() and apic_write() work again after code that moved the APIC, turned it off or
+ * changed its mode. */
+void apic_restore_mode(void);
 
 /* The rest need apic_present(), except the EOI. */
 static inline uint32_t apic_read(enum apic_register offset)

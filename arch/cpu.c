@@ -1,5 +1,6 @@
 #include "arch/cpu.h"
 
+#include "arch/guard.h"
 #include "arch/traps.h"
 #include "arch/x86.h"
 #include "lib/libc.h"
@@ -8,12 +9,17 @@
 #define DESCRIPTOR_KERNEL_DATA UINT64_C(0x00cf93000000ffff)
 #define DESCRIPTOR_USER_DATA   UINT64_C(0x00cff3000000ffff)
 #define DESCRIPTOR_USER_CODE   UINT64_C(0x00affb000000ffff)
-#define DESCRIPTOR_BYTE_LIMIT  UINT64_C(0x0000910000000000)
 #define DESCRIPTOR_TSS         UINT64_C(0x0000890000000000)
 
 #define CPUID_XSAVE      BIT(26)
 #define CPUID_AVX        BIT(28)
 #define CPUID_HYPERVISOR BIT(31)
+
+/* The indirect branch prediction barrier, in Intel's leaf 7 and in AMD's leaf 0x80000008. */
+#define CPUID_INTEL_IBPB BIT(26)
+#define CPUID_AMD_IBPB   BIT(12)
+#define MSR_PRED_CMD     0x49
+#define PRED_CMD_IBPB    BIT(0)
 
 #define XCR0_X87_SSE     0x03
 #define XCR0_X87_SSE_AVX 0x07
@@ -21,7 +27,7 @@
 
 void load_segments(void);
 
-static void load_descriptors(struct cpu *cpu)
+void cpu_load_descriptors(struct cpu *cpu)
 {
     uint64_t tss = (uint64_t)&cpu->tss;
     struct descriptor_pointer gdt = {sizeof(cpu->gdt) - 1, (uint64_t)cpu->gdt};
@@ -37,11 +43,10 @@ static void load_descriptors(struct cpu *cpu)
     cpu->gdt[SELECTOR_TSS / 8] =
         DESCRIPTOR_TSS | (sizeof(cpu->tss) - 1) | (tss & 0xffffff) << 16 | (tss >> 24) << 56;
     cpu->gdt[SELECTOR_TSS / 8 + 1] = tss >> 32;
-    cpu->gdt[SELECTOR_CPU_INDEX / 8] = DESCRIPTOR_BYTE_LIMIT | cpu->index;
 
     __asm__ volatile("lgdt %0" : : "m"(gdt) : "memory");
     load_segments();
-    __asm__ volatile("ltr %w0" : : "r"(SELECTOR_TSS));
+    __asm__ volatile("ltr %w0; lldt %w1" : : "r"(SELECTOR_TSS), "r"(0));
 }
 
 static void enable_vector_units(void)
@@ -57,7 +62,7 @@ static void enable_vector_units(void)
         if (xcr0 == XCR0_X87_SSE_AVX && (offered & XCR0_AVX512) == XCR0_AVX512)
             xcr0 |= XCR0_AVX512;
         write_cr4(read_cr4() | CR4_OSXSAVE);
-        __asm__ volatile("xsetbv" : : "c"(0), "a"(xcr0), "d"(0));
+        write_xcr0(xcr0);
     }
     cpu_reset_vector_state();
 }
@@ -65,12 +70,21 @@ static void enable_vector_units(void)
 void cpu_init(struct cpu *cpu, unsigned index)
 {
     cpu->index = index;
-    load_descriptors(cpu);
+    cpu_load_descriptors(cpu);
     traps_load(cpu);
     /* A CPU fresh from INIT has its caches off. The kernel reads and runs workloads' pages. */
     write_cr0((read_cr0() & ~(CR0_CD | CR0_NW)) | CR0_WP);
     write_cr4((read_cr4() & ~(CR4_SMEP | CR4_SMAP | CR4_TSD)) | CR4_MCE);
     enable_vector_units();
+}
+
+void cpu_flush_caches_and_predictors(void)
+{
+    if (cpuid_checked(7, 0).edx & CPUID_INTEL_IBPB ||
+        cpuid_checked(0x80000008, 0).ebx & CPUID_AMD_IBPB)
+        msr_try_write(MSR_PRED_CMD, PRED_CMD_IBPB);
+    __asm__ volatile("wbinvd" : : : "memory");
+    write_cr3(read_cr3());
 }
 
 void cpu_reset_vector_state(void)

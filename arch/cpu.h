@@ -13,9 +13,6 @@
 #define SELECTOR_USER_CODE   0x23
 #define SELECTOR_TSS         0x28
 
-/* Its limit is the CPU's index, which LSL reads with no stack and no other register. */
-#define SELECTOR_CPU_INDEX 0x38
-
 /* Every gate switches stacks: a workload has a red zone, and may have wrecked RSP. */
 enum interrupt_stack {
     STACK_EXCEPTION,
@@ -40,11 +37,12 @@ struct PACKED task_state {
 };
 
 struct cpu {
-    uint64_t gdt[8]; /* first, so that SGDT finds the structure whatever a workload did to GS */
+    uint64_t gdt[7]; /* first, so that SGDT finds the structure whatever a workload did to GS */
     struct task_state tss;
     unsigned index; /* dense; 0 booted the machine */
     uint32_t apic_id;
-    struct guard *guard; /* the innermost guard_call() */
+    struct guard *guard;             /* the innermost guard_call() */
+    struct breakpoints *breakpoints; /* those that are set, or NULL */
     uint64_t unclaimed_nmis, unclaimed_interrupts;
     struct {
         _Alignas(16) uint8_t bytes[8 * KIB];
@@ -69,6 +67,13 @@ static inline struct cpu *cpu_current(void)
 
 /* Makes `cpu` the calling CPU's: loads its tables and turns on SSE, AVX and AVX-512. */
 void cpu_init(struct cpu *cpu, unsigned index);
+
+/* Fills in the calling CPU's GDT and TSS, and loads them and the segments. It needs neither to be
+ * intact, and leaves the bases of FS and GS alone. */
+void cpu_load_descriptors(struct cpu *cpu);
+
+/* Empties the caches and the TLB, and the branch predictors as far as the CPU has a way to. */
+void cpu_flush_caches_and_predictors(void);
 
 /* Puts the x87 and vector registers into their initial state, with the ABI's control words. */
 void cpu_reset_vector_state(void);

@@ -16,10 +16,8 @@
 
 /* Accessed and dirty are set beforehand, so that a first touch costs a workload no microcode. */
 #define ENTRY_TABLE (ENTRY_PRESENT | ENTRY_WRITABLE | ENTRY_USER | ENTRY_ACCESSED)
-#define ENTRY_PAGE  (ENTRY_PRESENT | ENTRY_ACCESSED)
 
 /* The reset value, but for entry 1 (write-through alone), which becomes write-combining. */
-#define MSR_PAT   0x277
 #define PAT_VALUE UINT64_C(0x0007040600070106)
 
 #define CPUID_NO_EXECUTE BIT(20)
@@ -95,8 +93,9 @@ static void replace_entry(uint64_t *entry, uint64_t value, uint64_t address)
 
 static uint64_t entry_bits(unsigned flags)
 {
-    return ENTRY_PAGE | (flags & MAP_WRITE ? ENTRY_WRITABLE : 0) |
-           (flags & MAP_EXECUTE ? 0 : no_execute) | (flags & MAP_USER ? ENTRY_USER : 0) |
+    return ENTRY_PRESENT | (flags & MAP_UNTOUCHED ? 0 : ENTRY_ACCESSED) |
+           (flags & MAP_WRITE ? ENTRY_WRITABLE : 0) | (flags & MAP_EXECUTE ? 0 : no_execute) |
+           (flags & MAP_USER ? ENTRY_USER : 0) |
            (flags & MAP_UNCACHED ? ENTRY_CACHE_DISABLE | ENTRY_WRITE_THROUGH : 0) |
            (flags & MAP_WRITE_COMBINING ? ENTRY_WRITE_THROUGH : 0) |
            (flags & MAP_UNWRITTEN ? 0 : ENTRY_DIRTY);
@@ -193,7 +192,8 @@ bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags)
     if (flags)
         *flags = (entry & ENTRY_WRITABLE ? MAP_WRITE : 0) | (entry & ENTRY_USER ? MAP_USER : 0) |
                  (entry & ENTRY_NO_EXECUTE ? 0 : MAP_EXECUTE) |
-                 (entry & ENTRY_DIRTY ? 0 : MAP_UNWRITTEN);
+                 (entry & ENTRY_DIRTY ? 0 : MAP_UNWRITTEN) |
+                 (entry & ENTRY_ACCESSED ? 0 : MAP_UNTOUCHED);
     return true;
 }
 

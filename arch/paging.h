@@ -32,6 +32,7 @@ enum map_flags {
     MAP_WRITE_COMBINING = 1 << 4,
     MAP_LARGE = 1 << 5,     /* 2 MiB pages where alignment allows; they cannot be changed in part */
     MAP_UNWRITTEN = 1 << 6, /* paging_query() gives this flag until the page is first written */
+    MAP_UNTOUCHED = 1 << 7, /* and this one until it is first used */
 };
 
 extern const char kernel_start[], kernel_text_end[], kernel_rodata_end[], kernel_end[];

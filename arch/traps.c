@@ -1,6 +1,7 @@
 #include "arch/traps.h"
 
 #include "arch/apic.h"
+#include "arch/breakpoints.h"
 #include "arch/guard.h"
 #include "arch/x86.h"
 
@@ -74,13 +75,18 @@ static void set_gate(unsigned vector, const char *entry)
     };
 }
 
-void traps_init(void (*on_crash)(const struct fault *fault))
+void traps_fill_gates(void)
 {
-    crash = on_crash;
     for (unsigned vector = 0; vector < COUNT_OF(idt); vector++)
         set_gate(vector, trap_stubs + vector * STUB_SIZE);
     set_gate(VECTOR_NMI, fast_nmi_entry);
     set_gate(VECTOR_PMI, fast_pmi_entry);
+}
+
+void traps_init(void (*on_crash)(const struct fault *fault))
+{
+    crash = on_crash;
+    traps_fill_gates();
 }
 
 static bool decline(void *context, const struct interrupt_frame *frame, uint64_t rbp)
@@ -128,7 +134,7 @@ void trap_dispatch(struct trap_frame *frame)
         cpu->unclaimed_interrupts += frame->vector != VECTOR_WAKE;
         if (frame->vector != VECTOR_SPURIOUS)
             apic_end_of_interrupt();
-    } else if (!guard_abandon(frame)) {
+    } else if (!breakpoints_take(frame) && !guard_abandon(frame)) {
         crash(&(struct fault){*frame, read_cr2()});
     }
 }

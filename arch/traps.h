@@ -5,6 +5,7 @@
 #include "arch/cpu.h"
 
 enum vector {
+    VECTOR_DEBUG = 1,
     VECTOR_NMI = 2,
     VECTOR_BREAKPOINT = 3,
     VECTOR_INVALID_OPCODE = 6,
@@ -32,6 +33,9 @@ struct fault {
 
 /* `on_crash` gets every exception outside a guard_call(), and must not return. */
 void traps_init(void (*on_crash)(const struct fault *fault));
+
+/* Writes every gate afresh. Part of traps_init(). */
+void traps_fill_gates(void);
 
 /* Part of cpu_init(). */
 void traps_load(struct cpu *cpu);

@@ -4,10 +4,16 @@
 
 #include "lib/base.h"
 
-#define MSR_EFER 0xc0000080
-#define EFER_SCE BIT(0)
-#define EFER_LME BIT(8)
-#define EFER_NXE BIT(11)
+#define MSR_EFER  0xc0000080
+#define EFER_SCE  BIT(0)
+#define EFER_LME  BIT(8)
+#define EFER_NXE  BIT(11)
+#define EFER_SVME BIT(12)
+
+#define MSR_PAT            0x277
+#define MSR_FS_BASE        0xc0000100
+#define MSR_GS_BASE        0xc0000101
+#define MSR_KERNEL_GS_BASE 0xc0000102
 
 #define CR0_MP BIT(1)
 #define CR0_EM BIT(2)
@@ -24,12 +30,14 @@
 #define CR4_OSFXSR     BIT(9)
 #define CR4_OSXMMEXCPT BIT(10)
 #define CR4_LA57       BIT(12)
+#define CR4_VMXE       BIT(13)
 #define CR4_OSXSAVE    BIT(18)
 #define CR4_SMEP       BIT(20)
 #define CR4_SMAP       BIT(21)
 
 #define RFLAGS_FIXED BIT(1)
 #define RFLAGS_IF    BIT(9)
+#define RFLAGS_RF    BIT(16)
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;
@@ -98,6 +106,26 @@ CONTROL_REGISTER(cr0)
 CONTROL_REGISTER(cr2)
 CONTROL_REGISTER(cr3)
 CONTROL_REGISTER(cr4)
+CONTROL_REGISTER(dr0)
+CONTROL_REGISTER(dr1)
+CONTROL_REGISTER(dr2)
+CONTROL_REGISTER(dr3)
+CONTROL_REGISTER(dr6)
+CONTROL_REGISTER(dr7)
+
+/* These two need CR4.OSXSAVE. */
+static inline uint64_t read_xcr0(void)
+{
+    uint32_t low, high;
+
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return (uint64_t)high << 32 | low;
+}
+
+static inline void write_xcr0(uint64_t value)
+{
+    __asm__ volatile("xsetbv" : : "c"(0), "a"((uint32_t)value), "d"((uint32_t)(value >> 32)));
+}
 
 #define PORT_ACCESS(bits)                                                                          \
     static inline uint##bits##_t in##bits(uint16_t port)                                           \
@@ -134,6 +162,11 @@ static inline void interrupts_disable(void)
 static inline void wait_for_interrupt(void)
 {
     __asm__ volatile("sti; hlt; cli" : : : "memory");
+}
+
+static inline void take_waiting_interrupts(void)
+{
+    __asm__ volatile("sti; nop; cli" : : : "memory");
 }
 
 static inline _Noreturn void halt_forever(void)

@@ -33,7 +33,8 @@ const char *scan_millionths(const char *text, uint64_t *millionths)
 {
     uint64_t whole = 0, fraction = 0;
 
-    text = append_digits(text, 10, &whole);
+    if (*text != '.' || !is_digit(text[1]))
+        text = append_digits(text, 10, &whole);
     if (!text || whole >= UINT64_MAX / 1000000)
         return NULL;
     if (*text == '.' && is_digit(text[1]))
@@ -51,7 +52,7 @@ static bool starts_thousands_group(const char *text)
 
 static const char *scan_scaled(const char *text, unsigned unit, uint64_t *value)
 {
-    static const char suffixes[] = "kmg";
+    static const char suffixes[] = "kmgt";
     bool decimal = !after_prefix(text, "0x");
     uint64_t scale = 1;
 

@@ -16,6 +16,28 @@ bool problem_set(struct problem *problem, const char *pattern, ...)
     return false;
 }
 
+void name_list_add(struct name_list *list, const char *quote, const char *name)
+{
+    size_t room = sizeof(list->text) - sizeof(" and 4,294,967,295 more") - strlen(list->text);
+
+    list->count++;
+    if (strlen(", ") + 2 * strlen(quote) + strlen(name) > room)
+        list->left_out++;
+    else
+        format_append(list->text, sizeof(list->text), "%s%s%s%s", *list->text ? ", " : "", quote,
+                      name, quote);
+}
+
+const char *name_list_text(struct name_list *list)
+{
+    if (list->left_out && *list->text)
+        format_append(list->text, sizeof(list->text), " and %'zu more", list->left_out);
+    else if (list->left_out)
+        format(list->text, sizeof(list->text), "%'zu name%s too long to show", list->left_out,
+               list->left_out > 1 ? "s" : "");
+    return list->text;
+}
+
 /* Edits between two words, where swapping neighbours is one edit. */
 static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {

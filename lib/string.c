@@ -56,12 +56,17 @@ bool name_matches(const char *name, const char *pattern)
     return false;
 }
 
+const char *after_last(const char *text, const char *separators)
+{
+    const char *rest = text;
+
+    for (; *text; text++)
+        if (strchr(separators, *text))
+            rest = text + 1;
+    return rest;
+}
+
 const char *base_name(const char *path)
 {
-    const char *name = path;
-
-    for (; *path; path++)
-        if (*path == '/' || *path == '\\')
-            name = path + 1;
-    return name;
+    return after_last(path, "/\\");
 }

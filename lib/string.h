@@ -31,6 +31,9 @@ const char *after_prefix(const char *text, const char *prefix);
  * must match the whole name. */
 bool name_matches(const char *name, const char *pattern);
 
+/* What follows the last of any of `separators`, or else all of `text`. */
+const char *after_last(const char *text, const char *separators);
+
 /* What follows the last slash or backslash. */
 const char *base_name(const char *path);
 

@@ -8,6 +8,8 @@
 #define LARGEST_EVENT 0xfff  /* AMD's have twelve bits */
 #define LARGEST_UMASK 0xffff /* Intel's newest have sixteen */
 
+#define LAST_COUNTER 63
+
 #define MSR_PREFIX      "msr_"
 #define NO_BREAK_SPACE  "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -21,7 +23,7 @@ static const struct {
     [CONFIG_EDGE] = {"EDG", 0},
     [CONFIG_INVERT] = {"INV", 0},
     [CONFIG_TAKEN_ALONE] = {"TakenAlone", 0},
-    [CONFIG_COUNTER] = {"CTR", PMU_MAX_GENERAL - 1},
+    [CONFIG_COUNTER] = {"CTR", LAST_COUNTER},
     [CONFIG_MSR_3F6H] = {"MSR_3F6H", UINT64_MAX},
     [CONFIG_MSR_PF] = {"MSR_PF", UINT64_MAX},
     [CONFIG_MSR_RSP0] = {"MSR_RSP0", UINT64_MAX},
@@ -74,16 +76,31 @@ static bool parse_hex(const char *text, uint64_t most, uint64_t *value)
     return text != bare && !*text && *value <= most;
 }
 
+/* One counter, or a list as in Intel's files. Returns its end, or NULL. */
+static const char *scan_counters(const char *text, uint64_t *counters)
+{
+    uint64_t counter;
+
+    for (*counters = 0; (text = scan_number(text, &counter)) && counter <= LAST_COUNTER; text++) {
+        *counters |= BIT(counter);
+        if (*text != ',')
+            return text;
+    }
+    return NULL;
+}
+
 static bool parse_field_value(enum config_field field, const char *text, struct config_line *line,
                               struct problem *problem)
 {
     uint64_t most = fields[field].most;
-    const char *end = text ? scan_number(text, &line->values[field]) : NULL;
+    bool is_list = field == CONFIG_COUNTER;
+    const char *end =
+        text ? (is_list ? scan_counters : scan_number)(text, &line->values[field]) : NULL;
 
     line->given |= 1U << field;
     if (!most)
         return !text || problem_set(problem, "%s takes no value", fields[field].name);
-    if (end && !*end && line->values[field] <= most)
+    if (end && !*end && (is_list || line->values[field] <= most))
         return true;
     return problem_set(problem, "%s needs a number up to %#lx, as in %s=1 or %s=0x1",
                        fields[field].name, most, fields[field].name, fields[field].name);
@@ -104,7 +121,8 @@ static bool parse_field(char *text, struct config_line *line, struct problem *pr
                            "MSR_RSP0 and MSR_RSP1");
 }
 
-/* `rest` is a copy of `line->name`, to be cut up. */
+/* `rest` is a copy of `line->name`, to be cut up. The first bad field sets `problem`, and the
+ * result stays true. */
 static bool parse_code(char *rest, struct config_line *line, struct problem *problem)
 {
     if (!parse_hex(take_part(&rest, '.'), LARGEST_EVENT, &line->event) || !rest ||
@@ -113,9 +131,8 @@ static bool parse_code(char *rest, struct config_line *line, struct problem *pro
                            "'%.60s' is not an event and a unit mask in hexadecimal: write a line "
                            "such as 'C0.00 INST_RETIRED', or start a comment with #",
                            line->name);
-    while (rest)
-        if (!parse_field(take_part(&rest, '.'), line, problem))
-            return false;
+    while (rest && parse_field(take_part(&rest, '.'), line, problem))
+        continue;
     return true;
 }
 
@@ -185,8 +202,8 @@ static bool parse_line(const char *name, struct config_line *line, struct proble
     const char *name_end = name;
 
     /* Taken for a name, a field that strayed from its code would silently count another event. */
-    if (*name == '.')
-        return problem_set(problem, "a space parts '%.60s' from its fields: remove it", line->name);
+    if (*name == '.' && !line->reads_msr)
+        problem_set(problem, "a space parts '%.60s' from its fields: remove it", line->name);
     for (const char *word = name; !ends_line(*word) && *word != '#'; word = skip_space(name_end))
         name_end = end_of_word(word);
     return name == name_end || copy_name(line, name, name_end, problem);
@@ -205,8 +222,12 @@ enum config_result config_next(struct config_reader *reader, struct config_line 
             end++;
         reader->next = *end ? end + 1 : end;
         reader->line++;
-        if (!ends_line(*start) && *start != '#')
-            return parse_line(start, line, problem) ? CONFIG_LINE : CONFIG_BAD;
+        if (ends_line(*start) || *start == '#')
+            continue;
+        *problem->text = '\0';
+        if (!parse_line(start, line, problem))
+            return CONFIG_BAD;
+        return *problem->text ? CONFIG_FLAWED : CONFIG_LINE;
     }
     return CONFIG_END;
 }

@@ -41,7 +41,9 @@ struct config_line {
     char name[CONFIG_MAX_NAME + 1]; /* the code as it was written, if the line has no name */
     uint64_t event, umask;
     unsigned given; /* a bit for each field that the line has */
+    /* CTR's has a bit for each counter, and fixed counter n is 32 + n. */
     uint64_t values[CONFIG_FIELDS];
+    const char *flaw; /* the caller's: why the line cannot be counted, or NULL */
 
     bool reads_msr; /* then these apply instead */
     uint32_t counter_msr;
@@ -58,7 +60,8 @@ struct config_reader {
 enum config_result {
     CONFIG_LINE,
     CONFIG_END,
-    CONFIG_BAD, /* `problem` is set */
+    CONFIG_FLAWED, /* it has a code and a name, and `problem` says what is wrong with a field */
+    CONFIG_BAD,    /* `problem` says why it names no event */
 };
 
 enum config_result config_next(struct config_reader *reader, struct config_line *line,

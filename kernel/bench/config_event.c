@@ -27,10 +27,14 @@ static uint64_t select_of(const struct config_line *line)
                       (line->event << 24 & PMU_SELECT_EVENT_HIGH) |
                       (line->umask << 32 & PMU_SELECT_UMASK2) |
                       line->values[CONFIG_CMSK] << PMU_SELECT_THRESHOLD_SHIFT;
+    uint32_t fixed = pmu_global_slots(line->values[CONFIG_COUNTER]) & PMU_FIXED_SLOTS;
 
     for (unsigned field = 0; field < CONFIG_FIELDS; field++)
         if (has_field(line, field))
             select |= select_bits[field];
+    /* Older lists give every fixed counter the code 00.00. Counter n's own unit mask is n + 1. */
+    if (!line->event && !line->umask && fixed)
+        select |= (pmu_first_slot(fixed) - PMU_SLOT_FIXED + 1) << 8;
     return select;
 }
 
@@ -62,11 +66,13 @@ void config_make_event(const struct config_line *line, const struct pmu_caps *ca
         return;
     }
     pmu_event_raw(caps, select_of(line), PMU_RING_ALL, event);
+    if (line->flaw)
+        pmu_event_unsupported(event, line->flaw);
     if (event->status == PMU_NOT_SUPPORTED)
         return;
     event->alone |= has_field(line, CONFIG_TAKEN_ALONE);
     if (has_field(line, CONFIG_COUNTER))
-        event->slots &= PMU_SLOT_BIT(line->values[CONFIG_COUNTER]);
+        event->slots &= pmu_global_slots(line->values[CONFIG_COUNTER]);
     /* The other vendor has bits in the same places, which mean something else. */
     if ((amd ? line->umask : line->event) > 0xff)
         pmu_event_unsupported(event, "its code is too wide for this vendor's CPUs");

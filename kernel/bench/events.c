@@ -2,8 +2,10 @@
 
 #include "kernel/log/log.h"
 #include "kernel/request/files.h"
+#include "lib/format.h"
 #include "lib/libc.h"
 
+#define MOST_ERRORS    5 /* that are shown for one file */
 #define DEFAULT_EVENTS "instructions,cycles"
 
 static const struct {
@@ -22,27 +24,47 @@ static const char *decode_config(const char *name, struct problem *problem)
     return file ? files_decode_text(file, CONFIG_MAX_SIZE, problem) : NULL;
 }
 
+/* `problem` is what is wrong with the line's fields, or NULL. */
+static enum status add_line(struct bench_events *events, struct config_line line, const char *file,
+                            unsigned number, const struct problem *problem)
+{
+    size_t size = problem ? strlen(file) + sizeof(" line 4294967295: ") + strlen(problem->text) : 0;
+    char *flaw = problem ? memory_scratch(size, 1) : NULL;
+
+    if (events->line_count == PMU_MAX_EVENTS)
+        return log_error(STATUS_BAD_REQUEST, "with %.100s there are more than %'d events", file,
+                         PMU_MAX_EVENTS);
+    if (problem && !flaw)
+        return log_out_of_memory("the events");
+    line.flaw = problem ? format(flaw, size, "%s line %u: %s", file, number, problem->text) : NULL;
+    events->lines[events->line_count++] = line;
+    return STATUS_OK;
+}
+
 static enum status read_config(struct bench_events *events, const char *name)
 {
     struct problem problem;
     struct config_reader reader = {.next = decode_config(name, &problem)};
-    size_t earlier = events->line_count;
+    size_t earlier = events->line_count, bad_lines = 0;
+    enum status status = reader.next ? STATUS_OK : log_bad_request(&problem);
     struct config_line line;
     enum config_result result;
 
-    if (!reader.next)
-        return log_bad_request(&problem);
-    while ((result = config_next(&reader, &line, &problem)) == CONFIG_LINE) {
-        if (events->line_count == PMU_MAX_EVENTS)
-            return log_error(STATUS_BAD_REQUEST, "with %.100s there are more than %'d events", name,
-                             PMU_MAX_EVENTS);
-        events->lines[events->line_count++] = line;
+    while (status == STATUS_OK && (result = config_next(&reader, &line, &problem)) != CONFIG_END) {
+        if (result != CONFIG_BAD)
+            status = add_line(events, line, name, reader.line,
+                              result == CONFIG_FLAWED ? &problem : NULL);
+        else if (bad_lines++ < MOST_ERRORS)
+            log_error(STATUS_BAD_REQUEST, "%.100s line %u: %s", name, reader.line, problem.text);
     }
-    if (result == CONFIG_BAD)
-        return log_error(STATUS_BAD_REQUEST, "%.100s line %u: %s", name, reader.line, problem.text);
-    if (events->line_count == earlier)
+    if (bad_lines > MOST_ERRORS)
+        log_note("%.100s has %'zu more lines that name no event", name, bad_lines - MOST_ERRORS);
+    events->bad_lines += bad_lines;
+    if (status != STATUS_OK || events->line_count > earlier)
+        return status;
+    if (!bad_lines)
         log_note("%.100s has no events, only comments and empty lines", name);
-    return STATUS_OK;
+    return bad_lines ? STATUS_BAD_REQUEST : STATUS_OK;
 }
 
 enum status bench_events_read(struct bench_events *events, const struct bench_options *options)

@@ -10,6 +10,7 @@ struct bench_events {
     struct word_list lists; /* in perf's syntax: those of -fixed_counters, then those of -e */
     struct config_line *lines;
     size_t line_count;
+    size_t bad_lines; /* those that name no event; they are reported, and the rest are counted */
 };
 
 /* Reads the configuration files, which needs no PMU. Errors are reported. */

@@ -1,13 +1,13 @@
 #include "kernel/bench/harness.h"
 
+#include "kernel/bench/emit.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
 #include "kernel/request/files.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 
-/* Below 2 GiB, where an instruction can hold the address. Unmapped gaps catch stray accesses. */
-#define SPILL_PAGE   (512 * MIB)
+/* Unmapped gaps catch stray accesses. */
 #define AREA_SPACING (256 * MIB)
 #define AREA_SIZE    MIB
 
@@ -17,45 +17,7 @@
 /* All that is generated besides the window's own code, the user's and the -alignment_offset. */
 #define OWN_CODE_SIZE PAGE_SIZE
 
-/* Register numbers as they are encoded. */
-enum reg {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R8,
-    R9,
-    R14 = 14,
-    R15,
-    REGISTERS,
-};
-
-enum encoding {
-    REX_W = 0x48,
-    REX_R = 0x04,
-    REX_B = 0x01,
-    OPCODE_STORE = 0x89,
-    OPCODE_LOAD = 0x8b,
-    OPCODE_NOP = 0x90,
-    OPCODE_MOV_IMMEDIATE = 0xb8,
-    MODRM_REGISTER = 0xc0,
-    MODRM_SIB = 0x04,
-    SIB_ABSOLUTE = 0x25,
-};
-
 static const enum reg area_registers[] = {RSP, RBP, RSI, RDI, R14};
-static const enum reg changed_by_start[] = {RAX, RCX, RDX, R8};
-
-static struct {
-    uint64_t registers[COUNT_OF(changed_by_start)];
-    struct msr_reading {
-        uint64_t low, high;
-    } before, after;
-} *const spills = (void *)SPILL_PAGE;
 
 static const uint8_t lfence[] = {0x0f, 0xae, 0xe8};
 static const uint8_t longest_nop[15] = {0x66, 0x66, 0x66, 0x66, 0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84};
@@ -81,26 +43,41 @@ static bool map_memory(void)
     return paging_map_new(SPILL_PAGE, PAGE_SIZE, MAP_WRITE);
 }
 
-enum status harness_open(struct harness *harness, const struct bench_options *options)
+static enum status open_part(struct harness *harness, enum bench_part which)
 {
     struct problem problem;
+    const struct file *file = files_require(harness->options->code_files[which], &problem);
+
+    if (!file)
+        return log_bad_request(&problem);
+    if (file->size >= 4 && memcmp(file->data, "\177ELF", 4) == 0)
+        return log_error(STATUS_BAD_REQUEST,
+                         "%s is an ELF file, and -code takes raw machine code: extract that "
+                         "with `objcopy -O binary -j .text`",
+                         file->name);
+    harness->parts[which] = (struct harness_part){file->data, file->size,
+                                                  .markers = markers_count(file->data, file->size)};
+    if (harness->parts[which].markers && which < PART_LATE_INIT)
+        return log_error(
+            STATUS_BAD_REQUEST,
+            "the %s code has a marker to pause or resume counting, but runs before counting starts",
+            part_names[which]);
+    return STATUS_OK;
+}
+
+enum status harness_open(struct harness *harness, const struct bench_options *options)
+{
     uint64_t size = 0;
 
     *harness = (struct harness){.options = options};
-    for (unsigned part = 0; part < BENCH_PARTS; part++) {
-        if (!options->code_files[part])
-            continue;
-        const struct file *file = files_require(options->code_files[part], &problem);
+    for (unsigned which = 0; which < BENCH_PARTS; which++) {
+        const struct harness_part *part = &harness->parts[which];
+        enum status status = options->code_files[which] ? open_part(harness, which) : STATUS_OK;
 
-        if (!file)
-            return log_bad_request(&problem);
-        if (file->size >= 4 && memcmp(file->data, "\177ELF", 4) == 0)
-            return log_error(STATUS_BAD_REQUEST,
-                             "%s is an ELF file, and -code takes raw machine code: extract that "
-                             "with `objcopy -O binary -j .text`",
-                             file->name);
-        harness->parts[part] = (struct harness_part){.code = file->data, .size = file->size};
-        size += file->size * (part == PART_SNIPPET ? copies_in(options, true) : 1);
+        if (status != STATUS_OK)
+            return status;
+        size += (part->size + part->markers * MARKER_CODE_SIZE) *
+                (which == PART_SNIPPET ? copies_in(options, true) : 1);
     }
     if (size > HARNESS_LARGEST_CODE)
         return log_error(STATUS_BAD_REQUEST,
@@ -108,19 +85,22 @@ enum status harness_open(struct harness *harness, const struct bench_options *op
                          "-unroll_count, and raise -loop_count instead",
                          size, HARNESS_LARGEST_CODE);
     harness->body_size = size + options->alignment_offset + OWN_CODE_SIZE;
+    if (harness_has_markers(harness))
+        harness->body_size += (HARNESS_TRIAL_MARKERS + 1) * (MARKER_SIZE + MARKER_CODE_SIZE);
     return map_memory() ? STATUS_OK : log_out_of_memory("the snippet's memory");
 }
 
-static void emit_byte(struct window *window, uint8_t byte)
+struct harness harness_for_marker_trial(const struct harness *harness,
+                                        struct bench_options *options)
 {
-    window_emit(window, &byte, 1);
-}
-
-static void emit_constant(struct window *window, enum reg to, uint64_t value)
-{
-    emit_byte(window, REX_W | (to >= R8 ? REX_B : 0));
-    emit_byte(window, OPCODE_MOV_IMMEDIATE + to % 8);
-    window_emit(window, &value, sizeof(value));
+    *options = (struct bench_options){.unroll_count = HARNESS_TRIAL_MARKERS,
+                                      .basic_mode = true,
+                                      .no_mem = harness->options->no_mem};
+    return (struct harness){
+        .options = options,
+        .window = harness->window,
+        .parts[PART_SNIPPET] = {resume_marker, MARKER_SIZE, .markers = 1},
+    };
 }
 
 static void emit_initial_registers(struct window *window)
@@ -131,32 +111,6 @@ static void emit_initial_registers(struct window *window)
         values[area_registers[i]] = area_start(i) + AREA_SIZE / 2;
     for (enum reg reg = RAX; reg < REGISTERS; reg++)
         emit_constant(window, reg, values[reg]);
-}
-
-static void emit_access(struct window *window, enum encoding opcode, enum reg reg,
-                        const uint64_t *place)
-{
-    const uint8_t code[] = {REX_W | (reg >= R8 ? REX_R : 0), opcode, MODRM_SIB | reg % 8 << 3,
-                            SIB_ABSOLUTE};
-    uint32_t address = (uint64_t)place;
-
-    window_emit(window, code, sizeof(code));
-    window_emit(window, &address, sizeof(address));
-}
-
-/* Stores or loads the registers that START changes. Under -no_mem, R8 to R11 are the harness's. */
-static void emit_spills(struct harness *harness, enum encoding opcode)
-{
-    for (size_t i = 0; i < COUNT_OF(changed_by_start); i++) {
-        enum reg reg = changed_by_start[i];
-        const uint8_t with_register[] = {REX_W | REX_B, opcode,
-                                         MODRM_REGISTER | reg % 8 << 3 | (R9 + i) % 8};
-
-        if (!harness->options->no_mem)
-            emit_access(harness->window, opcode, reg, &spills->registers[i]);
-        else if (reg != R8)
-            window_emit(harness->window, with_register, sizeof(with_register));
-    }
 }
 
 static void emit_msr_reading(struct harness *harness, const struct msr_reading *reading)
@@ -219,10 +173,12 @@ static void emit_prologue(struct harness *harness, uint64_t loop_count)
 
     emit_initial_registers(window);
     emit_part(harness, PART_INIT, 1);
-    emit_spills(harness, OPCODE_STORE);
+    emit_spills(window, harness->options->no_mem, OPCODE_STORE);
     emit_msr_reading(harness, &spills->before);
     window_emit_start(window);
-    emit_spills(harness, OPCODE_LOAD);
+    emit_spills(window, harness->options->no_mem, OPCODE_LOAD);
+    if (harness_has_markers(harness))
+        markers_emit_first_step(window, harness->options->no_mem);
     /* Otherwise a snippet that uses those registers would start later than one that does not. */
     window_emit(window, lfence, sizeof(lfence));
     emit_part(harness, PART_LATE_INIT, 1);
@@ -230,6 +186,23 @@ static void emit_prologue(struct harness *harness, uint64_t loop_count)
         window_emit(window, longest_nop, sizeof(longest_nop));
     if (loop_count)
         emit_constant(window, R15, loop_count);
+}
+
+/* Everything after the last copy. The snippet may have ended in a pause. */
+static void emit_epilogue(struct harness *harness)
+{
+    struct window *window = harness->window;
+    uint8_t *last_marker = window->next;
+
+    if (harness_has_markers(harness)) {
+        window_emit(window, resume_marker, MARKER_SIZE);
+        markers_emit_last_step(window, harness->options->no_mem);
+    }
+    window_emit_stop(window);
+    emit_msr_reading(harness, &spills->after);
+    window_finish(window);
+    if (harness_has_markers(harness))
+        markers_link(window, harness->options->no_mem, last_marker, MARKER_SIZE);
 }
 
 void harness_build(struct harness *harness, const struct pmu_pass *pass, bool longer)
@@ -251,9 +224,16 @@ void harness_build(struct harness *harness, const struct pmu_pass *pass, bool lo
     emit_part(harness, PART_SNIPPET, copies);
     if (loop_count)
         emit_loop_end(window, harness->parts[PART_SNIPPET].start);
-    window_emit_stop(window);
-    emit_msr_reading(harness, &spills->after);
-    window_finish(window);
+    emit_epilogue(harness);
+    for (enum bench_part which = PART_LATE_INIT; which <= PART_SNIPPET; which++) {
+        const struct harness_part *part = &harness->parts[which];
+
+        harness->counted_code[which - PART_LATE_INIT] =
+            (struct memory_range){part->start, part->start + (part->copies ? part->size : 0)};
+        for (uint64_t copy = 0; part->markers && copy < part->copies; copy++)
+            markers_link(window, harness->options->no_mem,
+                         (uint8_t *)part->start + copy * part->size, part->size);
+    }
 }
 
 enum status harness_log_fault(const struct harness *harness, const struct call *call)

@@ -9,6 +9,7 @@
 #ifndef KERNEL_BENCH_HARNESS_H
 #define KERNEL_BENCH_HARNESS_H
 
+#include "kernel/bench/markers.h"
 #include "kernel/bench/options.h"
 #include "kernel/measure/window.h"
 
@@ -21,10 +22,24 @@ struct harness {
     const uint32_t *msr;   /* the caller's: an MSR to read just outside START and STOP, or NULL */
     struct harness_part {
         const uint8_t *code;
-        uint64_t size;
+        uint64_t size, markers;
         uint64_t start, copies; /* in the code that was generated last */
     } parts[BENCH_PARTS];
+    /* In that code too: the late init, and the snippet's first copy. */
+    struct memory_range counted_code[2];
 };
+
+static inline bool harness_has_markers(const struct harness *harness)
+{
+    return harness->parts[PART_LATE_INIT].markers || harness->parts[PART_SNIPPET].markers;
+}
+
+/* So many markers in the longer window show what one costs. */
+#define HARNESS_TRIAL_MARKERS 64
+
+/* A harness like `harness` whose snippet is one resume marker. It keeps its own in `options`. */
+struct harness harness_for_marker_trial(const struct harness *harness,
+                                        struct bench_options *options);
 
 /* Finds the code files and maps the memory, for the rest of the command. Errors are reported. */
 enum status harness_open(struct harness *harness, const struct bench_options *options);

@@ -15,10 +15,13 @@ enum bench_window {
 struct bench_count {
     const char *name, *label; /* in the record, and in the text */
     enum pmu_generic generic;
+    unsigned rings;
     const struct config_line *msr_line;      /* NULL for a counter of the PMU */
     struct pmu_placement placement;          /* without a place, the rest is zero */
     const uint64_t *readings[BENCH_WINDOWS]; /* in the order taken */
     struct summary summary;
+    bool is_refused;   /* it had a place, and a reading was worthless */
+    const char *doubt; /* why a count of instructions or branches is not exact */
 };
 
 struct bench_result {

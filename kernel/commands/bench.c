@@ -24,6 +24,17 @@ static enum status bench_on_cpu(void *command, struct context *context)
     return bench_run(context, &bench->harness, &bench->events, &bench->result);
 }
 
+static enum status judge_counts(const struct bench_result *result)
+{
+    struct outcome outcome = {0};
+
+    for (const struct bench_count *count = result->counts; count < result->counts + result->count;
+         count++)
+        outcome_add(&outcome, count->label, pmu_is_placed(&count->placement), count->is_refused,
+                    count->placement.note);
+    return outcome_status(&outcome);
+}
+
 static enum status run_bench(int argc, char **argv)
 {
     struct bench_command bench = {0};
@@ -45,9 +56,11 @@ static enum status run_bench(int argc, char **argv)
     bench.job.event_lists = bench.events.lists;
     bench.job.body_size = bench.harness.body_size;
     status = job_run(&bench.job, bench_on_cpu, &bench);
-    if (status == STATUS_OK)
-        report_bench(&bench.result);
-    return status;
+    if (status != STATUS_OK)
+        return status;
+    report_bench(&bench.result);
+    return status_worse(judge_counts(&bench.result),
+                        bench.events.bad_lines ? STATUS_BAD_REQUEST : STATUS_OK);
 }
 
 COMMAND(bench, run_bench);

@@ -6,16 +6,23 @@
 #include "kernel/report/info.h"
 #include "kernel/request/limits.h"
 #include "kernel/workload/watchdog.h"
+#include "lib/crc32.h"
 #include "lib/format.h"
+#include "lib/libc.h"
 #include "lib/number.h"
+#include "lib/string.h"
+
+#define LONGEST_TITLE 300
+#define CUT_MARK_SIZE 12
 
 static bool read_limit(const char *value, uint64_t *microseconds, struct problem *problem)
 {
     const char *end = scan_millionths(value, microseconds);
 
-    if (end && !*end && *microseconds && *microseconds <= MAX_LIMIT_SECONDS * UINT64_C(1000000))
+    if (end && (!*end || same_name(end, "s")) && *microseconds &&
+        *microseconds <= MAX_LIMIT_SECONDS * UINT64_C(1000000))
         return true;
-    return problem_set(problem, "--limit takes seconds, more than 0 and at most %'d, not '%.60s'",
+    return problem_set(problem, "--limit takes seconds, from 0.000001 to %'d, not '%.60s'",
                        MAX_LIMIT_SECONDS, value);
 }
 
@@ -31,6 +38,26 @@ enum status job_open(struct job *job)
     return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
 }
 
+/* One that is too long for a line ends in a checksum, so that different ones stay different. */
+static const char *make_title(const char *name, int argc, char **argv)
+{
+    char *title = memory_scratch(LONGEST_TITLE + 1, 1);
+    uint32_t checksum = 0;
+    size_t length = strlen(name);
+
+    if (!title)
+        return NULL;
+    format(title, LONGEST_TITLE + 1, "%s", name);
+    for (int i = 1; i < argc; i++) {
+        format_append(title, LONGEST_TITLE + 1, " %s", argv[i]);
+        checksum = crc32_update(checksum, argv[i], strlen(argv[i]) + 1);
+        length += 1 + strlen(argv[i]);
+    }
+    if (length > LONGEST_TITLE)
+        format(title + LONGEST_TITLE - CUT_MARK_SIZE, CUT_MARK_SIZE + 1, "... %08x", checksum);
+    return title;
+}
+
 enum status job_load(struct job *job, int argc, char **argv)
 {
     enum status status = job_open(job);
@@ -41,10 +68,8 @@ enum status job_load(struct job *job, int argc, char **argv)
         cpu_set_add(&job->cpus, 0);
     if (!job->event_lists.count)
         job->event_lists = (struct word_list){&job->default_events, 1};
-    format(job->title, sizeof(job->title), "%s", job->workload.name);
-    for (int i = 1; i < argc; i++)
-        format_append(job->title, sizeof(job->title), " %s", argv[i]);
-    return STATUS_OK;
+    job->title = make_title(job->workload.name, argc, argv);
+    return job->title ? STATUS_OK : log_out_of_memory("the workload's arguments");
 }
 
 struct visit {
@@ -62,10 +87,13 @@ static enum status open_context(struct context *context, const struct job *job)
     if (status != STATUS_OK || (status = counters_require(&context->pmu)) != STATUS_OK)
         return status;
     context->thread.stack = job->stack;
-    context->thread.limit_us = watchdog_prepare(job->limit_us);
     if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
         return log_out_of_memory(job->body_size ? "the unrolled code" : "the measuring window");
-    return STATUS_OK;
+    status = exactness_find(&context->exactness, &context->window);
+    context->thread.limit_us = watchdog_prepare(job->limit_us);
+    cpu_state_create(&context->thread.cpu_state);
+    counters_add_to_state(&context->pmu, &context->thread.cpu_state);
+    return status;
 }
 
 static void visit_cpu(void *argument)
@@ -78,6 +106,7 @@ static void visit_cpu(void *argument)
     visit->status = open_context(&context, visit->job);
     if (visit->status == STATUS_OK)
         visit->status = visit->step(visit->command, &context);
+    traps_fill_gates(); /* ring-0 code may have put in its own */
     counters_close(&context.pmu);
 }
 
@@ -93,4 +122,31 @@ enum status job_run(struct job *job, job_step *step, void *command)
             break;
     }
     return status_worse(status, job->workload.verdict);
+}
+
+void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool is_refused,
+                 const char *cause)
+{
+    struct shortfall *shortfall = is_refused ? &outcome->refused : &outcome->absent;
+
+    if (has_value)
+        outcome->counted++;
+    else if (shortfall->count++ == 0)
+        *shortfall = (struct shortfall){1, name, cause};
+}
+
+enum status outcome_status(const struct outcome *outcome)
+{
+    const struct shortfall *refused = &outcome->refused, *absent = &outcome->absent;
+    char others[48] = "";
+
+    if (refused->count > 1)
+        format(others, sizeof(others), " (and so are %'zu more)", refused->count - 1);
+    if (refused->count)
+        return log_error(STATUS_FAILED, "the reading of %s is refused%s: %s", refused->first_name,
+                         others, refused->first_cause);
+    if (!outcome->counted)
+        return log_error(STATUS_UNAVAILABLE, "no event was counted; %s: %s", absent->first_name,
+                         absent->first_cause);
+    return STATUS_OK;
 }

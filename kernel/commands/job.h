@@ -22,9 +22,25 @@ struct job {
     uint64_t limit_us;
     struct memory_range stack; /* the CPUs take turns, so one serves them all */
     uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
-    char title[160];           /* the workload and its arguments */
+    const char *title;         /* the workload and its arguments */
     struct workload workload;
 };
+
+/* What became of a command's events. Starts out zeroed. */
+struct outcome {
+    size_t counted;
+    struct shortfall {
+        size_t count;
+        const char *first_name, *first_cause;
+    } absent, refused; /* never given a counter; or counted, and the reading is worthless */
+};
+
+/* `cause` is for an event that has no value. */
+void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool is_refused,
+                 const char *cause);
+
+/* Reports a refused reading, or else that no event was counted. */
+enum status outcome_status(const struct outcome *outcome);
 
 /* Reads the CPUs and the limit that the options gave, and maps the stack. Errors are reported. */
 enum status job_open(struct job *job);

@@ -65,6 +65,18 @@ static enum status make_buffer(struct sample_options *sampling)
     return sampling->buffer ? STATUS_OK : log_out_of_memory("the sample buffer");
 }
 
+static enum status judge_profiles(const struct record_result *result)
+{
+    struct outcome outcome = {0};
+
+    for (size_t cpu = 0; cpu < result->cpus; cpu++)
+        for (const struct profile *each = result->profiles[cpu];
+             each < result->profiles[cpu] + result->events; each++)
+            outcome_add(&outcome, each->name, profile_was_sampled(each), each->is_refused,
+                        each->note);
+    return outcome_status(&outcome);
+}
+
 static enum status run_record(int argc, char **argv)
 {
     struct record_command record = {.job = {.warmup = DEFAULT_WARMUP, .default_events = "cycles"}};
@@ -79,7 +91,8 @@ static enum status run_record(int argc, char **argv)
     record.result.title = record.job.title;
     record.result.workload = record.job.workload.object;
     record.result.per_cpu = record.job.per_cpu;
-    return status_worse(status, report_profiles(&record.result));
+    status = status_worse(status, report_profiles(&record.result));
+    return status_worse(status, judge_profiles(&record.result));
 }
 
 COMMAND(record, run_record);

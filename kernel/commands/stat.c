@@ -98,10 +98,13 @@ static enum status count_on_cpu(void *command, struct context *context)
     for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
         status = find_tested_event(&stat->tests[i], stat, &context->pmu, &context->plan);
     if (status == STATUS_OK)
-        status = measure(context, &stat->job.workload, stat->job.warmup, stat->result.repeats,
-                         measurement);
+        status = measure(&context->window, &context->plan, &stat->job.workload, stat->job.warmup,
+                         stat->result.repeats, measurement);
     if (status != STATUS_OK)
         return status;
+    exactness_mark(&context->exactness, measurement);
+    if (!stat->last && !stat->job.warmup && measurement->passes > 1 && context->pmu.caps.hypervisor)
+        log_note("a hypervisor may not let the caches be emptied, so later passes may start warm");
     if (stat->last)
         stat->last->next = measurement;
     else
@@ -110,7 +113,7 @@ static enum status count_on_cpu(void *command, struct context *context)
     return STATUS_OK;
 }
 
-static enum status judge(const struct stat_command *stat)
+static enum status judge_expectations(const struct stat_command *stat)
 {
     enum status status = STATUS_OK;
 
@@ -118,8 +121,7 @@ static enum status judge(const struct stat_command *stat)
          test++) {
         for (const struct measurement *each = stat->result.cpus; each; each = each->next) {
             const struct count *count = &each->counts[test->event];
-            bool holds = count_has_value(count) &&
-                         expectation_holds(&test->expectation, statistics_mean(&count->value));
+            bool holds = expectation_holds_for(&test->expectation, count);
 
             report_expectation(&stat->result, &test->expectation, each->cpu, count, holds);
             if (!holds)
@@ -129,14 +131,27 @@ static enum status judge(const struct stat_command *stat)
     return status;
 }
 
+static enum status judge_counts(const struct stat_result *result)
+{
+    struct outcome outcome = {0};
+
+    for (const struct measurement *each = result->cpus; each; each = each->next)
+        for (const struct count *count = each->counts; count < each->counts + each->count; count++)
+            outcome_add(&outcome, count->name, count_has_value(count), count_is_refused(count),
+                        count->note);
+    return outcome_status(&outcome);
+}
+
 static enum status run_stat(int argc, char **argv)
 {
     struct stat_command stat = {.job = {.warmup = DEFAULT_WARMUP, .default_events = SEVEN_EVENTS}};
     struct measurement total = {0};
     enum status status = read_command(&stat, argc, argv);
 
-    if (status == STATUS_OK)
-        status = job_run(&stat.job, count_on_cpu, &stat);
+    if (status != STATUS_OK)
+        return status;
+    report_stat_layout(&stat.result);
+    status = job_run(&stat.job, count_on_cpu, &stat);
     if (!stat.result.cpus)
         return status;
     stat.result.title = stat.job.title;
@@ -145,7 +160,8 @@ static enum status run_stat(int argc, char **argv)
         stat.result.total = &total;
     report_stat_records(&stat.result);
     report_stat_text(&stat.result);
-    return status_worse(status, judge(&stat));
+    status = status_worse(status, judge_counts(&stat.result));
+    return status_worse(status, judge_expectations(&stat));
 }
 
 COMMAND(stat, run_stat);

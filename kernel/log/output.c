@@ -9,6 +9,8 @@
 /* More would only scroll away, and a framebuffer scrolls slowly. */
 #define SCREEN_BYTES (16 * KIB)
 
+const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 static bool is_text(const char *bytes, size_t size)
 {
     for (const char *end = bytes + size; bytes < end;) {
@@ -22,7 +24,6 @@ static bool is_text(const char *bytes, size_t size)
 
 static void put_base64(const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     char text[RECORD_BYTES / 3 * 4];
     size_t length = 0;
 
@@ -31,7 +32,7 @@ static void put_base64(const uint8_t *bytes, size_t size)
         uint32_t group = __builtin_bswap32(load_le(bytes + at, count));
 
         for (unsigned i = 0; i < 4; i++, group <<= 6)
-            text[length++] = i <= count ? digits[group >> 26] : '=';
+            text[length++] = i <= count ? base64_digits[group >> 26] : '=';
     }
     json_span("base64", text, length);
 }

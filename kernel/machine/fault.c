@@ -156,7 +156,8 @@ enum status log_fault(const struct fault *fault, const struct fault_site *site)
     describe_place(fault, site, place);
     if (site && fault->frame.vector == VECTOR_NMI)
         return log_error(STATUS_TIMED_OUT, "%s timed out: stopped %s at the limit of %s seconds",
-                         site->name, place, format_ratio(site->limit_us, 1000000, 3).text);
+                         site->name, place,
+                         format_ratio(site->limit_us, 1000000, site->limit_us % 1000 ? 6 : 3).text);
     describe_cause(fault, site, cause);
     if (site)
         log_error(STATUS_FAULT, "%s faulted: %s %s", site->name, cause, place);

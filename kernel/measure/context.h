@@ -2,6 +2,7 @@
 #ifndef KERNEL_MEASURE_CONTEXT_H
 #define KERNEL_MEASURE_CONTEXT_H
 
+#include "kernel/measure/exactness.h"
 #include "kernel/measure/plan.h"
 #include "kernel/measure/window.h"
 
@@ -11,6 +12,7 @@ struct context {
     struct plan plan; /* the events, as this CPU understands them */
     struct thread thread;
     struct window window;
+    struct exactness exactness;
 };
 
 #endif

@@ -5,6 +5,7 @@
 #include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/settings.h"
+#include "pmu/registers.h"
 
 static void run_cpuid(void *context, uint32_t leaf, uint32_t subleaf, struct pmu_cpuid *out)
 {
@@ -70,6 +71,20 @@ enum status counters_status(const struct pmu *pmu, enum pmu_result result)
                          pmu->rejected_msr);
     return log_error(STATUS_UNAVAILABLE, "the counters cannot be set up: %s",
                      pmu_result_text(result));
+}
+
+void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state)
+{
+    static const uint32_t intel[] = {PMU_MSR_PERF_GLOBAL_CTRL, PMU_MSR_FIXED_CTR_CTRL,
+                                     PMU_MSR_TSX_FORCE_ABORT, 0};
+    static const uint32_t amd[] = {PMU_MSR_AMD_GLOBAL_CTL, PMU_MSR_AMD_DE_CFG, PMU_MSR_AMD_LS_CFG,
+                                   0};
+
+    PMU_FOR_EACH_SLOT (slot, pmu->caps.counters & PMU_GENERAL_SLOTS)
+        cpu_state_add_msr(state, pmu_select_msr(&pmu->caps, slot));
+    for (const uint32_t *msr = pmu->caps.features & PMU_HAS_AMD_REGISTERS ? amd : intel; *msr;
+         msr++)
+        cpu_state_add_msr(state, *msr);
 }
 
 void counters_close(struct pmu *pmu)

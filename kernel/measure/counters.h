@@ -2,6 +2,7 @@
 #ifndef KERNEL_MEASURE_COUNTERS_H
 #define KERNEL_MEASURE_COUNTERS_H
 
+#include "arch/cpu_state.h"
 #include "kernel/log/status.h"
 #include "pmu/pmu.h"
 
@@ -14,6 +15,9 @@ enum status counters_require(const struct pmu *pmu);
 
 /* Reports the result of programming the counters, if it is an error. */
 enum status counters_status(const struct pmu *pmu, enum pmu_result result);
+
+/* Adds the registers that control the counters to what `state` saves. */
+void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state);
 
 /* Puts back what the probe found. */
 void counters_close(struct pmu *pmu);

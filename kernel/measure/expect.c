@@ -100,3 +100,13 @@ bool expectation_holds(const struct expectation *expectation, uint64_t value)
         return scaled > number || number - scaled < slack;
     }
 }
+
+bool expectation_holds_for(const struct expectation *expectation, const struct count *count)
+{
+    if (!count_has_value(count))
+        return false;
+    if (expectation->relation == EXPECT_EQUAL && is_retire_event(count->generic))
+        return expectation_holds(expectation, count->value.min) &&
+               expectation_holds(expectation, count->value.max);
+    return expectation_holds(expectation, statistics_mean(&count->value));
+}

@@ -2,6 +2,7 @@
 #ifndef KERNEL_MEASURE_EXPECT_H
 #define KERNEL_MEASURE_EXPECT_H
 
+#include "kernel/measure/result.h"
 #include "lib/problem.h"
 
 struct expectation {
@@ -25,5 +26,8 @@ bool expectation_parse(const char *text, struct expectation *expectation, struct
 /* A tolerance makes NUMBER a range. `==` and `!=` ask whether the value is in it; the others hold
  * if they do for some number of the range. */
 bool expectation_holds(const struct expectation *expectation, uint64_t value);
+
+/* Of the mean. But instructions and branches are equal to a number only if they always were. */
+bool expectation_holds_for(const struct expectation *expectation, const struct count *count);
 
 #endif

@@ -1,7 +1,7 @@
 #include "kernel/measure/measure.h"
 
 #include "kernel/log/log.h"
-#include "kernel/machine/fault.h"
+#include "kernel/measure/audit.h"
 #include "kernel/workload/builtin/builtin.h"
 
 /* The first runs warm the window's code; after that, anything above the least is noise. */
@@ -27,12 +27,12 @@ static void build(void *state, const struct pmu_pass *pass)
 
 static enum status run_empty(void *state, struct noise *noise, struct pmu_counts *counts)
 {
-    const struct counted_call *counted = state;
-    struct call call = {0};
+    return window_run_own_code(((const struct counted_call *)state)->window, noise, counts);
+}
 
-    if (!window_run(counted->window, &call, noise, counts))
-        return log_fault(&call.fault, NULL);
-    return window_status(counted->window);
+static enum status cool(void *state, const struct pmu_pass *pass)
+{
+    return window_cool(((const struct counted_call *)state)->window, pass);
 }
 
 static bool count_call(void *state, struct call *call)
@@ -62,26 +62,28 @@ bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
     return repeats * (kept + sizeof(uint64_t)) <= memory_scratch_available();
 }
 
-enum status measure(struct context *context, struct workload *workload, uint64_t warm_ups,
-                    uint64_t repeats, struct measurement *result)
+enum status measure(struct window *window, const struct plan *plan, struct workload *workload,
+                    uint64_t warm_ups, uint64_t repeats, struct measurement *result)
 {
-    const struct plan *plan = &context->plan;
-    struct counted_call nothing = {.window = &context->window, .entry = (uint64_t)empty};
-    struct counted_call work = {
-        .window = &context->window, .entry = workload->entry, .workload = workload};
+    struct counted_call nothing = {.window = window, .entry = (uint64_t)empty};
+    struct counted_call work = {.window = window, .entry = workload->entry, .workload = workload};
     struct body empty_body = {.build = build, .run = run_empty, .state = &nothing, .regions = 1};
-    struct body workload_body = {.build = build, .run = run_workload, .state = &work, .regions = 1};
+    struct body workload_body = {
+        .build = build, .run = run_workload, .state = &work, .regions = 1, .cool = cool};
     struct runner overhead = {
         .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
-    struct runner runner = {plan->passes, plan->pass_count, .first_warm_ups = warm_ups,
+    struct runner runner = {plan->passes, plan->pass_count, .warm_ups = warm_ups,
                             .repeats = repeats};
+    struct audit audit = {window, &workload_body, &workload->privileged_code, 1};
 
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     enum status status = runner_run(&overhead, &empty_body, 1);
 
-    if (status != STATUS_OK || (status = runner_run(&runner, &workload_body, 1)) != STATUS_OK)
+    if (status == STATUS_OK)
+        status = runner_run(&runner, &workload_body, 1);
+    if (status != STATUS_OK || (status = audit_run(&audit, &runner)) != STATUS_OK)
         return status;
-    result->cpu = context->cpu;
+    result->cpu = cpu_current()->index;
     result->noise = runner.noise;
     if (!result_summarise(result, plan, &workload_body, &empty_body))
         return log_out_of_memory("the counts");

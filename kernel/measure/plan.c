@@ -54,13 +54,29 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
     return STATUS_OK;
 }
 
-enum status plan_passes(struct plan *plan, const struct pmu_caps *caps)
+static bool make_room(struct plan *plan)
 {
     plan->placements = SCRATCH_ARRAY(struct pmu_placement, plan->count);
     plan->passes = SCRATCH_ARRAY(struct pmu_pass, plan->count);
-    if (!plan->placements || !plan->passes)
+    return plan->placements && plan->passes;
+}
+
+enum status plan_passes(struct plan *plan, const struct pmu_caps *caps)
+{
+    if (!make_room(plan))
         return log_out_of_memory("the passes");
     plan->pass_count =
         pmu_plan(caps, plan->events, plan->count, plan->placements, plan->passes, plan->count);
+    return STATUS_OK;
+}
+
+enum status plan_a_pass_each(struct plan *plan, const struct pmu_caps *caps)
+{
+    if (!make_room(plan))
+        return log_out_of_memory("the passes");
+    for (size_t i = 0; i < plan->count; i++)
+        if (pmu_plan(caps, &plan->events[i], 1, &plan->placements[i],
+                     &plan->passes[plan->pass_count], 1))
+            plan->placements[i].pass = plan->pass_count++;
     return STATUS_OK;
 }

@@ -3,19 +3,6 @@
 #include "arch/memory.h"
 #include "lib/sort.h"
 
-/* The least of the valid runs, if there is one. */
-static uint64_t least_run(const struct series *series)
-{
-    uint64_t least = 0;
-
-    for (uint64_t run = 1; run < series->runs; run++)
-        if (series->status[run] != series->status[least]
-                ? series->status[run] < series->status[least]
-                : series->raw[run] < series->raw[least])
-            least = run;
-    return least;
-}
-
 static bool add_statistics(struct count *count)
 {
     struct memory_mark mark = memory_mark();
@@ -39,7 +26,7 @@ static bool summarise_event(struct count *count, struct pmu_placement place,
 {
     if (pmu_is_placed(&place)) {
         const struct series *overheads = body_series(empty, place.pass, REGION_WHOLE, place.slot);
-        uint64_t least = least_run(overheads);
+        uint64_t least = series_least_run(overheads);
 
         count->pass = place.pass;
         count->overhead = overheads->raw[least];
@@ -55,9 +42,9 @@ static bool summarise_event(struct count *count, struct pmu_placement place,
 static void add_times(struct statistics *elapsed, const struct series *times,
                       const struct series *overheads)
 {
-    uint64_t overhead = overheads->raw[least_run(overheads)];
+    uint64_t overhead = overheads->raw[series_least_run(overheads)];
 
-    for (uint64_t run = 0; run < times->runs; run++)
+    for (uint64_t run = 0; run < times->runs && !times->refusal; run++)
         statistics_add(elapsed, pmu_less_overhead(times->raw[run], overhead));
 }
 
@@ -88,6 +75,7 @@ static struct count total_of(const struct measurement *cpus, size_t index)
 {
     struct count total = cpus->counts[index];
     uint64_t sum = 0;
+    const char *doubt = NULL;
     bool partial = false;
 
     for (const struct measurement *each = cpus; each; each = each->next) {
@@ -99,10 +87,14 @@ static struct count total_of(const struct measurement *cpus, size_t index)
         }
         if (!count_has_value(&total) || count->status == PMU_SUBSTITUTE)
             total = *count;
+        if (count->doubt)
+            doubt = count->doubt;
         sum += statistics_mean(&count->value);
     }
     if (partial && total.status == PMU_COUNTED)
         total.note = "only the CPUs that counted it";
+    total.doubt = doubt;
+    total.exact &= !doubt;
     total.series = NULL;
     total.value = (struct statistics){0};
     statistics_add(&total.value, sum);

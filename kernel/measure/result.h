@@ -18,7 +18,9 @@ struct count {
     enum pmu_generic generic;
     unsigned rings;
     enum pmu_status status;
-    const char *note; /* the reason, if the event has no value */
+    const char *note;  /* the reason, if the event has no value */
+    bool exact;        /* see exactness.h */
+    const char *doubt; /* why a count of instructions or branches is not */
     unsigned pass;
     uint64_t overhead;
     const struct series *series; /* NULL in a total, which has no median either */
@@ -42,13 +44,19 @@ static inline bool count_has_value(const struct count *count)
     return count->status == PMU_COUNTED || count->status == PMU_SUBSTITUTE;
 }
 
+/* Whether it was counted, and a reading was then found to be worthless. */
+static inline bool count_is_refused(const struct count *count)
+{
+    return count->series && !count_has_value(count);
+}
+
 static inline uint64_t count_in_run(const struct count *count, uint64_t run)
 {
     return pmu_less_overhead(count->series->raw[run], count->overhead);
 }
 
 /* Retired instructions and branches depend on the code alone. */
-static inline bool is_exact_event(enum pmu_generic generic)
+static inline bool is_retire_event(enum pmu_generic generic)
 {
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }

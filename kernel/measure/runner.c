@@ -3,6 +3,12 @@
 #include "arch/memory.h"
 #include "kernel/log/log.h"
 
+#define MOST_TRIES 4
+
+/* A second or two. What disturbed a longer run would disturb the next one too, and is a tiny part
+ * of it, so that run is kept and marked. */
+#define LONG_RUN_TICKS BIT(32)
+
 static uint32_t slots_read(const struct pmu_pass *pass)
 {
     return pass->slots | PMU_SLOT_BIT(PMU_SLOT_TSC);
@@ -35,44 +41,140 @@ static bool make_room(const struct runner *runner, struct body *body)
     return body->series;
 }
 
-/* This comes between runs, so it does little, to leave caches and predictors as they were. */
-static void keep(const struct runner *runner, const struct body *body, size_t pass,
-                 const struct pmu_counts *counts)
+void body_refuse(const struct body *body, size_t pass, const struct tampering *tampering)
 {
-    for (size_t region = 0; region < body->regions; region++) {
-        PMU_FOR_EACH_SLOT (slot, slots_read(&runner->passes[pass])) {
-            struct series *series = body_series(body, pass, region, slot);
-
-            series->raw[series->runs] = counts[region].value[slot];
-            series->status[series->runs++] = pmu_judge_reading(&counts[region], slot);
-        }
-    }
+    for (size_t region = 0; region < body->regions; region++)
+        for (unsigned slot = 0; slot < PMU_SLOTS; slot++)
+            if (tampering->cause[slot])
+                body_series(body, pass, region, slot)->refusal = tampering->cause[slot];
 }
 
-/* The window is written before its warm-up, as a store would evict it from the code caches. */
-static enum status run_window(struct runner *runner, const struct body *body, size_t pass,
-                              uint64_t warm_ups, struct pmu_counts *counts)
-{
-    struct noise ignored = {0};
+/* One body in one pass. */
+struct turn {
+    struct runner *runner;
+    const struct body *body;
+    size_t pass;
+    struct pmu_counts *counts; /* of the latest run, by region */
+};
 
-    body->build(body->state, &runner->passes[pass]);
-    for (uint64_t run = 0; run < warm_ups + runner->repeats; run++) {
-        bool is_kept = run >= warm_ups;
-        enum status status = body->run(body->state, is_kept ? &runner->noise : &ignored, counts);
+static bool is_disturbed(const struct noise *noise)
+{
+    return noise->latest.smi || noise->latest.interrupt;
+}
+
+static bool was_long(const struct turn *turn)
+{
+    return turn->counts[REGION_WHOLE].value[PMU_SLOT_TSC] > LONG_RUN_TICKS;
+}
+
+/* Why the latest run is worthless, though no better one was had; or NULL. */
+static const char *refusal_of_run(const struct turn *turn)
+{
+    const struct noise *noise = &turn->runner->noise;
+
+    if (!is_disturbed(noise) || was_long(turn))
+        return NULL;
+    if (noise->latest.interrupt)
+        return "an interrupt came in every try, and its handler would be in the count";
+    return noise->smm_excluded ? NULL
+                               : "an SMI came in every try, and its work would be in the count: "
+                                 "measure a shorter run";
+}
+
+/* This comes between runs, so it does little, to leave caches and predictors as they were. */
+static void keep(const struct turn *turn)
+{
+    const struct noise *noise = &turn->runner->noise;
+    const char *refusal = refusal_of_run(turn);
+
+    for (size_t region = 0; region < turn->body->regions; region++) {
+        PMU_FOR_EACH_SLOT (slot, slots_read(&turn->runner->passes[turn->pass])) {
+            struct series *series = body_series(turn->body, turn->pass, region, slot);
+
+            series->raw[series->runs] = turn->counts[region].value[slot];
+            series->status[series->runs++] = pmu_judge_reading(&turn->counts[region], slot);
+            series->disturbed |= is_disturbed(noise);
+            if (refusal)
+                series->refusal = refusal;
+        }
+    }
+    body_refuse(turn->body, turn->pass, &noise->latest.tampering);
+}
+
+static enum status warm_up(const struct turn *turn)
+{
+    struct noise noise = {0};
+
+    for (uint64_t run = 0; run < turn->runner->warm_ups; run++) {
+        enum status status = turn->body->run(turn->body->state, &noise, turn->counts);
 
         if (status != STATUS_OK)
             return status;
-        if (is_kept)
-            keep(runner, body, pass, counts);
-        progress_step(&runner->progress);
+        progress_step(&turn->runner->progress);
+    }
+    for (size_t region = 0; noise.runs && region < turn->body->regions; region++) {
+        PMU_FOR_EACH_SLOT (slot, slots_read(&turn->runner->passes[turn->pass])) {
+            struct series *series = body_series(turn->body, turn->pass, region, slot);
+
+            series->has_warm_up = !is_disturbed(&noise);
+            series->warm_up = turn->counts[region].value[slot];
+        }
     }
     return STATUS_OK;
 }
 
+/* The window is written before its warm-up, as a store would evict it from the code caches. */
+static enum status begin_turn(const struct turn *turn)
+{
+    const struct body *body = turn->body;
+    const struct pmu_pass *pass = &turn->runner->passes[turn->pass];
+    enum status status =
+        body->cool && !turn->runner->warm_ups ? body->cool(body->state, pass) : STATUS_OK;
+
+    if (status != STATUS_OK)
+        return status;
+    body->build(body->state, pass);
+    return warm_up(turn);
+}
+
+/* Runs until a run is undisturbed, or there have been `most_tries`. */
+static enum status try_run(const struct turn *turn, unsigned most_tries, bool starts_cold)
+{
+    struct noise *noise = &turn->runner->noise;
+
+    for (unsigned tries = 1;; tries++) {
+        enum status status = turn->body->run(turn->body->state, noise, turn->counts);
+
+        if (status != STATUS_OK || !is_disturbed(noise) || tries == most_tries || was_long(turn))
+            return status;
+        noise->runs--;
+        noise->repeated_runs++;
+        if (starts_cold && (status = begin_turn(turn)) != STATUS_OK)
+            return status;
+    }
+}
+
+static enum status run_turn(const struct turn *turn)
+{
+    struct runner *runner = turn->runner;
+    enum status status = begin_turn(turn);
+    unsigned most_tries = MOST_TRIES;
+
+    for (uint64_t run = 0; run < runner->repeats && status == STATUS_OK; run++) {
+        status = try_run(turn, most_tries, run == 0 && !runner->warm_ups);
+        if (status != STATUS_OK)
+            break;
+        if (is_disturbed(&runner->noise))
+            most_tries = 1;
+        keep(turn);
+        progress_step(&runner->progress);
+    }
+    return status;
+}
+
 enum status runner_run(struct runner *runner, struct body *bodies, size_t body_count)
 {
-    uint64_t warm_ups = runner->first_warm_ups + runner->warm_ups, most_regions = 0;
-    uint64_t windows = runner->pass_count * body_count;
+    uint64_t most_regions = 0, windows = runner->pass_count * body_count;
     enum status status = STATUS_OK;
 
     for (size_t i = 0; i < body_count; i++) {
@@ -84,15 +186,34 @@ enum status runner_run(struct runner *runner, struct body *bodies, size_t body_c
 
     if (!counts)
         return log_out_of_memory("the readings");
-    progress_add(&runner->progress,
-                 runner->first_warm_ups + windows * (runner->warm_ups + runner->repeats));
-    for (size_t pass = 0; pass < runner->pass_count; pass++) {
-        for (size_t i = 0; i < body_count && status == STATUS_OK; i++) {
-            status = run_window(runner, &bodies[i], pass, warm_ups, counts);
-            warm_ups = runner->warm_ups;
-        }
-    }
+    progress_add(&runner->progress, windows * (runner->warm_ups + runner->repeats));
+    for (size_t pass = 0; pass < runner->pass_count; pass++)
+        for (size_t i = 0; i < body_count && status == STATUS_OK; i++)
+            status = run_turn(&(struct turn){runner, &bodies[i], pass, counts});
     return status;
+}
+
+uint64_t series_least_run(const struct series *series)
+{
+    uint64_t least = 0;
+
+    for (uint64_t run = 1; run < series->runs; run++)
+        if (series->status[run] != series->status[least]
+                ? series->status[run] < series->status[least]
+                : series->raw[run] < series->raw[least])
+            least = run;
+    return least;
+}
+
+const char *series_doubt(const struct series *series)
+{
+    bool varied = series->runs && series->has_warm_up && series->warm_up != series->raw[0];
+
+    if (series->disturbed)
+        return "an SMI or an interrupt came during a run";
+    for (uint64_t run = 1; run < series->runs; run++)
+        varied |= series->raw[run] != series->raw[0];
+    return varied ? "it varied from run to run" : NULL;
 }
 
 void series_judge(const struct series *series, struct pmu_placement *placement)
@@ -102,4 +223,8 @@ void series_judge(const struct series *series, struct pmu_placement *placement)
     for (uint64_t run = 0; run < series->runs; run++)
         worst = max_u64(worst, series->status[run]);
     pmu_apply_judgement(placement, worst);
+    if (series->refusal) {
+        placement->status = PMU_NOT_COUNTED;
+        placement->note = series->refusal;
+    }
 }

@@ -13,7 +13,11 @@
 struct series {
     uint64_t runs;
     uint64_t *raw;
-    uint8_t *status; /* enum pmu_reading_status */
+    uint8_t *status;     /* enum pmu_reading_status */
+    const char *refusal; /* why the readings are worthless, or NULL */
+    bool disturbed;      /* one is kept in spite of an SMI or an interrupt */
+    bool has_warm_up;    /* the last warm-up was undisturbed, and read this */
+    uint64_t warm_up;
 };
 
 /* Region 0 is the whole of a run. */
@@ -27,6 +31,9 @@ struct body {
     enum status (*run)(void *state, struct noise *noise, struct pmu_counts *counts);
     void *state;
     size_t regions;
+    /* Or NULL. Comes before `build` where there is no warm-up, so that no pass gains from the one
+     * before. */
+    enum status (*cool)(void *state, const struct pmu_pass *pass);
     struct series (*series)[PMU_SLOTS]; /* the runner's, in scratch memory */
 };
 
@@ -41,20 +48,29 @@ static inline struct series *body_series(const struct body *body, size_t pass, s
 struct runner {
     const struct pmu_pass *passes;
     size_t pass_count;
-    uint64_t first_warm_ups; /* runs that are not kept, in the first window only */
-    uint64_t warm_ups;       /* the same in every window */
+    uint64_t warm_ups; /* runs that are not kept, in every window */
     uint64_t repeats;
-    struct noise noise; /* of the runs that were kept */
+    struct noise noise; /* of the runs after the warm-up */
     struct progress progress;
 };
 
-/* In each pass, each body in turn is built, warmed up and repeated. Errors are reported. */
+/* In each pass, each body in turn is built, warmed up and repeated. A run that an SMI or an
+ * interrupt disturbed is made again. Errors are reported. */
 enum status runner_run(struct runner *runner, struct body *bodies, size_t body_count);
 
 /* The scratch memory that the readings of one region take. */
 uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count);
 
-/* One reading that cannot be right makes its event PMU_NOT_COUNTED. */
+/* Refuses the series of a pass that were tampered with. */
+void body_refuse(const struct body *body, size_t pass, const struct tampering *tampering);
+
+/* The run with the least valid reading, if any is valid. */
+uint64_t series_least_run(const struct series *series);
+
+/* Why the readings give no one exact count, or NULL if all agree, the last warm-up's too. */
+const char *series_doubt(const struct series *series);
+
+/* A refusal, or one reading that cannot be right, makes its event PMU_NOT_COUNTED. */
 void series_judge(const struct series *series, struct pmu_placement *placement);
 
 #endif

@@ -1,6 +1,8 @@
 #include "kernel/measure/window.h"
 
+#include "kernel/machine/fault.h"
 #include "kernel/measure/counters.h"
+#include "kernel/workload/builtin/builtin.h"
 #include "lib/libc.h"
 
 #define OPCODE_PUSH_RAX 0x50
@@ -53,7 +55,7 @@ void window_emit_stop(struct window *window)
 
 void window_finish(struct window *window)
 {
-    emit_transfer(window, OPCODE_JMP, (uint64_t)thread_return);
+    emit_transfer(window, OPCODE_JMP, thread_return_address());
 }
 
 void window_around_call(struct window *window, const struct pmu_pass *pass, uint64_t entry)
@@ -68,17 +70,31 @@ void window_around_call(struct window *window, const struct pmu_pass *pass, uint
     window_finish(window);
 }
 
-static bool count(struct window *window, struct call *call, struct pmu_counts *counts)
+static bool call_watched(const struct window *window, struct call *call)
+{
+    if (!window->breakpoints)
+        return thread_call(window->thread, call);
+    breakpoints_set(window->breakpoints);
+    bool finished = thread_call(window->thread, call);
+
+    breakpoints_clear();
+    return finished;
+}
+
+static bool count(struct window *window, struct call *call, struct tampering *tampering,
+                  struct pmu_counts *counts)
 {
     window->result = pmu_program(window->pmu, window->pass);
     if (window->result != PMU_OK)
         return true;
     call->entry = (uint64_t)window->code;
-    if (!thread_call(window->thread, call)) {
+    if (!call_watched(window, call)) {
         pmu_disable(window->pmu);
         return false;
     }
+    tampering_inspect(tampering, window->pmu, window->pass);
     window->result = pmu_read(window->pmu, window->pass, window->snapshots, counts);
+    tampering_inspect_clocks(tampering, counts);
     return true;
 }
 
@@ -86,7 +102,7 @@ bool window_run(struct window *window, struct call *call, struct noise *noise,
                 struct pmu_counts *counts)
 {
     noise_begin_run(noise, window->pmu);
-    bool finished = count(window, call, counts);
+    bool finished = count(window, call, &noise->latest.tampering, counts);
 
     noise_end_run(noise, window->pmu);
     return finished;
@@ -95,4 +111,23 @@ bool window_run(struct window *window, struct call *call, struct noise *noise,
 enum status window_status(const struct window *window)
 {
     return counters_status(window->pmu, window->result);
+}
+
+enum status window_run_own_code(struct window *window, struct noise *noise,
+                                struct pmu_counts *counts)
+{
+    struct call call = {0};
+
+    return window_run(window, &call, noise, counts) ? window_status(window)
+                                                    : log_fault(&call.fault, NULL);
+}
+
+enum status window_cool(struct window *window, const struct pmu_pass *pass)
+{
+    struct noise ignored = {0};
+    struct pmu_counts unused;
+
+    cpu_flush_caches_and_predictors();
+    window_around_call(window, pass, (uint64_t)empty);
+    return window_run_own_code(window, &ignored, &unused);
 }

@@ -5,6 +5,7 @@
 #ifndef KERNEL_MEASURE_WINDOW_H
 #define KERNEL_MEASURE_WINDOW_H
 
+#include "arch/breakpoints.h"
 #include "kernel/log/status.h"
 #include "kernel/measure/noise.h"
 #include "kernel/workload/thread.h"
@@ -19,7 +20,8 @@ struct window {
     const struct pmu_pass *pass;
     uint8_t *code, *next; /* where the first and the next byte go */
     struct pmu_window *snapshots;
-    enum pmu_result result; /* of the latest window_run() */
+    struct breakpoints *breakpoints; /* the caller's: to set during each run, or NULL */
+    enum pmu_result result;          /* of the latest window_run() */
 };
 
 /* Maps room for a body of `body_size` bytes, for the rest of the command. False: out of memory. */
@@ -41,5 +43,13 @@ void window_around_call(struct window *window, const struct pmu_pass *pass, uint
 bool window_run(struct window *window, struct call *call, struct noise *noise,
                 struct pmu_counts *counts);
 enum status window_status(const struct window *window);
+
+/* Runs the window of window_around_call() with no arguments and no limit. Errors are reported. */
+enum status window_run_own_code(struct window *window, struct noise *noise,
+                                struct pmu_counts *counts);
+
+/* Empties the caches and predictors of all but what the window itself needs. It replaces the
+ * window's code. Errors are reported. */
+enum status window_cool(struct window *window, const struct pmu_pass *pass);
 
 #endif

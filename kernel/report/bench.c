@@ -32,9 +32,8 @@ static void bench_record(const struct bench_options *options, const struct bench
     json_string(has_value ? "note" : "reason", count->placement.note);
     if (has_value) {
         json_number("pass", count->placement.pass);
-        json_bool("exact", is_exact_event(count->generic));
-        if (is_modelled(count->generic))
-            json_bool("modelled", true);
+        json_kind_of_count(count->generic, true, is_retire_event(count->generic) && !count->doubt,
+                           count->doubt);
         json_figure("value", count->summary.value);
         json_figure("min", count->summary.least);
         json_figure("max", count->summary.most);
@@ -81,6 +80,8 @@ static void bench_notes(const struct bench_options *options, const struct bench_
 
     if (place->note)
         log_note("%s%s: %s", count->label, verdicts[place->status], place->note);
+    if (count->doubt && pmu_is_placed(place))
+        log_note("%s is not exact: %s", count->label, count->doubt);
     if (options->verbose && pmu_is_placed(place)) {
         readings_notes(options, count, SHORTER);
         readings_notes(options, count, LONGER);

@@ -12,24 +12,41 @@ static const struct {
     [SIBLING_UNKNOWN] = {"unknown", "SMT sibling unknown"},
 };
 
+static void note_disturbances(unsigned cpu, const struct noise *noise)
+{
+    uint64_t kept = noise->disturbed_runs - noise->repeated_runs;
+    const char *cause = !noise->smis        ? "an interrupt"
+                        : noise->interrupts ? "an SMI or an interrupt"
+                                            : "an SMI";
+
+    if (noise->repeated_runs)
+        log_note("CPU %u: %'lu runs were disturbed by %s, and made again", cpu,
+                 noise->repeated_runs, cause);
+    if (kept)
+        log_note("CPU %u: %'lu of %'lu runs were disturbed by %s, whose work is %s the counts", cpu,
+                 kept, noise->runs, cause,
+                 noise->smm_excluded && !noise->interrupts ? "meant to be left out of" : "in");
+}
+
 void report_noise_record(unsigned cpu, const struct noise *noise)
 {
     log_result("noise");
     json_number("cpu", cpu);
     json_number("runs", noise->runs);
-    if (noise->has_smi_count) {
+    if (noise->has_smi_count)
         json_number("smis", noise->smis);
+    if (noise->interrupts)
+        json_number("interrupts", noise->interrupts);
+    if (noise->has_smi_count || noise->disturbed_runs) {
         json_number("disturbed_runs", noise->disturbed_runs);
+        json_number("repeated_runs", noise->repeated_runs);
     }
     json_bool("smm_excluded", noise->smm_excluded);
     json_string("sibling", siblings[noise->sibling].field);
     if (noise->mperf)
         json_decimal("clock_ratio", format_ratio(noise->aperf, noise->mperf, 3).text);
     json_end();
-    if (noise->smis)
-        log_note("CPU %u: %'lu of %'lu runs were disturbed by an SMI, whose work is %s the counts",
-                 cpu, noise->disturbed_runs, noise->runs,
-                 noise->smm_excluded ? "meant to be left out of" : "in");
+    note_disturbances(cpu, noise);
 }
 
 void report_noise_text(const struct noise *noise)

@@ -2,12 +2,20 @@
 
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
+#include "kernel/log/output.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/stat.h"
 
 /* Short lines survive terminals and serial-over-LAN, which cut long ones. */
 #define ADDRESSES_PER_RECORD 40
 #define SYMBOLS_PER_RECORD   12
+#define TIMES_PER_RECORD     70
+#define DIGITS_PER_RECORD    800
+
+/* A number's digits have five bits each, lowest first, and a sixth that says that more follow. */
+#define DIGIT_BITS     5
+#define MORE_DIGITS    BIT(DIGIT_BITS)
+#define LONGEST_STREAK 14 /* digits */
 
 static void object_record(const struct object *object)
 {
@@ -90,11 +98,58 @@ static void sample_records(const struct profile *profile)
     }
 }
 
-void report_profile_records(const struct profile *profile)
+static char *put_number(char *text, uint64_t number)
+{
+    for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
+        *text++ = base64_digits[MORE_DIGITS | number % MORE_DIGITS];
+    *text++ = base64_digits[number];
+    return text;
+}
+
+static void order_records(const struct profile *profile)
+{
+    const struct timeline *timeline = &profile->timeline;
+    char text[DIGITS_PER_RECORD + LONGEST_STREAK];
+
+    for (size_t i = 0; i < timeline->streak_count;) {
+        char *end = text;
+
+        for (; i < timeline->streak_count && end < text + DIGITS_PER_RECORD; i++) {
+            const struct streak *streak = &timeline->streaks[i];
+
+            end = put_number(end, 2 * (uint64_t)streak->rank + (streak->count > 1));
+            if (streak->count > 1)
+                end = put_number(end, streak->count);
+        }
+        begin_event_record("order", profile);
+        json_number("slice", timeline->slice);
+        json_span("streaks", text, end - text);
+        json_end();
+    }
+}
+
+static void time_records(const struct profile *profile)
+{
+    const struct timeline *timeline = &profile->timeline;
+
+    for (size_t i = 0; i < timeline->time_count;) {
+        begin_event_record("times", profile);
+        json_number("step", timeline->step);
+        json_begin_array("tsc");
+        for (unsigned written = 0; written < TIMES_PER_RECORD && i < timeline->time_count;
+             written++)
+            json_number(NULL, timeline->times[i++]);
+        json_end_array();
+        json_end();
+    }
+}
+
+void report_profile_records(const char *title, const struct profile *profile)
 {
     begin_event_record("profile", profile);
-    json_string("status", pmu_status_name(profile->placement->status));
-    json_string("note", profile->placement->note);
+    json_string("benchmark", title);
+    json_string("status", pmu_status_name(profile->status));
+    json_string("note", profile->note);
     json_hex("encoding", profile->event->select);
     json_string("rings", rings_name(profile->event->rings));
     json_number("period", profile->period);
@@ -103,6 +158,7 @@ void report_profile_records(const struct profile *profile)
     json_number("stray", profile->stray);
     json_number("skipped", profile->skipped);
     json_number("events", profile->events);
+    json_number("tsc", profile->timeline.duration);
     json_bool("throttled", profile->throttled);
     json_bool("missed", profile->missed);
     json_bool("chains", profile->chains);
@@ -110,5 +166,7 @@ void report_profile_records(const struct profile *profile)
         json_bool("modelled", true);
     json_end();
     sample_records(profile);
+    order_records(profile);
+    time_records(profile);
     report_noise_record(profile->cpu, &profile->noise);
 }

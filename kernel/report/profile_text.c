@@ -11,6 +11,8 @@
 
 static void warn(const struct profile *profile)
 {
+    if (profile->note && profile->status == PMU_COUNTED)
+        log_note("%s: %s", profile->name, profile->note);
     if (profile->throttled)
         log_note("%s: throttled to a period of %'lu, as a shorter one would be an interrupt storm",
                  profile->name, profile->period);
@@ -77,11 +79,9 @@ static void function_records(const struct hotspots *hot, const struct profile *p
 
 static void print_heading(const struct record_result *result, const struct profile *profile)
 {
-    const struct pmu_placement *placement = profile->placement;
-
     log_text("\n Samples of %s", profile->name);
-    if (placement->status == PMU_SUBSTITUTE)
-        log_text(" (substitute: %s)", placement->note);
+    if (profile->status == PMU_SUBSTITUTE)
+        log_text(" (substitute: %s)", profile->note);
     log_text(" for '%s' (%s%s", result->title, machine_origin(),
              is_modelled(profile->event->generic) ? ", modelled" : "");
     if (result->per_cpu)
@@ -97,13 +97,12 @@ static void report_one(const struct record_result *result, const struct profile 
 {
     struct hotspots hot;
 
-    if (!pmu_is_placed(profile->placement)) {
-        log_note("%s cannot be sampled on CPU %u: %s", profile->name, profile->cpu,
-                 profile->placement->note);
+    if (!profile_was_sampled(profile)) {
+        log_note("%s cannot be sampled on CPU %u: %s", profile->name, profile->cpu, profile->note);
     } else if (hotspots_create(&hot, result->workload)) {
         hotspots_add(&hot, profile);
         hotspots_rank(&hot);
-        report_profile_records(profile);
+        report_profile_records(result->title, profile);
         function_records(&hot, profile);
         warn(profile);
         print_heading(result, profile);

@@ -17,6 +17,9 @@ struct stat_result {
     bool json;             /* -j */
 };
 
+/* Comes before the workload runs, so that a reader can keep its output apart from CSV or JSON. */
+void report_stat_layout(const struct stat_result *result);
+
 void report_stat_records(const struct stat_result *result);
 void report_stat_text(const struct stat_result *result);
 
@@ -28,6 +31,9 @@ const char *rings_name(unsigned rings);
 
 /* Whether an event's figures come from the emulator's model of a CPU, not from counting. */
 bool is_modelled(enum pmu_generic generic);
+
+/* The fields of a record that say what kind of figure it has. `doubt` is why it is not `exact`. */
+void json_kind_of_count(enum pmu_generic generic, bool has_value, bool exact, const char *doubt);
 
 /* perf's "+- x%", without the sign. */
 struct ratio_text spread_text(const struct statistics *statistics);

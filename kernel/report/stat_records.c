@@ -18,7 +18,7 @@ const char *rings_name(unsigned rings)
 
 bool is_modelled(enum pmu_generic generic)
 {
-    return !is_exact_event(generic) && machine_is_emulated();
+    return !is_retire_event(generic) && machine_is_emulated();
 }
 
 struct ratio_text spread_text(const struct statistics *statistics)
@@ -26,14 +26,30 @@ struct ratio_text spread_text(const struct statistics *statistics)
     return format_ratio(statistics_spread_ppm(statistics), 10000, 2);
 }
 
-static void json_status(const struct count *count)
+void json_kind_of_count(enum pmu_generic generic, bool has_value, bool exact, const char *doubt)
 {
+    json_bool("exact", exact);
+    if (has_value && is_modelled(generic))
+        json_bool("modelled", true);
+    json_string("doubt", doubt);
+}
+
+void report_stat_layout(const struct stat_result *result)
+{
+    if (!result->separator && !result->json)
+        return;
+    log_result("layout");
+    json_string("format", result->json ? "json" : "csv");
+    json_end();
+}
+
+static void json_status(const struct stat_result *result, const struct count *count)
+{
+    json_string("benchmark", result->title);
     json_string("status", pmu_status_name(count->status));
     json_string(count_has_value(count) ? "note" : "reason", count->note);
     json_string("rings", rings_name(count->rings));
-    json_bool("exact", is_exact_event(count->generic));
-    if (count_has_value(count) && is_modelled(count->generic))
-        json_bool("modelled", true);
+    json_kind_of_count(count->generic, count_has_value(count), count->exact, count->doubt);
 }
 
 static void json_repeats(const struct count *count)
@@ -55,7 +71,7 @@ static void count_record(const struct stat_result *result, unsigned cpu, const s
     json_string("event", count->name);
     json_number("cpu", cpu);
     json_number("pass", count->pass);
-    json_status(count);
+    json_status(result, count);
     if (count_has_value(count)) {
         json_number("raw", statistics_mean(&count->raw));
         json_number("overhead", count->overhead);
@@ -79,11 +95,11 @@ static void time_record(const struct measurement *measurement)
     json_end();
 }
 
-static void total_record(const struct count *count)
+static void total_record(const struct stat_result *result, const struct count *count)
 {
     log_result("total");
     json_string("event", count->name);
-    json_status(count);
+    json_status(result, count);
     if (count_has_value(count))
         json_number("value", statistics_mean(&count->value));
     json_end();
@@ -94,24 +110,27 @@ void report_stat_records(const struct stat_result *result)
     for (const struct measurement *each = result->cpus; each; each = each->next) {
         for (size_t i = 0; i < each->count; i++)
             count_record(result, each->cpu, &each->counts[i]);
-        if (each->passes) {
+        if (each->elapsed.count)
             time_record(each);
+        if (each->passes)
             report_noise_record(each->cpu, &each->noise);
-        }
     }
     for (size_t i = 0; result->total && i < result->total->count; i++)
-        total_record(&result->total->counts[i]);
+        total_record(result, &result->total->counts[i]);
 }
 
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
                         unsigned cpu, const struct count *count, bool holds)
 {
-    char where[16] = "", observed[32] = "not counted";
+    char where[16] = "", observed[112] = "not counted";
 
     if (result->per_cpu)
         format(where, sizeof(where), " on CPU %u", cpu);
     if (count_has_value(count))
         format(observed, sizeof(observed), "%'lu", statistics_mean(&count->value));
+    if (count_has_value(count) && count->value.min != count->value.max)
+        format_append(observed, sizeof(observed), " (from %'lu to %'lu)", count->value.min,
+                      count->value.max);
     /* CSV and JSON on stdout stay pure. */
     if (result->separator || result->json)
         log_note("%s: expected %s, observed %s%s", holds ? "PASS" : "FAIL", expectation->text,

@@ -76,16 +76,17 @@ static void print_text_row(const struct row *row)
     log_text("%s\n", text);
 }
 
-/* Quoted as RFC 4180 says, where that is needed. */
+/* Quoted as RFC 4180 says, where that is needed. An apostrophe keeps a spreadsheet from taking a
+ * name for a formula. */
 static void print_csv_name(const struct count *count, const char *separator)
 {
     bool quoted = false;
 
     for (const char *c = count->name; *c; c++)
         quoted |= *c == '"' || after_prefix(c, separator);
-    log_text("%s", quoted ? "\"" : "");
+    log_text("%s%s", quoted ? "\"" : "", strchr("=+-@", *skip_blanks(count->name)) ? "'" : "");
     for (const char *c = count->name; *c; c++)
-        log_text(*c == '"' ? "\"%c" : "%c", *c);
+        log_text(*c == '"' ? "\"%c" : "%c", *c == '\n' ? '?' : *c);
     log_text("%s%s%s", ring_suffix(count), quoted ? "\"" : "", separator);
 }
 
@@ -199,7 +200,8 @@ static void print_text(const struct stat_result *result)
     }
     if (!passes)
         return;
-    print_time(result, result->total ? result->total : result->cpus);
+    if (result->cpus->elapsed.count)
+        print_time(result, result->total ? result->total : result->cpus);
     if (!result->per_cpu) {
         log_text("%18s ", "noise:");
         report_noise_text(&result->cpus->noise);
@@ -207,8 +209,22 @@ static void print_text(const struct stat_result *result)
     log_text("\n");
 }
 
+static void note_first_doubt(const struct stat_result *result)
+{
+    for (const struct measurement *each = result->cpus; each; each = each->next) {
+        for (const struct count *count = each->counts; count < each->counts + each->count;
+             count++) {
+            if (count->doubt) {
+                log_note("the count of %s is not exact: %s", count->name, count->doubt);
+                return;
+            }
+        }
+    }
+}
+
 void report_stat_text(const struct stat_result *result)
 {
+    note_first_doubt(result);
     if (!result->separator && !result->json) {
         print_text(result);
         return;

@@ -7,16 +7,17 @@
 #include "lib/string.h"
 #include "lib/unicode.h"
 
-static struct file files[MAX_FILES];
+/* bareperf.conf does not count as one. */
+static struct file files[MAX_FILES + 1];
 static size_t file_count;
 
 bool files_add(struct file file, struct problem *problem)
 {
-    file.name = base_name(file.name);
+    file.name = file.from_archive ? after_last(file.name, "/") : base_name(file.name);
     if (strlen(file.name) > MAX_FILE_NAME)
         return problem_set(problem, "the name '%.40s...' is longer than %d bytes", file.name,
                            MAX_FILE_NAME);
-    if (file_count == MAX_FILES)
+    if (file_count == COUNT_OF(files))
         return problem_set(problem, "there are more than %'d files", MAX_FILES);
     files[file_count++] = file;
     return true;
@@ -55,9 +56,8 @@ bool files_add_modules(const struct boot_info *boot, struct problem *problem)
     return true;
 }
 
-const struct file *files_find(const char *path)
+static const struct file *find(const char *name)
 {
-    const char *name = base_name(path);
     const struct file *other_case = NULL;
 
     for (size_t i = file_count; i-- > 0;) {
@@ -67,6 +67,14 @@ const struct file *files_find(const char *path)
             other_case = &files[i];
     }
     return other_case;
+}
+
+/* A backslash is part of a name on Linux, and a separator to Windows and UEFI. */
+const struct file *files_find(const char *path)
+{
+    const struct file *file = find(after_last(path, "/"));
+
+    return file || !strchr(path, '\\') ? file : find(base_name(path));
 }
 
 const struct file *files_require(const char *path, struct problem *problem)

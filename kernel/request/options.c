@@ -73,6 +73,10 @@ static bool store(const struct parser *parser, const struct option *option, cons
         log_note("the image writes no files: give its log to `bareperf report %s %s`", option->name,
                  value);
         break;
+    case OPTION_HOST_ONLY:
+        log_note("%s is an option of the bareperf command, and has no effect in the image",
+                 option->name);
+        break;
     case OPTION_ASSEMBLY:
         return problem_set(parser->problem,
                            "%s needs an assembler, and the image has none: give machine code with "
@@ -148,18 +152,17 @@ static bool take_prefix(struct parser *parser, const char *word, const char *nam
                         const char *value)
 {
     const struct option *found = NULL;
-    char candidates[200] = "";
-    unsigned matches = 0;
+    struct name_list candidates = {0};
 
     for (const struct option *option = parser->table; option->name; option++) {
         if (!after_prefix(option->name, name))
             continue;
         found = option;
-        format_append(candidates, sizeof(candidates), "%s%s", matches++ ? ", " : "", option->name);
+        name_list_add(&candidates, "", option->name);
     }
-    if (matches > 1)
+    if (candidates.count > 1)
         return problem_set(parser->problem, "option '%s' is ambiguous: it starts %s", name,
-                           candidates);
+                           name_list_text(&candidates));
     return found ? take(parser, found, value) : refuse_unknown(parser, word, name);
 }
 

@@ -5,6 +5,7 @@
 #include "kernel/request/settings.h"
 #include "kernel/request/words.h"
 #include "lib/libc.h"
+#include "lib/string.h"
 
 #define DEFAULT_COMMANDS "info; stat"
 
@@ -102,21 +103,45 @@ static bool read_files(struct boot_request *request, const struct boot_info *boo
     return !file || request_from_file(file, &request->conf, &request->problem);
 }
 
+/* The default commands would pass where the user's might not. */
+static bool has_no_misnamed_request(struct problem *problem)
+{
+    for (size_t i = 0; files_at(i); i++) {
+        const char *name = files_at(i)->name;
+
+        if (!same_name(name, "bareperf.conf") &&
+            (name_matches(name, "*.conf") || name_matches(name, "*.conf.txt")))
+            return problem_set(problem,
+                               "there is no command, and '%.100s' is not run: the request must be "
+                               "named bareperf.conf",
+                               name);
+    }
+    return true;
+}
+
 void boot_request_read(struct boot_request *request, const struct boot_info *boot)
 {
     *request = (struct boot_request){
         .conf.text = "", .command_line.text = boot->command_line, .problem = boot->problem};
     request->commands.text = read_files(request, boot) ? DEFAULT_COMMANDS : "";
-    if (walk(&request->conf, APPLY_SETTINGS).past_settings)
-        request->commands = request->conf;
-    if (walk(&request->command_line, APPLY_SETTINGS).past_settings)
+    bool conf_has_commands = walk(&request->conf, APPLY_SETTINGS).past_settings;
+
+    if (walk(&request->command_line, APPLY_SETTINGS).past_settings) {
         request->commands = request->command_line;
+        request->conf_is_passed_over = conf_has_commands;
+    } else if (conf_has_commands) {
+        request->commands = request->conf;
+    } else if (*request->commands.text && !has_no_misnamed_request(&request->problem)) {
+        request->commands.text = "";
+    }
 }
 
 enum status boot_request_check(const struct boot_request *request)
 {
     enum status status = *request->problem.text ? log_bad_request(&request->problem) : STATUS_OK;
 
+    if (request->conf_is_passed_over)
+        log_note("the command line has commands, so those of bareperf.conf are not run");
     status = status_worse(status, walk(&request->conf, CHECK_SETTINGS).status);
     return status_worse(status, walk(&request->command_line, CHECK_SETTINGS).status);
 }

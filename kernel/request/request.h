@@ -21,7 +21,8 @@ enum status request_run(const struct request *request);
 struct boot_request {
     struct request conf, command_line;
     struct request commands; /* those to run; none if they were in a file that cannot be read */
-    struct problem problem;  /* empty, or why the boot's files cannot be read */
+    bool conf_is_passed_over;
+    struct problem problem; /* empty, or what is wrong with the boot's files */
 };
 
 /* Takes in the boot's files and applies its valid settings. There is no console yet, so what was

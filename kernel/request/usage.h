@@ -25,6 +25,7 @@ enum option_type {
     OPTION_CHOICE,
     OPTION_OUTPUT_FILE,
     OPTION_ASSEMBLY,
+    OPTION_HOST_ONLY,
 };
 
 struct option {
@@ -68,11 +69,12 @@ struct usage {
     FIELD(OPTION_CHOICE, unsigned, field), .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The host hands an input file to the image, writes an output file itself, and turns assembly
- * language into a file for the option that is named. */
+ * language into a file for the option that is named. It also keeps any other HOST_ONLY option. */
 #define INPUT_FILE(field)  TEXT(field)
 #define INPUT_FILES(field) TEXTS(field)
 #define OUTPUT_FILE()      .type = OPTION_OUTPUT_FILE
 #define ASSEMBLY(option)   .type = OPTION_ASSEMBLY, .code_option = (option)
+#define HOST_ONLY()        .type = OPTION_HOST_ONLY
 
 /* Prints the command's help. */
 void usage_print(const struct usage *usage);

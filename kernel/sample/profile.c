@@ -45,22 +45,23 @@ static bool grow(struct table *table)
     return table->entries;
 }
 
-static bool add(struct table *table, const uint64_t *addresses, size_t depth)
+/* NULL: out of memory. */
+static struct stack *add(struct table *table, const uint64_t *addresses, size_t depth)
 {
     if (2 * table->used >= table->size && !grow(table))
-        return false;
+        return NULL;
     struct stack **entry = find(table, addresses, depth);
 
     if (!*entry) {
         *entry = memory_scratch(sizeof(struct stack) + depth * sizeof(uint64_t), 8);
         if (!*entry)
-            return false;
+            return NULL;
         (*entry)->depth = depth;
         memcpy((*entry)->address, addresses, depth * sizeof(uint64_t));
         table->used++;
     }
     (*entry)->count++;
-    return true;
+    return *entry;
 }
 
 static int more_frequent_first(const void *a, const void *b)
@@ -82,54 +83,58 @@ static bool returns_to_top_of_stack(const struct object *workload, uint64_t addr
                         (paging_query(address, NULL, NULL) && *(uint8_t *)address == OPCODE_RET));
 }
 
-static bool add_sample(struct table *table, struct sample *sample, const struct object *workload)
+static struct stack *add_sample(struct table *table, uint64_t *address, size_t depth,
+                                const struct object *workload)
 {
-    uint64_t *address = sample->address;
-
-    if (sample->depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
-        return add(table, address, sample->depth);
-    /* The word at RSP is dropped, and put back for any other event that shares the sample. */
-    uint64_t top_of_stack = address[1];
-
+    if (depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
+        return add(table, address, depth);
+    /* The word at RSP is dropped. */
     address[1] = address[0];
-    bool added = add(table, address + 1, sample->depth - 1);
-
-    address[1] = top_of_stack;
-    return added;
+    return add(table, address + 1, depth - 1);
 }
 
-static bool merge_stacks(struct profile *profile, const struct sampling *sampling, unsigned slot)
+/* Leaves the rank of each sample's stack in place of its first address. */
+static bool merge_stacks(struct profile *profile, const struct sampling *sampling,
+                         const struct object *workload)
 {
+    const struct sample_options *options = &sampling->options;
     struct table table = {0};
 
-    for (struct sample *sample = sampling->options.buffer; sample < sampling->next;
-         sample = sample_after(sample)) {
-        if (!(sample->slots & PMU_SLOT_BIT(slot)))
-            continue;
-        if (!add_sample(&table, sample, sampling->workload->object))
+    for (struct sample *sample = options->buffer; sample < sampling->next;
+         sample = sample_after(sample, options)) {
+        struct stack *stack =
+            add_sample(&table, sample->address, sample_depth(sample, options), workload);
+
+        if (!stack)
             return false;
+        sample->address[0] = (uint64_t)stack;
         profile->samples++;
     }
+    if (!table.entries)
+        return true;
     profile->stacks = table.entries;
     for (size_t i = 0; i < table.size; i++)
         if (table.entries[i])
             profile->stacks[profile->stack_count++] = table.entries[i];
     sort(profile->stacks, profile->stack_count, sizeof(*profile->stacks), more_frequent_first);
+    for (size_t i = 0; i < profile->stack_count; i++)
+        profile->stacks[i]->rank = i;
+    for (struct sample *sample = options->buffer; sample < sampling->next;
+         sample = sample_after(sample, options))
+        sample->address[0] = ((const struct stack *)sample->address[0])->rank;
     return true;
 }
 
-bool profile_collect(struct profile *profile, const struct sampling *sampling)
+bool profile_collect(struct profile *profile, const struct sampling *sampling,
+                     const struct object *workload)
 {
     const struct pmu_sampler *sampler = &sampling->sampler;
-    unsigned slot = profile->placement->slot;
 
-    profile->throttled = sampling->periods[sampling->pass->event[slot]] != profile->period;
     profile->noise = sampling->noise;
-    profile->period = sampler->counter[slot].period;
-    profile->events = sampler->counter[slot].total;
-    profile->skipped = sampler->counter[slot].skipped;
-    profile->lost = sampling->lost[slot];
+    profile->skipped = sampling_counter(sampling)->skipped;
+    profile->lost = sampling->lost;
     profile->stray = sampler->late + sampler->not_ours;
-    profile->missed = sampler->missed & PMU_SLOT_BIT(slot);
-    return merge_stacks(profile, sampling, slot);
+    profile->missed = sampler->missed;
+    return merge_stacks(profile, sampling, workload) &&
+           timeline_make(&profile->timeline, sampling, profile->samples, profile->stack_count);
 }

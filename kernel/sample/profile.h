@@ -3,10 +3,12 @@
 #define KERNEL_SAMPLE_PROFILE_H
 
 #include "kernel/sample/sampling.h"
+#include "kernel/sample/timeline.h"
 
 struct stack {
     uint64_t count;
-    size_t depth;
+    uint32_t rank; /* its index in the profile */
+    uint32_t depth;
     uint64_t address[]; /* the sampled one, then return addresses */
 };
 
@@ -14,9 +16,11 @@ struct profile {
     unsigned cpu;
     const char *name;
     const struct pmu_event *event;
-    const struct pmu_placement *placement; /* without a place, the rest is zero */
+    enum pmu_status status; /* unless it was sampled, the figures are zero */
+    const char *note;
+    bool is_refused; /* the workload tampers with its counter */
     uint64_t period, asked_period;
-    uint64_t events;
+    uint64_t events; /* the workload's own */
     uint64_t samples;
     uint64_t lost;    /* overflows that found the buffer full */
     uint64_t skipped; /* periods that passed while an interrupt was on its way */
@@ -27,9 +31,16 @@ struct profile {
     struct noise noise;
     struct stack **stacks; /* most frequent first */
     size_t stack_count;
+    struct timeline timeline;
 };
 
-/* Fills in the figures and the stacks from the latest run. False: out of memory. */
-bool profile_collect(struct profile *profile, const struct sampling *sampling);
+static inline bool profile_was_sampled(const struct profile *profile)
+{
+    return profile->status == PMU_COUNTED || profile->status == PMU_SUBSTITUTE;
+}
+
+/* Fills in the rest from the latest run, whose buffer it uses up. False: out of memory. */
+bool profile_collect(struct profile *profile, const struct sampling *sampling,
+                     const struct object *workload);
 
 #endif

@@ -4,6 +4,7 @@
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
 #include "kernel/measure/measure.h"
+#include "kernel/sample/trial.h"
 
 #define DEFAULT_SAMPLES 5000
 
@@ -37,31 +38,51 @@ static uint64_t choose_period(const struct measurement *counted, size_t event, u
     return period;
 }
 
+/* One `record` on the calling CPU. */
+struct profiler {
+    struct sampling sampling;
+    struct workload *workload;
+    uint64_t warm_ups;
+    struct profile *profiles; /* by event */
+};
+
 /* Runs the warm-up. If a period must be chosen, the last run of that is counted: runs repeat
  * exactly, so it tells what rate a period gives, and none need change while samples are taken. */
-static enum status find_periods(struct sampling *sampling, uint64_t warm_ups)
+static enum status warm_up(struct profiler *profiler)
 {
-    const struct plan *plan = &sampling->context->plan;
-    uint64_t *periods = sampling->periods, hertz = sampling->options.hertz, counted_runs = 0;
+    const struct sample_options *options = &profiler->sampling.options;
+    struct context *context = profiler->sampling.context;
+    const struct plan *plan = &context->plan;
+    uint64_t counted_runs = 0, warm_ups = profiler->warm_ups;
     struct measurement counted = {0};
 
-    for (size_t i = 0; i < plan->count; i++) {
-        periods[i] = plan->periods[i] ? plan->periods[i] : sampling->options.period;
-        if (!periods[i])
+    for (size_t i = 0; i < plan->count; i++)
+        if (!plan->periods[i] && !options->period)
             counted_runs = 1;
-    }
     enum status status =
-        measure(sampling->context, sampling->workload, warm_ups - min_u64(warm_ups, counted_runs),
-                counted_runs, &counted);
+        measure(&context->window, plan, profiler->workload,
+                warm_ups - min_u64(warm_ups, counted_runs), counted_runs, &counted);
 
-    if (status == STATUS_OK && hertz && !tsc_rate().hz)
-        return log_error(STATUS_UNAVAILABLE, "-F needs the TSC's rate, which is unknown: use -c");
-    for (size_t i = 0; i < plan->count && status == STATUS_OK; i++)
-        if (!periods[i])
-            periods[i] = choose_period(&counted, i, hertz);
+    for (size_t i = 0; i < plan->count && status == STATUS_OK; i++) {
+        uint64_t given = plan->periods[i] ? plan->periods[i] : options->period;
+        uint64_t period = given ? given : choose_period(&counted, i, options->hertz);
+
+        profiler->profiles[i] = (struct profile){
+            .cpu = context->cpu,
+            .name = plan->names[i],
+            .event = &plan->events[i],
+            .status = counted.counts[i].status,
+            .note = counted.counts[i].note,
+            .is_refused = count_is_refused(&counted.counts[i]),
+            .asked_period = given || options->hertz ? period : 0,
+            .period = pmu_clamp_period(&context->pmu.caps, &plan->events[i], period),
+            .chains = options->chains,
+        };
+    }
     return status;
 }
 
+/* Events that shared a run would each count the handler of the others' samples. */
 static enum status plan_for_sampling(struct context *context)
 {
     struct plan *plan = &context->plan;
@@ -70,7 +91,7 @@ static enum status plan_for_sampling(struct context *context)
         return log_error(STATUS_UNAVAILABLE, "sampling needs a local APIC, and there is none");
     for (size_t i = 0; i < plan->count; i++)
         pmu_event_for_sampling(&context->pmu.caps, &plan->events[i]);
-    enum status status = plan_passes(plan, &context->pmu.caps);
+    enum status status = plan_a_pass_each(plan, &context->pmu.caps);
 
     if (status != STATUS_OK || plan->pass_count)
         return status;
@@ -78,73 +99,90 @@ static enum status plan_for_sampling(struct context *context)
                      context->cpu, plan->placements[0].note);
 }
 
-static void begin_profiles(const struct sampling *sampling, struct profile *profiles)
+/* The last overflow may still have been on its way at the stop. Anything more was lost. */
+static enum status check_delivery(const struct profiler *profiler, const struct sampling_cost *cost)
 {
-    const struct context *context = sampling->context;
-    const struct sample_options *options = &sampling->options;
-    const struct plan *plan = &context->plan;
+    const struct sampling *sampling = &profiler->sampling;
+    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    uint64_t served = counter->overflows + counter->skipped, due = counter->total / counter->period;
 
-    for (size_t i = 0; i < plan->count; i++) {
-        uint64_t asked = sampling->periods[i];
-
-        sampling->periods[i] = pmu_clamp_period(&context->pmu.caps, &plan->events[i], asked);
-        profiles[i] = (struct profile){
-            .cpu = context->cpu,
-            .name = plan->names[i],
-            .event = &plan->events[i],
-            .placement = &plan->placements[i],
-            .asked_period = plan->periods[i] || options->period || options->hertz ? asked : 0,
-            .period = sampling->periods[i],
-            .chains = options->chains,
-        };
-    }
-}
-
-static enum status sample_pass(struct sampling *sampling, const struct pmu_pass *pass,
-                               struct profile *profiles)
-{
-    struct context *context = sampling->context;
-
-    sampling->pass = pass;
-    sampling_throttle(sampling);
-
-    enum status status =
-        workload_run_once(sampling->workload, &context->thread, sampling_run, sampling);
-
-    if (status != STATUS_OK ||
-        (status = counters_status(&context->pmu, sampling->result)) != STATUS_OK)
-        return status;
-    if (sampling->sampler.missed && !sampling->sampler.interrupts)
+    if (!sampling->sampler.missed)
+        return STATUS_OK;
+    if (!counter->overflows && !cost->interrupts_came)
         return log_error(STATUS_UNAVAILABLE,
                          "the counter overflowed and no interrupt came: this machine delivers no "
                          "PMI, so only counting works; `check` tells more");
-    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_COUNTER_SLOTS)
-        if (!profile_collect(&profiles[pass->event[slot]], sampling))
-            return log_out_of_memory("the merged samples");
-    return STATUS_OK;
+    if (due <= served + 1)
+        return STATUS_OK;
+    if (cost->interrupts_came && profiler->workload->privileged_code.end)
+        return log_error(STATUS_FAILED,
+                         "only %'lu of %'lu overflows brought an interrupt, though all did in a "
+                         "trial: does %s change the APIC or CR8?",
+                         served, due, profiler->workload->name);
+    return log_error(STATUS_UNAVAILABLE,
+                     "only %'lu of %'lu overflows brought an interrupt: this machine loses PMIs, "
+                     "so only counting works; `check` tells more",
+                     served, due);
+}
+
+/* The counter's period is longer by what it sees of the handler, so each sample stands for `period`
+ * events of the workload's own. */
+static enum status sample_event(struct profiler *profiler, struct profile *profile)
+{
+    struct sampling *sampling = &profiler->sampling;
+    struct context *context = sampling->context;
+    uint64_t period = profile->period;
+    struct sampling_cost cost;
+    enum status status = trial_run(sampling, &period, &cost);
+
+    if (status == STATUS_OK && !profiler->warm_ups)
+        status = window_cool(&context->window, sampling->pass);
+    if (status != STATUS_OK)
+        return status;
+    profile->throttled = period != profile->period;
+    profile->period = sampling->first_period = period;
+    sampling->period = period + cost.per_sample;
+    status = workload_run_once(profiler->workload, &context->thread, sampling_run, sampling);
+    if (status != STATUS_OK ||
+        (status = counters_status(&context->pmu, sampling->result)) != STATUS_OK ||
+        (status = check_delivery(profiler, &cost)) != STATUS_OK)
+        return status;
+    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+
+    profile->events =
+        pmu_less_overhead(counter->total, cost.per_run + counter->overflows * cost.per_sample);
+    return profile_collect(profile, sampling, profiler->workload->object)
+               ? STATUS_OK
+               : log_out_of_memory("the merged samples");
 }
 
 enum status profiler_run(struct context *context, struct workload *workload, uint64_t warm_ups,
                          const struct sample_options *options, struct profile **profiles)
 {
     const struct plan *plan = &context->plan;
-    struct sampling sampling = {
-        .options = *options,
-        .context = context,
+    struct profiler profiler = {
+        .sampling = {.options = *options,
+                     .context = context,
+                     .stack = workload_stack(workload, &context->thread)},
         .workload = workload,
-        .stack = workload_stack(workload, &context->thread),
-        .periods = SCRATCH_ARRAY(uint64_t, plan->count),
+        .warm_ups = warm_ups,
+        .profiles = SCRATCH_ARRAY(struct profile, plan->count),
     };
 
-    *profiles = SCRATCH_ARRAY(struct profile, plan->count);
-    if (!*profiles || !sampling.periods)
+    if (!(*profiles = profiler.profiles))
         return log_out_of_memory("the profiles");
+    if (options->hertz && !tsc_rate().hz)
+        return log_error(STATUS_UNAVAILABLE, "-F needs the TSC's rate, which is unknown: use -c");
     enum status status = plan_for_sampling(context);
 
-    if (status != STATUS_OK || (status = find_periods(&sampling, warm_ups)) != STATUS_OK)
-        return status;
-    begin_profiles(&sampling, *profiles);
-    for (size_t pass = 0; pass < plan->pass_count && status == STATUS_OK; pass++)
-        status = sample_pass(&sampling, &plan->passes[pass], *profiles);
+    if (status == STATUS_OK)
+        status = warm_up(&profiler);
+    for (size_t i = 0; i < plan->count && status == STATUS_OK; i++) {
+        if (!profile_was_sampled(&profiler.profiles[i]))
+            continue;
+        profiler.sampling.event = &plan->events[i];
+        profiler.sampling.pass = &plan->passes[plan->placements[i].pass];
+        status = sample_event(&profiler, &profiler.profiles[i]);
+    }
     return status;
 }

@@ -2,15 +2,6 @@
 
 #include "arch/apic.h"
 #include "kernel/request/limits.h"
-#include "lib/libc.h"
-
-/* It is a storm if the trial gets through fewer than two of its steps for each interrupt. */
-#define TRIAL_STEPS   256
-#define TRIAL_SAMPLES (TRIAL_STEPS / 2)
-#define TRIAL_ROUNDS  24
-
-/* The trial has no frames to walk, and the deepest chain makes the handler this much longer. */
-#define CHAIN_COST_FACTOR 32
 
 static inline uint64_t raw_read_msr(void *unused, uint32_t msr)
 {
@@ -49,61 +40,94 @@ static inline uint32_t walk_stack(const struct sampling *sampling, uint64_t rsp,
     return count;
 }
 
-static __attribute__((cold, noinline)) bool lose_sample(struct sampling *sampling, uint32_t slots)
+static __attribute__((cold, noinline)) bool lose_sample(struct sampling *sampling)
 {
-    PMU_FOR_EACH_SLOT (slot, slots) {
-        sampling->lost[slot]++;
-        if (sampling->trial)
-            pmu_sampler_set_period(&sampling->sampler, slot, UINT64_MAX);
-    }
-    return false;
+    sampling->lost++;
+    if (sampling->trial_samples)
+        pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
+                               UINT64_MAX);
+    if (sampling->options.by_vector)
+        apic_write(APIC_EOI, 0);
+    return true;
 }
 
-/* Whatever stores no sample is passed on, since the time limit's NMI may have merged with it. */
-static inline __attribute__((always_inline)) bool
-store_sample(struct sampling *sampling, uint32_t slots, const struct interrupt_frame *frame,
-             uint64_t rbp, bool chains, bool by_vector)
+static inline __attribute__((always_inline)) bool store_sample(struct sampling *sampling,
+                                                               const struct interrupt_frame *frame,
+                                                               uint64_t rbp, bool chains,
+                                                               bool by_vector)
 {
     struct sample *sample = sampling->next;
+    uint32_t depth = 1;
 
     if (sample > sampling->last)
-        return lose_sample(sampling, slots);
-    uint32_t depth = 1 + (chains ? walk_stack(sampling, frame->rsp, rbp, &sample->address[1]) : 0);
-
-    sample->slots = slots;
-    sample->depth = depth;
+        return lose_sample(sampling);
+    __asm__ volatile("rdtsc" : "=a"(sample->tsc_low), "=d"(sample->tsc_high));
     sample->address[0] = frame->rip;
+    if (chains) {
+        depth += walk_stack(sampling, frame->rsp, rbp, &sample->address[1]);
+        sample->depth = depth;
+    }
     sampling->next = (struct sample *)&sample->address[depth];
     if (by_vector)
         apic_write(APIC_EOI, 0);
     return true;
 }
 
-/* Several counters, a long skid, or an interrupt that is not an overflow at all. */
-static __attribute__((noinline)) bool
-sample_in_general(struct sampling *sampling, const struct interrupt_frame *frame, uint64_t rbp)
+/* False for an interrupt that is not an overflow at all. */
+static __attribute__((noinline)) bool reload_in_general(struct sampling *sampling)
 {
     uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, sampling);
 
-    return slots != PMU_PMI_NOT_OURS && slots != PMU_PMI_LATE &&
-           store_sample(sampling, slots, frame, rbp, sampling->options.chains,
-                        sampling->options.by_vector);
+    return slots != PMU_PMI_NOT_OURS && slots != PMU_PMI_LATE;
+}
+
+static __attribute__((noinline)) bool flat_sample_in_general(struct sampling *sampling,
+                                                             const struct interrupt_frame *frame)
+{
+    return reload_in_general(sampling) &&
+           store_sample(sampling, frame, 0, false, sampling->options.by_vector);
 }
 
 /* The usual case makes no call but in its tail, so it saves no register beyond the entry's. */
-#define PMI_HANDLER(name, chains, by_vector)                                                       \
+#define FLAT_HANDLER(name, by_vector)                                                              \
     static bool name(void *state, const struct interrupt_frame *frame, uint64_t rbp)               \
     {                                                                                              \
         struct sampling *sampling = state;                                                         \
         if (!pmu_overflow_fast_path(&sampling->sampler, &raw_access, sampling))                    \
-            return sample_in_general(sampling, frame, rbp);                                        \
-        return store_sample(sampling, sampling->sampler.armed, frame, rbp, chains, by_vector);     \
+            return flat_sample_in_general(sampling, frame);                                        \
+        return store_sample(sampling, frame, rbp, false, by_vector);                               \
     }
 
-PMI_HANDLER(flat_sample_by_nmi, false, false)
-PMI_HANDLER(flat_sample_by_vector, false, true)
-PMI_HANDLER(chain_sample_by_nmi, true, false)
-PMI_HANDLER(chain_sample_by_vector, true, true)
+FLAT_HANDLER(flat_sample_by_nmi, false)
+FLAT_HANDLER(flat_sample_by_vector, true)
+
+static bool sample_with_pause(void *state, const struct interrupt_frame *frame, uint64_t rbp)
+{
+    struct sampling *sampling = state;
+
+    if (!pmu_overflow_fast_path(&sampling->sampler, &raw_access, sampling) &&
+        !reload_in_general(sampling))
+        return false;
+    pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
+    store_sample(sampling, frame, rbp, sampling->options.chains, sampling->options.by_vector);
+    pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
+    return true;
+}
+
+/*
+ * The counter stands still for a chain, so that it sees the same of the handler at any depth. And
+ * KVM in Linux 5.10 takes up a reloaded counter's period only when that counter is restarted, which
+ * without a global control register nothing else does (amd_pmu_set_msr()).
+ */
+static fast_handler *handler_for(const struct sampling *sampling)
+{
+    const struct pmu_caps *caps = &sampling->context->pmu.caps;
+
+    if (sampling->options.chains ||
+        (caps->hypervisor && !(caps->features & PMU_HAS_GLOBAL_CONTROL)))
+        return sample_with_pause;
+    return sampling->options.by_vector ? flat_sample_by_vector : flat_sample_by_nmi;
+}
 
 static enum vector vector_of(const struct sampling *sampling)
 {
@@ -112,121 +136,79 @@ static enum vector vector_of(const struct sampling *sampling)
 
 static void connect(struct sampling *sampling)
 {
-    static fast_handler *const handlers[2][2] = {
-        {flat_sample_by_nmi, flat_sample_by_vector},
-        {chain_sample_by_nmi, chain_sample_by_vector},
-    };
     size_t largest = SAMPLE_SIZE(sampling->options.chains ? 1 + MAX_CHAIN_DEPTH : 1);
+    size_t room = sampling->options.buffer_size - largest;
 
-    memset(sampling->lost, 0, sizeof(sampling->lost));
+    /* A trial has no frames. */
+    if (sampling->trial_samples)
+        room =
+            min_u64(room, sampling->trial_samples * SAMPLE_SIZE(sampling->options.chains ? 2 : 1));
+    sampling->lost = 0;
     sampling->next = sampling->options.buffer;
-    sampling->last = (struct sample *)((char *)sampling->options.buffer +
-                                       sampling->options.buffer_size - largest);
+    sampling->last = (struct sample *)((char *)sampling->options.buffer + room);
     sampling->lvt = sampling->options.by_vector ? VECTOR_PMI : APIC_DELIVER_NMI;
+    apic_restore_mode();
     apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
-    traps_set_fast_handler(vector_of(sampling),
-                           handlers[sampling->options.chains][sampling->options.by_vector],
-                           sampling);
+    traps_set_fast_handler(vector_of(sampling), handler_for(sampling), sampling);
     if (sampling->options.by_vector)
         interrupts_enable();
 }
 
 static void disconnect(const struct sampling *sampling)
 {
-    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
     interrupts_disable();
+    apic_restore_mode();
+    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
     traps_set_fast_handler(vector_of(sampling), NULL, NULL);
 }
 
 static bool arm(struct sampling *sampling)
 {
     sampling->result = pmu_sampler_arm(&sampling->sampler, &sampling->context->pmu, sampling->pass,
-                                       sampling->context->plan.events, sampling->periods);
+                                       sampling->event, &sampling->first_period);
+    pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
+                           sampling->period);
     return sampling->result == PMU_OK;
+}
+
+static void start(void *state)
+{
+    struct sampling *sampling = state;
+
+    sampling->start_tsc = rdtsc();
+    pmu_sampler_start(&sampling->sampler);
+}
+
+static void stop(void *state)
+{
+    struct sampling *sampling = state;
+
+    pmu_sampler_stop(&sampling->sampler);
+    sampling->stop_tsc = rdtsc();
 }
 
 bool sampling_run(void *state, struct call *call)
 {
     struct sampling *sampling = state;
-    bool finished = true;
+    const struct call_sampler sampler = {start, stop, sampling};
+    struct noise *noise = &sampling->noise;
 
-    sampling->noise = (struct noise){0};
-    noise_begin_run(&sampling->noise, &sampling->context->pmu);
+    *noise = (struct noise){0};
+    noise_begin_run(noise, &sampling->context->pmu);
     connect(sampling);
-    if (arm(sampling)) {
-        pmu_sampler_start(&sampling->sampler);
-        finished = thread_call(&sampling->context->thread, call);
-        pmu_sampler_stop(&sampling->sampler);
-    }
+    call->sampler = &sampler;
+    bool finished = !arm(sampling) || thread_call(&sampling->context->thread, call);
+
+    call->sampler = NULL;
+    if (!finished)
+        stop(sampling);
+    disconnect(sampling);
     /* The time limit may have cut a handler short of its EOI, which would block all interrupts. */
     if (!finished && sampling->options.by_vector)
         apic_end_of_interrupt();
-    disconnect(sampling);
-    noise_end_run(&sampling->noise, &sampling->context->pmu);
+    noise_end_run(noise, &sampling->context->pmu);
+    /* Those that are no overflow are the profile's strays. */
+    noise->interrupts = 0;
+    noise->disturbed_runs = noise->latest.smi;
     return finished;
-}
-
-/* Has the kinds of instruction that the handler has, so that its events begin to count. */
-static __attribute__((noinline)) void trial_step(volatile uint64_t *counter)
-{
-    ++*counter;
-}
-
-/* The first period is the shortest there is, to set off a storm that is waiting to happen. */
-static bool arm_for_trial(struct sampling *sampling, uint32_t counters)
-{
-    uint64_t wanted[PMU_MAX_COUNTERS];
-
-    PMU_FOR_EACH_SLOT (slot, counters) {
-        wanted[slot] = sampling->periods[sampling->pass->event[slot]];
-        sampling->periods[sampling->pass->event[slot]] = 1;
-    }
-    bool armed = arm(sampling);
-
-    PMU_FOR_EACH_SLOT (slot, counters) {
-        sampling->periods[sampling->pass->event[slot]] = wanted[slot];
-        if (armed)
-            pmu_sampler_set_period(&sampling->sampler, slot, wanted[slot]);
-    }
-    return armed;
-}
-
-/* Returns the counters that stormed. */
-static uint32_t run_trial(struct sampling *sampling)
-{
-    uint32_t counters = sampling->pass->slots & PMU_COUNTER_SLOTS, stormed = 0;
-    size_t sample_size = SAMPLE_SIZE(sampling->options.chains ? 2 : 1);
-    uint64_t steps = 0;
-
-    connect(sampling);
-    sampling->last =
-        (struct sample *)((char *)sampling->options.buffer + TRIAL_SAMPLES * sample_size);
-    if (arm_for_trial(sampling, counters)) {
-        pmu_sampler_start(&sampling->sampler);
-        while (steps < TRIAL_STEPS)
-            trial_step(&steps);
-        pmu_sampler_stop(&sampling->sampler);
-    }
-    disconnect(sampling);
-    PMU_FOR_EACH_SLOT (slot, counters)
-        if (sampling->lost[slot] &&
-            sampling->sampler.counter[slot].overflows >= TRIAL_SAMPLES / pmu_slot_count(counters))
-            stormed |= PMU_SLOT_BIT(slot);
-    return stormed;
-}
-
-void sampling_throttle(struct sampling *sampling)
-{
-    uint32_t stormed, throttled = 0;
-
-    sampling->trial = true;
-    for (unsigned round = 0; round < TRIAL_ROUNDS && (stormed = run_trial(sampling)); round++) {
-        throttled |= stormed;
-        PMU_FOR_EACH_SLOT (slot, stormed)
-            sampling->periods[sampling->pass->event[slot]] *= 2;
-    }
-    if (sampling->options.chains)
-        PMU_FOR_EACH_SLOT (slot, throttled)
-            sampling->periods[sampling->pass->event[slot]] *= CHAIN_COST_FACTOR;
-    sampling->trial = false;
 }

@@ -1,25 +1,29 @@
-/* Taking samples on the calling CPU: the PMI handler, and the buffer that it fills. */
+/* Taking samples of one event on the calling CPU: the PMI handler, and the buffer that it fills. */
 #ifndef KERNEL_SAMPLE_SAMPLING_H
 #define KERNEL_SAMPLE_SAMPLING_H
 
 #include "kernel/measure/context.h"
 #include "kernel/workload/workload.h"
 
+#define SAMPLE_TSC_BITS 56
+
 /* In the buffer, one after the other. */
 struct sample {
-    uint32_t slots; /* the counters that had overflowed */
-    uint32_t depth;
+    union {
+        struct {
+            uint32_t tsc_low, tsc_high; /* as RDTSC gives them */
+        };
+        struct {
+            uint64_t tsc : SAMPLE_TSC_BITS;
+            uint64_t depth : 8; /* only with chains */
+        };
+    };
     /* The sampled one. With chains, then the word at RSP (or 0), and the frames' return addresses.
      */
     uint64_t address[];
 };
 
 #define SAMPLE_SIZE(depth) (sizeof(struct sample) + (depth) * sizeof(uint64_t))
-
-static inline struct sample *sample_after(const struct sample *sample)
-{
-    return (struct sample *)&sample->address[sample->depth];
-}
 
 struct sample_options {
     uint64_t period, hertz; /* either or both are 0 */
@@ -29,33 +33,47 @@ struct sample_options {
     uint64_t buffer_size;
 };
 
+static inline size_t sample_depth(const struct sample *sample, const struct sample_options *options)
+{
+    return options->chains ? sample->depth : 1;
+}
+
+static inline struct sample *sample_after(const struct sample *sample,
+                                          const struct sample_options *options)
+{
+    return (struct sample *)&sample->address[sample_depth(sample, options)];
+}
+
 struct sampling {
     struct pmu_sampler sampler; /* first: the handler then needs one base register */
     struct sample *next, *last; /* `last` is the highest place where one still fits */
     uint32_t lvt;               /* the APIC's performance entry, unmasked */
-    uint64_t lost[PMU_MAX_COUNTERS];
-    bool trial;
-    enum pmu_result result; /* of the latest run, like `noise` */
+
+    /* Of the latest run. */
+    uint64_t lost;
+    uint64_t start_tsc, stop_tsc;
+    enum pmu_result result;
     struct noise noise;
 
     /* The caller's. */
     struct sample_options options;
     struct context *context;
-    struct workload *workload;
     struct memory_range stack;
-    const struct pmu_pass *pass;
-    uint64_t *periods; /* by event */
+    const struct pmu_event *event;
+    const struct pmu_pass *pass;   /* of that event alone */
+    uint64_t first_period, period; /* as the counter is loaded */
+    uint64_t trial_samples;        /* unless 0, sampling ends after about so many */
 };
 
 #define SAMPLING_SMALLEST_BUFFER (4 * KIB)
 
-/*
- * Doubles those periods of the pass that are so short that the handler's own events would leave
- * the workload no time, which a short trial shows on any machine.
- */
-void sampling_throttle(struct sampling *sampling);
-
 /* A workload_meter: samples one call into an emptied buffer. After true, see `result`. */
 bool sampling_run(void *sampling, struct call *call);
+
+/* The library's figures for the latest run. */
+static inline const struct pmu_sampled_counter *sampling_counter(const struct sampling *sampling)
+{
+    return &sampling->sampler.counter[pmu_first_slot(sampling->pass->slots)];
+}
 
 #endif

@@ -5,10 +5,6 @@
 #include "kernel/workload/elf.h"
 #include "kernel/workload/workload.h"
 
-#define MSR_FS_BASE        0xc0000100
-#define MSR_GS_BASE        0xc0000101
-#define MSR_KERNEL_GS_BASE 0xc0000102
-
 /* Reports a problem of this folder's parsers. */
 enum status loading_refuse(const struct file *file, const struct problem *problem);
 

@@ -5,12 +5,18 @@
 
 #define STACK_SIZE (2 * MIB)
 
-_Static_assert(offsetof(struct thread, user_rsp) == 16, "thread.inc has the same offsets");
+_Static_assert(offsetof(struct thread, user_rsp) == 16 && MAX_CPUS == 1024,
+               "thread.inc has the same numbers");
 
-/* Both are shared with thread_entry.asm. */
+struct call_site {
+    uint8_t call[2], after_call[14];
+};
+
+/* These are shared with thread_entry.asm. */
 struct thread *thread_of_cpu[MAX_CPUS];
+extern const struct call_site call_sites[MAX_CPUS];
 uint64_t call_workload(uint64_t first, uint64_t second, uint64_t entry, uint64_t stack_top,
-                       struct thread *thread);
+                       struct thread *thread, const struct call_site *site);
 
 bool thread_map_stack(struct memory_range *stack)
 {
@@ -19,15 +25,28 @@ bool thread_map_stack(struct memory_range *stack)
     return stack->start;
 }
 
+uint64_t thread_return_address(void)
+{
+    return (uint64_t)call_sites[cpu_current()->index].after_call;
+}
+
 static void enter(void *argument)
 {
-    struct thread *thread = thread_of_cpu[cpu_current()->index];
+    struct cpu *cpu = cpu_current();
+    struct thread *thread = thread_of_cpu[cpu->index];
     struct call *call = argument;
 
     if (call->limit_us)
-        watchdog_start(call->limit_us);
+        watchdog_start(call->limit_us, call->sampler != NULL);
+    if (call->sampler)
+        call->sampler->start(call->sampler->state);
     call->result = call_workload(call->arguments[0], call->arguments[1], call->entry,
-                                 thread->stack.end, thread);
+                                 thread->stack.end, thread, &call_sites[cpu->index]);
+    /* All of the image finds its CPU by GDTR. */
+    if (cpu_current() != cpu)
+        cpu_load_descriptors(cpu);
+    if (call->sampler)
+        call->sampler->stop(call->sampler->state);
     if (call->limit_us)
         watchdog_stop();
 }

@@ -6,6 +6,7 @@
 #ifndef KERNEL_WORKLOAD_THREAD_H
 #define KERNEL_WORKLOAD_THREAD_H
 
+#include "arch/cpu_state.h"
 #include "arch/paging.h"
 #include "arch/traps.h"
 
@@ -15,15 +16,24 @@ struct thread {
     uint64_t kernel_rsp, user_rsp; /* on either side of a Linux program's system call */
     struct process *process;       /* of that program, during a run */
     struct memory_range stack;
-    uint64_t limit_us; /* on each call of the user's code; 0 for none */
+    uint64_t limit_us;          /* on each call of the user's code; 0 for none */
+    struct cpu_state cpu_state; /* what each run of ring-0 code starts from */
+};
+
+/* Called just before the code and just after its return, inside the time limit. */
+struct call_sampler {
+    void (*start)(void *state);
+    void (*stop)(void *state);
+    void *state;
 };
 
 struct call {
     uint64_t entry;
     uint64_t arguments[2]; /* RDI and RSI */
     uint64_t limit_us;
-    uint64_t result;    /* RAX */
-    struct fault fault; /* vector NMI means that the limit ran out */
+    const struct call_sampler *sampler; /* or NULL */
+    uint64_t result;                    /* RAX */
+    struct fault fault;                 /* vector NMI means that the limit ran out */
 };
 
 /* Maps a new stack, for the rest of the command. False: out of memory. */
@@ -32,7 +42,7 @@ bool thread_map_stack(struct memory_range *stack);
 /* The code starts with the caller's interrupt flag and RBP zero. False: see `call->fault`. */
 bool thread_call(struct thread *thread, struct call *call);
 
-/* Code that has lost its return address may jump here instead. */
-extern const char thread_return[];
+/* Code that has lost its return address may jump here instead, on the calling CPU. */
+uint64_t thread_return_address(void);
 
 #endif

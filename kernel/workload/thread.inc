@@ -1,3 +1,6 @@
+%define MAX_CPUS 1024
+CALL_SITE_SIZE equ 16
+
 ; The start of struct thread.
 struc thread
     .caller_rsp: resq 1

@@ -1,26 +1,34 @@
 %include "arch/function.inc"
 %include "kernel/workload/thread.inc"
 
-global thread_return
+global call_sites
 extern thread_of_cpu
 
-; call_workload(first, second, entry, stack_top, thread). It trusts no register on the way back,
-; GS included, and finds the thread again by the CPU's index.
+; call_workload(first, second, entry, stack_top, thread, call_site). It trusts no register on the way
+; back, not GS and not GDTR. So each CPU has a call site of its own, which knows the CPU's index.
 function call_workload
     push_all CALLEE_SAVED
     pushfq
     mov [r8 + thread.caller_rsp], rsp
     mov rsp, rcx
     xor ebp, ebp
-    call rdx
+    jmp r9
 .return:
-    mov ecx, CPU_INDEX
-    lsl ecx, ecx
     mov rcx, [thread_of_cpu + 8 * rcx]
     mov rsp, [rcx + thread.caller_rsp]
     popfq
     pop_all CALLEE_SAVED
     ret
+    align CALL_SITE_SIZE
+.sites:
+%assign cpu 0
+%rep MAX_CPUS
+    call rdx
+    mov ecx, cpu
+    jmp near .return
+    align CALL_SITE_SIZE
+%assign cpu cpu + 1
+%endrep
 end_function
 
-thread_return equ call_workload.return
+call_sites equ call_workload.sites

@@ -24,11 +24,11 @@ static bool on_nmi(struct trap_frame *frame)
     return true;
 }
 
-void watchdog_start(uint64_t microseconds)
+void watchdog_start(uint64_t microseconds, bool among_nmis)
 {
     watched = cpu_current()->guard;
     traps_set_nmi_handler(on_nmi);
-    alarm_set(microseconds);
+    alarm_set(microseconds, among_nmis);
 }
 
 void watchdog_stop(void)

@@ -9,8 +9,9 @@
 uint64_t watchdog_prepare(uint64_t microseconds);
 
 /* When the time is up, the guard_call() that is innermost now is abandoned. The machine has one
- * timer, so only one CPU at a time may be between these two. */
-void watchdog_start(uint64_t microseconds);
+ * timer, so only one CPU at a time may be between these two. `among_nmis` says that samples are
+ * taken meanwhile. */
+void watchdog_start(uint64_t microseconds, bool among_nmis);
 void watchdog_stop(void);
 
 #endif

@@ -43,8 +43,8 @@ enum status workload_call(const struct workload *workload, struct thread *thread
     return STATUS_OK;
 }
 
-enum status workload_run_once(struct workload *workload, struct thread *thread,
-                              workload_meter *meter, void *state)
+static enum status run(struct workload *workload, struct thread *thread, workload_meter *meter,
+                       void *state)
 {
     cpu_reset_vector_state();
 
@@ -66,4 +66,14 @@ enum status workload_run_once(struct workload *workload, struct thread *thread,
         return status;
     workload->verdict = STATUS_FAILED;
     return STATUS_OK;
+}
+
+enum status workload_run_once(struct workload *workload, struct thread *thread,
+                              workload_meter *meter, void *state)
+{
+    enum status status = run(workload, thread, meter, state);
+
+    if (workload->privileged_code.end)
+        cpu_state_restore(&thread->cpu_state);
+    return status;
 }

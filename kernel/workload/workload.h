@@ -18,8 +18,9 @@ struct workload {
     uint64_t entry;
     uint64_t arguments[2];
     const struct object *object;
-    bool user_mode;                 /* its own code runs in ring 3, and events default to :u */
-    struct memory_range user_stack; /* the one that it then uses */
+    bool user_mode;                      /* its own code runs in ring 3, and events default to :u */
+    struct memory_range user_stack;      /* the one that it then uses */
+    struct memory_range privileged_code; /* the user's own in ring 0, which may change anything */
     void *state;
 
     /* Before each run, outside the window: restores the data and runs the set-up. */
@@ -69,7 +70,8 @@ enum status workload_call(const struct workload *workload, struct thread *thread
 /* Starts and stops the counters round thread_call(), and returns what that returned. */
 typedef bool workload_meter(void *state, struct call *call);
 
-/* One whole run: prepare, `meter`, conclude. Errors are reported. */
+/* One whole run: prepare, `meter`, conclude, and the thread's CPU state put back. Errors are
+ * reported. */
 enum status workload_run_once(struct workload *workload, struct thread *thread,
                               workload_meter *meter, void *state);
 

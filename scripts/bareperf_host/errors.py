@@ -2,8 +2,9 @@
 
 import difflib
 import enum
+import errno
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class Status(enum.IntEnum):
@@ -15,6 +16,16 @@ class Status(enum.IntEnum):
     DAMAGED = 3
     UNAVAILABLE = 77
     TIMED_OUT = 124
+
+
+WORST_FIRST = (Status.DAMAGED, Status.TIMED_OUT, Status.BAD_REQUEST, Status.FAILED,
+               Status.UNAVAILABLE)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def worst(*statuses: object) -> int:
+    """The status of a run whose parts ended with STATUSES."""
+    return next((status for status in WORST_FIRST if status in statuses), Status.OK)
 
 
 class Failure(Exception):
@@ -60,3 +71,13 @@ def note(message: str) -> None:
     """Tells the user something on stderr, which keeps stdout for results."""
     sys.stdout.flush()
     print(f"bareperf: {message}", file=sys.stderr, flush=True)
+
+
+def attempt(work: Callable[[], None]) -> int:
+    """Does WORK, whose failure is told at once and stops nothing else. Returns its status."""
+    try:
+        work()
+    except Failure as failure:
+        note(str(failure))
+        return failure.status
+    return Status.OK

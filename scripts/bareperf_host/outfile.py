@@ -1,59 +1,125 @@
 """Files that bareperf writes for the user: checked before the run, then written whole or not."""
 
 import contextlib
+import errno
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from .errors import BadRequest
+from . import file_kinds
+from .errors import DISK_FULL, BadRequest
+from .file_kinds import Kind
+
+STANDARD_OUTPUT = Path("/dev/stdout")
 
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A pipe, a terminal or /dev/null, which is written to and never replaced."""
-    return path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd"))
+    return path.is_fifo() or path.is_char_device() or (
+        path.exists() and path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")))
 
 
-def check(path: Path, taken: Iterable[Path] = ()) -> None:
-    """Refuses a PATH that could not be written, or that is TAKEN by an input or the log."""
+def same(first: Path, second: Path) -> bool:
+    """Through symbolic and hard links, and whether or not the file exists yet."""
+    with contextlib.suppress(OSError):
+        return first.samefile(second)
+    return _real(first) == _real(second)
+
+
+def cannot_write(what: object, error: OSError) -> BadRequest:
+    remedy = ("make room there, or write elsewhere" if error.errno in DISK_FULL else
+              "write elsewhere" if error.errno in (errno.EROFS, errno.EACCES) else "")
+    name = f"'{what}'" if isinstance(what, Path) else what
+    return BadRequest(f"cannot write {name}: {error.strerror}" + (remedy and f"; {remedy}"))
+
+
+def _denial(place: Path) -> str | None:
+    if os.access(place, os.W_OK):
+        return None
+    if os.statvfs(place).f_flag & os.ST_RDONLY:
+        return f"'{place}' is on a read-only file system; write elsewhere"
+    return f"permission denied for '{place}'; change its mode, or write elsewhere"
+
+
+def _obstacle(path: Path, kind: Kind, taken: Iterable[Path], append: bool) -> str | None:
     folder = _real(path).parent
     if path.is_dir() or path.is_block_device():
-        reason = "it is not a file"
-    elif not _is_stream(path) and _real(path) in map(_real, taken):
-        reason = "this command uses it for something else"
-    elif path.exists() and not os.access(path, os.W_OK):
-        reason = "permission denied"
-    elif path.exists() and _is_stream(path):
-        return
-    elif not folder.is_dir():
-        reason = f"there is no folder '{path.parent}'"
-    elif not os.access(folder, os.W_OK):
-        reason = f"permission denied in '{folder}'"
+        return "it is not a file"
+    if not (path.is_fifo() or path.is_char_device()) and any(same(path, each) for each in taken):
+        return "this command uses it for something else"
+    if is_stream(path):
+        return _denial(path)
+    if not folder.is_dir():
+        return f"there is no folder '{folder if path.is_symlink() else path.parent}'"
+    if not path.exists():
+        return _denial(folder)
+    if not (file_kinds.may_extend if append else file_kinds.may_replace)(path, kind):
+        return (f"it exists and is not {kind.name}. If the option's value is missing, add it; "
+                "otherwise remove the file first")
+    return _denial(path) or (None if append else _denial(folder))
+
+
+def check(path: Path, kind: Kind, taken: Iterable[Path] = (), append: bool = False) -> None:
+    """Refuses a PATH that could not be written, is TAKEN by an input or another output, or holds a
+    file of another KIND."""
+    try:
+        obstacle = _obstacle(path, kind, taken, append)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    if obstacle:
+        raise BadRequest(f"cannot write '{path}': {obstacle}")
+
+
+def old_version(path: Path) -> Path:
+    return Path(f"{_real(path)}.old")
+
+
+def _take_over_mode(descriptor: int, path: Path) -> None:
+    """That of the file at PATH, with its owner where we may give that; else a new file's."""
+    if path.exists():
+        old = path.stat()
+        with contextlib.suppress(OSError):
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        mode = stat.S_IMODE(old.st_mode)
     else:
-        return
-    raise BadRequest(f"cannot write '{path}': {reason}")
+        umask = os.umask(0)
+        os.umask(umask)
+        mode = 0o666 & ~umask
+    # FAT has no modes.
+    with contextlib.suppress(PermissionError):
+        os.fchmod(descriptor, mode)
 
 
 @contextlib.contextmanager
 def _replacing(path: Path, keep_old: bool) -> Iterator[IO[bytes]]:
-    umask = os.umask(0)
-    os.umask(umask)
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".bareperf-")
     try:
         with open(descriptor, "wb") as file:
-            os.fchmod(descriptor, 0o666 & ~umask)
+            _take_over_mode(descriptor, path)
             yield file
         if keep_old and path.is_file():
-            os.replace(path, f"{path}.old")
+            os.replace(path, old_version(path))
         os.replace(partial, path)
     finally:
         Path(partial).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) and path == STANDARD_OUTPUT:
+            raise
+        raise cannot_write(path, error) from error
 
 
 @contextlib.contextmanager
@@ -62,15 +128,27 @@ def whole(path: Path, keep_old: bool = False) -> Iterator[IO[bytes]]:
 
     With KEEP_OLD, the file that was there becomes PATH.old, as with `perf record`.
     """
-    try:
-        if path.exists() and _is_stream(path):
+    with _explained(path):
+        if is_stream(path):
             sys.stdout.flush()
             with path.open("ab") as stream:
                 yield stream
         else:
             with _replacing(_real(path), keep_old) as file:
                 yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise BadRequest(f"cannot write '{path}': {error.strerror}") from error
+
+
+def append(path: Path, lines: bytes) -> None:
+    """All of LINES or none, in one write, so that other commands may be adding theirs too."""
+    if is_stream(path):
+        with whole(path) as stream:
+            stream.write(lines)
+        return
+    with _explained(path), path.open("a+b", buffering=0) as file:
+        size = file.tell()
+        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            lines = b"\n" + lines
+        written = file.write(lines)
+        if written < len(lines):
+            file.truncate(file.tell() - written)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

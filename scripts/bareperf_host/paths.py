@@ -7,13 +7,18 @@ An installation's PREFIX/lib/bareperf repeats the checkout's layout for the file
 import contextlib
 import fcntl
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .errors import Unavailable, note
+from .errors import BadRequest, Unavailable, note
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+
+CACHE_REMEDY = "set BAREPERF_CACHE to a folder that you can write"
+NEARLY_FULL_BYTES = 1 << 20
 
 
 def in_checkout() -> bool:
@@ -26,16 +31,43 @@ def for_qemu(path: str | Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def _cache_root() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("BAREPERF_CACHE") or Path(base, "bareperf")).absolute()
+
+
 def cache(*parts: str) -> Path:
     """A folder of the user's cache, created if it is missing."""
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(os.environ.get("BAREPERF_CACHE") or Path(base, "bareperf"), *parts).absolute()
+    folder = _cache_root().joinpath(*parts)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Unavailable(f"cannot create the cache {folder}: {error.strerror}; "
-                          "set BAREPERF_CACHE to a folder that you can write") from error
+                          f"{CACHE_REMEDY}") from error
     return folder
+
+
+@contextlib.contextmanager
+def writing_cache(purpose: str) -> Iterator[None]:
+    """Words a failure inside the block as the cache's. PURPOSE says what needs it."""
+    try:
+        yield
+    except (OSError, BadRequest, Unavailable) as failure:
+        error = failure if isinstance(failure, OSError) else failure.__cause__
+        if not isinstance(error, OSError):
+            raise
+        raise Unavailable(f"{purpose} the cache {_cache_root()}, which cannot be written: "
+                          f"{error.strerror}; {CACHE_REMEDY}") from error
+
+
+def advice_on_full_disk() -> str | None:
+    """If the scratch files or the cache have no room left, a message that says so."""
+    folders = {"TMPDIR": Path(tempfile.gettempdir()), "BAREPERF_CACHE": _cache_root()}
+    for variable, folder in folders.items():
+        with contextlib.suppress(OSError):
+            if shutil.disk_usage(folder).free < NEARLY_FULL_BYTES:
+                return f"no space is left in {folder}: make room there, or set {variable}"
+    return None
 
 
 @contextlib.contextmanager

@@ -36,7 +36,7 @@ def test_the_readings_come_in_order_with_their_median(runs, tmp_path):
 
 def test_a_record_lists_a_hundred_readings_and_only_under_r():
     run = bareperf("stat -r 101 -e branches loop 5 ; stat -e branches loop 5 ; "
-                   "stat -r 2 -e stalled-cycles-backend empty")
+                   "stat -r 2 -e stalled-cycles-backend empty", status=77)
     many, single, missing = run.of("count")
     assert (many["runs"], many["readings"], many["median"]) == (101, [5] * 100, 5)
     assert not {"readings", "median"} & (set(single) | set(missing))

@@ -30,7 +30,7 @@ BAD_COMMANDS = {
     "stat -x , -j": "not both",
     "stat --expect cycles": "EVENT OP NUMBER",
     "stat -e cycles --expect 'branches > 1'": "add it to -e",
-    "stat --limit 0": "more than 0",
+    "stat --limit 0": "from 0.000001 to",
     "stat -e " + "cycles," * 4096 + "cycles": "4096",
     "record -c 5 -F 5": "not both",
     "record --pmi smoke": "nmi or vector",

@@ -11,8 +11,12 @@ static void read_events(const char *text, const struct pmu_caps *caps)
     struct config_line line;
     struct problem problem;
     struct pmu_event event;
+    enum config_result result;
 
-    while (config_next(&reader, &line, &problem) == CONFIG_LINE) {
+    while ((result = config_next(&reader, &line, &problem)) != CONFIG_END) {
+        if (result == CONFIG_BAD)
+            continue;
+        line.flaw = result == CONFIG_FLAWED ? problem.text : NULL;
         config_make_event(&line, caps, &event);
         if (!*line.name || strpbrk(line.name, "\r\n"))
             abort();

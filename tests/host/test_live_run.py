@@ -60,7 +60,8 @@ def test_junit_is_written_even_if_the_machine_crashes(fake_qemu, tmp_path, cut, 
 def test_a_boot_that_never_starts_its_log_is_given_up(monkeypatch, capsys):
     monkeypatch.setattr(live, "BOOT_SECONDS", 0.5)
     with pytest.raises(Damaged):
-        live.follow(itertools.chain([b"Press any key"], itertools.repeat(b"")))
+        live.Follower([], [], False, None).follow(
+            itertools.chain([b"Press any key"], itertools.repeat(b"")))
     assert "the machine said: Press any key" in capsys.readouterr().err
 
 

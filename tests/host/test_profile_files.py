@@ -78,7 +78,7 @@ def test_cpus_are_added_and_events_kept_apart(convert, tmp_path):
         "a:b;odd <&> name 7", "cycles;[unknown] 3000", "cycles;outer 7000"]
     lines = perf("script -G -F cpu,period,event", tmp_path).splitlines()
     assert [line.split() for line in lines] == [
-        ["[000]", "1000", "cycles:"], *[["[005]", "3000", "cycles:"]] * 3, ["[000]", "7", "a;b:"]]
+        ["[000]", "7", "a;b:"], ["[000]", "1000", "cycles:"], *[["[005]", "3000", "cycles:"]] * 3]
 
 
 def test_boxes_are_as_wide_as_their_shares_and_stand_on_their_callers(convert, tmp_path):
@@ -111,13 +111,13 @@ def test_another_build_of_the_program_never_lends_its_symbols(convert, tmp_path)
 
 
 def test_a_failure_leaves_the_old_files_and_no_partial_ones(convert, tmp_path):
-    (tmp_path / "out").write_text("old")
+    (tmp_path / "out").write_text("PERFILE2 old")
     convert("-o out", status=3, cut=-20)
     assert "'stacks'" in convert("-o out", profile("cycles", 1, [[1]]), status=3).stderr
     assert "at most" in convert("-o out", profile("cycles", 1, [[10**12, ODD]]), status=2).stderr
     assert "no profile" in convert("-o out", ["text"], status=2).stderr
     assert "both name" in convert("-o out --folded out", status=2).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "program"]
-    assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out").read_text() == "PERFILE2 old"
     convert("-o out")
-    assert (tmp_path / "out.old").read_text() == "old"
+    assert (tmp_path / "out.old").read_text() == "PERFILE2 old"

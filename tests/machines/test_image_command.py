@@ -85,7 +85,8 @@ def test_sources_are_compiled_and_awkward_names_survive(tmp_path, firmware):
     ("-o old.img --run info .", "not a regular file"),
     ("-o old.img --run stat bareperf.conf", "whole request")])
 def test_a_refusal_leaves_the_old_image(tmp_path, words, cause):
-    (tmp_path / "old.img").write_bytes(b"old")
+    old = bytes(510) + b"\x55\xaa BAREPERF"
+    (tmp_path / "old.img").write_bytes(old)
     (tmp_path / "bareperf.conf").write_bytes(b"info")
     assert cause in bareperf(f"image {words}", cwd=tmp_path, status=2).stderr
-    assert (tmp_path / "old.img").read_bytes() == b"old" and len(list(tmp_path.iterdir())) == 2
+    assert (tmp_path / "old.img").read_bytes() == old and len(list(tmp_path.iterdir())) == 2

@@ -14,7 +14,7 @@ from peers.bench import budgets, measure
 linux.kernel_folder = lambda: None
 budgets._overhead = lambda model: 6
 measure.bareperf_cost = lambda line, folder: measure.Cost(0.5, 0.5, 40)
-measure.bareperf_sample_cost = lambda model, folder, events: ({sample}, 6)
+measure.bareperf_sample_cost = lambda model, folder: ({sample}, 6)
 sys.argv = ["bench", "budgets"]
 runpy.run_module("peers.bench", run_name="__main__")
 """

@@ -10,9 +10,9 @@ MACHINE = {"smp": 2, "fault": "firmware-owned", "memory": "64M"}
 COUNT_DOWN = "again: dec rcx\n jnz again"
 SOURCES = {
     "spin.o": "jmp $",
-    # Nothing restores DR0 between runs, so it can count them.
-    "fault-in-run-50.o": """mov rax, dr0\n inc eax\n mov dr0, rax\n cmp eax, 50\n jb done
-                            xor eax, eax\n mov dr0, rax\n ud2\n done: ret""",
+    # Nothing restores CR2 between runs, so it can count them.
+    "fault-in-run-50.o": """mov rax, cr2\n inc eax\n mov cr2, rax\n cmp eax, 50\n jb done
+                            xor eax, eax\n mov cr2, rax\n ud2\n done: ret""",
     "work-if-interruptible.o": f"""pushf\n pop rax\n bt eax, 9\n jnc done\n mov ecx, 50000
                                    {COUNT_DOWN}\n done: ret""",
     "nop.bin": "nop",

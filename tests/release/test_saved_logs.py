@@ -40,6 +40,13 @@ MAY_CHANGE = {
 }
 FIGURES = {"value", "min", "max", "spread", "samples", "percent", "events"}
 
+# What the release had wrong. Its last `stat` of this run counted nothing, and gave status 0.
+CORRECTED_STATUS = {"stat-amd": 77}
+# These measured nothing, or not all that was asked, so `diff` cannot pass them.
+INCOMPLETE_RUNS = {"bad-request", "fault", "info", "no-pmu", "stat-amd"}
+# JUnit's message for a failed --expect has gained the values.
+ADDED_VALUES = re.compile(r"; expected [^\"<]*, observed [^\"<]*")
+
 # The image's own frame, above every built-in workload.
 INNER_FUNCTION = "call_workload"
 
@@ -105,7 +112,8 @@ def test_report_shows_the_same_text_and_writes_the_same_junit(tmp_path, name):
                       status=saved(name).end["status"])
     assert report.stdout_bytes == (folder / "stdout").read_bytes()
     assert report.stderr == (folder / "stderr").read_bytes().decode(errors="replace")
-    assert canonical(tmp_path / "junit.xml") == canonical(folder / "junit.xml")
+    assert ADDED_VALUES.sub("", canonical(tmp_path / "junit.xml")) == canonical(
+        folder / "junit.xml")
 
 
 @runs(PROFILED_RUNS)
@@ -122,7 +130,7 @@ def test_report_writes_the_same_profile_files(tmp_path, name):
 @runs(RUNS)
 def test_the_same_request_gives_every_record_and_field_in_order(name):
     today = rerun(name)
-    assert today.status == saved(name).end["status"], today.stderr
+    assert today.status == CORRECTED_STATUS.get(name, saved(name).end["status"]), today.stderr
     later = iter(today.records)
     for old in saved(name).records:
         if old.get("name") == INNER_FUNCTION:
@@ -131,13 +139,17 @@ def test_the_same_request_gives_every_record_and_field_in_order(name):
         new = next((each for each in later
                     if all(each.get(field) == old[field] for field in fields)), None)
         assert new, f"missing, or out of order: {old}"
+        if name in CORRECTED_STATUS and new.get("status") == CORRECTED_STATUS[name]:
+            old = {**old, "status": new["status"]}
         assert promised({field: new[field] for field in old if field in new}) == promised(old)
 
 
 @runs(RUNS)
 def test_diff_finds_that_the_saved_log_agrees_with_todays(tmp_path, name):
     (tmp_path / "today.log").write_bytes(rerun(name).raw_log)
-    bareperf("diff", LOGS / name / "serial.log", "today.log", cwd=tmp_path)
+    shown = bareperf("diff", LOGS / name / "serial.log", "today.log", cwd=tmp_path,
+                     status=int(name in INCOMPLETE_RUNS)).stdout
+    assert re.findall(r"(?m)^! (\w+ \w+)", shown) == ["exit status"] * (name in CORRECTED_STATUS)
 
 
 def test_diff_finds_that_two_saved_logs_differ():

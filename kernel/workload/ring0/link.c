@@ -2,7 +2,6 @@
 
 #include "arch/memory.h"
 #include "kernel/workload/ring0/relocation.h"
-#include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/number.h"
 #include "lib/string.h"
@@ -10,9 +9,16 @@
 #define LARGEST_ALIGNMENT LARGE_PAGE_SIZE
 #define LOWEST_PRIORITY   65535
 
-/* The image is too far away for a direct call: jmp [rip + 2], int3, int3, and the address. */
-#define STUB_SIZE 16
-static const uint8_t stub_jump[] = {0xff, 0x25, 0x02, 0x00, 0x00, 0x00, 0xcc, 0xcc};
+/* The image is too far away for a direct call: jmp [rip + displacement], int3, int3, and the
+ * address. */
+struct PACKED stub {
+    uint8_t jump[2];
+    uint32_t displacement;
+    uint8_t padding[2];
+    const void *target;
+};
+
+#define STUB_SIZE sizeof(struct stub)
 
 static enum link_part part_of(const struct elf_section *section)
 {
@@ -141,7 +147,7 @@ static bool place_additions(struct link *link, enum link_part part, uint64_t *ne
 /* A weak symbol that nothing defines stays 0. */
 static bool resolve_symbols(struct link *link, struct problem *problem)
 {
-    char missing[160] = "";
+    struct name_list missing = {0};
 
     for (size_t i = 1; i < link->elf->symbol_count; i++) {
         const struct elf_symbol *symbol = &link->elf->symbols[i];
@@ -155,13 +161,13 @@ static bool resolve_symbols(struct link *link, struct problem *problem)
         else if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
             *address = link->got;
         else if (!*address && symbol->binding == STB_GLOBAL)
-            format_append(missing, sizeof(missing), "%s'%s'", *missing ? ", " : "", name);
+            name_list_add(&missing, "'", name);
     }
-    return !*missing ||
+    return !missing.count ||
            problem_set(problem,
                        "ring 0 does not provide %s: define what is missing, or build a "
                        "static executable, which has a whole C library",
-                       missing);
+                       name_list_text(&missing));
 }
 
 bool link_layout(struct link *link, struct problem *problem)
@@ -190,13 +196,34 @@ uint8_t *link_bytes_at(const struct link *link, uint64_t address)
     return part->bytes + (address - part->start);
 }
 
-static void write_stub(uint8_t *stub, const struct link_import *import)
+bool link_has_stub(const struct link *link, size_t symbol)
 {
-    if (!import->is_variable) {
-        memcpy(stub, stub_jump, sizeof(stub_jump));
-        stub += sizeof(stub_jump);
-    }
-    memcpy(stub, &import->value, sizeof(import->value));
+    const struct link_import *import = import_for(link, symbol);
+
+    return import && !import->is_variable;
+}
+
+uint64_t link_stub_target_address(const struct link *link, size_t symbol)
+{
+    uint64_t stub = link->symbol_addresses[symbol];
+
+    return LINK_END + (stub - link->code_end) / STUB_SIZE * PAGE_SIZE + stub % PAGE_SIZE +
+           offsetof(struct stub, target);
+}
+
+static void write_import(const struct link *link, size_t symbol, const struct link_import *import)
+{
+    uint64_t address = link->symbol_addresses[symbol],
+             after_jump = address + offsetof(struct stub, padding);
+    struct stub stub = {{0xff, 0x25},
+                        link_stub_target_address(link, symbol) - after_jump,
+                        {0xcc, 0xcc},
+                        import->value};
+
+    if (import->is_variable)
+        memcpy(link_bytes_at(link, address), &import->value, sizeof(import->value));
+    else
+        memcpy(link_bytes_at(link, address), &stub, sizeof(stub));
 }
 
 static bool has_bytes(const struct link *link, size_t index)
@@ -234,7 +261,7 @@ bool link_write(const struct link *link, struct problem *problem)
         const struct link_import *import = import_for(link, i);
 
         if (import)
-            write_stub(link_bytes_at(link, link->symbol_addresses[i]), import);
+            write_import(link, i, import);
         memcpy(link_bytes_at(link, link->got + i * GOT_SLOT_SIZE), &link->symbol_addresses[i],
                GOT_SLOT_SIZE);
     }

@@ -51,6 +51,13 @@ bool link_write(const struct link *link, struct problem *problem);
 /* Where link_write() has put the byte of `address`, which is not in PART_ZEROED. */
 uint8_t *link_bytes_at(const struct link *link, uint64_t address);
 
+/* Whether a symbol is an imported function, which is called through a stub. */
+bool link_has_stub(const struct link *link, size_t symbol);
+
+/* Where the stub reads its target: in a page above LINK_END, where the caller maps the stub's own
+ * page again. */
+uint64_t link_stub_target_address(const struct link *link, size_t symbol);
+
 /*
  * Calls `visit` with each constructor's address in the order of their running, until it returns
  * false. Follows link_write().

@@ -5,6 +5,7 @@
 #include "kernel/workload/loading.h"
 #include "kernel/workload/ring0/interface.h"
 #include "kernel/workload/ring0/runtime.h"
+#include "kernel/workload/ring0/stand_ins.h"
 #include "lib/libc.h"
 
 struct loaded_object {
@@ -72,6 +73,8 @@ static enum status prepare(struct workload *workload, struct thread *thread)
         call_at_start_up(&start, object->setup);
     if (start.status != STATUS_OK)
         report_run();
+    else if (!workload->runs)
+        stand_ins_watch(&object->link);
     return start.status;
 }
 
@@ -82,6 +85,8 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     enum status status = STATUS_OK;
     uint64_t result = 0;
 
+    if (first && finished)
+        stand_ins_report(&object->link, workload->name);
     if (finished && object->check)
         status = workload_call(workload, thread, object->check, 0, 0, &result);
     if (status == STATUS_OK && (int)result)
@@ -135,7 +140,7 @@ static enum status link_object(struct loaded_object *object, const struct file *
     if (!link_write(link, &problem))
         return loading_refuse(file, &problem);
     if (!map_variables(&object->data, &link->parts[PART_DATA]) ||
-        !map_variables(&object->zeroed, &link->parts[PART_ZEROED]))
+        !map_variables(&object->zeroed, &link->parts[PART_ZEROED]) || !stand_ins_watch(link))
         return log_out_of_memory("the workload's variables");
     return STATUS_OK;
 }
@@ -166,6 +171,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     object->argc = argc;
     object->argv = argv;
     workload->entry = address_of(object, "workload_run");
+    workload->privileged_code = (struct memory_range){LINK_BASE, link->code_end};
     workload->state = object;
     workload->prepare = prepare;
     workload->conclude = conclude;

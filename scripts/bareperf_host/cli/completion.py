@@ -7,7 +7,7 @@ from pathlib import Path
 from ..options import usage
 from ..options.command import BUILT_IN_WORKLOADS
 from ..options.machine import OVERVIEW
-from ..options.table import CHOICE, INPUT_FILE, INPUT_FILES, OUTPUT_FILE, Row, Usage
+from ..options.table import CHOICE, INPUT_FILE, INPUT_FILES, Row, Usage
 from .help import emulator_lists
 
 GENERIC_EVENTS = ("instructions", "cycles", "ref-cycles", "cache-references", "cache-misses",
@@ -18,7 +18,7 @@ FILES = "@files"
 def _values(row: Row) -> Iterable[str]:
     if row.type == CHOICE:
         return [word.removesuffix("DEVICE") for word in row.words]
-    if row.type in (INPUT_FILE, INPUT_FILES, OUTPUT_FILE):
+    if row.type in (INPUT_FILE, INPUT_FILES) or row.value_name == "FILE":
         return [FILES]
     lists = emulator_lists()
     return {"MODEL": [*lists["Models"], FILES], "FAULT": [*lists["Faults"]],

@@ -10,9 +10,9 @@ import sys
 from collections.abc import Sequence
 from types import FrameType
 
-from .. import build
+from .. import build, paths
 from ..commands import live
-from ..errors import BadRequest, Failure, Status, note
+from ..errors import DISK_FULL, BadRequest, Failure, Status, note
 from ..options import command, grammar, machine, usage
 from ..options.command import Command
 from ..prepare.request import SETTING
@@ -56,12 +56,16 @@ def _pass_on_limit(limit: str, commands: list[Command]) -> None:
             each.add("--limit", limit)
 
 
-def _run_on_host(commands: list[Command], chosen: machine.MachineOptions) -> int:
+def _run_on_host(commands: list[Command], chosen: machine.MachineOptions,
+                 leading: Sequence[str]) -> int:
+    """LEADING are the names of the machine options that were given, and the settings."""
     own = next(each for each in commands if each.usage.on_host)
     if len(commands) > 1:
         raise BadRequest(f"{own.name} runs on the host, so ';' cannot join it to other commands")
     if own.mistake:
         raise own.mistake
+    if unused := [word for word in dict.fromkeys(leading) if word not in own.usage.machine_options]:
+        note(f"{own.name} has no use for {', '.join(unused)}")
     module = importlib.import_module(f"..commands.{own.name}", __package__)
     return int(module.main(own, chosen, **grammar.fields(own.options)))
 
@@ -83,7 +87,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     if chosen.limit:
         _pass_on_limit(chosen.limit, commands)
     if any(each.usage.on_host for each in commands):
-        return _run_on_host(commands, chosen)
+        return _run_on_host(commands, chosen, [option.row.name for option in given] + settings)
     return live.run(settings, commands, chosen)
 
 
@@ -100,6 +104,13 @@ def _die_of(number: int) -> int:
     return Status.FAILED
 
 
+def _explanation(error: OSError) -> str:
+    """A failed write names no file. Those that get here were to scratch files or to the cache."""
+    if error.errno in DISK_FULL and (advice := paths.advice_on_full_disk()):
+        return advice
+    return f"{error.filename or 'standard output'}: {error.strerror}"
+
+
 def _guarded(argv: Sequence[str]) -> int:
     try:
         status = _dispatch(argv)
@@ -114,7 +125,7 @@ def _guarded(argv: Sequence[str]) -> int:
         with contextlib.suppress(OSError):
             sys.stdout.flush()
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        note(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+        note(_explanation(error))
         return Status.BAD_REQUEST
 
 

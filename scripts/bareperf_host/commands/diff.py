@@ -4,137 +4,98 @@ import enum
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..errors import BadRequest, Damaged, Status, note
-from ..log import capture, profiles
-from ..log.records import Boot, Record
+from ..log import capture, comparable
+from ..log.comparable import CommandResults, Key, Result, Rule
+from ..log.records import Boot
 from ..options.command import Command
 from ..options.machine import MachineOptions
 
-PMU_SHAPE = ("general", "general_width", "fixed", "fixed_width")
-VERDICT_USES = ("counting", "sampling", "replay")
 ABSENT = "-"
 
-
-class Rule(enum.Enum):
-    """How two values of a result are compared."""
-
-    EXACT = enum.auto()
-    RELATIVE = enum.auto()
-    SHARE = enum.auto()
-    SHOWN = enum.auto()
+# Without --tolerance. A guest's count gains one or two for each interrupt of its host.
+NEARLY_EXACT_PERCENT, NEARLY_EXACT_EVENTS = 0.1, 10
 
 
-class Result(NamedTuple):
-    name: str
-    value: str | float
-    rule: Rule
-    detail: str = ""
+class Finding(enum.Enum):
+    """What a row shows."""
+
+    AGREES = enum.auto()
+    DIFFERS = enum.auto()
+    MISSING = enum.auto()
+    UNJUDGED = enum.auto()
+    DESCRIBES = enum.auto()
 
 
-# A name and its occurrence: ('stat', 2) is the second `stat` of a log. Results are keyed likewise.
-Key = tuple[str, int]
-Results = dict[Key, dict[Key, Result]]
+MARKS = {Finding.DIFFERS: "!", Finding.MISSING: "?"}
 
 
-def _number(record: Record, name: str) -> float:
-    value = record.get(name)
-    try:
-        number = float(value) if isinstance(value, str) else value
-    except ValueError:
-        raise record.lacks(name) from None
-    if not isinstance(number, (int, float)) or not abs(number) < 1e30:
-        raise record.lacks(name)
-    return number
+def _rule(first: Result, second: Result) -> Rule:
+    """A count is held to be exact only if it is on both sides."""
+    return first.rule if first.rule == second.rule else Rule.NEARLY_EXACT
 
 
-def _named(record: Record, name: object) -> str:
-    return f"{name}" if record.get("cpu") in (None, 0) else f"{name} (CPU {record['cpu']})"
-
-
-def _measured(record: Record) -> Result:
-    name = _named(record, record.get("event"))
-    if "value" not in record:
-        return Result(name, f"<{record.get('status')}>", Rule.EXACT)
-    remarks = [remark for remark, applies in (("modelled", record.get("modelled")),
-               ("substitute", record.get("status") == "substitute")) if applies]
-    return Result(name, _number(record, "value"),
-                  Rule.EXACT if record.get("exact") else Rule.RELATIVE, ", ".join(remarks))
-
-
-def _profile_results(profile: profiles.Profile) -> Iterator[Result]:
-    yield Result(f"{profile.event}: samples", profile.samples, Rule.RELATIVE)
-    own: Counter[str] = Counter()
-    for frames, weight in profile.weights().items():
-        own[frames[-1].function] += weight
-    total = own.total() or 1
-    for function, weight in own.most_common():
-        yield Result(f"{profile.event}: {function}", 100 * weight / total, Rule.SHARE)
-
-
-def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
-    """Each with the index of its command."""
-    for pmu in boot.records("pmu"):
-        yield pmu.get("command"), Result(_named(pmu, "PMU"),
-                                         "usable" if pmu.get("usable") else "unusable", Rule.EXACT)
-        for name in filter(pmu.__contains__, PMU_SHAPE):
-            yield pmu.get("command"), Result(_named(pmu, name), str(pmu[name]), Rule.SHOWN)
-    for event in boot.records("event"):
-        yield event.get("command"), Result(_named(event, event.get("event")),
-                                           str(event.get("encoding")), Rule.SHOWN)
-    for record in (*boot.records("count"), *boot.records("bench")):
-        yield record.get("command"), _measured(record)
-    for check in boot.records("check"):
-        failed = check.get("result") in ("fail", "error")
-        detail = f"expected {check.get('expected')}, observed {check.get('observed')}"
-        yield check.get("command"), Result(_named(check, check.get("name")),
-                                           str(check.get("result")), Rule.EXACT, detail * failed)
-    for verdict in boot.records("verdict"):
-        for use in VERDICT_USES:
-            yield verdict.get("command"), Result(f"verdict on {use}", str(verdict.get(use)),
-                                                 Rule.EXACT)
-    for profile in profiles.read(boot):
-        yield from ((profile.command, result) for result in _profile_results(profile))
-    for done in boot.records("done"):
-        yield done.get("command"), Result("exit status", str(done.get("status")), Rule.EXACT)
-
-
-def _results(boot: Boot) -> Results:
-    seen: Counter[object] = Counter()
-    commands: dict[str, Key] = {}
-    for done in boot.records("done"):
-        name = str(done.get("name"))
-        seen[name] += 1
-        commands[str(done.get("command"))] = (name, seen[name])
-    results: Results = {key: {} for key in commands.values()}
-    for index, result in _all_results(boot):
-        command = commands.get(str(index), ("machine", 1))
-        seen[command, result.name] += 1
-        results.setdefault(command, {})[result.name, seen[command, result.name]] = result
-    return results
-
-
-def _compare(first: Result | None, second: Result | None,
-             tolerance: float | None) -> tuple[str, bool]:
-    """The change from FIRST to SECOND, and whether it counts as a difference."""
-    rules = {result.rule for result in (first, second) if result}
-    missing: str | float = 0 if Rule.SHARE in rules else ABSENT
-    before, after = (result.value if result else missing for result in (first, second))
+def _percent(before: float, after: float) -> float:
     if before == after:
-        return "", False
-    if isinstance(before, str) or isinstance(after, str):
-        return "", Rule.SHOWN not in rules
-    if Rule.SHARE in rules:
-        change, size = f"{after - before:+.2f} points", abs(after - before)
-    elif before == 0:
-        change, size = f"{after:+,}", math.inf
+        return 0
+    return abs(100 * (after - before) / before) if before else math.inf
+
+
+def _nearly_agree(first: Result, second: Result, tolerance: float | None) -> bool:
+    pairs = [(float(first.value), float(second.value))]
+    slack = 0
+    if first.extremes and second.extremes:
+        pairs += zip(first.extremes, second.extremes)
+        slack = NEARLY_EXACT_EVENTS if tolerance is None else 0
+    percent = NEARLY_EXACT_PERCENT if tolerance is None else tolerance
+    return all(abs(after - before) <= slack or _percent(before, after) <= percent
+               for before, after in pairs)
+
+
+def _judge_numbers(first: Result, second: Result, tolerance: float | None) -> Finding:
+    rule, before, after = _rule(first, second), float(first.value), float(second.value)
+    if rule == Rule.EXACT:
+        agrees = first.value == second.value
+    elif rule == Rule.NEARLY_EXACT:
+        agrees = _nearly_agree(first, second, tolerance)
+    elif tolerance is None:
+        return Finding.UNJUDGED
     else:
-        size = abs(100 * (after - before) / before)
-        change = f"{(after - before) / abs(before):+.2%}"
-    if Rule.EXACT in rules:
-        return f"{round(after - before, 2):+,}", True
-    return change, tolerance is not None and size > tolerance
+        size = abs(after - before) if rule == Rule.SHARE else _percent(before, after)
+        agrees = size <= tolerance
+    return Finding.AGREES if agrees else Finding.DIFFERS
+
+
+def _both(first: Result | None, second: Result | None) -> tuple[Result, Result]:
+    """A function that one profile lacks has no share in it."""
+    present = first or second
+    assert present
+    absent = present._replace(value=0 if present.rule == Rule.SHARE else ABSENT)
+    return first or absent, second or absent
+
+
+def _judge(first: Result, second: Result, tolerance: float | None) -> Finding:
+    if first.rule == Rule.SHOWN:
+        return Finding.DESCRIBES
+    if not isinstance(first.value, str) and not isinstance(second.value, str):
+        return _judge_numbers(first, second, tolerance)
+    if first.value != second.value:
+        return Finding.DIFFERS
+    if first.is_missing:
+        return Finding.MISSING
+    return Finding.AGREES if first.is_evidence else Finding.DESCRIBES
+
+
+def _change(first: Result, second: Result) -> str:
+    before, after, rule = first.value, second.value, _rule(first, second)
+    if isinstance(before, str) or isinstance(after, str) or before == after:
+        return ""
+    if rule == Rule.SHARE:
+        return f"{after - before:+.2f} points"
+    if rule in (Rule.EXACT, Rule.NEARLY_EXACT) or before == 0:
+        return f"{round(after - before, 6):+,}"
+    return f"{(after - before) / abs(before):+.2%}"
 
 
 def _cell(result: Result | None) -> str:
@@ -150,20 +111,54 @@ def _remark(first: Result | None, second: Result | None) -> str:
     return a if a == b else "; ".join(f"{side}: {text}" for side, text in zip("AB", (a, b)) if text)
 
 
-def _print_command(title: str, first: dict[Key, Result], second: dict[Key, Result],
-                   tolerance: float | None) -> int:
-    """Returns how many of the results differ."""
-    keys = {**first, **second}
+def _workload_rows(first: str | None, second: str | None) -> Iterator[tuple[Finding, str]]:
+    """One workload with other arguments is what a tolerance is often tried on."""
+    if first and second and first != second:
+        same_one = first.split(" ")[0] == second.split(" ")[0]
+        yield (Finding.DESCRIBES if same_one else Finding.DIFFERS,
+               f"the workloads differ: A ran {first!r}, and B {second!r}")
+
+
+def _table(key: Key, first: CommandResults, second: CommandResults,
+           tolerance: float | None) -> Iterator[tuple[Finding | None, str]]:
+    """Its heading, and then each row with what it shows."""
+    title = key[0] if key[1] == 1 else f"{key[0]} ({key[1]})"
+    keys = {**first.results, **second.results}
     width = max(len(name) for name in (title, " " * 24, *(name for name, _ in keys)))
-    print(f"\n{title:{width + 2}} {'A':>16} {'B':>16} {'change':>14}")
-    differences = 0
-    for key in keys:
-        a, b = first.get(key), second.get(key)
-        change, differs = _compare(a, b, tolerance)
-        differences += differs
-        print(f"{'!' if differs else ' '} {key[0]:{width}} {_cell(a):>16} {_cell(b):>16} "
-              f"{change:>14}  {_remark(a, b)}".rstrip())
-    return differences
+    yield None, f"\n{title:{width + 2}} {'A':>16} {'B':>16} {'change':>14}"
+    yield from _workload_rows(first.workload, second.workload)
+    for name, occurrence in keys:
+        a, b = first.results.get((name, occurrence)), second.results.get((name, occurrence))
+        yield (_judge(*_both(a, b), tolerance),
+               f"{name:{width}} {_cell(a):>16} {_cell(b):>16} {_change(*_both(a, b)):>14}  "
+               f"{_remark(a, b)}".rstrip())
+
+
+def _tables(first: dict[Key, CommandResults], second: dict[Key, CommandResults],
+            tolerance: float | None) -> list[tuple[Finding | None, str]]:
+    return [row for key in {**first, **second} for row in _table(
+        key, first.get(key, CommandResults()), second.get(key, CommandResults()), tolerance)]
+
+
+def _conclusion(found: Counter[Finding | None], tolerance: float | None) -> tuple[bool, list[str]]:
+    """Whether the logs agree, and the sentences that say so."""
+    objections = []
+    if found[Finding.DIFFERS]:
+        objections.append(f"Differences, marked with !: {found[Finding.DIFFERS]}.")
+    if found[Finding.MISSING]:
+        objections.append(f"Missing from both logs, marked with ?: {found[Finding.MISSING]}.")
+    if not objections and not found[Finding.AGREES] and not found[Finding.UNJUDGED]:
+        objections.append("Nothing was compared: the logs have no measurement and no verdict.")
+    if objections:
+        sentences = objections
+    elif not found[Finding.AGREES]:
+        sentences = ["Both logs have the same kinds of result, but no value was judged."]
+    else:
+        sentences = ["Every verdict and exact count agrees" + (
+            "." if tolerance is None else f", and the rest are within {tolerance:g}%.")]
+    if found[Finding.UNJUDGED]:
+        sentences = [*sentences, f"Values that only --tolerance judges: {found[Finding.UNJUDGED]}."]
+    return not objections, sentences
 
 
 def _verified_boot(name: str) -> Boot:
@@ -181,15 +176,15 @@ def main(command: Command, _options: MachineOptions, tolerance: float | None = N
     if len(command.operands) != 2:
         raise BadRequest(f"diff takes two logs: {command.usage.line}")
     boots = [_verified_boot(name) for name in command.operands]
-    first, second = map(_results, boots)
+    first, second = map(comparable.read, boots)
+    rows = _tables(first, second, tolerance)
     for side, name, boot in zip("AB", command.operands, boots):
         print(f"{side}: {name} (origin: {boot.origin})")
-    differences = 0
-    for name, occurrence in {**first, **second}:
-        differences += _print_command(name if occurrence == 1 else f"{name} ({occurrence})",
-                                      first.get((name, occurrence), {}),
-                                      second.get((name, occurrence), {}), tolerance)
-    print(f"\nDifferences, marked with !: {differences}." if differences else
-          "\nEvery verdict and exact count agrees"
-          + ("." if tolerance is None else f", and the rest are within {tolerance:g}%."))
-    return Status.FAILED if differences else Status.OK
+    for finding, text in rows:
+        print(f"{MARKS.get(finding, ' ')} {text}" if finding else text)
+    found = Counter(finding for finding, _ in rows)
+    agree, sentences = _conclusion(found, tolerance)
+    print("", *sentences, sep="\n")
+    if agree and not found[Finding.AGREES]:
+        note("the logs have no exact count and no verdict: as a gate, this needs --tolerance")
+    return Status.OK if agree else Status.FAILED

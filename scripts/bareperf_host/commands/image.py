@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import build, outfile
+from .. import build, file_kinds, outfile
 from ..errors import BadRequest, Status, note
 from ..export import binaries
 from ..image import efi, media
@@ -16,7 +16,7 @@ from ..image.tools import Tree
 from ..options import command
 from ..options.command import Command
 from ..options.machine import MIB, MachineOptions
-from ..options.table import OUTPUT_FILE
+from ..options.table import HOST_ONLY, OUTPUT_FILE
 from ..prepare import cpio, steps, workload
 from ..prepare.request import CONF, SETTING, Request
 
@@ -38,13 +38,15 @@ def _output(given: str, inputs: Sequence[Path]) -> Path:
                          "make an .img file, then copy it with dd")
     if path.suffix.lower() not in KINDS:
         raise BadRequest(f"'{path}' must end in .img (USB stick), .iso (CD) or .efi")
-    outfile.check(path, inputs)
+    outfile.check(path, file_kinds.IMAGE, inputs)
     return path
 
 
 def _check_for_image(each: Command) -> None:
     if each.usage.on_host:
         raise BadRequest(f"{each.name} runs on the host, so an image cannot run it")
+    if each.mistake:
+        raise each.mistake
     if each.machine_options:
         raise BadRequest(f"{each.machine_options[0].row.name} describes a virtual machine, "
                          "so it cannot stand in --run")
@@ -52,6 +54,10 @@ def _check_for_image(each: Command) -> None:
         if each.has(row.name):
             raise BadRequest(f"an image writes no file for {each.name} {row.name}: give that "
                              "option to `bareperf report` with the log")
+    for row in each.usage.of_type(HOST_ONLY):
+        if each.has(row.name):
+            raise BadRequest(f"{each.name} {row.name} needs a host, and an image has none: its "
+                             "results go to the log")
 
 
 def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
@@ -85,11 +91,13 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
 
 
 def _members(request: Request) -> dict[str, Path | bytes]:
-    own = [name for name in request.files if name.lower() == CONF]
-    if own and (request.commands or request.settings):
-        raise BadRequest(f"a file named {CONF} is a whole request: give it or --run")
-    if own:
+    request.adopt_conf()
+    if CONF in request.files and request.settings:
+        raise BadRequest(f"'{request.files[CONF].name}' is a whole request: give it or --run")
+    if CONF in request.files:
         return dict(request.files)
+    if request.files and not request.commands:
+        note(f"there is no --run, so the image uses none of the files until its {CONF} names them")
     settings = f"{shlex.join(request.settings)}\n".encode() if request.settings else b""
     commands = request.text() or media.DEFAULT_CONF.read_bytes()
     return {CONF: settings + commands, **request.files}
@@ -132,8 +140,8 @@ def main(image: Command, options: MachineOptions, output: str = "",
     with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
         request = Request(Path(folder))
         _read_run("\n".join(runs), request, files)
-        workloads = [Path(each.workload) for each in request.commands if each.workload]
-        target = _output(output, files + options.files + workloads)
+        inputs = [path for each in request.commands for path in each.inputs]
+        target = _output(output, files + options.inputs + inputs)
         steps.prepare(request)
         _add_operands(request, files)
         for path in options.files:

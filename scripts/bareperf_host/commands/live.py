@@ -1,24 +1,26 @@
 """A live run: prepares the request, starts the machine and passes its output on as it comes."""
 
 import contextlib
-import sys
+import functools
+import os
 import tempfile
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import build, outfile
-from ..errors import Damaged, Failure, Unavailable, note
-from ..export import outputs
-from ..log import show
-from ..log.records import RECORD_START, Boot
+from .. import build, file_kinds, outfile
+from ..errors import BadRequest, Damaged, Failure, Unavailable, attempt, note, worst
+from ..export import outputs, results
+from ..export.results import Destination
+from ..log.records import RECORD_START, Boot, Record, type_of
+from ..log.show import ERROR, Printer
 from ..machines import machine
 from ..machines.machine import Machine
-from ..options.command import Command, names_file
+from ..options.command import Command
 from ..options.machine import MachineOptions
 from ..prepare import steps
-from ..prepare.request import Request
+from ..prepare.request import CONF, Request
 
 LINES_KEPT_BEFORE_LOG = 10
 
@@ -27,54 +29,89 @@ NO_LONG_MODE = b"bareperf: this CPU has no 64-bit mode"
 BOOT_SECONDS = 600
 
 
-def _logged(serial: Machine, log: Path) -> Machine:
-    """LOG is opened at the first byte, so an older log survives a machine that fails to start."""
-    with contextlib.closing(serial), contextlib.ExitStack() as stack:
-        file = None
+class LogFile:
+    """It is opened at the first byte, so an older log survives a machine that fails to start."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+        self._error: OSError | None = None
+
+    def add(self, chunk: bytes) -> None:
+        try:
+            while chunk and not self._error:
+                if self._descriptor is None:
+                    start = os.O_APPEND if outfile.is_stream(self._path) else os.O_TRUNC
+                    self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | start, 0o666)
+                chunk = chunk[os.write(self._descriptor, chunk):]
+        except OSError as error:
+            self._error = error
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+        if self._error:
+            raise outfile.cannot_write(self._path, self._error)
+
+
+class Follower:
+    """Shows one boot as it arrives, and sends each command's results where they belong."""
+
+    def __init__(self, commands: Sequence[Command], destinations: Sequence[Destination | None],
+                 has_files: bool, log: LogFile | None) -> None:
+        self.boot = Boot()
+        self.printer = Printer(has_files, any(
+            destination is None and (each.has("--field-separator") or each.has("--json"))
+            for each, destination in zip(commands, destinations)))
+        self._to_come = deque(zip((each.name for each in commands), destinations))
+        self._log = log
+
+    def _lines(self, serial: Machine) -> Iterator[bytes]:
+        """Ends early if no log has begun long after the start: firmware can wait for ever."""
+        pending = bytearray()
+        deadline = time.monotonic() + BOOT_SECONDS
         for chunk in serial:
-            if chunk:
-                file = file or stack.enter_context(log.open("wb"))
-                file.write(chunk)
-                file.flush()
-            yield chunk
+            if self._log:
+                self._log.add(chunk)
+            if not self.boot.lines and time.monotonic() > deadline:
+                note(f"gave up on the boot after {BOOT_SECONDS} s")
+                break
+            pending += chunk
+            if b"\n" in chunk:
+                *lines, pending = pending.split(b"\n")
+                yield from (bytes(line).rstrip(b"\r") for line in lines)
+                self.printer.flush()
+        if pending:
+            yield bytes(pending)
 
+    def _show(self, line: bytes) -> None:
+        name, destination = self._to_come[0] if self._to_come else ("", None)
+        self.boot.add(line)
+        self.printer.results = destination.text if destination else None
+        self.printer.line(line)
+        if self._to_come and line.startswith(RECORD_START) and type_of(line) == "done":
+            # The commands that are typed in a shell end before it does.
+            if name != "shell" or (Record.parse(line) or Record()).get("name") == name:
+                self._to_come.popleft()
 
-def _lines(serial: Machine, boot: Boot) -> Iterator[bytes]:
-    """Ends early if BOOT is still empty long after the start: firmware can wait for ever."""
-    pending = bytearray()
-    deadline = time.monotonic() + BOOT_SECONDS
-    for chunk in serial:
-        if not boot.lines and time.monotonic() > deadline:
-            note(f"gave up on the boot after {BOOT_SECONDS} s")
-            break
-        pending += chunk
-        if b"\n" in chunk:
-            *lines, pending = pending.split(b"\n")
-            yield from (bytes(line).rstrip(b"\r") for line in lines)
-            sys.stdout.flush()
-    if pending:
-        yield bytes(pending)
-
-
-def follow(serial: Machine) -> Boot:
-    """Shows one boot as it arrives, up to its `end` record or until the machine stops."""
-    boot = Boot()
-    before_log: deque[bytes] = deque(maxlen=LINES_KEPT_BEFORE_LOG)
-    for line in _lines(serial, boot):
-        if boot.lines or line.startswith(RECORD_START):
-            boot.add(line)
-            show.line(line)
-        elif line.startswith(NO_LONG_MODE):
-            raise Unavailable(line.decode(errors="replace").removeprefix("bareperf: "))
-        elif line.strip():
-            before_log.append(line)
-        if boot.end is not None:
-            break
-    if not boot.lines:
-        for line in before_log:
-            note(f"the machine said: {ascii(line.decode(errors='replace'))[1:-1]}")
-        raise Damaged("the machine stopped before the image began its log")
-    return boot
+    def follow(self, serial: Machine) -> None:
+        """Up to the `end` record, or until the machine stops."""
+        before_log: deque[bytes] = deque(maxlen=LINES_KEPT_BEFORE_LOG)
+        for line in self._lines(serial):
+            if self.boot.lines or line.startswith(RECORD_START):
+                self._show(line)
+            elif line.startswith(NO_LONG_MODE):
+                raise Unavailable(line.decode(errors="replace").removeprefix("bareperf: "))
+            elif line.strip():
+                before_log.append(line)
+            if self.boot.end is not None:
+                break
+        self.printer.results = None
+        self.printer.flush()
+        if not self.boot.lines:
+            for line in before_log:
+                note(f"the machine said: {ascii(line.decode(errors='replace'))[1:-1]}")
+            raise Damaged("the machine stopped before the image began its log")
 
 
 def _keep_binaries(request: Request) -> None:
@@ -85,34 +122,60 @@ def _keep_binaries(request: Request) -> None:
         binaries.keep_profiled_workloads(request)
 
 
-def _boot(request: Request, options: MachineOptions) -> Boot:
+def _start(request: Request, options: MachineOptions) -> Machine:
     for path in options.files:
         request.add_file(path)
+    request.adopt_conf()
+    if request.files and not request.commands and CONF not in request.files:
+        raise BadRequest(f"there is no command to use '{options.files[0]}': give one, such as "
+                         "`stat WORKLOAD`, or a request in a file that ends in .conf")
     steps.prepare(request)
     machine.choose(options)
     _keep_binaries(request)
-    serial = machine.start(request, options)
-    if options.log:
-        serial = _logged(serial, options.log)
-    with contextlib.closing(serial):
-        return follow(serial)
+    return machine.start(request, options)
+
+
+def _run_boot(request: Request, options: MachineOptions,
+              follower: Follower) -> tuple[int, str | None]:
+    """Returns the status, and why the boot cannot be trusted if it cannot."""
+    try:
+        with contextlib.closing(_start(request, options)) as serial:
+            follower.follow(serial)
+        status = follower.boot.verify()
+    except Failure as failure:
+        follower.printer.end_line(ERROR)
+        note(str(failure))
+        return failure.status, str(failure)
+    if not follower.boot.text_is_intact:
+        note("the text above was garbled on its way; these are the results from the records")
+        follower.printer.from_records(follower.boot, with_output=False)
+    return status, None
+
+
+def _write_results(destination: Destination, boot: Boot) -> None:
+    if not boot.text_is_intact:
+        raise Damaged(f"the results were not written to {destination.place}, because the log's "
+                      "text is not whole")
+    destination.write()
 
 
 def run(settings: list[str], commands: list[Command], options: MachineOptions) -> int:
-    taken = options.files + [Path(each.workload) for each in commands if names_file(each.workload)]
+    taken = options.inputs + [path for each in commands for path in each.inputs]
     if options.log:
-        outfile.check(options.log, taken)
+        outfile.check(options.log, file_kinds.LOG, taken)
         taken.append(options.log)
-    wanted = outputs.take(commands, taken)
-    with tempfile.TemporaryDirectory(prefix="bareperf-") as folder, outputs.stdout_reserved(wanted):
-        try:
-            boot = _boot(Request(Path(folder), settings, commands), options)
-            status = boot.verify()
-        except Failure as failure:
-            outputs.write(wanted, Boot(), trouble=str(failure))
-            raise
-        if not boot.text_is_intact:
-            note("the text above was garbled on its way; these are the results from the records")
-            show.from_records(boot, with_output=False)
-    outputs.write(wanted, boot)
-    return status
+    exports, destinations = outputs.take(commands, taken), results.take(commands, taken)
+    distinct = list({id(each): each for each in destinations if each}.values())
+    log = LogFile(options.log) if options.log else None
+    follower = Follower(commands, destinations, bool(exports or distinct), log)
+    with (tempfile.TemporaryDirectory(prefix="bareperf-") as folder,
+          outputs.stdout_reserved(exports)):
+        status, trouble = _run_boot(Request(Path(folder), settings, commands), options, follower)
+    if exports or distinct:
+        follower.printer.end_line(ERROR)
+    statuses = [attempt(log.close)] if log else []
+    statuses += [attempt(functools.partial(_write_results, each, follower.boot))
+                 for each in distinct if each.text]
+    statuses.append(outputs.write(exports, [(follower.boot, trouble)]))
+    follower.printer.finish()
+    return status if trouble else worst(status, *statuses)

@@ -2,30 +2,32 @@
 
 from pathlib import Path
 
-from ..errors import BadRequest, Damaged, Status, note
+from ..errors import BadRequest, Damaged, Status, note, worst
 from ..export import outputs
-from ..log import capture, show
+from ..log import capture
 from ..log.records import Boot
+from ..log.show import Printer
 from ..options.command import Command
 from ..options.machine import MachineOptions, whole_number
 
 
-def _show(boot: Boot) -> tuple[int, str | None]:
+def _show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
     """Returns the boot's status, and the damage if there is any."""
     try:
         status = boot.verify()
     except Damaged as damage:
         if boot.end is None:
             note("no checksum vouches for these results")
-            show.from_records(boot)
+            printer.from_records(boot)
         note(str(damage))
         return Status.DAMAGED, str(damage)
     if boot.text_is_intact:
         for line in boot.lines:
-            show.line(line)
+            printer.line(line)
+        printer.flush()
     else:
         note("the log's text was changed, so these results come from its records, which are intact")
-        show.from_records(boot)
+        printer.from_records(boot)
     return status, None
 
 
@@ -36,14 +38,15 @@ def main(command: Command, options: MachineOptions, selected: str | None = None)
     boots = capture.read_boots(command.operands[0])
     if selected is not None:
         boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
-    statuses = []
+    printer = Printer(bool(wanted), any(any(boot.records("layout")) for boot in boots))
+    shown = []
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
         with outputs.stdout_reserved(wanted):
-            status, damage = _show(boot)
-        statuses.append(status)
-    outputs.write(wanted, boots[-1], options.files, damage)
-    if Status.DAMAGED in statuses:
-        return Status.DAMAGED
-    return next((status for status in statuses if status != Status.OK), int(Status.OK))
+            shown.append(_show(boot, printer))
+    statuses, damages = zip(*shown)
+    written = outputs.write(wanted, list(zip(boots, damages)), options.files)
+    printer.finish()
+    first_failure = next((status for status in statuses if status != Status.OK), Status.OK)
+    return Status.DAMAGED if Status.DAMAGED in statuses else worst(first_failure, written)

@@ -15,7 +15,7 @@ from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from .. import build, outfile, paths
-from ..errors import note
+from ..errors import Failure, note
 from ..log.profiles import Object
 from ..prepare.request import Request
 from . import relink, symbol_file
@@ -32,7 +32,7 @@ class Segment(NamedTuple):
     offset: int
 
 
-def _build_id(path: Path) -> str | None:
+def build_id_of(path: Path) -> str | None:
     with path.open("rb") as file:
         notes = [each for section in ELFFile(file).iter_sections("SHT_NOTE")
                  for each in section.iter_notes()]
@@ -60,13 +60,16 @@ def _keep(source: Path, place: Path) -> None:
 
 
 def keep_kernel(path: Path) -> None:
-    _keep(path, _kernel_place(_build_id(path)))
+    """Only perf.data needs the cache, so only segments() complains of one that is read-only."""
+    with contextlib.suppress(Failure, OSError):
+        _keep(path, _kernel_place(build_id_of(path)))
 
 
 def keep_profiled_workloads(request: Request) -> None:
     for name in {Path(each.workload).name for each in request.commands if each.name == "record"}:
         if path := request.files.get(name):
-            _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))
+            with contextlib.suppress(Failure, OSError):
+                _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))
 
 
 def _find(wanted: Object, candidates: Iterable[Path]) -> Path:
@@ -76,7 +79,7 @@ def _find(wanted: Object, candidates: Iterable[Path]) -> Path:
     for path in candidates:
         try:
             if not place.is_file() and path.is_file() and (
-                    _build_id(path) == wanted.build_id if wanted.build_id
+                    build_id_of(path) == wanted.build_id if wanted.build_id
                     else zlib.crc32(path.read_bytes()) == wanted.crc32):
                 _keep(path, place)
         except ELFError:

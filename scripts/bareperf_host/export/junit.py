@@ -1,11 +1,11 @@
 """JUnit XML: a suite for each command, and a test case for each check."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from ..errors import Status
+from ..errors import Status, worst
 from ..log.records import Boot, Record
 from . import markup
 
@@ -31,8 +31,21 @@ def _add_check(suite: Element, check: Record, several_cpus: bool) -> None:
               "; ".join(details))
 
 
-def _add_suite(root: Element, boot: Boot, done: Record, results: list[Record]) -> None:
-    suite = markup.element(root, "testsuite", name=f"bareperf.{done.get('name')}")
+def _failures(results: list[Record]) -> list[str]:
+    errors = [str(record.get("message")) for record in results if record.type == "error"]
+    return errors + [f"expected {record.get('expected')}, observed "
+                     f"{record.get('observed', 'not counted')} on CPU {record.get('cpu')}"
+                     for record in results
+                     if record.type == "expect" and record.get("result") != "pass"]
+
+
+def _add_status(suite: Element, status: object, results: list[Record]) -> None:
+    mark = None if status == Status.OK else "failure" if status == Status.FAILED else "error"
+    _add_case(suite, "exit status", mark, "; ".join([f"status {status}", *_failures(results)]))
+
+
+def _add_suite(root: Element, name: str, boot: Boot, done: Record, results: list[Record]) -> None:
+    suite = markup.element(root, "testsuite", name=f"{name}.{done.get('name')}")
     markup.element(markup.element(suite, "properties"), "property", name="origin",
                    value=boot.origin)
     checks = [record for record in results if record.type == "check"]
@@ -40,27 +53,36 @@ def _add_suite(root: Element, boot: Boot, done: Record, results: list[Record]) -
     for check in checks:
         _add_check(suite, check, several_cpus)
     # A command that failed in some other way must not look like a pass.
-    status = done.get("status")
     explained = any(check.get("result") in ("fail", "error") for check in checks)
-    if not checks or (status != Status.OK and not explained):
-        errors = [str(record.get("message")) for record in results if record.type == "error"]
-        mark = None if status == Status.OK else "failure" if status == Status.FAILED else "error"
-        _add_case(suite, "exit status", mark, "; ".join([f"status {status}", *errors]))
+    if not checks or (done.get("status") != Status.OK and not explained):
+        _add_status(suite, done.get("status"), results)
 
 
-def write(file: IO[bytes], boot: Boot, commands: Collection[int] | None,
-          trouble: str | None) -> None:
-    """The COMMANDS with these indices, or all. TROUBLE is why the log cannot be trusted."""
-    root = markup.element(None, "testsuites", name="bareperf")
+def _add_boot(root: Element, name: str, boot: Boot, commands: Collection[int] | None) -> None:
     results = defaultdict(list)
-    for record in (*boot.records("check"), *boot.records("error")):
+    for record in boot.records_in_order("check", "expect", "error"):
         results[str(record.get("command"))].append(record)
     for done in boot.records("done"):
-        if trouble is None and (commands is None or done.get("command") in commands):
-            _add_suite(root, boot, done, results[str(done.get("command"))])
-    if len(root) == 0:
-        suite = markup.element(root, "testsuite", name="bareperf")
-        _add_case(suite, "the run finishes", "error", trouble or "no command finished")
+        if commands is None or done.get("command") in commands:
+            _add_suite(root, name, boot, done, results[str(done.get("command"))])
+    # A bad setting or a crash belongs to no command.
+    status = boot.verify()
+    if status not in (Status.OK, worst(*(done.get("status") for done in boot.records("done")))):
+        _add_status(markup.element(root, "testsuite", name=name), status,
+                    list(boot.records("error")))
+
+
+def write(file: IO[bytes], boots: Sequence[tuple[Boot, str | None]],
+          commands: Collection[int] | None) -> None:
+    """The COMMANDS with these indices, or all. With each boot goes why it cannot be trusted."""
+    root = markup.element(None, "testsuites", name="bareperf")
+    for number, (boot, trouble) in enumerate(boots, start=1):
+        name, suites = "bareperf" if len(boots) == 1 else f"bareperf.boot{number}", len(root)
+        if trouble is None:
+            _add_boot(root, name, boot, commands)
+        if len(root) == suites:
+            _add_case(markup.element(root, "testsuite", name=name), "the run finishes", "error",
+                      trouble or "no command finished")
     for group in (root, *root):
         group.set("tests", str(len(group.findall(".//testcase"))))
         for mark, total in TOTALS.items():

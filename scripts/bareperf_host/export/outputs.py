@@ -2,21 +2,27 @@
 
 import contextlib
 import functools
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import outfile
-from ..errors import BadRequest, note
+from .. import file_kinds, outfile
+from ..errors import BadRequest, attempt, note, worst
 from ..log.records import Boot
 from ..options.command import Command
 from ..options.table import OUTPUT_FILE
+from ..outfile import STANDARD_OUTPUT
 
 # The rows of type OUTPUT_FILE that the commands' tables have.
 PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "--output", "--folded", "--flamegraph", "--junit"
 DEFAULT_PERF_DATA = "perf.data"
-STANDARD_OUTPUT = Path("/dev/stdout")
+KINDS = {PERF_DATA: file_kinds.PERF_DATA, FOLDED: file_kinds.FOLDED,
+         FLAME_GRAPH: file_kinds.FLAME_GRAPH, JUNIT: file_kinds.JUNIT}
+
+# A boot, and why it cannot be trusted if it cannot.
+Verified = tuple[Boot, str | None]
 
 
 @dataclass
@@ -43,20 +49,36 @@ def _asked(command: Command) -> dict[str, str]:
     return asked or ({PERF_DATA: DEFAULT_PERF_DATA} if command.name == "record" else {})
 
 
-def take(commands: Sequence[Command], taken: Sequence[Path]) -> list[Export]:
-    """Removes the host's options from COMMANDS. No export may overwrite a path that is TAKEN."""
-    exports: dict[Path, Export] = {}
+def _claim(option: str, path: Path, taken: list[Path]) -> None:
+    keeps_old = option == PERF_DATA and path.is_file() and not outfile.is_stream(path)
+    for each in [path, outfile.old_version(path)] if keeps_old else [path]:
+        outfile.check(each, KINDS[option], taken)
+        taken.append(each)
+
+
+def take(commands: Sequence[Command], taken: list[Path]) -> list[Export]:
+    """Removes the host's options from COMMANDS.
+
+    No export may overwrite a path that is TAKEN, and each is added to those.
+    """
+    exports: list[Export] = []
     seen: dict[str, int] = {}
     for command in commands:
         occurrence = seen[command.name] = seen.get(command.name, -1) + 1
         for option, value in _asked(command).items():
+            if not value:
+                raise BadRequest(f"the value of {option} is empty")
             path = STANDARD_OUTPUT if value == "-" else Path(value)
-            outfile.check(path, taken)
-            export = exports.setdefault(path.absolute(), Export(option, path, command.name))
-            if export.option != option:
-                raise BadRequest(f"{export.option} and {option} both name '{path}'")
+            export = next((each for each in exports if outfile.same(each.path, path)), None)
+            if export and export.option != option:
+                if path != Path(os.devnull):
+                    raise BadRequest(f"{export.option} and {option} both name '{path}'")
+                export = None
+            if not export:
+                _claim(option, path, taken)
+                exports.append(export := Export(option, path, command.name))
             export.occurrences.append(occurrence)
-    return list(exports.values())
+    return exports
 
 
 def stdout_reserved(exports: Sequence[Export]) -> contextlib.AbstractContextManager[object]:
@@ -73,9 +95,9 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> N
     if not chosen and export.source == "report":
         raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")
     samples = sum(profile.samples for profile in chosen)
-    if samples == 0:
-        if chosen:
-            note(f"there are no samples, so {export.path} was not written")
+    # An earlier file is replaced even then, or it would pass for this run's.
+    if not chosen or (samples == 0 and not export.path.is_file()):
+        note(f"there are no samples, so {export.path} was not written")
         return
     writers: dict[str, Callable[..., None]] = {
         PERF_DATA: functools.partial(perfdata.write, candidates=candidates),
@@ -85,13 +107,26 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> N
     note(f"wrote {samples:,} samples to {export.path}")
 
 
-def write(exports: Sequence[Export], boot: Boot, candidates: Sequence[Path] = (),
-          trouble: str | None = None) -> None:
-    """TROUBLE is why BOOT cannot be trusted. Only JUnit is written then, so that CI shows it."""
-    for export in exports:
+def _write_junit(export: Export, boots: Sequence[Verified]) -> None:
+    from . import junit
+    boot, trouble = boots[-1]
+    with outfile.whole(export.path) as file:
+        junit.write(file, boots, None if trouble else export.commands(boot))
+
+
+def write(exports: Sequence[Export], boots: Sequence[Verified],
+          candidates: Sequence[Path] = ()) -> int:
+    """Writes as many as it can, and returns the status of that.
+
+    Profiles come from the last of BOOTS, unless that cannot be trusted. JUnit is always written,
+    so that CI shows the trouble.
+    """
+    last, trouble = boots[-1]
+    statuses = []
+    # A closed pipe ends the command, so stdout comes last.
+    for export in sorted(exports, key=lambda each: each.path == STANDARD_OUTPUT):
         if export.option == JUNIT:
-            from . import junit
-            with outfile.whole(export.path) as file:
-                junit.write(file, boot, None if trouble else export.commands(boot), trouble)
+            statuses.append(attempt(functools.partial(_write_junit, export, boots)))
         elif trouble is None:
-            _write_profiles(export, boot, candidates)
+            statuses.append(attempt(functools.partial(_write_profiles, export, last, candidates)))
+    return worst(*statuses)

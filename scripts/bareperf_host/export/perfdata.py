@@ -1,56 +1,50 @@
-"""perf.data, as Linux's tools/perf/Documentation/perf.data-file-format.txt lays it out.
+"""perf.data: its records, in the order of their times.
 
 Each command becomes a process, and each profile an event. The image is mapped into the process
 like a library, because perf would look up a kernel address among the host kernel's symbols.
-The samples have no times: the image merges equal stacks.
 """
 
+import heapq
+import itertools
 import os
 import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from .. import paths
 from ..errors import BadRequest
-from ..log.profiles import Profile, Stack, titles
+from ..log.profiles import Profile, Run, Stack
 from ..log.records import Boot
-from . import binaries
+from . import binaries, perf_header
+from .perf_format import ATTRIBUTE, FILE_HEADER, SECTION, padded, record
 
-FILE_HEADER = struct.Struct("<8s8Q32s")
-ATTRIBUTE = struct.Struct("<IIQQQQQ16x")
-SECTION = struct.Struct("<QQ")
+SAMPLE_IP, SAMPLE_TID, SAMPLE_TIME, SAMPLE_CALLCHAIN = 1 << 0, 1 << 1, 1 << 2, 1 << 5
+SAMPLE_CPU, SAMPLE_PERIOD, SAMPLE_IDENTIFIER = 1 << 7, 1 << 8, 1 << 16
 
-PERF_TYPE_RAW = 4
-SAMPLE_IP, SAMPLE_TID, SAMPLE_CALLCHAIN, SAMPLE_CPU = 1 << 0, 1 << 1, 1 << 5, 1 << 7
-SAMPLE_PERIOD, SAMPLE_IDENTIFIER = 1 << 8, 1 << 16
+# exclude_kernel, mmap, comm, task, sample_id_all and exclude_guest. Without the first, perf warns
+# that it lacks Linux's symbols.
+ATTRIBUTE_FLAGS = 1 << 5 | 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 20
 
-# exclude_kernel and exclude_guest. Without the first, perf warns that it lacks Linux's symbols.
-ATTRIBUTE_FLAGS = 1 << 5 | 1 << 20
-
-RECORD_MMAP, RECORD_COMM, RECORD_SAMPLE, RECORD_LOST_SAMPLES = 1, 3, 9, 13
-MISC_USER = 2
+RECORD_MMAP, RECORD_COMM, RECORD_EXIT, RECORD_SAMPLE, RECORD_LOST_SAMPLES = 1, 3, 4, 9, 13
 CONTEXT_USER = (1 << 64) - 512
-HEADER_OSRELEASE, HEADER_ARCH, HEADER_NRCPUS, HEADER_CPUDESC, HEADER_EVENT_DESC = 4, 6, 7, 8, 12
+
+# It lets a reader pass on what it has sorted so far.
+FINISHED_ROUND = record(68, b"", 0)
+RECORDS_A_ROUND = 1 << 16
+
+TIME = struct.Struct("<Q")
+NS_PER_SECOND = 10**9
+FIRST_TIME, PAUSE_NS, LATEST_TIME = NS_PER_SECOND, 1000, (1 << 63) - 1
 
 MAX_CHAIN = 1024
 MAX_SAMPLES = 100_000_000
-SAMPLES_A_WRITE = 4096
 TASK_NAME_BYTES = 15
 
 PID_MAX_LIMIT = 1 << 22
 
-
-def _padded(text: bytes) -> bytes:
-    return text + bytes(8 - len(text) % 8)
-
-
-def _string(text: str) -> bytes:
-    padded = _padded(text.encode(errors="replace"))
-    return struct.pack("<I", len(padded)) + padded
-
-
-def _record(kind: int, body: bytes) -> bytes:
-    return struct.pack("<IHH", kind, MISC_USER, 8 + len(body)) + body
+Timed = tuple[int, bytes]
 
 
 def _task(profile: Profile) -> bytes:
@@ -60,56 +54,108 @@ def _task(profile: Profile) -> bytes:
 
 
 def _attribute(profile: Profile, chains: bool) -> bytes:
-    fields = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_CPU | SAMPLE_PERIOD
-    return ATTRIBUTE.pack(PERF_TYPE_RAW, ATTRIBUTE.size, profile.encoding, max(profile.period, 1),
-                          fields | (SAMPLE_CALLCHAIN if chains else 0), 0, ATTRIBUTE_FLAGS)
+    fields = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD
+    return ATTRIBUTE.pack(perf_header.PERF_TYPE_RAW, ATTRIBUTE.size, profile.encoding,
+                          max(profile.period, 1), fields | (SAMPLE_CALLCHAIN if chains else 0), 0,
+                          ATTRIBUTE_FLAGS)
 
 
-def _process(profile: Profile, candidates: Sequence[Path]) -> Iterator[bytes]:
-    name = next((each.name for each in profile.objects if not each.build_id), "bareperf")
-    yield _record(RECORD_COMM,
-                  _task(profile) + _padded(name.encode(errors="replace")[:TASK_NAME_BYTES]))
-    for each in profile.objects:
-        for path, address, size, offset in binaries.segments(each, candidates):
-            yield _record(RECORD_MMAP, _task(profile) + struct.pack("<3Q", address, size, offset)
-                          + _padded(os.fsencode(path)))
+@dataclass
+class Track:
+    """One run's place in the file: its event's identifier, and when it starts."""
+
+    profile: Profile
+    run: Run
+    identifier: int
+    tsc_hz: int
+    start: int = 0
+
+    def time(self, ticks: int) -> int:
+        return min(self.start + ticks * NS_PER_SECOND // self.tsc_hz, LATEST_TIME)
+
+    @property
+    def end(self) -> int:
+        return self.time(max([self.run.timeline.duration, *self.run.timeline.times])) + 1
+
+    def other_record(self, kind: int, body: bytes, time: int) -> Timed:
+        """Any but a sample ends in the fields that place it."""
+        return time, record(kind, body + _task(self.profile)
+                            + struct.pack("<QQQ", time, self.run.cpu, self.identifier))
+
+    def around_time(self, stack: Stack, chains: bool) -> tuple[bytes, bytes]:
+        """A sample's record, before and after its time."""
+        before = struct.pack("<QQ", self.identifier, stack.addresses[0]) + _task(self.profile)
+        after = struct.pack("<QQ", stack.cpu, stack.period)
+        if chains:
+            chain = (CONTEXT_USER, *stack.addresses[:MAX_CHAIN])
+            after += struct.pack(f"<{1 + len(chain)}Q", len(chain), *chain)
+        return record(RECORD_SAMPLE, before + TIME.pack(0) + after)[:-TIME.size - len(after)], after
+
+    def size(self, chains: bool) -> int:
+        return sum(stack.samples * (TIME.size + sum(map(len, self.around_time(stack, chains))))
+                   for stack in self.run.stacks)
+
+    def samples(self, chains: bool) -> Iterator[Timed]:
+        pieces = [self.around_time(stack, chains) for stack in self.run.stacks]
+        for ticks, index in self.run.in_order():
+            time = self.time(ticks)
+            yield time, TIME.pack(time).join(pieces[index])
 
 
-def _sample(profile: Profile, identifier: int, stack: Stack, chains: bool) -> bytes:
-    body = (struct.pack("<QQ", identifier, stack.addresses[0]) + _task(profile)
-            + struct.pack("<QQ", stack.cpu, stack.period))
-    if chains:
-        chain = (CONTEXT_USER, *stack.addresses[:MAX_CHAIN])
-        body += struct.pack(f"<{1 + len(chain)}Q", len(chain), *chain)
-    return _record(RECORD_SAMPLE, body)
+def _lay_out(boot: Boot, profiles: Sequence[Profile]) -> list[Track]:
+    """Commands and CPUs come in turn. The events of one are reruns, so they start together."""
+    tsc_hz = boot.machine.get("tsc_hz")
+    tracks = [Track(profile, run, identifier,
+                    tsc_hz if isinstance(tsc_hz, int) and tsc_hz > 0 else NS_PER_SECOND)
+              for identifier, profile in enumerate(profiles, start=1) for run in profile.runs]
+
+    def turn(track: Track) -> tuple[int, int]:
+        return track.profile.command, track.run.cpu
+
+    tracks.sort(key=turn)
+    start = FIRST_TIME
+    for _, group in itertools.groupby(tracks, key=turn):
+        together = list(group)
+        for track in together:
+            track.start = start
+        start = max(track.end for track in together) + PAUSE_NS
+    return tracks
 
 
-def _data(profiles: list[Profile], candidates: Sequence[Path],
-          chains: bool) -> list[tuple[bytes, int]]:
-    """The records, each with the number of times that it is repeated."""
-    one_a_command = {profile.command: profile for profile in profiles}.values()
-    records = [(record, 1) for each in one_a_command for record in _process(each, candidates)]
-    for identifier, profile in enumerate(profiles, start=1):
-        records += [(_sample(profile, identifier, stack, chains), stack.samples)
-                    for stack in profile.stacks]
-        if profile.lost:
-            records.append((_record(RECORD_LOST_SAMPLES, struct.pack("<Q", profile.lost)), 1))
-    return records
+def _process(tracks: Sequence[Track], segments: Sequence[binaries.Segment]) -> Iterator[Timed]:
+    """All the records of one command but its samples."""
+    first, end = tracks[0], max(track.end for track in tracks)
+    task, start = _task(first.profile), first.start - 1
+    name = next((each.name for each in first.profile.objects if not each.build_id), "bareperf")
+    yield first.other_record(
+        RECORD_COMM, task + padded(name.encode(errors="replace")[:TASK_NAME_BYTES]), start)
+    for path, address, size, offset in segments:
+        yield first.other_record(RECORD_MMAP, task + struct.pack("<3Q", address, size, offset)
+                                 + padded(os.fsencode(path)), start)
+    for track in {track.identifier: track for track in tracks if track.profile.lost}.values():
+        yield track.other_record(RECORD_LOST_SAMPLES, struct.pack("<Q", track.profile.lost), end)
+    yield first.other_record(RECORD_EXIT, task + task + TIME.pack(end), end)
 
 
-def _features(boot: Boot, profiles: list[Profile], chains: bool) -> dict[int, bytes]:
-    """In the order of their numbers."""
-    cpus = 1 + max((stack.cpu for each in profiles for stack in each.stacks), default=0) % (1 << 16)
-    events = [_attribute(profile, chains) + struct.pack("<I", 1) + _string(title)
-              + struct.pack("<Q", identifier)
-              for identifier, (profile, title) in enumerate(zip(profiles, titles(profiles)), 1)]
-    return {
-        HEADER_OSRELEASE: _string(f"bareperf {boot.machine.get('version')}"),
-        HEADER_ARCH: _string("x86_64"),
-        HEADER_NRCPUS: struct.pack("<II", cpus, cpus),
-        HEADER_CPUDESC: _string(f"origin: {boot.origin}"),
-        HEADER_EVENT_DESC: struct.pack("<II", len(events), ATTRIBUTE.size) + b"".join(events),
-    }
+def _span(tracks: Sequence[Track]) -> tuple[int, int]:
+    ends = [track.time(ticks) for track in tracks
+            for ticks in track.run.timeline.times or (0, track.run.timeline.duration)]
+    return min(ends), max(ends)
+
+
+def _write_start(file: IO[bytes], attributes: Sequence[bytes], data_size: int,
+                 features: Sequence[int]) -> int:
+    """Returns where the data will end."""
+    entry_size = ATTRIBUTE.size + SECTION.size
+    attributes_at = FILE_HEADER.size + 8 * len(attributes)
+    data_at = attributes_at + entry_size * len(attributes)
+    feature_bits = sum(1 << feature for feature in features).to_bytes(32, "little")
+    file.write(FILE_HEADER.pack(b"PERFILE2", FILE_HEADER.size, entry_size, attributes_at,
+                                data_at - attributes_at, data_at, data_size, 0, 0, feature_bits))
+    file.write(struct.pack(f"<{len(attributes)}Q", *range(1, len(attributes) + 1)))
+    for index, attribute in enumerate(attributes):
+        file.write(attribute + SECTION.pack(FILE_HEADER.size + 8 * index, 8))
+    return data_at + data_size
 
 
 def _write_features(file: IO[bytes], features: dict[int, bytes], offset: int) -> None:
@@ -123,21 +169,27 @@ def _write_features(file: IO[bytes], features: dict[int, bytes], offset: int) ->
 def write(file: IO[bytes], boot: Boot, profiles: list[Profile],
           candidates: Sequence[Path] = ()) -> None:
     """CANDIDATES may be the ELF files that ran, for those that the cache does not have."""
-    if sum(profile.samples for profile in profiles) > MAX_SAMPLES:
+    samples = sum(profile.samples for profile in profiles)
+    if samples > MAX_SAMPLES:
         raise BadRequest(f"perf.data takes at most {MAX_SAMPLES:,} samples: use a longer period")
-    chains = any(profile.chains for profile in profiles)
-    data, features = _data(profiles, candidates, chains), _features(boot, profiles, chains)
-    entry_size = ATTRIBUTE.size + SECTION.size
-    attributes_at = FILE_HEADER.size + 8 * len(profiles)
-    data_at = attributes_at + entry_size * len(profiles)
-    data_size = sum(len(record) * repeats for record, repeats in data)
-    feature_bits = sum(1 << feature for feature in features).to_bytes(32, "little")
-    file.write(FILE_HEADER.pack(b"PERFILE2", FILE_HEADER.size, entry_size, attributes_at,
-                                data_at - attributes_at, data_at, data_size, 0, 0, feature_bits))
-    file.write(struct.pack(f"<{len(profiles)}Q", *range(1, len(profiles) + 1)))
-    for index, profile in enumerate(profiles):
-        file.write(_attribute(profile, chains) + SECTION.pack(FILE_HEADER.size + 8 * index, 8))
-    for record, repeats in data:
-        for written in range(0, repeats, SAMPLES_A_WRITE):
-            file.write(record * min(repeats - written, SAMPLES_A_WRITE))
-    _write_features(file, features, data_at + data_size)
+    chains, tracks = any(profile.chains for profile in profiles), _lay_out(boot, profiles)
+    others: list[Timed] = []
+    files: list[Path] = []
+    for _, group in itertools.groupby(tracks, key=lambda track: track.profile.command):
+        of_command = list(group)
+        with paths.writing_cache("perf.data points at copies of the programs in"):
+            segments = [segment for each in of_command[0].profile.objects
+                        for segment in binaries.segments(each, candidates)]
+        others += _process(of_command, segments)
+        files += (segment.path for segment in segments)
+    attributes = [_attribute(profile, chains) for profile in profiles]
+    features = perf_header.sections(boot, profiles, attributes, files, _span(tracks))
+    rounds = -(-(samples + len(others)) // RECORDS_A_ROUND)
+    data_end = _write_start(file, attributes, sum(track.size(chains) for track in tracks) + sum(
+        len(content) for _, content in others) + rounds * len(FINISHED_ROUND), list(features))
+    records = heapq.merge(others, *(track.samples(chains) for track in tracks),
+                          key=lambda timed: timed[0])
+    for _ in range(rounds):
+        file.writelines(content for _, content in itertools.islice(records, RECORDS_A_ROUND))
+        file.write(FINISHED_ROUND)
+    _write_features(file, features, data_end)

@@ -14,10 +14,12 @@ ET_REL = b"\1\0"
 SCRIPT = """SECTIONS {{
     .text {start:#x} : {{ INPUT_SECTION_FLAGS(SHF_EXECINSTR) *(*) }}
     . = ALIGN(0x200000);
+    .note.gnu.build-id : {{ *(.note.gnu.build-id) }}
     .data : {{ INPUT_SECTION_FLAGS(SHF_ALLOC) *(*) *(COMMON) *(LARGE_COMMON) }}
 }}
 """
-LD_FLAGS = ["--no-relax", "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--entry=0"]
+LD_FLAGS = ["--no-relax", "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--entry=0",
+            "--build-id"]
 
 
 def linked(path: Path, start: int) -> Path:

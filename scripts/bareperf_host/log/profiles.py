@@ -4,14 +4,18 @@ import bisect
 import shutil
 import subprocess
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .records import Boot, Record
+from .timeline import Timeline
 
 UNKNOWN = "[unknown]"
 ADDRESS_LIMIT = 1 << 64
+
+# The records that follow a `profile` record, and the field that each is for.
+LISTS = {"samples": "stacks", "order": "streaks", "times": "tsc"}
 
 
 class Symbol(NamedTuple):
@@ -57,6 +61,20 @@ class Object:
 
 
 @dataclass
+class Run:
+    """The samples of one event on one CPU."""
+
+    cpu: int
+    period: int
+    timeline: Timeline
+    stacks: list[Stack] = field(default_factory=list)
+
+    def in_order(self) -> Iterator[tuple[int, int]]:
+        """For each sample, the TSC ticks since the start and the index of its stack."""
+        return self.timeline.samples([stack.samples for stack in self.stacks])
+
+
+@dataclass
 class Profile:
     """One event of one command, on all of its CPUs."""
 
@@ -67,8 +85,14 @@ class Profile:
     chains: bool
     modelled: bool
     objects: list[Object]
+    benchmark: str | None
     lost: int = 0
-    stacks: list[Stack] = field(default_factory=list)
+    events: int = 0
+    runs: list[Run] = field(default_factory=list)
+
+    @property
+    def stacks(self) -> list[Stack]:
+        return [stack for run in self.runs for stack in run.stacks]
 
     @property
     def samples(self) -> int:
@@ -140,27 +164,46 @@ def _objects(boot: Boot) -> dict[int, list[Object]]:
     return {command: list(by_name.values()) for command, by_name in objects.items()}
 
 
+def _begin_run(profile: Profile, record: Record) -> Run:
+    period = _field(record, "period")
+    samples = _field(record, "samples") if "samples" in record else 0
+    profile.lost += _field(record, "lost")
+    profile.events += _field(record, "events") if "events" in record else period * samples
+    duration = _field(record, "tsc") if "tsc" in record else period * samples
+    profile.runs.append(Run(_field(record, "cpu"), period, Timeline(duration)))
+    return profile.runs[-1]
+
+
+def _extend_run(run: Run, record: Record) -> None:
+    if record.type == "samples":
+        run.stacks += [Stack(run.cpu, run.period, _unsigned(count),
+                             tuple(map(_unsigned, (leaf, *returns))))
+                       for count, leaf, *returns in record.field("stacks", list)]
+    elif record.type == "order":
+        run.timeline.add_streaks(record.field("streaks", str))
+    else:
+        run.timeline.step = _field(record, "step")
+        run.timeline.times += map(_unsigned, record.field("tsc", list))
+
+
 def read(boot: Boot, commands: Collection[int] | None = None) -> list[Profile]:
     """The profiles of the COMMANDS with these indices, by default of all."""
     objects = _objects(boot)
     profiles: dict[tuple[int, str], Profile] = {}
-    periods: dict[tuple[int, str, int], int] = {}
-    for record in boot.records("profile"):
+    runs: dict[tuple[int, str, int], Run] = {}
+    for record in boot.records_in_order("profile", *LISTS):
         command, event = _field(record, "command"), record.field("event", str)
-        period = periods[command, event, _field(record, "cpu")] = _field(record, "period")
-        profile = profiles.setdefault((command, event), Profile(
-            command, event, _field(record, "encoding"), period, bool(record.get("chains")),
-            bool(record.get("modelled")), objects.get(command, [])))
-        profile.lost += _field(record, "lost")
-    for record in boot.records("samples"):
-        key, cpu = (_field(record, "command"), record.field("event", str)), _field(record, "cpu")
+        key = command, event, _field(record, "cpu")
+        if record.type == "profile":
+            runs[key] = _begin_run(profiles.setdefault((command, event), Profile(
+                command, event, _field(record, "encoding"), _field(record, "period"),
+                bool(record.get("chains")), bool(record.get("modelled")), objects.get(command, []),
+                record.get("benchmark"))), record)
+            continue
         try:
-            profiles[key].stacks += [
-                Stack(cpu, periods[(*key, cpu)], _unsigned(count),
-                      tuple(map(_unsigned, (leaf, *returns))))
-                for count, leaf, *returns in record.field("stacks", list)]
+            _extend_run(runs[key], record)
         except (KeyError, TypeError, ValueError):
-            raise record.lacks("stacks") from None
+            raise record.lacks(LISTS[record.type]) from None
     return [each for each in profiles.values() if commands is None or each.command in commands]
 
 

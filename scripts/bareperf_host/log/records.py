@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from ..errors import Damaged
+from ..errors import Damaged, Status, worst
 
 RECORD_START = b'{"bareperf":1,'
 NOTE_START = b"bareperf: "
@@ -91,6 +91,11 @@ class Boot:
     def records(self, kind: str) -> Iterator[Record]:
         return filter(None, map(Record.parse, self._by_type.get(kind, [])))
 
+    def records_in_order(self, *kinds: str) -> Iterator[Record]:
+        """Those of several KINDS, as they came."""
+        lines = (line for line in self.lines if line.startswith(RECORD_START))
+        return filter(None, (Record.parse(line) for line in lines if type_of(line) in kinds))
+
     @property
     def machine(self) -> Record:
         return next(self.records("machine"), Record(type="machine"))
@@ -124,10 +129,21 @@ class Boot:
     def _status(self, end: Record) -> int:
         """No checksum covers the `end` record, so its status is held against the commands'."""
         status = end.field("status", int)
-        failed = any(done.get("status") for done in self.records("done"))
-        if not 0 <= status <= 255 or (status == 0 and failed and not self._had_shell()):
+        if isinstance(status, bool) or status not in self._possible_statuses():
             raise Damaged(f"the log was altered: its commands cannot have given status {status}")
         return status
 
-    def _had_shell(self) -> bool:
-        return any(done.get("name") == "shell" for done in self.records("done"))
+    def _possible_statuses(self) -> set[int]:
+        commands = list(self.records("done"))
+        shells = [index for index, done in enumerate(commands) if done.get("name") == "shell"]
+        # What was typed in a shell does not count, and cannot be told from what came before it.
+        certain = worst(*(done.get("status") for done in commands[shells[-1] if shells else 0:]))
+        others = set(Status) if shells else {Status.OK}
+        errors = {error.get("command") for error in self.records("error")
+                  if isinstance(error.get("command"), int)}
+        # A bad setting is reported before the first command, and a crash after the last.
+        if 0 in errors:
+            others.add(Status.BAD_REQUEST)
+        if len(commands) in errors:
+            others |= {Status.BAD_REQUEST, Status.DAMAGED}
+        return {worst(certain, other) for other in others}

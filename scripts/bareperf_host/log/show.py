@@ -1,8 +1,16 @@
-"""Passes a log on: results to stdout, notes to stderr, a workload's output to where it wrote it."""
+"""Passes a log on: results to stdout, notes to stderr, a workload's output to where it wrote it.
 
+But while stdout carries CSV or JSON, all of the workload's output goes to stderr.
+"""
+
+import contextlib
+import os
 import sys
+from collections.abc import Iterator
 
 from .records import NOTE_START, RECORD_START, Boot, Record, type_of
+
+OUTPUT, ERROR = 1, 2
 
 # The fields that say what each kind of result was, for a log whose text cannot be trusted.
 PLAIN_FIELDS = {
@@ -10,6 +18,7 @@ PLAIN_FIELDS = {
     "pmu": ("cpu", "usable", "reason", "general", "general_width", "fixed", "fixed_width"),
     "event": ("event", "encoding"),
     "count": ("event", "cpu", "status", "value", "spread", "modelled", "note", "reason"),
+    "expect": ("event", "cpu", "result", "expected", "observed"),
     "total": ("event", "status", "value"),
     "function": ("event", "cpu", "name", "samples", "percent"),
     "profile": ("event", "cpu", "period", "samples", "lost", "stray"),
@@ -21,35 +30,86 @@ PLAIN_FIELDS = {
 }
 
 
-def write(content: bytes, to_stderr: bool = False) -> None:
-    if to_stderr:
-        sys.stdout.flush()
-        sys.stderr.buffer.write(content)
-        sys.stderr.flush()
-    else:
-        sys.stdout.buffer.write(content)
+class Printer:
+    """Shows boots. While `results` is a buffer, result text is collected there instead.
 
+    If stdout fails, that is kept in `failure` and the rest of it is dropped, so that the run goes
+    on for its files. With nothing else to write, a closed pipe ends it at once.
+    """
 
-def _output(record: Record) -> None:
-    write(record.output(), to_stderr=record.get("stream") == 2)
+    def __init__(self, has_files: bool, stdout_has_data: bool = False) -> None:
+        self.results: bytearray | None = None
+        self.failure: OSError | None = None
+        self._has_files = has_files
+        self._stdout_has_data = stdout_has_data
+        self._is_mid_line = {OUTPUT: False, ERROR: False}
 
+    @contextlib.contextmanager
+    def _using_stdout(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if isinstance(error, BrokenPipeError) and not self._has_files:
+                raise
+            self.failure = error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
-def line(text: bytes) -> None:
-    """Shows one line of a boot, which is given without its line end."""
-    if not text.startswith(RECORD_START):
-        write(text + b"\n", to_stderr=text.startswith(NOTE_START))
-    elif type_of(text) == "output" and (record := Record.parse(text)):
-        _output(record)
+    def flush(self) -> None:
+        with self._using_stdout():
+            sys.stdout.flush()
 
+    def _write(self, stream: int, content: bytes) -> None:
+        if stream == ERROR:
+            self.flush()
+            sys.stderr.buffer.write(content)
+            sys.stderr.flush()
+        else:
+            with self._using_stdout():
+                sys.stdout.buffer.write(content)
+        if content:
+            self._is_mid_line[stream] = not content.endswith(b"\n")
 
-def from_records(boot: Boot, with_output: bool = True) -> None:
-    records = (Record.parse(text) for text in boot.lines if text.startswith(RECORD_START))
-    for record in filter(None, records):
-        if record.type in PLAIN_FIELDS:
-            fields = [f"{name}={record[name]}" for name in PLAIN_FIELDS[record.type]
-                      if name in record]
-            write(f"{record.type:8} {'  '.join(fields)}\n".encode(errors="replace"))
-        elif record.type == "error":
-            write(NOTE_START + f"{record.get('message')}\n".encode(errors="replace"), True)
-        elif record.type == "output" and with_output:
-            _output(record)
+    def end_line(self, stream: int) -> None:
+        """Ends a line that the workload left open."""
+        if self._is_mid_line[stream]:
+            self._write(stream, b"\n")
+
+    def _text(self, stream: int, text: bytes) -> None:
+        if stream == OUTPUT and self.results is not None:
+            self.results += text + b"\n"
+            return
+        if text:
+            self.end_line(stream)
+        self._write(stream, text + b"\n")
+
+    def _output(self, record: Record) -> None:
+        is_aside = record.get("stream") == ERROR or self._stdout_has_data
+        self._write(ERROR if is_aside else OUTPUT, record.output())
+
+    def line(self, text: bytes) -> None:
+        """Shows one line of a boot, which is given without its line end."""
+        if not text.startswith(RECORD_START):
+            self._text(ERROR if text.startswith(NOTE_START) else OUTPUT, text)
+        elif type_of(text) == "output" and (record := Record.parse(text)):
+            self._output(record)
+        elif type_of(text) == "layout" and self.results is None:
+            self._stdout_has_data = True
+
+    def from_records(self, boot: Boot, with_output: bool = True) -> None:
+        for record in boot.records_in_order(*PLAIN_FIELDS, "error", "output"):
+            if record.type in PLAIN_FIELDS:
+                fields = [f"{name}={record[name]}" for name in PLAIN_FIELDS[record.type]
+                          if name in record]
+                self._text(OUTPUT, f"{record.type:8} {'  '.join(fields)}".encode(errors="replace"))
+            elif record.type == "error":
+                self._text(ERROR, NOTE_START + f"{record.get('message')}".encode(errors="replace"))
+            elif with_output:
+                self._output(record)
+        self.flush()
+
+    def finish(self) -> None:
+        """Raises what went wrong with stdout, once all else has been written."""
+        self.flush()
+        if self.failure:
+            self.failure.filename = "standard output"
+            raise self.failure

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from .. import paths
 from ..errors import BadRequest, TimedOut, Unavailable, note
 from ..options.machine import MachineOptions
 
@@ -114,6 +115,8 @@ def serial_bytes(launch: Launch, options: MachineOptions,
                 break
             yield chunk
             time.sleep(POLL_SECONDS)
+        if advice := paths.advice_on_full_disk():
+            note(advice)
         complaints.seek(0)
         complaint = complaints.read().decode(errors="replace").strip()
         if complaint and offset == 0 and qemu.process.returncode > 0:

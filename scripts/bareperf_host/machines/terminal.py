@@ -8,7 +8,6 @@ import termios
 import threading
 from collections.abc import Callable, Iterator
 
-from ..log import show
 from .machine import Machine
 
 PROMPT = b"bareperf> "
@@ -50,8 +49,10 @@ def _forward_keys(pipe: int, at_prompt: threading.Event) -> None:
 
 
 def _show_unfinished(text: bytes) -> None:
-    show.write(text, to_stderr=not sys.stdout.isatty())
+    stream = sys.stdout if sys.stdout.isatty() else sys.stderr
     sys.stdout.flush()
+    stream.buffer.write(text)
+    stream.flush()
 
 
 def attach(start: Callable[[int], Machine]) -> Machine:

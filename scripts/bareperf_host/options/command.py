@@ -11,13 +11,14 @@ import shlex
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .. import paths
 from ..errors import BadRequest, suggest
 from . import def_file, grammar, usage
 from .grammar import BadOption, Option, is_option
 from .machine import OVERVIEW
-from .table import FLAG, OUTPUT_FILE, Row, Usage
+from .table import FLAG, HOST_ONLY, INPUT_FILE, INPUT_FILES, OUTPUT_FILE, Row, Usage
 
 SEPARATOR = ";"
 UNKNOWN_ROW = Row("", "", "", FLAG, "")
@@ -48,6 +49,13 @@ class Command:
     def workload(self) -> str:
         """Empty if the command was given none."""
         return self.operands[0] if self.usage.takes_workload and self.operands else ""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it reads."""
+        named = [option.value for option in self.options
+                 if option.row.type in (INPUT_FILE, INPUT_FILES) and option.value]
+        return [Path(name) for name in named + [self.workload] * names_file(self.workload)]
 
     def has(self, name: str) -> bool:
         return any(option.row.name == name for option in self.options)
@@ -104,7 +112,8 @@ def _read_own_option(command: Command, word: str, rest: deque[str]) -> list[Opti
         return [Option(UNKNOWN_ROW, None, (word,))]
     row = options[0].row
     # Where the host itself uses the value, -o=FILE means FILE and not =FILE.
-    if word.startswith(f"{row.letter}=") and (command.usage.on_host or row.type == OUTPUT_FILE):
+    is_the_hosts = command.usage.on_host or row.type in (OUTPUT_FILE, HOST_ONLY)
+    if word.startswith(f"{row.letter}=") and is_the_hosts:
         return [Option(row, word.partition("=")[2], (word,))]
     return options
 

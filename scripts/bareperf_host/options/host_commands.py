@@ -16,9 +16,10 @@ def _tolerance(text: str) -> float:
 
 DIFF = Usage(
     "diff", "[OPTIONS] LOG LOG", "Set the results of two saved logs side by side.",
-    "The exit status is 1 if a verdict or an exact count (instructions, branches)\n"
-    "differs, or if only one log has a result. Other values are shown, and judged\n"
-    "only if there is a tolerance.\n",
+    "The exit status is 1 if a verdict, an exact count or the workload differs, if a\n"
+    "result is missing from either log, or if there is nothing to compare. Without a\n"
+    "tolerance, instructions and branches that are not exact may differ by 0.1%, and\n"
+    "other values are shown but not judged.\n",
     (Row("-t", "--tolerance", "PERCENT", TEXT, "how far the other values may differ; for a "
          "function's share of a profile, in points", "tolerance", _tolerance),))
 
@@ -27,7 +28,8 @@ EMULATE = Usage(
     "bareperf supplies the emulator, --model, --fault, --smp, --pin, --memory and\n"
     "--timeout. The machine has no devices but those that the arguments add, and\n"
     "the exit status is QEMU's. For example:\n\n"
-    "    bareperf emulate --model zen4 -- -kernel mine.elf -serial stdio\n")
+    "    bareperf emulate --model zen4 -- -kernel mine.elf -serial stdio\n",
+    machine_options=("--model", "--fault", "--smp", "--pin", "--memory", "--timeout"))
 
 IMAGE = Usage(
     "image", "-o FILE [--run TEXT] [FILE...]",
@@ -35,10 +37,11 @@ IMAGE = Usage(
     "The ending of the output chooses: .img and .iso boot under BIOS and UEFI, and .efi\n"
     "needs no boot loader. Only files are written; copy an .img to a stick with dd.\n\n"
     "Sources are compiled as for a live run, and data files keep their base names.\n"
-    "A FILE named bareperf.conf is the request, in place of --run.\n",
+    "Without --run, a FILE named bareperf.conf or any other .conf is the request.\n",
     (Row("-o", "--output", "FILE", OUTPUT_FILE, "the image to write", "output"),
      Row("", "--run", "TEXT", TEXTS, "settings and commands, as in bareperf.conf; may be repeated "
-         "(default: info; stat)", "runs")))
+         "(default: info; stat)", "runs")),
+    machine_options=("--file",))
 
 REPORT = Usage(
     "report", "[OPTIONS] LOG",
@@ -50,7 +53,8 @@ REPORT = Usage(
      Row("", "--folded", "FILE", OUTPUT_FILE, "write the profiles as folded stacks"),
      Row("", "--flamegraph", "FILE", OUTPUT_FILE, "draw the profiles as a flame graph in SVG"),
      Row("", "--junit", "FILE", OUTPUT_FILE, "write the checks and exit statuses as JUnit XML"),
-     Row("", "--select", "N", TEXT, "use only the Nth boot of a log that holds several; files are "
-         "otherwise made from the last", "selected")))
+     Row("", "--select", "N", TEXT, "use only the Nth boot of a log that holds several; "
+         "profiles are otherwise taken from the last", "selected")),
+    machine_options=("--file",))
 
 HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT)}

@@ -1,6 +1,7 @@
 """The machine options: where and how the image runs."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -37,6 +38,12 @@ class MachineOptions:
     limit: str | None = None
     files: list[Path] = field(default_factory=list)
     log: Path | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that these name, or may name, and the image that the environment does."""
+        names = (self.model, os.environ.get("BAREPERF_KERNEL"))
+        return [*self.files, *(Path(name) for name in names if name and os.path.isfile(name))]
 
 
 def _machine(value: str) -> str:
@@ -118,9 +125,9 @@ OVERVIEW = Usage(
     "", "[MACHINE OPTIONS] COMMAND [OPTIONS] [WORKLOAD [ARG...]] [';' COMMAND...]...",
     "Count and sample CPU events with no operating system underneath.",
     "Machine options may also follow the command, up to the name of a workload file.\n\n"
-    "Exit status: 0 done; 1 an expectation, a check or the workload failed; 2 a bad\n"
-    "request or input file; 3 a fault, a crash or a damaged log; 77 no usable PMU,\n"
-    "or no such machine here; 124 timed out.\n", ROWS)
+    "Exit status: 0 done; 1 an expectation, a check or the workload failed, or a\n"
+    "reading was refused; 2 a bad request or file; 3 a fault, a crash or a damaged\n"
+    "log; 77 no usable PMU, no event counted, or no such machine; 124 timed out.\n", ROWS)
 
 
 def from_given(given: Sequence[grammar.Option]) -> MachineOptions:

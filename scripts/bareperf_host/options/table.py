@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 # The types of option that the host acts on, named as in kernel/request/usage.h.
 FLAG, TEXT, TEXTS, CHOICE = "FLAG", "TEXT", "TEXTS", "CHOICE"
 INPUT_FILE, INPUT_FILES = "INPUT_FILE", "INPUT_FILES"
-OUTPUT_FILE, ASSEMBLY = "OUTPUT_FILE", "ASSEMBLY"
+OUTPUT_FILE, ASSEMBLY, HOST_ONLY = "OUTPUT_FILE", "ASSEMBLY", "HOST_ONLY"
 
 
 class Row(NamedTuple):
@@ -41,6 +41,8 @@ class Usage(NamedTuple):
     rows: tuple[Row, ...] = ()
     takes_workload: bool = False
     on_host: bool = True
+    # Those of the machine options that a host command has a use for.
+    machine_options: tuple[str, ...] = ()
 
     @property
     def line(self) -> str:

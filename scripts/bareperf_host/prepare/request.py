@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import BadRequest
+from ..errors import BadRequest, note
 from ..options.command import Command
 from .cpio import PAGE_BYTES
 
@@ -15,6 +15,7 @@ SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
 
 # QEMU and GRUB load the archive in one piece below 2 GiB.
 MAX_TOTAL_BYTES = 1 << 30
+MAX_FILES = 1024
 
 
 @dataclass
@@ -46,6 +47,9 @@ class Request:
             raise BadRequest(f"'{self.files[name]}' and '{path}' would both be '{name}' in the "
                              "image, which has no folders: rename one")
         self.files[name] = path.absolute()
+        if sum(each.lower() != CONF for each in self.files) > MAX_FILES:
+            raise BadRequest(f"with '{path}' there are more than {MAX_FILES:,} files, the most "
+                             "that the image can be given, workloads included")
         if self.size() > MAX_TOTAL_BYTES:
             raise BadRequest(f"with '{path}' the files come to more than 1 GiB, "
                              "the most that the image can be given")
@@ -58,10 +62,21 @@ class Request:
         """The commands, as the lines of a bareperf.conf."""
         return b"".join(os.fsencode(shlex.join(each.words())) + b"\n" for each in self.commands)
 
+    def adopt_conf(self) -> None:
+        """Without commands, a file named like a request is the request, under the image's name."""
+        found = [name for name in self.files if name.lower() == CONF]
+        if found and self.commands:
+            raise BadRequest(f"a file named {found[0]} is a whole request: give it or commands")
+        if not found and not self.commands:
+            found = [name for name in self.files if name.lower().endswith((".conf", ".conf.txt"))]
+        if len(found) > 1:
+            raise BadRequest(f"there is no command, and '{found[0]}' or '{found[1]}' could be the "
+                             f"request: name only that one {CONF}")
+        if found and found[0].lower() != CONF:
+            note(f"there is no command, so '{found[0]}' is the request")
+        if found:
+            self.files[CONF] = self.files.pop(found[0])
+
     def members(self) -> dict[str, Path | bytes]:
-        """The files and bareperf.conf. Without commands, a file of that name is the request."""
-        if not self.commands:
-            return {CONF: b"", **self.files}
-        if CONF in self.files:
-            raise BadRequest(f"a file named {CONF} is a whole request: give it or commands")
+        """The files and bareperf.conf."""
         return {CONF: self.text(), **self.files}

@@ -11,7 +11,8 @@ from .request import Request
 
 
 def _add_workload(command: Command, request: Request) -> None:
-    if names_file(command.workload):
+    # After an unknown option, the word may be its value. The image names the option.
+    if names_file(command.workload) and not command.mistake:
         name = request.add_file(Path(command.workload))
         command.operands[0] = f"./{name}" if name.lower() in BUILT_IN_WORKLOADS else name
 

@@ -116,7 +116,7 @@ def _build(source: Path, linked: Path) -> None:
 def compile_source(command: Command, request: Request) -> None:
     """A step of preparation: it puts what was built in the place of the source."""
     source = Path(command.workload)
-    if not is_source(source):
+    if not is_source(source) or command.mistake:
         return
     folder = request.folder / "built" / source.resolve().relative_to("/")
     # A --file, or a source in another folder, may have the name already.

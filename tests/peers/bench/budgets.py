@@ -12,12 +12,8 @@ def _overhead(model):
     return bareperf("stat empty", model=model).one("count", event="instructions")["raw"]
 
 
-def _worst_sample(folder, events):
-    return map(max, zip(*(measure.bareperf_sample_cost(model, folder, events) for model in MODELS)))
-
-
-def _verdict(measured, budget):
-    return ("-", "-") if budget is None else (str(budget), "yes" if measured <= budget else MISSED)
+def _worst_sample(folder):
+    return map(max, zip(*(measure.bareperf_sample_cost(model, folder) for model in MODELS)))
 
 
 def table(folder):
@@ -25,20 +21,17 @@ def table(folder):
         return round(measure.bareperf_cost(f"--on emulator {line}", folder).seconds, 2)
 
     others = [model for model in MODELS if model not in GLOBAL_CONTROL_MODELS]
-    instructions, accesses = _worst_sample(folder, "instructions")
-    paired_instructions, paired_accesses = _worst_sample(folder, "instructions,branches")
+    instructions, accesses = _worst_sample(folder)
     rows = [
         ("Window with a global control register, instructions",
          max(map(_overhead, GLOBAL_CONTROL_MODELS)), 6),
         ("Window without one, instructions", max(map(_overhead, others)), 32),
         ("Flat sample, instructions", instructions, 92),
         ("Flat sample, accesses", accesses, 8),
-        ("The same while two events are sampled, instructions", paired_instructions, None),
-        ("The same while two events are sampled, accesses", paired_accesses, None),
         ("Default `stat` in 32 MiB, seconds", seconds("--memory 32M stat"), 1),
         ("`check`, seconds", seconds("check"), 5),
         ("`check` on two CPUs, seconds", seconds("--smp 2 check"), 5),
     ]
     return [("", "Measured", "Budget", "Met"),
-            *((name, str(measured), *_verdict(measured, budget))
+            *((name, str(measured), str(budget), "yes" if measured <= budget else MISSED)
               for name, measured, budget in rows)]

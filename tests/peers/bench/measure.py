@@ -48,7 +48,7 @@ def sample_cost(run, folder):
     return tuple(map(statistics.median_low, zip(*samples)))
 
 
-def bareperf_sample_cost(model, folder, events="instructions"):
-    return sample_cost(lambda log: bareperf(f"record -e {events} -c {PERIOD} hotspots",
+def bareperf_sample_cost(model, folder):
+    return sample_cost(lambda log: bareperf(f"record -e instructions -c {PERIOD} hotspots",
                                             model=model, env={"BAREPERF_NMI_LOG": str(log)}),
                        folder)

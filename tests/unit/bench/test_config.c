@@ -26,7 +26,8 @@ static struct pmu_event event_of(struct pmu_caps caps, const char *text)
     return event;
 }
 
-static void assert_refused(const char *text, unsigned line_number, const char *fragment)
+static void assert_problem(const char *text, enum config_result expected, unsigned line_number,
+                           const char *fragment)
 {
     struct config_reader reader = {.next = text};
     struct config_line line;
@@ -35,10 +36,15 @@ static void assert_refused(const char *text, unsigned line_number, const char *f
 
     while ((result = config_next(&reader, &line, &problem)) == CONFIG_LINE)
         continue;
-    assert_int_equal(result, CONFIG_BAD);
+    assert_int_equal(result, expected);
     assert_int_equal(reader.line, line_number);
     if (!strstr(problem.text, fragment))
         fail_msg("%s: %s", text, problem.text);
+}
+
+static void assert_refused(const char *text, unsigned line_number, const char *fragment)
+{
+    assert_problem(text, CONFIG_BAD, line_number, fragment);
 }
 
 TEST(fields_become_select_bits)
@@ -52,6 +58,9 @@ TEST(fields_become_select_bits)
     assert_int_equal(event_of(CAPS(ALDER_LAKE_P), "24.1FF X").select, 0x1000000ff24);
     assert_int_equal(event_of(skylake, "C0.00 X").generic, PMU_INSTRUCTIONS);
     assert_int_equal(event_of(skylake, "C0.00.CTR=2 X").slots, 1 << 2);
+    assert_int_equal(event_of(skylake, "0E.01.CTR=0,2,3 X").slots, 0xd);
+    assert_int_equal(event_of(skylake, "00.00.CTR=34 X").select, 0x0300);
+    assert_int_equal(event_of(skylake, "00.03.CTR=34 X").slots, PMU_SLOT_BIT(PMU_SLOT_FIXED + 2));
     assert_true(event_of(skylake, "0E.01.TakenAlone X").alone);
     assert_false(event_of(skylake, "0E.01 X").alone);
 }
@@ -65,7 +74,6 @@ TEST(a_filter_goes_to_the_register_that_the_event_reads)
     } cases[] = {
         {"B7.01.MSR_RSP0=0x3FFC408000 X", 0x1a6, 0x3ffc408000},
         {"BB.01.MSR_RSP0=0x10001.MSR_RSP1=0x10002 X", 0x1a7, 0x10002},
-        {"CD.01.MSR_3F6H=0x4.TakenAlone X", 0x3f6, 4},
         {"C6.01.MSR_PF=0x11 X", 0x3f7, 0x11},
     };
 
@@ -80,7 +88,8 @@ TEST(a_filter_goes_to_the_register_that_the_event_reads)
 
 TEST(what_a_cpu_cannot_do_is_not_counted_as_something_else)
 {
-    static const char *const on_intel[] = {"1C0.00 X", "C0.00.MSR_PF=1 X", "C0.00.CTR=15 X"};
+    static const char *const on_intel[] = {"1C0.00 X", "C0.00.MSR_PF=1 X", "C0.00.CTR=15 X",
+                                           "CD.01.MSR_3F6H=0x4.TakenAlone X"};
 
     for (size_t i = 0; i < COUNT_OF(on_intel); i++)
         assert_int_equal(event_of(CAPS(SKYLAKE_CPU), on_intel[i]).status, PMU_NOT_SUPPORTED);
@@ -123,11 +132,11 @@ TEST(mistakes_are_named_with_their_line)
 
     assert_refused("C0.00 A\r\n\r\nC0 B", 3, "'C0' is not an event and a unit mask");
     assert_refused("C0.00 A\r\r\n#\r\r\ncycles", 3, "'cycles' is not");
-    assert_refused("#\rC0.00.CMASK=1 A", 2, "did you mean 'CMSK'?");
-    assert_refused("C0.00.CMSK=256 A", 1, "CMSK needs a number up to 0xff");
-    assert_refused("C0.00.CMSK A", 1, "CMSK needs a number");
-    assert_refused("C0.00.INV=1 A", 1, "INV takes no value");
-    assert_refused("C0.00 .INV A", 1, "a space parts");
+    assert_problem("#\rC0.00.CMASK=1 A", CONFIG_FLAWED, 2, "did you mean 'CMSK'?");
+    assert_problem("C0.00.CMSK=256 A", CONFIG_FLAWED, 1, "CMSK needs a number up to 0xff");
+    assert_problem("C0.00.CMSK A", CONFIG_FLAWED, 1, "CMSK needs a number");
+    assert_problem("C0.00.INV=1 A", CONFIG_FLAWED, 1, "INV takes no value");
+    assert_problem("C0.00 .INV A", CONFIG_FLAWED, 1, "a space parts");
     assert_refused("1000.00 A", 1, "'1000.00' is not");
     assert_refused("10000000000000000C0.00 A", 1, "is not");
     assert_refused(format(long_line, sizeof(long_line), "C0.00 %0256d", 1), 1, "longer than 255");

@@ -97,16 +97,16 @@ TEST(bodies_take_turns_in_each_pass_and_warm_ups_are_not_kept)
 {
     struct script a = {.letter = 'a'}, b = {.letter = 'b'};
     struct body bodies[] = {body_of(&a, 1), body_of(&b, 1)};
-    struct runner runner = {passes, 2, .first_warm_ups = 3, .warm_ups = 1, .repeats = 2};
+    struct runner runner = {passes, 2, .warm_ups = 1, .repeats = 2};
 
     assert_int_equal(runner_run(&runner, bodies, 2), STATUS_OK);
-    assert_string_equal(trace, "a0......b0...a1...b1...");
+    assert_string_equal(trace, "a0...b0...a1...b1...");
     assert_int_equal(runner.noise.runs, 8);
-    assert_true(runner.progress.done == 15 && runner.progress.total == 15);
+    assert_true(runner.progress.done == 12 && runner.progress.total == 12);
 
     const struct series *series = body_series(&bodies[0], 0, REGION_WHOLE, 2);
 
-    assert_true(series->runs == 2 && series->raw[0] == 5002 && series->raw[1] == 6002);
+    assert_true(series->runs == 2 && series->raw[0] == 2002 && series->raw[1] == 3002);
     assert_int_equal(body_series(&bodies[1], 1, REGION_WHOLE, 1)->raw[1], 6001);
     assert_int_equal(body_series(&bodies[1], 1, REGION_WHOLE, 2)->runs, 0);
 }

@@ -1,0 +1,50 @@
+#include "kernel/workload/ring0/stand_ins.h"
+
+#include "arch/paging.h"
+#include "kernel/log/log.h"
+#include "lib/libc.h"
+#include "lib/string.h"
+
+/* The same in every build of a workload: the interface, and libgcc's arithmetic. */
+static bool is_the_real_thing(const char *name)
+{
+    return after_prefix(name, "bareperf_") ||
+           (after_prefix(name, "__") && is_digit(name[strlen(name) - 1]));
+}
+
+static uint64_t page_of_target(const struct link *link, size_t symbol)
+{
+    return align_down(link_stub_target_address(link, symbol), PAGE_SIZE);
+}
+
+bool stand_ins_watch(const struct link *link)
+{
+    for (size_t i = 1; i < link->elf->symbol_count; i++) {
+        if (!link_has_stub(link, i))
+            continue;
+        uint8_t *page = link_bytes_at(link, align_down(link->symbol_addresses[i], PAGE_SIZE));
+
+        if (!paging_map(page_of_target(link, i), direct_map_physical(page), PAGE_SIZE,
+                        MAP_UNTOUCHED))
+            return false;
+    }
+    return true;
+}
+
+void stand_ins_report(const struct link *link, const char *workload)
+{
+    struct name_list called = {0};
+    unsigned flags;
+
+    for (size_t i = 1; i < link->elf->symbol_count; i++) {
+        const char *name = elf_symbol_name(link->elf, &link->elf->symbols[i]);
+
+        if (link_has_stub(link, i) && paging_query(page_of_target(link, i), NULL, &flags) &&
+            !(flags & MAP_UNTOUCHED) && !is_the_real_thing(name))
+            name_list_add(&called, "", name);
+    }
+    if (called.count)
+        log_note("%s calls bareperf's own plain %s, and that work is in the results: to measure a "
+                 "real C library, build a static executable",
+                 workload, name_list_text(&called));
+}
