@@ -39,7 +39,8 @@ enum hpet_register {
 #define LARGEST_APIC_ID    0xfe
 
 #define LONGEST_STEP  BIT(31)
-#define SHORTEST_STEP 1000  /* ticks: a comparator that is set too close is missed */
+#define SHORTEST_STEP 1000  /* ticks */
+#define SAFE_MARGIN   128   /* ticks: some chipsets take a while to pass a write on */
 #define REPEAT_STEP   20011 /* ticks: a millisecond or so */
 #define TRIAL_US      2000
 #define TRIAL_WAIT_US 2000000
@@ -53,8 +54,7 @@ enum mode {
 static volatile uint32_t *hpet, *ioapic;
 static bool taken, works, can_repeat, can_reach_far;
 
-/* Firmware may get its tick from this very timer, or from the PIT that the legacy route cuts off.
- */
+/* Firmware may get its tick from this timer, or from the PIT that the legacy route cuts off. */
 static struct {
     uint32_t configuration, timer_configuration, redirection[2];
 } firmware;
@@ -89,10 +89,8 @@ static uint64_t read_counter(void)
     return (uint64_t)later_high << 32 | (later_high == high ? low : 0);
 }
 
-static void set_64_bit_comparator(void)
+static void write_64_bit_comparator(uint64_t time)
 {
-    uint64_t time = read_counter() + max_u64(alarm.ticks_left, REPEAT_STEP);
-
     hpet[TIMER_CONFIGURATION] = 0;
     hpet[TIMER_COMPARATOR] = time;
     hpet[TIMER_COMPARATOR_HIGH] = time >> 32;
@@ -102,21 +100,41 @@ static void set_64_bit_comparator(void)
 /* In periodic mode the first write sets the time and the second the period, with a pause between
  * them as in Linux's hpet_clkevt_set_state_periodic(). Linux also stops the counter meanwhile,
  * which would lose time here, so the mode is used only once it has been seen to work. */
-static void set_comparator(void)
+static void write_32_bit_comparator(uint32_t time)
 {
     bool repeats = alarm.mode == REPEATING;
 
-    if (alarm.mode == ONCE_64_BIT) {
-        set_64_bit_comparator();
-        return;
-    }
     hpet[TIMER_CONFIGURATION] =
         TIMER_32_BIT | TIMER_INTERRUPT_ENABLE | (repeats ? TIMER_PERIODIC | TIMER_SET_VALUE : 0);
-    hpet[TIMER_COMPARATOR] =
-        hpet[HPET_COUNTER] + min_u64(max_u64(alarm.ticks_left, SHORTEST_STEP), LONGEST_STEP);
+    hpet[TIMER_COMPARATOR] = time;
     if (repeats) {
         delay_us(1);
         hpet[TIMER_COMPARATOR] = REPEAT_STEP;
+    }
+}
+
+static uint64_t ticks_between(uint64_t earlier, uint64_t later)
+{
+    return alarm.mode == ONCE_64_BIT ? later - earlier : (uint32_t)(later - earlier);
+}
+
+/* An SMI or a busy host can hold up the writes until the time has passed, and then the comparator
+ * matches only after a wrap. So, as in Linux's hpet_clkevt_set_next_event(), the counter is read
+ * again afterwards. */
+static void set_comparator(void)
+{
+    uint64_t longest = alarm.mode == ONCE_64_BIT ? INT64_MAX : LONGEST_STEP;
+
+    for (uint64_t step = max_u64(alarm.ticks_left, SHORTEST_STEP); alarm.set; step *= 2) {
+        uint64_t before = read_counter();
+
+        step = min_u64(step, longest);
+        if (alarm.mode == ONCE_64_BIT)
+            write_64_bit_comparator(before + step);
+        else
+            write_32_bit_comparator(before + step);
+        if (ticks_between(before, read_counter()) + SAFE_MARGIN < step || step == longest)
+            return;
     }
 }
 
@@ -162,10 +180,9 @@ bool alarm_due(void)
 {
     if (!alarm.set)
         return false;
-    uint64_t now = read_counter(), passed = now - alarm.last_reading;
+    uint64_t now = read_counter();
 
-    alarm.ticks_left -=
-        min_u64(alarm.ticks_left, alarm.mode == ONCE_64_BIT ? passed : (uint32_t)passed);
+    alarm.ticks_left -= min_u64(alarm.ticks_left, ticks_between(alarm.last_reading, now));
     alarm.last_reading = now;
     /* Also when it is due: should the handler be unable to act now, it is called again. */
     set_comparator();

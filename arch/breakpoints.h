@@ -10,9 +10,10 @@
 struct breakpoints {
     unsigned count;
     uint64_t addresses[MAX_BREAKPOINTS];
-    /* Called before the instruction runs. False turns that breakpoint off. */
+    /* Called before the instruction runs. False turns all of them off. */
     bool (*hit)(void *state, const struct trap_frame *frame);
     void *state;
+    bool cut_short; /* by `hit`, or because the IDT was not the image's */
 };
 
 /* On the calling CPU. `breakpoints` must last until they are cleared. */

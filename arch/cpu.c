@@ -32,8 +32,10 @@ void cpu_load_descriptors(struct cpu *cpu)
     uint64_t tss = (uint64_t)&cpu->tss;
     struct descriptor_pointer gdt = {sizeof(cpu->gdt) - 1, (uint64_t)cpu->gdt};
 
-    for (unsigned i = 0; i < INTERRUPT_STACKS; i++)
+    for (unsigned i = 0; i < INTERRUPT_STACKS; i++) {
         cpu->tss.interrupt_stacks[i] = (uint64_t)&cpu->stacks[i].handler;
+        cpu->stacks[i].owner = cpu;
+    }
     cpu->tss.io_map_base = sizeof(cpu->tss);
 
     cpu->gdt[SELECTOR_KERNEL_CODE / 8] = DESCRIPTOR_KERNEL_CODE;

@@ -44,11 +44,12 @@ struct cpu {
     struct guard *guard;             /* the innermost guard_call() */
     struct breakpoints *breakpoints; /* those that are set, or NULL */
     uint64_t unclaimed_nmis, unclaimed_interrupts;
-    struct {
+    struct interrupt_stack_memory {
         _Alignas(16) uint8_t bytes[8 * KIB];
         /* Just above the frame, where arch/trap_entry.asm finds them without a register. */
         fast_handler *handler;
         void *context;
+        struct cpu *owner; /* for when GDTR is a workload's */
     } stacks[INTERRUPT_STACKS];
 };
 

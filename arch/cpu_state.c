@@ -2,7 +2,6 @@
 
 #include "arch/guard.h"
 
-#define MSR_TSC_ADJUST            0x3b
 #define MSR_SPEC_CTRL             0x48
 #define MSR_MTRRCAP               0xfe
 #define MSR_MISC_FEATURES_ENABLES 0x140
@@ -106,8 +105,10 @@ static void leave_virtualisation(const struct cpu_state *state)
 }
 
 #define RESTORE(state, name)                                                                       \
-    if (read_##name() != (state)->name)                                                            \
-    write_##name((state)->name)
+    do {                                                                                           \
+        if (read_##name() != (state)->name)                                                        \
+            write_##name((state)->name);                                                           \
+    } while (0)
 
 void cpu_state_restore(const struct cpu_state *state)
 {

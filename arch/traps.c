@@ -113,6 +113,14 @@ void traps_load(struct cpu *cpu)
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 
+bool traps_are_loaded(void)
+{
+    struct descriptor_pointer pointer;
+
+    __asm__ volatile("sidt %0" : "=m"(pointer));
+    return pointer.base == (uint64_t)idt && pointer.limit == sizeof(idt) - 1;
+}
+
 void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context)
 {
     install(cpu_current(), stack_for(vector), handler, context);
@@ -123,10 +131,20 @@ void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame))
     nmi_handler = handler;
 }
 
+static struct cpu *owner_of(const struct trap_frame *frame)
+{
+    const char *stack =
+        (const char *)(frame + 1) - offsetof(struct interrupt_stack_memory, handler);
+
+    return ((const struct interrupt_stack_memory *)stack)->owner;
+}
+
 void trap_dispatch(struct trap_frame *frame)
 {
-    struct cpu *cpu = cpu_current();
+    struct cpu *cpu = owner_of(frame);
 
+    if (cpu_current() != cpu)
+        cpu_load_descriptors(cpu);
     if (frame->vector == VECTOR_NMI) {
         if (!nmi_handler || !nmi_handler(frame))
             cpu->unclaimed_nmis++;

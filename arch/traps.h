@@ -40,6 +40,9 @@ void traps_fill_gates(void);
 /* Part of cpu_init(). */
 void traps_load(struct cpu *cpu);
 
+/* False while the calling CPU has a workload's IDT. */
+bool traps_are_loaded(void);
+
 /*
  * Gives this CPU's `vector`, VECTOR_NMI or VECTOR_PMI, to `handler` first, with only the
  * caller-saved registers pushed. NULL removes it. A handler that accepts VECTOR_PMI sends the EOI.

@@ -10,6 +10,7 @@
 #define EFER_NXE  BIT(11)
 #define EFER_SVME BIT(12)
 
+#define MSR_TSC_ADJUST     0x3b
 #define MSR_PAT            0x277
 #define MSR_FS_BASE        0xc0000100
 #define MSR_GS_BASE        0xc0000101

@@ -121,8 +121,7 @@ static bool parse_field(char *text, struct config_line *line, struct problem *pr
                            "MSR_RSP0 and MSR_RSP1");
 }
 
-/* `rest` is a copy of `line->name`, to be cut up. The first bad field sets `problem`, and the
- * result stays true. */
+/* `rest` is a copy of `line->name`, to be cut up. */
 static bool parse_code(char *rest, struct config_line *line, struct problem *problem)
 {
     if (!parse_hex(take_part(&rest, '.'), LARGEST_EVENT, &line->event) || !rest ||
@@ -131,8 +130,8 @@ static bool parse_code(char *rest, struct config_line *line, struct problem *pro
                            "'%.60s' is not an event and a unit mask in hexadecimal: write a line "
                            "such as 'C0.00 INST_RETIRED', or start a comment with #",
                            line->name);
-    while (rest && parse_field(take_part(&rest, '.'), line, problem))
-        continue;
+    while (rest && !line->is_flawed)
+        line->is_flawed = !parse_field(take_part(&rest, '.'), line, problem);
     return true;
 }
 
@@ -202,8 +201,10 @@ static bool parse_line(const char *name, struct config_line *line, struct proble
     const char *name_end = name;
 
     /* Taken for a name, a field that strayed from its code would silently count another event. */
-    if (*name == '.' && !line->reads_msr)
+    if (*name == '.' && !line->reads_msr) {
         problem_set(problem, "a space parts '%.60s' from its fields: remove it", line->name);
+        line->is_flawed = true;
+    }
     for (const char *word = name; !ends_line(*word) && *word != '#'; word = skip_space(name_end))
         name_end = end_of_word(word);
     return name == name_end || copy_name(line, name, name_end, problem);
@@ -224,10 +225,9 @@ enum config_result config_next(struct config_reader *reader, struct config_line 
         reader->line++;
         if (ends_line(*start) || *start == '#')
             continue;
-        *problem->text = '\0';
         if (!parse_line(start, line, problem))
             return CONFIG_BAD;
-        return *problem->text ? CONFIG_FLAWED : CONFIG_LINE;
+        return line->is_flawed ? CONFIG_FLAWED : CONFIG_LINE;
     }
     return CONFIG_END;
 }

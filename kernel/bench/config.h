@@ -43,7 +43,8 @@ struct config_line {
     unsigned given; /* a bit for each field that the line has */
     /* CTR's has a bit for each counter, and fixed counter n is 32 + n. */
     uint64_t values[CONFIG_FIELDS];
-    const char *flaw; /* the caller's: why the line cannot be counted, or NULL */
+    bool is_flawed;   /* one of those is wrong */
+    const char *flaw; /* then the caller's words for that */
 
     bool reads_msr; /* then these apply instead */
     uint32_t counter_msr;

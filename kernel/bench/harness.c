@@ -205,6 +205,14 @@ static void emit_epilogue(struct harness *harness)
         markers_link(window, harness->options->no_mem, last_marker, MARKER_SIZE);
 }
 
+/* Empty if there is no such copy. */
+static struct memory_range copy_of(const struct harness_part *part, uint64_t copy)
+{
+    uint64_t start = part->start + copy * part->size;
+
+    return (struct memory_range){start, start + (copy < part->copies ? part->size : 0)};
+}
+
 void harness_build(struct harness *harness, const struct pmu_pass *pass, bool longer)
 {
     struct window *window = harness->window;
@@ -225,11 +233,13 @@ void harness_build(struct harness *harness, const struct pmu_pass *pass, bool lo
     if (loop_count)
         emit_loop_end(window, harness->parts[PART_SNIPPET].start);
     emit_epilogue(harness);
+    harness->user_code[0] = copy_of(&harness->parts[PART_INIT], 0);
+    harness->user_code[1] = copy_of(&harness->parts[PART_LATE_INIT], 0);
+    harness->user_code[2] = copy_of(&harness->parts[PART_SNIPPET], 0);
+    harness->user_code[3] = copy_of(&harness->parts[PART_SNIPPET], max_u64(copies, 2) - 1);
     for (enum bench_part which = PART_LATE_INIT; which <= PART_SNIPPET; which++) {
         const struct harness_part *part = &harness->parts[which];
 
-        harness->counted_code[which - PART_LATE_INIT] =
-            (struct memory_range){part->start, part->start + (part->copies ? part->size : 0)};
         for (uint64_t copy = 0; part->markers && copy < part->copies; copy++)
             markers_link(window, harness->options->no_mem,
                          (uint8_t *)part->start + copy * part->size, part->size);

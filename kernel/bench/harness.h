@@ -25,8 +25,8 @@ struct harness {
         uint64_t size, markers;
         uint64_t start, copies; /* in the code that was generated last */
     } parts[BENCH_PARTS];
-    /* In that code too: the late init, and the snippet's first copy. */
-    struct memory_range counted_code[2];
+    /* In that code too: the init, the late init, and the snippet's first and last copies. */
+    struct memory_range user_code[4];
 };
 
 static inline bool harness_has_markers(const struct harness *harness)

@@ -3,6 +3,7 @@
 #include "kernel/bench/msr_counter.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/audit.h"
+#include "lib/crc32.h"
 #include "lib/libc.h"
 
 #define MARKER_TRIAL_RUNS 8
@@ -221,8 +222,8 @@ static enum status run_passes(struct session *session)
     struct runner *runner = &session->runner;
     struct runner initial = {runner->passes, min_u64(runner->pass_count, 1),
                              .warm_ups = options->initial_warm_ups};
-    struct audit audit = {harness->window, &session->bodies[LONGER], harness->counted_code,
-                          COUNT_OF(harness->counted_code)};
+    struct audit audit = {harness->window, &session->bodies[LONGER], harness->user_code,
+                          COUNT_OF(harness->user_code), .first_counted = 1};
     enum status status = harness_has_markers(harness) ? find_marker_costs(session) : STATUS_OK;
 
     if (status == STATUS_OK)
@@ -246,6 +247,8 @@ enum status bench_run(struct context *context, struct harness *harness,
     struct session session;
 
     result->options = harness->options;
+    result->code_crc32 =
+        crc32_update(0, harness->parts[PART_SNIPPET].code, harness->parts[PART_SNIPPET].size);
     if (!create_counts(result, events, &context->plan))
         return log_out_of_memory("the counts");
     struct bench_count *first = result->counts, *end = first + result->count;

@@ -26,6 +26,7 @@ struct bench_count {
 
 struct bench_result {
     const struct bench_options *options;
+    uint32_t code_crc32; /* of the snippet */
     size_t count;
     struct bench_count *counts; /* in the order of the plan */
     struct noise noise;

@@ -4,7 +4,10 @@
 
 /* These bound the extra runs of each pass, and their length. */
 #define MOST_SITES 64
-#define MOST_HITS  10000
+#define MOST_HITS  100000
+
+/* The breakpoints' time is not the workload's, so the limit is this much longer. */
+#define EXTRA_LIMIT_US UINT64_C(60000000)
 
 enum opcode {
     ESCAPE = 0x0f,
@@ -21,91 +24,134 @@ enum opcode {
 struct sites {
     size_t count;
     uint64_t addresses[MOST_SITES];
-    bool hinders_breakpoints;
 };
-
-static void classify(struct sites *sites, const uint8_t *code, size_t size)
-{
-    uint8_t modrm = size > 2 ? code[2] : 0;
-    unsigned operation = modrm >> 3 & 7;
-    bool loads_table =
-        modrm < MODRM_REGISTER && (operation == GROUP_7_LGDT || operation == GROUP_7_LIDT);
-
-    if (code[1] == WRMSR || (code[1] == GROUP_7 && modrm == MODRM_WRMSRNS)) {
-        if (sites->count < MOST_SITES)
-            sites->addresses[sites->count] = (uint64_t)code;
-        sites->count++;
-    }
-    sites->hinders_breakpoints |=
-        code[1] == MOV_TO_DEBUG_REGISTER || (code[1] == GROUP_7 && loads_table);
-}
-
-static void find_sites(struct sites *sites, const struct audit *audit)
-{
-    *sites = (struct sites){0};
-    for (const struct memory_range *code = audit->code; code < audit->code + audit->code_count;
-         code++)
-        for (uint64_t address = code->start; address + 1 < code->end; address++)
-            if (*(const uint8_t *)address == ESCAPE)
-                classify(sites, (const uint8_t *)address, code->end - address);
-}
 
 struct watch {
-    const struct window *window;
+    const struct audit *audit;
+    struct pmu_counts *counts;
+    struct sites writes;
+    struct sites hindrances; /* LGDT, LIDT and moves to debug registers: no breakpoint may follow */
     struct tampering tampering;
     uint64_t hits;
+    bool is_incomplete;
 };
 
-static bool on_wrmsr(void *state, const struct trap_frame *frame)
+static void add_site(struct sites *sites, const uint8_t *code)
+{
+    if (sites->count < MOST_SITES)
+        sites->addresses[sites->count] = (uint64_t)code;
+    sites->count++;
+}
+
+static void find_sites(struct watch *watch, struct memory_range range, bool is_counted)
+{
+    const uint8_t *end = (const uint8_t *)range.end;
+
+    for (const uint8_t *code = (const uint8_t *)range.start; end - code >= 2; code++) {
+        if (code[0] != ESCAPE)
+            continue;
+        uint8_t modrm = end - code > 2 ? code[2] : 0;
+        unsigned operation = modrm >> 3 & 7;
+        bool loads_table =
+            modrm < MODRM_REGISTER && (operation == GROUP_7_LGDT || operation == GROUP_7_LIDT);
+
+        if (is_counted && (code[1] == WRMSR || (code[1] == GROUP_7 && modrm == MODRM_WRMSRNS)))
+            add_site(&watch->writes, code);
+        if (code[1] == MOV_TO_DEBUG_REGISTER || (code[1] == GROUP_7 && loads_table))
+            add_site(&watch->hindrances, code);
+    }
+}
+
+static void add_write(struct watch *watch, uint32_t msr, uint64_t value)
+{
+    const struct window *window = watch->audit->window;
+
+    tampering_add_write(&watch->tampering, &window->pmu->caps, window->pass, msr, value);
+}
+
+static bool on_write(void *state, const struct trap_frame *frame)
 {
     struct watch *watch = state;
 
-    tampering_add_write(&watch->tampering, &watch->window->pmu->caps, watch->window->pass,
-                        (uint32_t)frame->rcx, frame->rdx << 32 | (uint32_t)frame->rax);
-    /* Each breakpoint that goes off leaves room for the others to be seen. */
-    return ++watch->hits % MOST_HITS != 0;
+    add_write(watch, (uint32_t)frame->rcx, frame->rdx << 32 | (uint32_t)frame->rax);
+    return ++watch->hits < MOST_HITS;
 }
 
-static enum status watch_sites(const struct audit *audit, size_t pass, const struct sites *sites,
-                               struct pmu_counts *counts)
+static bool on_hindrance(void *state, const struct trap_frame *frame)
 {
+    (void)state;
+    (void)frame;
+    return false;
+}
+
+/* Makes a run for every few sites, until one is cut short. */
+static enum status watch_sites(struct watch *watch, const struct sites *sites,
+                               bool (*hit)(void *state, const struct trap_frame *frame))
+{
+    const struct body *body = watch->audit->body;
+    struct window *window = watch->audit->window;
     size_t watched = min_u64(sites->count, MOST_SITES);
-    struct watch watch = {.window = audit->window};
     struct noise ignored = {0};
     enum status status = STATUS_OK;
 
-    for (size_t next = 0; next < watched && status == STATUS_OK;) {
-        struct breakpoints breakpoints = {.hit = on_wrmsr, .state = &watch};
+    for (size_t next = 0; next < watched && status == STATUS_OK && !watch->is_incomplete;) {
+        struct breakpoints breakpoints = {.hit = hit, .state = watch};
 
         while (next < watched && breakpoints.count < MAX_BREAKPOINTS)
             breakpoints.addresses[breakpoints.count++] = sites->addresses[next++];
-        audit->window->breakpoints = &breakpoints;
-        status = audit->body->run(audit->body->state, &ignored, counts);
-        audit->window->breakpoints = NULL;
+        window->breakpoints = &breakpoints;
+        status = body->run(body->state, &ignored, watch->counts);
+        window->breakpoints = NULL;
+        if (status == STATUS_OK && window->control_msr)
+            add_write(watch, window->control_msr, window->control_at_stop);
+        watch->is_incomplete = breakpoints.cut_short;
     }
-    body_refuse(audit->body, pass, &watch.tampering);
+    watch->is_incomplete |= sites->count > MOST_SITES;
     return status;
+}
+
+static enum status watch_pass(struct watch *watch, const struct pmu_pass *pass)
+{
+    const struct audit *audit = watch->audit;
+    struct pmu_gate gate = {0};
+
+    if (audit->window->pmu->caps.features & PMU_HAS_GLOBAL_CONTROL)
+        pmu_gate_for(audit->window->pmu, pass, &gate);
+    audit->window->control_msr = gate.msr;
+    audit->body->build(audit->body->state, pass);
+    for (size_t i = 0; i < audit->code_count; i++)
+        find_sites(watch, audit->code[i], i >= audit->first_counted);
+    if (!watch->writes.count)
+        return STATUS_OK;
+    enum status status = watch_sites(watch, &watch->hindrances, on_hindrance);
+
+    return status == STATUS_OK ? watch_sites(watch, &watch->writes, on_write) : status;
 }
 
 enum status audit_run(const struct audit *audit, const struct runner *runner)
 {
     struct pmu_counts *counts = SCRATCH_ARRAY(struct pmu_counts, audit->body->regions);
     enum status status = counts ? STATUS_OK : log_out_of_memory("the readings");
-    struct sites sites = {0};
+    struct thread *thread = audit->window->thread;
+    uint64_t limit_us = thread->limit_us;
+    bool is_incomplete = false;
 
+    thread->limit_us += limit_us ? EXTRA_LIMIT_US : 0;
     for (size_t pass = 0; pass < runner->pass_count && status == STATUS_OK; pass++) {
-        audit->body->build(audit->body->state, &runner->passes[pass]);
-        find_sites(&sites, audit);
-        if (!sites.count || sites.hinders_breakpoints)
+        struct watch watch = {audit, counts, .hits = 0};
+
+        status = watch_pass(&watch, &runner->passes[pass]);
+        if (!watch.writes.count)
             break;
-        status = watch_sites(audit, pass, &sites, counts);
+        body_refuse(audit->body, pass, &watch.tampering);
+        if (watch.is_incomplete)
+            body_doubt(audit->body, pass, "not every WRMSR of the code could be watched");
+        is_incomplete |= watch.is_incomplete;
     }
-    if (sites.count && sites.hinders_breakpoints)
-        log_note("the code may load a descriptor table or a debug register, so its WRMSRs were not "
-                 "watched: one that stops or sets a counter would go unseen");
-    else if (sites.count > MOST_SITES)
-        log_note("only the first %d of the code's %'zu WRMSRs were watched: a later one that stops "
-                 "or sets a counter would go unseen",
-                 MOST_SITES, sites.count);
+    thread->limit_us = limit_us;
+    audit->window->control_msr = 0;
+    if (is_incomplete)
+        log_note("the code has too many WRMSRs to watch, or loads a descriptor table or a debug "
+                 "register: a write that pauses or sets a counter would go unseen");
     return status;
 }

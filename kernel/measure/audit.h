@@ -15,6 +15,7 @@ struct audit {
     /* Where the code is, as `body` leaves it after building a pass. */
     const struct memory_range *code;
     size_t code_count;
+    size_t first_counted; /* the ranges before this one run before START */
 };
 
 /* Follows runner_run(), and refuses the series of `body` that were tampered with. Errors are

@@ -4,7 +4,7 @@
 #include "kernel/measure/measure.h"
 
 #define ITERATIONS 2000
-#define REPEATS    2
+#define REPEATS    5
 
 void known_work(uint64_t iterations);
 
@@ -29,11 +29,10 @@ static const char *known_doubt(const struct pmu_caps *caps)
     return NULL;
 }
 
-/* An event that this CPU lacks is never wrong. */
+/* An event that this CPU lacks is never wrong. An SMI only adds, so the least run is judged. */
 static bool is_wrong(const struct count *count, uint64_t expected)
 {
-    return count->series && (!count_has_value(count) || count->value.min != expected ||
-                             count->value.max != expected);
+    return count->series && (!count_has_value(count) || count->value.min != expected);
 }
 
 static enum status count_known_work(struct window *window, struct measurement *result)
@@ -69,6 +68,9 @@ enum status exactness_find(struct exactness *exactness, struct window *window)
         exactness->doubt = "this machine miscounts a known loop";
     if (status == STATUS_OK && is_wrong(&known.counts[USER_INSTRUCTIONS], 0))
         exactness->ring_doubt = "this machine does not keep the rings apart";
+    if (status == STATUS_OK &&
+        known.counts[INSTRUCTIONS].value.max != known.counts[INSTRUCTIONS].value.min)
+        exactness->hides_smis = true;
     memory_release(mark);
     return status;
 }

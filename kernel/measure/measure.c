@@ -74,7 +74,7 @@ enum status measure(struct window *window, const struct plan *plan, struct workl
         .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
     struct runner runner = {plan->passes, plan->pass_count, .warm_ups = warm_ups,
                             .repeats = repeats};
-    struct audit audit = {window, &workload_body, &workload->privileged_code, 1};
+    struct audit audit = {window, &workload_body, &workload->privileged_code, .code_count = 1};
 
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     enum status status = runner_run(&overhead, &empty_body, 1);

@@ -39,13 +39,15 @@ static bool summarise_event(struct count *count, struct pmu_placement place,
     return !count->series || add_statistics(count);
 }
 
-static void add_times(struct statistics *elapsed, const struct series *times,
+static void add_times(struct measurement *result, const struct series *times,
                       const struct series *overheads)
 {
     uint64_t overhead = overheads->raw[series_least_run(overheads)];
 
+    if (times->refusal)
+        result->time_refusal = times->refusal;
     for (uint64_t run = 0; run < times->runs && !times->refusal; run++)
-        statistics_add(elapsed, pmu_less_overhead(times->raw[run], overhead));
+        statistics_add(&result->elapsed, pmu_less_overhead(times->raw[run], overhead));
 }
 
 bool result_summarise(struct measurement *result, const struct plan *plan,
@@ -65,7 +67,7 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
             return false;
     }
     for (size_t pass = 0; pass < plan->pass_count; pass++)
-        add_times(&result->elapsed, body_series(workload, pass, REGION_WHOLE, PMU_SLOT_TSC),
+        add_times(result, body_series(workload, pass, REGION_WHOLE, PMU_SLOT_TSC),
                   body_series(empty, pass, REGION_WHOLE, PMU_SLOT_TSC));
     result_derive_metrics(result);
     return true;

@@ -34,6 +34,7 @@ struct measurement {
     size_t count, passes;
     struct count *counts;      /* in the order of the plan */
     struct statistics elapsed; /* TSC ticks of each run, less overhead */
+    const char *time_refusal;  /* why a pass is not in that, or NULL */
     uint64_t nanoseconds;      /* their mean, or 0 if the TSC's rate is unknown */
     struct noise noise;
     struct measurement *next; /* the caller's */

@@ -49,6 +49,13 @@ void body_refuse(const struct body *body, size_t pass, const struct tampering *t
                 body_series(body, pass, region, slot)->refusal = tampering->cause[slot];
 }
 
+void body_doubt(const struct body *body, size_t pass, const char *cause)
+{
+    for (size_t region = 0; region < body->regions; region++)
+        for (unsigned slot = 0; slot < PMU_SLOTS; slot++)
+            body_series(body, pass, region, slot)->doubt = cause;
+}
+
 /* One body in one pass. */
 struct turn {
     struct runner *runner;
@@ -93,12 +100,13 @@ static void keep(const struct turn *turn)
 
             series->raw[series->runs] = turn->counts[region].value[slot];
             series->status[series->runs++] = pmu_judge_reading(&turn->counts[region], slot);
-            series->disturbed |= is_disturbed(noise);
             if (refusal)
                 series->refusal = refusal;
         }
     }
     body_refuse(turn->body, turn->pass, &noise->latest.tampering);
+    if (is_disturbed(noise))
+        body_doubt(turn->body, turn->pass, "an SMI or an interrupt came during a run");
 }
 
 static enum status warm_up(const struct turn *turn)
@@ -164,6 +172,7 @@ static enum status run_turn(const struct turn *turn)
         status = try_run(turn, most_tries, run == 0 && !runner->warm_ups);
         if (status != STATUS_OK)
             break;
+        /* More tries did not help this run, and would only multiply the time of the others. */
         if (is_disturbed(&runner->noise))
             most_tries = 1;
         keep(turn);
@@ -209,8 +218,8 @@ const char *series_doubt(const struct series *series)
 {
     bool varied = series->runs && series->has_warm_up && series->warm_up != series->raw[0];
 
-    if (series->disturbed)
-        return "an SMI or an interrupt came during a run";
+    if (series->doubt)
+        return series->doubt;
     for (uint64_t run = 1; run < series->runs; run++)
         varied |= series->raw[run] != series->raw[0];
     return varied ? "it varied from run to run" : NULL;

@@ -15,7 +15,7 @@ struct series {
     uint64_t *raw;
     uint8_t *status;     /* enum pmu_reading_status */
     const char *refusal; /* why the readings are worthless, or NULL */
-    bool disturbed;      /* one is kept in spite of an SMI or an interrupt */
+    const char *doubt;   /* why they are kept but not exact, or NULL */
     bool has_warm_up;    /* the last warm-up was undisturbed, and read this */
     uint64_t warm_up;
 };
@@ -63,6 +63,9 @@ uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_coun
 
 /* Refuses the series of a pass that were tampered with. */
 void body_refuse(const struct body *body, size_t pass, const struct tampering *tampering);
+
+/* Keeps the series of a pass from being exact. */
+void body_doubt(const struct body *body, size_t pass, const char *cause);
 
 /* The run with the least valid reading, if any is valid. */
 uint64_t series_least_run(const struct series *series);

@@ -1,9 +1,7 @@
 #include "kernel/measure/tampering.h"
 
-#include "lib/base.h"
+#include "arch/x86.h"
 #include "pmu/registers.h"
-
-#define MSR_TSC_ADJUST 0x3b
 
 /* Registers that have one copy for each counter. A CPU may answer at several of these addresses. */
 static const struct bank {

@@ -5,9 +5,11 @@
 #include "kernel/workload/builtin/builtin.h"
 #include "lib/libc.h"
 
-#define OPCODE_PUSH_RAX 0x50
-#define OPCODE_CALL     0xe8
-#define OPCODE_JMP      0xe9
+#define OPCODE_PUSH_RAX   0x50
+#define OPCODE_STORE_EAX  0xa3
+#define OPCODE_MOV_TO_ECX 0xb9
+#define OPCODE_CALL       0xe8
+#define OPCODE_JMP        0xe9
 
 bool window_create(struct window *window, struct pmu *pmu, struct thread *thread,
                    uint64_t body_size)
@@ -47,8 +49,30 @@ void window_emit_start(struct window *window)
                                    PMU_WINDOW_CODE_SIZE);
 }
 
+static void emit_reading_of_control(struct window *window)
+{
+    static const uint8_t rdmsr[] = {0x0f, 0x32}, mov_eax_edx[] = {0x89, 0xd0};
+    struct PACKED {
+        uint8_t opcode;
+        uint32_t msr;
+    } load_ecx = {OPCODE_MOV_TO_ECX, window->control_msr};
+    struct PACKED {
+        uint8_t opcode;
+        uint64_t address;
+    } store_eax = {OPCODE_STORE_EAX, (uint64_t)&window->control_at_stop};
+
+    window_emit(window, &load_ecx, sizeof(load_ecx));
+    window_emit(window, rdmsr, sizeof(rdmsr));
+    window_emit(window, &store_eax, sizeof(store_eax));
+    window_emit(window, mov_eax_edx, sizeof(mov_eax_edx));
+    store_eax.address += sizeof(uint32_t);
+    window_emit(window, &store_eax, sizeof(store_eax));
+}
+
 void window_emit_stop(struct window *window)
 {
+    if (window->control_msr)
+        emit_reading_of_control(window);
     window->next += pmu_emit_stop(window->pmu, window->pass, window->snapshots, window->next,
                                   PMU_WINDOW_CODE_SIZE);
 }

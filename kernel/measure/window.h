@@ -20,8 +20,12 @@ struct window {
     const struct pmu_pass *pass;
     uint8_t *code, *next; /* where the first and the next byte go */
     struct pmu_window *snapshots;
-    struct breakpoints *breakpoints; /* the caller's: to set during each run, or NULL */
-    enum pmu_result result;          /* of the latest window_run() */
+    enum pmu_result result; /* of the latest window_run() */
+
+    /* For runs that are not measured. */
+    struct breakpoints *breakpoints; /* to set during each run, or NULL */
+    uint32_t control_msr; /* unless 0, code that is built reads this MSR just before STOP */
+    uint64_t control_at_stop;
 };
 
 /* Maps room for a body of `body_size` bytes, for the rest of the command. False: out of memory. */

@@ -21,13 +21,15 @@ static void json_figure(const char *name, struct figure figure)
     json_decimal(name, figure_text(figure, RECORD_DECIMALS).text);
 }
 
-static void bench_record(const struct bench_options *options, const struct bench_count *count)
+static void bench_record(const struct bench_result *result, const struct bench_count *count)
 {
+    const struct bench_options *options = result->options;
     bool has_value = pmu_is_placed(&count->placement);
 
     log_result("bench");
     json_string("event", count->name);
     json_number("cpu", options->cpu);
+    json_number("code_crc32", result->code_crc32);
     json_string("status", pmu_status_name(count->placement.status));
     json_string(has_value ? "note" : "reason", count->placement.note);
     if (has_value) {
@@ -94,7 +96,7 @@ void report_bench(const struct bench_result *result)
     bool any_modelled = false;
 
     for (const struct bench_count *count = first; count < end; count++)
-        bench_record(result->options, count);
+        bench_record(result, count);
     for (const struct bench_count *count = first; count < end; count++) {
         if (pmu_is_placed(&count->placement)) {
             bench_text(result->options, count);

@@ -20,11 +20,11 @@ static void note_disturbances(unsigned cpu, const struct noise *noise)
                                             : "an SMI";
 
     if (noise->repeated_runs)
-        log_note("CPU %u: %'lu runs were disturbed by %s, and made again", cpu,
-                 noise->repeated_runs, cause);
+        log_note("CPU %u: runs that were disturbed by %s, and made again: %'lu", cpu, cause,
+                 noise->repeated_runs);
     if (kept)
-        log_note("CPU %u: %'lu of %'lu runs were disturbed by %s, whose work is %s the counts", cpu,
-                 kept, noise->runs, cause,
+        log_note("CPU %u: %'lu of %'lu runs were disturbed by %s, whose work is %s their readings",
+                 cpu, kept, noise->runs, cause,
                  noise->smm_excluded && !noise->interrupts ? "meant to be left out of" : "in");
 }
 

@@ -18,5 +18,6 @@ enum status report_profiles(const struct record_result *result);
 /* The parts of that for programs. `seen` holds the functions of every profile. */
 void report_object_records(const struct hotspots *seen);
 void report_profile_records(const char *title, const struct profile *profile);
+void report_unsampled_record(const struct profile *profile);
 
 #endif

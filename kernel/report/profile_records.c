@@ -170,3 +170,11 @@ void report_profile_records(const char *title, const struct profile *profile)
     time_records(profile);
     report_noise_record(profile->cpu, &profile->noise);
 }
+
+void report_unsampled_record(const struct profile *profile)
+{
+    begin_event_record("unsampled", profile);
+    json_string("status", pmu_status_name(profile->status));
+    json_string("reason", profile->note);
+    json_end();
+}

@@ -98,6 +98,7 @@ static void report_one(const struct record_result *result, const struct profile 
     struct hotspots hot;
 
     if (!profile_was_sampled(profile)) {
+        report_unsampled_record(profile);
         log_note("%s cannot be sampled on CPU %u: %s", profile->name, profile->cpu, profile->note);
     } else if (hotspots_create(&hot, result->workload)) {
         hotspots_add(&hot, profile);

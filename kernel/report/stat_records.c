@@ -112,6 +112,8 @@ void report_stat_records(const struct stat_result *result)
             count_record(result, each->cpu, &each->counts[i]);
         if (each->elapsed.count)
             time_record(each);
+        else if (each->time_refusal)
+            log_note("CPU %u: the elapsed time is refused: %s", each->cpu, each->time_refusal);
         if (each->passes)
             report_noise_record(each->cpu, &each->noise);
     }

@@ -103,8 +103,8 @@ static bool read_files(struct boot_request *request, const struct boot_info *boo
     return !file || request_from_file(file, &request->conf, &request->problem);
 }
 
-/* The default commands would pass where the user's might not. */
-static bool has_no_misnamed_request(struct problem *problem)
+/* Not beside a misnamed request: the default commands would pass where the user's might not. */
+static bool allow_defaults(struct problem *problem)
 {
     for (size_t i = 0; files_at(i); i++) {
         const char *name = files_at(i)->name;
@@ -131,7 +131,7 @@ void boot_request_read(struct boot_request *request, const struct boot_info *boo
         request->conf_is_passed_over = conf_has_commands;
     } else if (conf_has_commands) {
         request->commands = request->conf;
-    } else if (*request->commands.text && !has_no_misnamed_request(&request->problem)) {
+    } else if (*request->commands.text && !allow_defaults(&request->problem)) {
         request->commands.text = "";
     }
 }

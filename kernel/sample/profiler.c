@@ -23,6 +23,13 @@ static bool has_small_factor(uint64_t period)
     return false;
 }
 
+static uint64_t next_without_small_factor(uint64_t period)
+{
+    while (has_small_factor(period))
+        period++;
+    return period;
+}
+
 /* One that gives about `hertz` samples a second or, if that is 0, DEFAULT_SAMPLES in all; fewer if
  * the run is short. */
 static uint64_t choose_period(const struct measurement *counted, size_t event, uint64_t hertz)
@@ -32,10 +39,7 @@ static uint64_t choose_period(const struct measurement *counted, size_t event, u
     uint128_t events = statistics_mean(&counted->counts[event].value);
     uint64_t period = hertz ? events * tsc_rate().hz / ticks / hertz : events / samples;
 
-    period = max_u64(period, SHORTEST_CHOSEN);
-    while (has_small_factor(period))
-        period++;
-    return period;
+    return next_without_small_factor(max_u64(period, SHORTEST_CHOSEN));
 }
 
 /* One `record` on the calling CPU. */
@@ -100,25 +104,27 @@ static enum status plan_for_sampling(struct context *context)
 }
 
 /* The last overflow may still have been on its way at the stop. Anything more was lost. */
-static enum status check_delivery(const struct profiler *profiler, const struct sampling_cost *cost)
+static enum status check_delivery(const struct profiler *profiler, enum delivery in_trial)
 {
     const struct sampling *sampling = &profiler->sampling;
     const struct pmu_sampled_counter *counter = sampling_counter(sampling);
     uint64_t served = counter->overflows + counter->skipped, due = counter->total / counter->period;
+    bool could_block = profiler->workload->privileged_code.end && in_trial != DELIVERY_NONE;
+    bool were_lost = sampling->sampler.missed && due > served + 1;
+    bool were_held = sampling->options.by_vector && in_trial == DELIVERY_PROMPT &&
+                     counter->skipped > counter->overflows;
 
-    if (!sampling->sampler.missed)
-        return STATUS_OK;
-    if (!counter->overflows && !cost->interrupts_came)
+    if (could_block && (were_lost || were_held))
+        return log_error(STATUS_FAILED,
+                         "only %'lu of %'lu overflows brought an interrupt: does %s change the "
+                         "APIC, CR8 or the interrupt flag? If not, `check` tests the machine",
+                         counter->overflows, due, profiler->workload->name);
+    if (sampling->sampler.missed && !counter->overflows && in_trial <= DELIVERY_NONE)
         return log_error(STATUS_UNAVAILABLE,
                          "the counter overflowed and no interrupt came: this machine delivers no "
                          "PMI, so only counting works; `check` tells more");
-    if (due <= served + 1)
+    if (!were_lost)
         return STATUS_OK;
-    if (cost->interrupts_came && profiler->workload->privileged_code.end)
-        return log_error(STATUS_FAILED,
-                         "only %'lu of %'lu overflows brought an interrupt, though all did in a "
-                         "trial: does %s change the APIC or CR8?",
-                         served, due, profiler->workload->name);
     return log_error(STATUS_UNAVAILABLE,
                      "only %'lu of %'lu overflows brought an interrupt: this machine loses PMIs, "
                      "so only counting works; `check` tells more",
@@ -140,12 +146,15 @@ static enum status sample_event(struct profiler *profiler, struct profile *profi
     if (status != STATUS_OK)
         return status;
     profile->throttled = period != profile->period;
-    profile->period = sampling->first_period = period;
-    sampling->period = period + cost.per_sample;
+    if (profile->throttled)
+        period = next_without_small_factor(period);
+    sampling->period =
+        pmu_clamp_period(&context->pmu.caps, sampling->event, period + cost.per_sample);
+    profile->period = sampling->first_period = sampling->period - cost.per_sample;
     status = workload_run_once(profiler->workload, &context->thread, sampling_run, sampling);
     if (status != STATUS_OK ||
         (status = counters_status(&context->pmu, sampling->result)) != STATUS_OK ||
-        (status = check_delivery(profiler, &cost)) != STATUS_OK)
+        (status = check_delivery(profiler, cost.delivery)) != STATUS_OK)
         return status;
     const struct pmu_sampled_counter *counter = sampling_counter(sampling);
 

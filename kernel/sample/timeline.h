@@ -4,7 +4,8 @@
 
 #include "kernel/sample/sampling.h"
 
-/* There are at most so many streaks, and one more for each distinct stack. */
+/* There are at most so many streaks, and one more for each distinct stack, since even a single
+ * slice needs those. */
 #define TIMELINE_STREAKS 10000
 #define TIMELINE_TIMES   256
 

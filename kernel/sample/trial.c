@@ -3,15 +3,18 @@
 #include "kernel/machine/fault.h"
 #include "kernel/measure/counters.h"
 #include "kernel/workload/builtin/builtin.h"
+#include "lib/sort.h"
 
 /* It is a storm if the trial gets through fewer than two of its steps for each interrupt. */
 #define STORM_STEPS   256
 #define STORM_SAMPLES (STORM_STEPS / 2)
 #define STORM_ROUNDS  24
 
-/* The cost is the least of a few tries, each with some dozens of samples. Their period is the real
- * one within these bounds, since the handler's way can depend on it. */
-#define COST_TRIES           3
+/* The cost is the median of a few tries, each with some dozens of samples. They differ in length,
+ * since one may end inside a handler. Their period is the real one within these bounds, since the
+ * handler's way can depend on it. */
+#define COUNT_TRIES          3
+#define COST_TRIES           5
 #define COST_SAMPLES         40
 #define FEWEST_COST_SAMPLES  4
 #define SHORTEST_COST_PERIOD 1021
@@ -22,16 +25,12 @@
 
 #define NO_INTERRUPT UINT64_MAX
 
-/* Has the kinds of instruction that the handler has, so that its events begin to count. */
-static __attribute__((noinline)) void step(volatile uint64_t *counter)
-{
-    ++*counter;
-}
+void trial_step(uint64_t *counter);
 
 static void take_steps(uint64_t steps)
 {
     for (uint64_t taken = 0; taken < steps;)
-        step(&taken);
+        trial_step(&taken);
 }
 
 static enum status sample_steps(struct sampling *sampling, uint64_t first_period, uint64_t period,
@@ -60,50 +59,65 @@ static enum status outlast_storms(struct sampling *sampling, uint64_t *period)
     return status;
 }
 
-struct reading {
-    uint64_t events, samples;
-};
-
-static enum status least_of_tries(struct sampling *sampling, uint64_t period, uint64_t steps,
-                                  struct reading *least)
+static enum status least_count(struct sampling *sampling, uint64_t steps, uint64_t *least)
 {
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
     enum status status = STATUS_OK;
 
-    *least = (struct reading){.events = UINT64_MAX};
-    for (unsigned try = 0; try < COST_TRIES && status == STATUS_OK; try++) {
-        status = sample_steps(sampling, period, period, steps);
-        if (counter->total < least->events)
-            *least = (struct reading){counter->total, counter->overflows};
+    *least = UINT64_MAX;
+    for (unsigned try = 0; try < COUNT_TRIES && status == STATUS_OK; try++) {
+        status = sample_steps(sampling, NO_INTERRUPT, NO_INTERRUPT, steps);
+        *least = min_u64(*least, sampling_counter(sampling)->total);
     }
     return status;
 }
 
-/* An event that the steps hardly cause brings no samples, and is taken to cost nothing. */
+/* Runs the same steps without samples and with them. */
+static enum status try_cost(struct sampling *sampling, uint64_t period, uint64_t steps,
+                            uint64_t *per_sample)
+{
+    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    enum status status = sample_steps(sampling, NO_INTERRUPT, NO_INTERRUPT, steps);
+    uint64_t quiet = counter->total;
+
+    if (status == STATUS_OK)
+        status = sample_steps(sampling, period, period, steps);
+    *per_sample = counter->overflows < FEWEST_COST_SAMPLES
+                      ? 0
+                      : (pmu_less_overhead(counter->total, quiet) + counter->overflows / 2) /
+                            counter->overflows;
+    return status;
+}
+
+/* An event that the steps hardly cause, such as a cache miss, brings no samples, and is taken to
+ * cost nothing. */
 static enum status measure_cost(struct sampling *sampling, uint64_t period,
                                 struct sampling_cost *cost)
 {
-    struct reading nothing, quiet, sampled;
-    enum status status = least_of_tries(sampling, NO_INTERRUPT, 0, &nothing);
+    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    uint64_t with_steps, costs[COST_TRIES];
+
+    *cost = (struct sampling_cost){0};
+    enum status status = least_count(sampling, 0, &cost->per_run);
 
     if (status != STATUS_OK ||
-        (status = least_of_tries(sampling, NO_INTERRUPT, STORM_STEPS, &quiet)) != STATUS_OK)
+        (status = least_count(sampling, STORM_STEPS, &with_steps)) != STATUS_OK)
         return status;
-    *cost = (struct sampling_cost){.per_run = nothing.events};
-    uint64_t events_of_steps = pmu_less_overhead(quiet.events, nothing.events);
+    uint64_t events_of_steps = pmu_less_overhead(with_steps, cost->per_run);
 
     if (events_of_steps < STORM_STEPS / 2)
         return STATUS_OK;
-    uint64_t steps = COST_SAMPLES * period * STORM_STEPS / events_of_steps;
+    for (unsigned try = 0; try < COST_TRIES; try++) {
+        uint64_t events = COST_SAMPLES * period + try * period / COST_TRIES;
 
-    status = least_of_tries(sampling, NO_INTERRUPT, steps, &quiet);
-    if (status != STATUS_OK ||
-        (status = least_of_tries(sampling, period, steps, &sampled)) != STATUS_OK)
-        return status;
-    cost->interrupts_came = sampled.samples >= FEWEST_COST_SAMPLES;
-    if (cost->interrupts_came)
-        cost->per_sample = (pmu_less_overhead(sampled.events, quiet.events) + sampled.samples / 2) /
-                           sampled.samples;
+        status = try_cost(sampling, period, events * STORM_STEPS / events_of_steps, &costs[try]);
+        if (status != STATUS_OK)
+            return status;
+    }
+    sort_numbers(costs, COST_TRIES);
+    cost->per_sample = costs[COST_TRIES / 2];
+    cost->delivery = counter->overflows < FEWEST_COST_SAMPLES ? DELIVERY_NONE
+                     : counter->skipped                       ? DELIVERY_LATE
+                                                              : DELIVERY_PROMPT;
     return STATUS_OK;
 }
 

@@ -5,11 +5,19 @@
 
 #include "kernel/sample/sampling.h"
 
+/* How the trial's interrupts came. */
+enum delivery {
+    DELIVERY_UNTRIED, /* it does not cause the event */
+    DELIVERY_NONE,
+    DELIVERY_LATE,
+    DELIVERY_PROMPT,
+};
+
 /* What the counter sees of the image itself. */
 struct sampling_cost {
     uint64_t per_sample; /* the handler's entry and exit */
     uint64_t per_run;    /* the way to the workload and back */
-    bool interrupts_came;
+    enum delivery delivery;
 };
 
 /*

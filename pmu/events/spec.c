@@ -20,8 +20,8 @@ static const char absent[] =
     "topdown-slots-issued|topdown-slots-retired|topdown-fetch-bubbles|topdown-recovery-bubbles "
     "mem-loads|mem-stores|mem-loads-aux "
     "tx-start|tx-commit|tx-abort|tx-capacity|tx-conflict|tx-capacity-read|tx-capacity-write|"
-    "el-start|el-commit|el-abort|el-capacity|el-conflict|el-capacity-read|el-capacity-write|cycles-"
-    "t|cycles-ct "
+    "el-start|el-commit|el-abort|el-capacity|el-conflict|el-capacity-read|el-capacity-write|"
+    "cycles-t|cycles-ct "
     "aperf|mperf|pperf|smi|irperf|cpu_thermal_margin|energy-pkg|energy-cores|energy-ram|energy-gpu|"
     "energy-psys";
 static const char absence_reasons[][80] = {
@@ -94,7 +94,7 @@ static const char *outside_the_core(const struct pmu_parser *parser, struct pmu_
     if (pmu_span_empty(second))
         return NULL;
     if (pmu_span_number(first, 10, &number))
-        return "Linux's numbers for its PMUs mean nothing here: write a raw code, such as r00c0";
+        return "Linux's PMU numbers mean nothing here: write a raw code";
     /* libpfm4's names are in upper case, and a vendor's has a dot. */
     if (pmu_is_modifiers(second) || has_upper_case(first) ||
         pmu_span_before(first, ".").end < first.end)

@@ -3,6 +3,7 @@
 import difflib
 import enum
 import errno
+import os
 import sys
 from collections.abc import Callable, Iterable
 
@@ -67,10 +68,20 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return "choose from " + ", ".join(by_lower_case.values())
 
 
+def write_to_stderr(content: bytes) -> None:
+    """If that fails there is nobody to tell, and the other outputs go on."""
+    try:
+        sys.stderr.flush()
+        sys.stderr.buffer.write(content)
+        sys.stderr.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
 def note(message: str) -> None:
     """Tells the user something on stderr, which keeps stdout for results."""
     sys.stdout.flush()
-    print(f"bareperf: {message}", file=sys.stderr, flush=True)
+    write_to_stderr(f"bareperf: {message}\n".encode(sys.stderr.encoding, "backslashreplace"))
 
 
 def attempt(work: Callable[[], None]) -> int:

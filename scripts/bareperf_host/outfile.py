@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import stat
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from . import file_kinds
-from .errors import DISK_FULL, BadRequest
+from .errors import DISK_FULL, BadRequest, note
 from .file_kinds import Kind
 
 STANDARD_OUTPUT = Path("/dev/stdout")
@@ -21,10 +22,36 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def descriptor_of(path: Path) -> int | None:
+    """The open descriptor that PATH is a name for, if any."""
+    numbered = re.fullmatch(r"(?:/dev|/proc/self)/fd/(\d+)", str(path))
+    if numbered and path.exists():
+        return int(numbered[1])
+    return {STANDARD_OUTPUT: 1, Path("/dev/stderr"): 2}.get(path)
+
+
 def is_stream(path: Path) -> bool:
-    """A pipe, a terminal or /dev/null, which is written to and never replaced."""
-    return path.is_fifo() or path.is_char_device() or (
-        path.exists() and path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")))
+    """A pipe, a device or an open descriptor, which is written to and never replaced."""
+    return descriptor_of(path) is not None or path.is_fifo() or path.is_char_device()
+
+
+def open_stream(path: Path) -> int:
+    """A descriptor is shared and not opened again, which would give it a position of its own."""
+    descriptor = descriptor_of(path)
+    return os.open(path, os.O_WRONLY) if descriptor is None else os.dup(descriptor)
+
+
+def is_stdout(place: Path | int) -> bool:
+    """Whether a file or descriptor leads to the same place as stdout."""
+    try:
+        return os.path.samestat(os.stat(place), os.fstat(1))
+    except OSError:
+        return False
+
+
+def note_unwritten(path: Path, cause: str) -> None:
+    is_stale = not is_stream(path) and path.is_file()
+    note(f"{cause}, so {path} was not written" + ", and is still an earlier run's" * is_stale)
 
 
 def same(first: Path, second: Path) -> bool:
@@ -56,7 +83,7 @@ def _obstacle(path: Path, kind: Kind, taken: Iterable[Path], append: bool) -> st
     if not (path.is_fifo() or path.is_char_device()) and any(same(path, each) for each in taken):
         return "this command uses it for something else"
     if is_stream(path):
-        return _denial(path)
+        return _denial(path) if descriptor_of(path) is None else None
     if not folder.is_dir():
         return f"there is no folder '{folder if path.is_symlink() else path.parent}'"
     if not path.exists():
@@ -131,7 +158,7 @@ def whole(path: Path, keep_old: bool = False) -> Iterator[IO[bytes]]:
     with _explained(path):
         if is_stream(path):
             sys.stdout.flush()
-            with path.open("ab") as stream:
+            with open(open_stream(path), "wb") as stream:
                 yield stream
         else:
             with _replacing(_real(path), keep_old) as file:

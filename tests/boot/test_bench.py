@@ -201,3 +201,15 @@ def test_from_a_stick_and_past_the_limits(tmp_path):
 def test_without_a_pmu_there_are_no_figures():
     run = bench(ADDS, on="qemu", status=77)
     assert not run.of("bench") and not run.stdout
+
+
+def test_a_config_line_that_cannot_be_counted_costs_only_itself(tmp_path):
+    (tmp_path / "a.cfg").write_text("00.06.CTR=37 FIXED\nC0.00.CTR=0,1,2 LIST\nC0.00.CMASK=1 TYPO\n"
+                                    "D0.05.MSR_3F6H=4 LATENCY\nC0.00 RETIRED\n")
+    (tmp_path / "b.cfg").write_text("no event here\nC0.00 RETIRED\n")
+    run = bench("-cpu 1 -asm nop -config a.cfg", "-asm nop -config b.cfg", model="lunarlake",
+                smp=2, cwd=tmp_path, status=2)
+    found = values(run)
+    assert found["FIXED"] is not None and found["LIST"] == found["RETIRED"] == 1
+    assert found["TYPO"] is found["LATENCY"] is None and "a.cfg line 3" in run.stderr
+    assert run.statuses() == [0, 2] and values(run, 1)["RETIRED"] == 1

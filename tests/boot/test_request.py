@@ -1,8 +1,11 @@
 """The image's own reading of requests, given as a file so that the host does not look at them."""
 
+import re
+
 import pytest
 
 from support import bareperf
+from support.workloads import assembly, error
 
 
 def boot_with(tmp_path, content, status):
@@ -83,3 +86,49 @@ def test_list_and_help(tmp_path):
     assert {"loop", "mix"} <= {row["name"] for row in run.of("workload", command=1)}
     assert "branch-misses" in [row["event"] for row in run.of("event", command=2)]
     assert "  stat    Count events" in run.stdout and "usage: record" in run.stdout
+
+
+FAILING = "stat --expect branches==4 loop 5\n"
+
+
+@pytest.mark.parametrize("name", ["ci.conf", "Bareperf.conf", "BAREPERF.CONF.txt"])
+def test_a_conf_file_is_the_request_whatever_its_name(tmp_path, name):
+    (tmp_path / name).write_text(FAILING)
+    run = bareperf("origin=emulator", file=tmp_path / name, status=1)
+    assert run.one("expect")["result"] == "fail"
+    bareperf("image -o out.efi", name, cwd=tmp_path)
+    assert b"bareperf.conf\0" in (tmp_path / "out.efi").read_bytes()
+    assert b"info; stat\n" not in (tmp_path / "out.efi").read_bytes()
+
+
+def test_no_file_is_silently_passed_over(tmp_path):
+    for name, text in {"a.conf": FAILING, "b.conf": FAILING, "c.conf": "# none\n", "d": ""}.items():
+        (tmp_path / name).write_text(text)
+    for files, cause in [(["a.conf", "b.conf"], "could be the request"),
+                         (["c.conf"], "none either"), (["d"], "no command to use")]:
+        assert cause in bareperf("origin=emulator", file=files, cwd=tmp_path, status=2).stderr
+    assert "are not run" in bareperf("list cycles", file="a.conf", cwd=tmp_path).stderr
+
+
+def test_the_stated_number_of_files_is_taken(tmp_path):
+    files = [f"{number}.dat" for number in range(1025)]
+    for name in files:
+        (tmp_path / name).write_text("x")
+    assert bareperf("stat -e branches loop 5", file=files[1:], cwd=tmp_path).counts()
+    assert "more than 1,024 files" in bareperf("stat", file=files, cwd=tmp_path, status=2).stderr
+
+
+def test_messages_name_the_true_cause(tmp_path):
+    names = [f"a_function_that_is_not_there_{number}" for number in range(30)]
+    missing = assembly(tmp_path, "missing.asm",
+                       "".join(f"extern {name}\n call {name}\n" for name in names))
+    run = bareperf(f"stat stream 1T ; stat --limit 0.000001 loop 1000G ; stat {missing}",
+                   status=124)
+    assert "memory" in error(run, 0) and "limit of 0.000001 seconds" in error(run, 1)
+    shown = re.findall(r"'(\w+)'", error(run, 2))
+    assert set(shown) < set(names) and f"and {30 - len(shown)} more" in error(run, 2)
+
+
+def test_a_backslash_is_part_of_a_files_name(tmp_path):
+    run = bareperf("stat -e instructions", assembly(tmp_path, "a\\b.asm", "nop"))
+    assert run.one("count", benchmark="a\\b.asm")["value"] == 1

@@ -14,6 +14,9 @@ LOAD = "mov eax, [esi]"
 MIB = 1 << 20
 TIMED_SPIN = "rdtsc\nmov ebx, eax\nspin 100000\nrdtsc\nsub eax, ebx\nshow eax\n"
 
+# A branch that is taken every other time.
+PATTERN = "mov ebx, 200\n..@turn: test bl, 1\njz $ + 3\nnop\ndec ebx\njnz ..@turn"
+
 # A branch on the top bit of a linear congruential generator, 10,000 times.
 RANDOM_BRANCHES = """
     mov ebx, 1
@@ -113,6 +116,13 @@ def test_random_branches_miss_half_the_time_and_loops_do_not():
                        + intel_window(selectors, "spin 10000"))
     assert 4500 < random < 5500
     assert loop < 20
+
+
+def test_the_prediction_barrier_makes_a_learnt_branch_miss_again():
+    learn = "mov ebp, 3\n..@learn:\n" + intel_window([ON | INTEL_BRANCH_MISSES], PATTERN)
+    barrier_before_last = "cmp ebp, 2\njne ..@on\nwrite 0x49, 1\n..@on:\ndec ebp\njnz ..@learn\n"
+    cold, warm, cold_again, unreadable = run(learn + barrier_before_last + "read 0x49")
+    assert cold == pytest.approx(cold_again, abs=2) and warm < cold - 2 and unreadable == GP
 
 
 def test_modelled_events_repeat_after_one_warm_up_whatever_runs_between():

@@ -81,6 +81,11 @@ def test_cpus_are_added_and_events_kept_apart(convert, tmp_path):
         ["[000]", "7", "a;b:"], ["[000]", "1000", "cycles:"], *[["[005]", "3000", "cycles:"]] * 3]
 
 
+def test_two_events_of_one_name_are_not_added(convert, tmp_path):
+    convert("--folded out", profile("a", 10, [[1, OUTER]]) + profile("a", 7, [[1, OUTER]]))
+    assert sorted((tmp_path / "out").read_text().splitlines()) == ["a#2;outer 7", "a;outer 10"]
+
+
 def test_boxes_are_as_wide_as_their_shares_and_stand_on_their_callers(convert, tmp_path):
     convert("--flamegraph out.svg")
     boxes = {group.find(f"{SVG}title").text.rpartition(" (")[0]:

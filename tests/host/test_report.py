@@ -130,3 +130,33 @@ def test_a_log_of_format_1_stays_readable(tmp_path):
     assert re.search(r"^ +2,000 +instructions", run.stdout, re.MULTILINE)
     assert shares(tmp_path) == pytest.approx({"hot_70": 70, "hot_20": 20, "hot_10": 10}, abs=1)
     bareperf("diff --tolerance 0", log, log)
+
+
+BAD_SETTING = {"type": "error", "command": 0, "status": 2, "message": "unknown setting"}
+
+
+@pytest.mark.parametrize("records, status", [
+    ([done("stat")], 1), ([done("stat", 1)], 0), ([done("stat", 1)], 77),
+    ([done("stat", 124), done("stat", 1, 1)], 1), ([BAD_SETTING, done("stat")], 0)])
+def test_a_status_that_contradicts_the_commands_is_damage(records, status):
+    assert "cannot have given status" in report(make_log(*records, status=status), status=3).stderr
+
+
+def junit_marks(log, status, folder):
+    report(log, "--junit", "out.xml", status=status, cwd=folder)
+    return [(mark.tag, mark.get("message"))
+            for mark in ElementTree.parse(folder / "out.xml").findall(".//testcase/*[@message]")]
+
+
+def test_junit_is_never_green_when_the_status_is_not(tmp_path):
+    [(tag, message)] = junit_marks(LOG[:LOG.rindex(b"{")] + LOG, 3, tmp_path)
+    assert tag == "error" and "unfinished" in message
+    [(tag, message)] = junit_marks(make_log(BAD_SETTING, done("stat"), status=2), 2, tmp_path)
+    assert tag == "error" and "unknown setting" in message
+
+
+def test_junit_shows_both_values_of_a_failed_expectation(tmp_path):
+    failed = {"type": "expect", "command": 0, "event": "branches", "cpu": 0, "result": "fail",
+              "expected": "branches<7", "observed": 1234}
+    [(tag, message)] = junit_marks(make_log(failed, done("stat", 1), status=1), 1, tmp_path)
+    assert tag == "failure" and "expected branches<7, observed 1234" in message

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
 
-from bareperf_host import packages
-from bareperf_host.machines import machine, nested
+from bareperf_host import debian_archive, packages, paths
+from bareperf_host.errors import Unavailable
+from bareperf_host.machines import linux, machine, nested
 from bareperf_host.machines.launch import Launch
 from peers.linux import TIME_LIMIT_SECONDS
 from support import ROOT, SEVEN_EVENTS, Log, bareperf
@@ -22,7 +24,7 @@ def on_kvm(commands, **options):
 
 
 @pytest.mark.slow
-def test_counts_and_samples_are_exact_through_grub_and_kvm(tmp_path):
+def test_counts_and_samples_are_right_through_grub_and_kvm(tmp_path):
     run = on_kvm(f"{EXACT} loop 1000000 ; {EXACT} loop 2000000 ; {EXACT} empty ; stat ; "
                  "record -e instructions -c 10007 hotspots", model="zen2", boot="grub-bios",
                  cwd=tmp_path)
@@ -30,11 +32,39 @@ def test_counts_and_samples_are_exact_through_grub_and_kvm(tmp_path):
     short, long, empty, default = map(run.counts, range(4))
     assert {event: long[event] - short[event] for event in long} == {
         "instructions": 2_000_000, "branches": 1_000_000}
+    assert all("entry into a guest" in count["doubt"] and not count["exact"]
+               for count in run.of("count", command=0))
     assert empty == {"instructions": 0, "branches": 0}
     assert tuple(event for event, value in default.items() if value > 0) == SEVEN_EVENTS
     found = shares(tmp_path)
     for share in (70, 20, 10):
         assert found[f"hot_{share}"] == pytest.approx(share, abs=1)
+
+
+@pytest.fixture
+def cache_with_linux_5_10(tmp_path, monkeypatch):
+    """Debian 11's kernel in the place of the usual one."""
+    folder, package = tmp_path / "cache" / "linux" / debian_archive.SUITE, tmp_path / "package"
+    monkeypatch.setattr(debian_archive, "SUITE", "bullseye")
+    try:
+        archive = debian_archive.Archive(tmp_path / "apt")
+        archive.unpack([archive.dependency(linux.KERNEL_PACKAGE)], package)
+    except Unavailable:
+        pytest.skip("the mirror does not have Debian 11")
+    folder.mkdir(parents=True)
+    shutil.copy(next(package.glob("boot/vmlinuz-*")), folder / "vmlinux")
+    (folder / "release").write_text("5.10")
+    for name in linux.MODULES:
+        shutil.copy(next(package.rglob(f"{name}.ko")), folder)
+    (tmp_path / "cache" / "emulator").symlink_to(paths.cache("emulator"))
+    return tmp_path / "cache"
+
+
+@pytest.mark.slow
+def test_every_sample_comes_from_a_kvm_that_rearms_only_on_a_restart(cache_with_linux_5_10):
+    run = on_kvm("record -e instructions -c 10007 loop 500000", model="zen2",
+                 env={"BAREPERF_CACHE": str(cache_with_linux_5_10)})
+    assert run.one("profile")["samples"] == pytest.approx(1_000_000 // 10_007, abs=1)
 
 
 @pytest.mark.slow

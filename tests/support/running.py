@@ -86,3 +86,12 @@ def bareperf(*arguments, status=0, cwd=None, env=None, stdin=b"", timeout=TIME_L
     assert "Traceback (most recent call last)" not in run.stderr, run.stderr
     assert status in (None, run.status), f"status {run.status}\n{run.stdout}\n{run.stderr}"
     return run
+
+
+def shell(line, folder, status=0, **variables):
+    """Runs a LINE of bash, in which `b` is the command on the emulator."""
+    done = subprocess.run(["bash", "-c", f'b() {{ "{BAREPERF}" --on emulator "$@"; }}; {line}'],
+                          cwd=folder, env={**environment(), **variables}, text=True,
+                          timeout=TIME_LIMIT_SECONDS, stdin=subprocess.DEVNULL, capture_output=True)
+    assert done.returncode == status, done.stderr
+    return done

@@ -33,3 +33,13 @@ def output(run, command=0, stream=1):
 
 def error(run, command=0):
     return run.one("error", command=command)["message"]
+
+
+def assembly(folder, name, code):
+    """A ring-0 workload that runs CODE, in NASM's syntax, and returns."""
+    return write(folder, name, f"global workload_run\nworkload_run:\n {code}\n ret\n")
+
+
+def wrmsr(msr, value):
+    """Four instructions."""
+    return f"mov ecx, {msr:#x}\n mov eax, {value % 2**32:#x}\n mov edx, {value >> 32:#x}\n wrmsr"

@@ -10,12 +10,13 @@
 #define LOWEST_PRIORITY   65535
 
 /* The image is too far away for a direct call: jmp [rip + displacement], int3, int3, and the
- * address. */
+ * address. Each has a cache line to itself: Zen misses a line that is read through two pages. */
 struct PACKED stub {
     uint8_t jump[2];
     uint32_t displacement;
     uint8_t padding[2];
     const void *target;
+    uint8_t rest_of_line[48];
 };
 
 #define STUB_SIZE sizeof(struct stub)
@@ -218,7 +219,7 @@ static void write_import(const struct link *link, size_t symbol, const struct li
     struct stub stub = {{0xff, 0x25},
                         link_stub_target_address(link, symbol) - after_jump,
                         {0xcc, 0xcc},
-                        import->value};
+                        .target = import->value};
 
     if (import->is_variable)
         memcpy(link_bytes_at(link, address), &import->value, sizeof(import->value));

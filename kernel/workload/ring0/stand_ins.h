@@ -1,6 +1,7 @@
 /*
- * Tells which of the image's stand-ins for the C library a workload calls, at no cost to it: each
- * stub reads its target through a page of its own, and the CPU marks that page as accessed.
+ * Tells which of the image's stand-ins for the C library a workload calls, with no added
+ * instruction: each stub reads its target through a page of its own, and the CPU marks that page as
+ * accessed.
  */
 #ifndef KERNEL_WORKLOAD_RING0_STAND_INS_H
 #define KERNEL_WORKLOAD_RING0_STAND_INS_H

@@ -14,26 +14,31 @@ from ..options.machine import MachineOptions
 
 ABSENT = "-"
 
-# Without --tolerance. A guest's count gains one or two for each interrupt of its host.
-NEARLY_EXACT_PERCENT, NEARLY_EXACT_EVENTS = 0.1, 10
+# Without --tolerance. A guest's count gains one or two for each interrupt of its host, so a
+# small count may also move by a few events.
+NEARLY_EXACT_PERCENT = 0.1
+FEW_EVENTS, FEW_EVENTS_PERCENT = 10, 1.0
 
 
 class Finding(enum.Enum):
     """What a row shows."""
 
     AGREES = enum.auto()
+    NEARLY_AGREES = enum.auto()
     DIFFERS = enum.auto()
     MISSING = enum.auto()
     UNJUDGED = enum.auto()
     DESCRIBES = enum.auto()
 
 
-MARKS = {Finding.DIFFERS: "!", Finding.MISSING: "?"}
+MARKS = {Finding.DIFFERS: "!", Finding.MISSING: "?", Finding.NEARLY_AGREES: "~"}
 
 
 def _rule(first: Result, second: Result) -> Rule:
     """A count is held to be exact only if it is on both sides."""
-    return first.rule if first.rule == second.rule else Rule.NEARLY_EXACT
+    if first.rule == second.rule:
+        return first.rule
+    return Rule.NEARLY_EXACT if Rule.EXACT in (first.rule, second.rule) else Rule.RELATIVE
 
 
 def _percent(before: float, after: float) -> float:
@@ -42,15 +47,21 @@ def _percent(before: float, after: float) -> float:
     return abs(100 * (after - before) / before) if before else math.inf
 
 
-def _nearly_agree(first: Result, second: Result, tolerance: float | None) -> bool:
+def _is_near(before: float, after: float, tolerance: float | None) -> bool:
+    if tolerance is not None:
+        return _percent(before, after) <= tolerance
+    is_few = abs(after - before) <= FEW_EVENTS
+    return _percent(before, after) <= (FEW_EVENTS_PERCENT if is_few else NEARLY_EXACT_PERCENT)
+
+
+def _judge_inexact(first: Result, second: Result, tolerance: float | None) -> Finding:
     pairs = [(float(first.value), float(second.value))]
-    slack = 0
     if first.extremes and second.extremes:
         pairs += zip(first.extremes, second.extremes)
-        slack = NEARLY_EXACT_EVENTS if tolerance is None else 0
-    percent = NEARLY_EXACT_PERCENT if tolerance is None else tolerance
-    return all(abs(after - before) <= slack or _percent(before, after) <= percent
-               for before, after in pairs)
+    if not all(_is_near(*pair, tolerance) for pair in pairs):
+        return Finding.DIFFERS
+    is_same = all(before == after for before, after in pairs)
+    return Finding.AGREES if is_same or tolerance is not None else Finding.NEARLY_AGREES
 
 
 def _judge_numbers(first: Result, second: Result, tolerance: float | None) -> Finding:
@@ -58,7 +69,7 @@ def _judge_numbers(first: Result, second: Result, tolerance: float | None) -> Fi
     if rule == Rule.EXACT:
         agrees = first.value == second.value
     elif rule == Rule.NEARLY_EXACT:
-        agrees = _nearly_agree(first, second, tolerance)
+        return _judge_inexact(first, second, tolerance)
     elif tolerance is None:
         return Finding.UNJUDGED
     else:
@@ -142,20 +153,23 @@ def _tables(first: dict[Key, CommandResults], second: dict[Key, CommandResults],
 
 def _conclusion(found: Counter[Finding | None], tolerance: float | None) -> tuple[bool, list[str]]:
     """Whether the logs agree, and the sentences that say so."""
-    objections = []
+    objections, agreements = [], found[Finding.AGREES] + found[Finding.NEARLY_AGREES]
     if found[Finding.DIFFERS]:
         objections.append(f"Differences, marked with !: {found[Finding.DIFFERS]}.")
     if found[Finding.MISSING]:
         objections.append(f"Missing from both logs, marked with ?: {found[Finding.MISSING]}.")
-    if not objections and not found[Finding.AGREES] and not found[Finding.UNJUDGED]:
+    if not objections and not agreements and not found[Finding.UNJUDGED]:
         objections.append("Nothing was compared: the logs have no measurement and no verdict.")
     if objections:
         sentences = objections
-    elif not found[Finding.AGREES]:
+    elif not agreements:
         sentences = ["Both logs have the same kinds of result, but no value was judged."]
     else:
         sentences = ["Every verdict and exact count agrees" + (
             "." if tolerance is None else f", and the rest are within {tolerance:g}%.")]
+    if found[Finding.NEARLY_AGREES]:
+        sentences = [*sentences, "Counts that are not exact and differ a little, marked with ~: "
+                     f"{found[Finding.NEARLY_AGREES]}."]
     if found[Finding.UNJUDGED]:
         sentences = [*sentences, f"Values that only --tolerance judges: {found[Finding.UNJUDGED]}."]
     return not objections, sentences
@@ -185,6 +199,6 @@ def main(command: Command, _options: MachineOptions, tolerance: float | None = N
     found = Counter(finding for finding, _ in rows)
     agree, sentences = _conclusion(found, tolerance)
     print("", *sentences, sep="\n")
-    if agree and not found[Finding.AGREES]:
+    if agree and not found[Finding.AGREES] and not found[Finding.NEARLY_AGREES]:
         note("the logs have no exact count and no verdict: as a gate, this needs --tolerance")
     return Status.OK if agree else Status.FAILED

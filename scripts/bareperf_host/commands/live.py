@@ -37,12 +37,16 @@ class LogFile:
         self._descriptor: int | None = None
         self._error: OSError | None = None
 
+    def _open(self) -> int:
+        if outfile.is_stream(self._path):
+            return outfile.open_stream(self._path)
+        return os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+
     def add(self, chunk: bytes) -> None:
         try:
             while chunk and not self._error:
                 if self._descriptor is None:
-                    start = os.O_APPEND if outfile.is_stream(self._path) else os.O_TRUNC
-                    self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | start, 0o666)
+                    self._descriptor = self._open()
                 chunk = chunk[os.write(self._descriptor, chunk):]
         except OSError as error:
             self._error = error
@@ -152,11 +156,16 @@ def _run_boot(request: Request, options: MachineOptions,
     return status, None
 
 
-def _write_results(destination: Destination, boot: Boot) -> None:
-    if not boot.text_is_intact:
-        raise Damaged(f"the results were not written to {destination.place}, because the log's "
-                      "text is not whole")
-    destination.write()
+def _write_results(destination: Destination, follower: Follower) -> None:
+    if destination.text and follower.boot.text_is_intact:
+        destination.write()
+        return
+    follower.printer.show_results(destination.text)
+    cause = "no checksum vouches for the results" if destination.text else "there are no results"
+    if isinstance(destination.place, Path):
+        outfile.note_unwritten(destination.place, cause)
+    if destination.text:
+        raise Damaged(f"the results for {destination.place} are shown above instead")
 
 
 def run(settings: list[str], commands: list[Command], options: MachineOptions) -> int:
@@ -174,8 +183,7 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
     if exports or distinct:
         follower.printer.end_line(ERROR)
     statuses = [attempt(log.close)] if log else []
-    statuses += [attempt(functools.partial(_write_results, each, follower.boot))
-                 for each in distinct if each.text]
+    statuses += [attempt(functools.partial(_write_results, each, follower)) for each in distinct]
     statuses.append(outputs.write(exports, [(follower.boot, trouble)]))
     follower.printer.finish()
     return status if trouble else worst(status, *statuses)

@@ -68,7 +68,8 @@ def take(commands: Sequence[Command], taken: list[Path]) -> list[Export]:
         for option, value in _asked(command).items():
             if not value:
                 raise BadRequest(f"the value of {option} is empty")
-            path = STANDARD_OUTPUT if value == "-" else Path(value)
+            is_stdout = value == "-" or outfile.descriptor_of(Path(value)) == 1
+            path = STANDARD_OUTPUT if is_stdout else Path(value)
             export = next((each for each in exports if outfile.same(each.path, path)), None)
             if export and export.option != option:
                 if path != Path(os.devnull):
@@ -95,8 +96,11 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> N
     if not chosen and export.source == "report":
         raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")
     samples = sum(profile.samples for profile in chosen)
+    if not chosen:
+        outfile.note_unwritten(export.path, "the command gave no profile")
+        return
     # An earlier file is replaced even then, or it would pass for this run's.
-    if not chosen or (samples == 0 and not export.path.is_file()):
+    if samples == 0 and not export.path.is_file():
         note(f"there are no samples, so {export.path} was not written")
         return
     writers: dict[str, Callable[..., None]] = {

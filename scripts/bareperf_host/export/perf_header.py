@@ -12,7 +12,7 @@ from . import binaries
 from .perf_format import ATTRIBUTE, MISC_USER, counted, padded, record, string, strings
 
 BUILD_ID, HOSTNAME, OSRELEASE, VERSION, ARCH, NRCPUS, CPUDESC, CPUID = range(2, 10)
-TOTAL_MEM, CMDLINE, EVENT_DESC, CPU_TOPOLOGY = range(10, 14)
+TOTAL_MEM, CMDLINE, EVENT_DESC, CPU_TOPOLOGY, NUMA_TOPOLOGY = range(10, 15)
 PMU_MAPPINGS, SAMPLE_TIME = 16, 21
 
 PERF_TYPE_RAW = 4
@@ -62,6 +62,7 @@ def sections(boot: Boot, profiles: Sequence[Profile], attributes: Sequence[bytes
     cpus = min(max(_whole(machine, "cpus"), *(run.cpu + 1 for each in profiles
                                               for run in each.runs)), MAX_CPUS)
     signature = [str(_whole(pmu, name)) for name in ("family", "model", "stepping")]
+    kibibytes = _whole(machine, "memory") >> 10
     workloads = dict.fromkeys(str(each.benchmark) for each in profiles if each.benchmark)
     return {
         BUILD_ID: _build_ids(files),
@@ -72,10 +73,11 @@ def sections(boot: Boot, profiles: Sequence[Profile], attributes: Sequence[bytes
         NRCPUS: struct.pack("<II", cpus, cpus),
         CPUDESC: string(f"{machine.get('brand', 'x86-64')} (origin: {boot.origin})"),
         CPUID: string(",".join([str(pmu.get("vendor", "unknown")), *signature])),
-        TOTAL_MEM: struct.pack("<Q", _whole(machine, "memory") >> 10),
+        TOTAL_MEM: struct.pack("<Q", kibibytes),
         CMDLINE: strings(["bareperf", "record", *workloads]),
         EVENT_DESC: _events(profiles, attributes),
         CPU_TOPOLOGY: _topology(cpus),
+        NUMA_TOPOLOGY: counted([struct.pack("<IQQ", 0, kibibytes, 0) + string(f"0-{cpus - 1}")]),
         PMU_MAPPINGS: counted([struct.pack("<I", PERF_TYPE_RAW) + string("cpu")]),
         SAMPLE_TIME: struct.pack("<QQ", *span),
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import file_kinds, outfile
-from ..errors import BadRequest
+from ..errors import BadRequest, note
 from ..options.command import Command
 from ..options.machine import whole_number
 
@@ -54,15 +54,23 @@ def _place(command: Command) -> Path | int | None:
     if name == "":
         raise BadRequest("the value of --output is empty")
     place = Path(name) if name else None if number is None else _descriptor(number)
-    return None if place in (1, Path("-"), outfile.STANDARD_OUTPUT) else place
+    return None if place is None or place == Path("-") or outfile.is_stdout(place) else place
+
+
+def _is_same(first: Path | int, second: Path | int) -> bool:
+    if isinstance(first, Path) and isinstance(second, Path):
+        return outfile.same(first, second)
+    return first == second
 
 
 def _destination(command: Command, earlier: Sequence[Destination | None],
                  taken: list[Path]) -> Destination | None:
+    if command.has("--append") and not command.has("--output") and not command.has("--log-fd"):
+        note("--append has no effect without --output")
     place, append = _place(command), command.take("--append") is not None
     if place is None:
         return None
-    if shared := next((each for each in earlier if each and each.place == place), None):
+    if shared := next((each for each in earlier if each and _is_same(each.place, place)), None):
         return shared
     if isinstance(place, Path):
         outfile.check(place, file_kinds.RESULTS, taken, append)

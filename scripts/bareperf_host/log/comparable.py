@@ -17,6 +17,7 @@ RETIRE_EVENT = re.compile(r"(?i)(instructions|branches|branch-instructions)(:\w*
 
 # A command that ends in any other way has not given all of its results.
 COMPLETE = (Status.OK, Status.FAILED)
+MEASURING = ("stat", "record", "bench")
 
 
 class Rule(enum.Enum):
@@ -98,7 +99,10 @@ def _check(record: Record) -> Result:
 
 def _profile_results(profile: profiles.Profile) -> Iterator[Result]:
     """The number of samples follows from the period, which is often chosen to hold it still."""
-    yield Result(f"{profile.event}: events", profile.events, Rule.RELATIVE, is_evidence=True)
+    # Release 0.1.0, whose profiles name no workload, had its handler's events in the figure.
+    is_the_codes_own = profile.benchmark and RETIRE_EVENT.fullmatch(profile.event)
+    yield Result(f"{profile.event}: events", profile.events,
+                 Rule.NEARLY_EXACT if is_the_codes_own else Rule.RELATIVE, is_evidence=True)
     yield Result(f"{profile.event}: samples", profile.samples, Rule.SHOWN,
                  f"{profile.lost:,} lost" if profile.lost else "")
     own: Counter[str] = Counter()
@@ -124,8 +128,11 @@ def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
     for event in boot.records("event"):
         yield event.get("command"), Result(_named(event, event.get("event")),
                                            str(event.get("encoding")), Rule.SHOWN)
-    for record in (*boot.records("count"), *boot.records("bench")):
+    for record in boot.records_in_order("count", "bench", "unsampled"):
         yield record.get("command"), _measured(record)
+    for expect in boot.records("expect"):
+        yield expect.get("command"), Result(_named(expect, f"expect {expect.get('expected')}"),
+                                            str(expect.get("result")), Rule.EXACT)
     for check in boot.records("check"):
         yield check.get("command"), _check(check)
     for verdict in boot.records("verdict"):
@@ -142,6 +149,12 @@ def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
         yield None, _exit_status(status)
 
 
+def _workload(record: Record) -> str | None:
+    if "code_crc32" in record:
+        return f"snippet with CRC-32 {record['code_crc32']}"
+    return str(record["benchmark"]) if "benchmark" in record else None
+
+
 def read(boot: Boot) -> dict[Key, CommandResults]:
     """BOOT has been verified."""
     seen: Counter[object] = Counter()
@@ -156,7 +169,12 @@ def read(boot: Boot) -> dict[Key, CommandResults]:
         seen[key, result.name] += 1
         results = commands.setdefault(key, CommandResults()).results
         results[result.name, seen[key, result.name]] = result
-    for record in (*boot.records("count"), *boot.records("profile")):
-        if "benchmark" in record and str(record.get("command")) in keys:
-            commands[keys[str(record["command"])]].workload = str(record["benchmark"])
+    for record in boot.records_in_order("count", "profile", "bench"):
+        if (workload := _workload(record)) and str(record.get("command")) in keys:
+            commands[keys[str(record["command"])]].workload = workload
+    for (name, _), command in commands.items():
+        if name in MEASURING and not any(each.is_evidence or each.is_missing
+                                         for each in command.results.values()):
+            command.results["measurement", 1] = Result("measurement", "<none>", Rule.EXACT,
+                                                       is_missing=True)
     return commands

@@ -191,12 +191,16 @@ def read(boot: Boot, commands: Collection[int] | None = None) -> list[Profile]:
     objects = _objects(boot)
     profiles: dict[tuple[int, str], Profile] = {}
     runs: dict[tuple[int, str, int], Run] = {}
+    # Two events of one command may have the same name.
+    seen: Counter[object] = Counter()
     for record in boot.records_in_order("profile", *LISTS):
         command, event = _field(record, "command"), record.field("event", str)
         key = command, event, _field(record, "cpu")
         if record.type == "profile":
-            runs[key] = _begin_run(profiles.setdefault((command, event), Profile(
-                command, event, _field(record, "encoding"), _field(record, "period"),
+            seen[key] += 1
+            name = event if seen[key] == 1 else f"{event}#{seen[key]}"
+            runs[key] = _begin_run(profiles.setdefault((command, name), Profile(
+                command, name, _field(record, "encoding"), _field(record, "period"),
                 bool(record.get("chains")), bool(record.get("modelled")), objects.get(command, []),
                 record.get("benchmark"))), record)
             continue

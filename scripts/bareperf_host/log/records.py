@@ -146,4 +146,6 @@ class Boot:
             others.add(Status.BAD_REQUEST)
         if len(commands) in errors:
             others |= {Status.BAD_REQUEST, Status.DAMAGED}
+        if errors & {0, len(commands)} and certain == Status.OK and not shells:
+            others.remove(Status.OK)
         return {worst(certain, other) for other in others}

@@ -8,9 +8,12 @@ import os
 import sys
 from collections.abc import Iterator
 
+from .. import outfile
+from ..errors import write_to_stderr
 from .records import NOTE_START, RECORD_START, Boot, Record, type_of
 
 OUTPUT, ERROR = 1, 2
+FAILED_EXPECTATION = b"FAIL: "
 
 # The fields that say what each kind of result was, for a log whose text cannot be trusted.
 PLAIN_FIELDS = {
@@ -23,6 +26,7 @@ PLAIN_FIELDS = {
     "function": ("event", "cpu", "name", "samples", "percent"),
     "profile": ("event", "cpu", "period", "samples", "lost", "stray"),
     "bench": ("event", "value"),
+    "unsampled": ("event", "cpu", "status", "reason"),
     "check": ("name", "cpu", "result", "expected", "observed", "note"),
     "verdict": ("counting", "sampling", "replay", "causes", "findings"),
     "cause": ("name", "what", "likely_cause"),
@@ -43,6 +47,7 @@ class Printer:
         self._has_files = has_files
         self._stdout_has_data = stdout_has_data
         self._is_mid_line = {OUTPUT: False, ERROR: False}
+        self._streams_are_one = outfile.is_stdout(ERROR)
 
     @contextlib.contextmanager
     def _using_stdout(self) -> Iterator[None]:
@@ -61,13 +66,13 @@ class Printer:
     def _write(self, stream: int, content: bytes) -> None:
         if stream == ERROR:
             self.flush()
-            sys.stderr.buffer.write(content)
-            sys.stderr.flush()
+            write_to_stderr(content)
         else:
             with self._using_stdout():
                 sys.stdout.buffer.write(content)
         if content:
-            self._is_mid_line[stream] = not content.endswith(b"\n")
+            for each in (OUTPUT, ERROR) if self._streams_are_one else (stream,):
+                self._is_mid_line[each] = not content.endswith(b"\n")
 
     def end_line(self, stream: int) -> None:
         """Ends a line that the workload left open."""
@@ -77,10 +82,17 @@ class Printer:
     def _text(self, stream: int, text: bytes) -> None:
         if stream == OUTPUT and self.results is not None:
             self.results += text + b"\n"
+            if text.startswith(FAILED_EXPECTATION):
+                self._text(ERROR, NOTE_START + text)
             return
         if text:
             self.end_line(stream)
         self._write(stream, text + b"\n")
+
+    def show_results(self, results: bytearray) -> None:
+        """Those that were collected, and have nowhere else to go."""
+        for text in bytes(results).splitlines():
+            self._text(OUTPUT, text)
 
     def _output(self, record: Record) -> None:
         is_aside = record.get("stream") == ERROR or self._stdout_has_data

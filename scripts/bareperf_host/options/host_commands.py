@@ -16,10 +16,10 @@ def _tolerance(text: str) -> float:
 
 DIFF = Usage(
     "diff", "[OPTIONS] LOG LOG", "Set the results of two saved logs side by side.",
-    "The exit status is 1 if a verdict, an exact count or the workload differs, if a\n"
-    "result is missing from either log, or if there is nothing to compare. Without a\n"
-    "tolerance, instructions and branches that are not exact may differ by 0.1%, and\n"
-    "other values are shown but not judged.\n",
+    "The exit status is 1 if a verdict, an exact count or the workload's name differs,\n"
+    "if a result is missing from either log, or if there is nothing to compare.\n"
+    "Without a tolerance, instructions and branches that are not exact may differ by\n"
+    "0.1%, and other values are shown but not judged.\n",
     (Row("-t", "--tolerance", "PERCENT", TEXT, "how far the other values may differ; for a "
          "function's share of a profile, in points", "tolerance", _tolerance),))
 

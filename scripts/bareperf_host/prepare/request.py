@@ -16,6 +16,13 @@ SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
 # QEMU and GRUB load the archive in one piece below 2 GiB.
 MAX_TOTAL_BYTES = 1 << 30
 MAX_FILES = 1024
+CONF_SUFFIXES = (".conf", ".conf.txt")
+
+
+def _has_only_comments(path: Path) -> bool:
+    """In any encoding: what is not ASCII, and UTF-16's zeros, are passed over."""
+    text = re.sub(rb"[\0\x80-\xff]", b"", path.read_bytes())
+    return all(line.lstrip()[:1] in (b"", b"#") for line in text.splitlines())
 
 
 @dataclass
@@ -67,12 +74,18 @@ class Request:
         found = [name for name in self.files if name.lower() == CONF]
         if found and self.commands:
             raise BadRequest(f"a file named {found[0]} is a whole request: give it or commands")
+        others = [name for name in self.files
+                  if name.lower().endswith(CONF_SUFFIXES) and name not in found]
         if not found and not self.commands:
-            found = [name for name in self.files if name.lower().endswith((".conf", ".conf.txt"))]
+            found, others = others, []
+        for name in others:
+            note(f"'{name}' is given as data: its commands, if it has any, are not run")
         if len(found) > 1:
             raise BadRequest(f"there is no command, and '{found[0]}' or '{found[1]}' could be the "
                              f"request: name only that one {CONF}")
         if found and found[0].lower() != CONF:
+            if _has_only_comments(self.files[found[0]]):
+                raise BadRequest(f"there is no command, and '{found[0]}' has none either")
             note(f"there is no command, so '{found[0]}' is the request")
         if found:
             self.files[CONF] = self.files.pop(found[0])

@@ -60,7 +60,7 @@ static void spellings_give_their_codes(void **state)
         {SKYLAKE_CPU, "cpu/config=0x1bb,config1=0x3f84000001/", 0x01bb, 0, 0x1a7, 0x3f84000001},
         {SKYLAKE_CPU, "cycles:", .select = 0x003c},
         {SKYLAKE_CPU, "cycles:uPISWeb", 0x003c, .rings = USER},
-        {SKYLAKE_CPU, "cpu/event,umask=2,freq=99/", .select = 0x0201},
+        {SKYLAKE_CPU, "cpu/event,umask=2,freq=99,config2=0/", .select = 0x0201},
         {SKYLAKE_CPU, "cpu/event=0xc6,umask=1,frontend=0x11/", 0x01c6, 0, 0x3f7, 0x11},
         {SKYLAKE_CPU, "br_inst_retired.near_call:u", 0x02c4, .rings = USER},
         {SKYLAKE_CPU, "BR_INST_RETIRED:NEAR_CALL:k", 0x02c4, .rings = KERNEL},

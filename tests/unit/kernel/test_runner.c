@@ -60,6 +60,7 @@ struct script {
         *values; /* of every slot, by run; without them, a code of run, region and slot */
     uint64_t wraps_in, fails_in; /* a run, counted from 1 */
     bool always_wraps;
+    uint64_t smis; /* a bit for each run that has one, counted from 0 */
     size_t regions;
 };
 
@@ -77,6 +78,7 @@ static enum status run(void *state, struct noise *noise, struct pmu_counts *coun
 
     format_append(trace, sizeof(trace), ".");
     noise->runs++;
+    noise->latest.smi = script->smis >> (number - 1) & 1;
     for (size_t region = 0; region < script->regions; region++) {
         counts[region] = (struct pmu_counts){.wrapped = wraps ? PMU_SLOT_BIT(2) : 0};
         for (unsigned slot = 0; slot < PMU_SLOTS; slot++)
@@ -136,6 +138,31 @@ TEST(an_error_ends_the_runs_and_too_many_readings_start_none)
     runner.repeats = sizeof(arena);
     assert_int_equal(runner_run(&runner, &body, 1), STATUS_BAD_REQUEST);
     assert_string_equal(trace, "a0..");
+}
+
+static const struct series *series_with_smis(uint64_t smis, bool smm_excluded, uint64_t value)
+{
+    const uint64_t values[] = {value, value, value, value, value, value};
+    struct script script = {.letter = 'a', .values = values, .smis = smis};
+    struct body body = body_of(&script, 1);
+    struct runner runner = {passes, 1, .repeats = 2, .noise.smm_excluded = smm_excluded};
+
+    assert_int_equal(runner_run(&runner, &body, 1), STATUS_OK);
+    return body_series(&body, 0, REGION_WHOLE, 0);
+}
+
+TEST(a_disturbed_run_is_made_again_and_then_refused_or_doubted)
+{
+    const struct series *series = series_with_smis(0x7, false, 5);
+
+    assert_string_equal(trace, "a0.a0.a0.a0..");
+    assert_true(series->runs == 2 && !series->refusal && !series_doubt(series));
+    assert_non_null(strstr(series_with_smis(0xff, false, 5)->refusal, "SMI"));
+    series = series_with_smis(0xff, true, 5);
+    assert_true(!series->refusal && series_doubt(series));
+    series = series_with_smis(0xff, false, BIT(33));
+    assert_string_equal(trace, "a0..");
+    assert_true(!series->refusal && series_doubt(series));
 }
 
 /* Instructions on slot 0 and cycles on slot 2, in one pass. */
@@ -213,6 +240,7 @@ int main(void)
         cmocka_unit_test(bodies_take_turns_in_each_pass_and_warm_ups_are_not_kept),
         cmocka_unit_test(every_region_has_its_own_readings_and_times),
         cmocka_unit_test(an_error_ends_the_runs_and_too_many_readings_start_none),
+        cmocka_unit_test(a_disturbed_run_is_made_again_and_then_refused_or_doubted),
         cmocka_unit_test(statistics_and_metrics_follow_from_the_readings),
         cmocka_unit_test(one_bad_reading_costs_its_event_and_no_other),
         cmocka_unit_test(the_overhead_is_the_least_valid_empty_run),

@@ -71,11 +71,12 @@ struct mock {
     uint32_t dead;    /* slots that never count */
     uint32_t starved; /* slots that do not count while every counter is enabled */
     uint64_t ambient; /* events that pass unseen before each snapshot or stop: the probe's loop */
-    bool masked;      /* the LVT entry */
-    bool pending;     /* an interrupt has been raised */
-    bool user_rdpmc;  /* CR4.PCE */
-    unsigned faults;  /* how many accesses raised #GP */
-    uint32_t stopped; /* slots that a write has ever stopped */
+    bool speculates_locks; /* Zen's SpecLockMap, unless LS_CFG turns it off */
+    bool masked;           /* the LVT entry */
+    bool pending;          /* an interrupt has been raised */
+    bool user_rdpmc;       /* CR4.PCE */
+    unsigned faults;       /* how many accesses raised #GP */
+    uint32_t stopped;      /* slots that a write has ever stopped */
     /* Accesses: C global control, S status, A its clearing, r and w a counter, U the unmask. */
     char trace[64];
 };

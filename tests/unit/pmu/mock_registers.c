@@ -144,6 +144,15 @@ static bool fault(struct mock *mock)
     return false;
 }
 
+static uint64_t read_counter(struct mock *mock, unsigned slot)
+{
+    const uint64_t *ls_cfg = find_plain(mock, 0xc0011020);
+
+    if (mock->amd && (mock->is.select[slot] & 0xffff) == 0x0825)
+        return mock->speculates_locks && !(ls_cfg && *ls_cfg >> 54 & 1);
+    return mock->is.counter[slot];
+}
+
 static bool read_msr(void *context, uint32_t msr, uint64_t *value)
 {
     struct mock *mock = context;
@@ -161,7 +170,7 @@ static bool read_msr(void *context, uint32_t msr, uint64_t *value)
     } else if (target.kind == COUNTER || target.kind == NARROW_COUNTER) {
         trace(mock, 'r');
         advance(mock, mock->global ? 0 : 1u << target.slot, mock->ambient);
-        *value = mock->is.counter[target.slot];
+        *value = read_counter(mock, target.slot);
     } else if (target.kind == STATUS) {
         trace(mock, 'S');
         *value = mock->is.status;

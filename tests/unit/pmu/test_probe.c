@@ -66,6 +66,35 @@ static void lfence_is_made_to_wait_on_amd(void **state)
     assert_int_equal(*mock_msr(mock, 0xc0011029), 0x102);
 }
 
+static void spec_lock_map_is_turned_off_on_metal_and_reported_in_a_guest(void **state)
+{
+    struct mock *mock = mock_amd(ZEN4, 6, true);
+
+    *mock_msr(mock, 0xc0011020) = 0x80;
+    mock_ready(mock);
+    assert_false(mock_found(mock, "SpecLockMap"));
+
+    mock->speculates_locks = true;
+    assert_false(mock_ready(mock)->caps.quirks & PMU_QUIRK_OVERCOUNTS);
+    assert_int_equal(*mock_msr(mock, 0xc0011020), UINT64_C(1) << 54 | 0x80);
+    pmu_restore(&mock->pmu);
+    assert_int_equal(*mock_msr(mock, 0xc0011020), 0x80);
+
+    mock_hypervisor(mock);
+    assert_true(mock_ready(mock)->caps.quirks & PMU_QUIRK_OVERCOUNTS);
+    assert_true(mock_found(mock, "SpecLockMap is on") && *mock_msr(mock, 0xc0011020) == 0x80);
+}
+
+static void a_guests_smi_count_is_not_believed(void **state)
+{
+    struct mock *mock = mock_skylake();
+
+    *mock_msr(mock, 0x34) = 0;
+    assert_true(mock_ready(mock)->caps.features & PMU_HAS_SMI_COUNT);
+    mock_hypervisor(mock);
+    assert_false(mock_ready(mock)->caps.features & PMU_HAS_SMI_COUNT);
+}
+
 static void registers_that_are_only_advertised_are_done_without(void **state)
 {
     struct mock *mock = mock_amd(ZEN4, 6, true);
@@ -163,6 +192,8 @@ int main(void)
         cmocka_unit_test(firmware_with_every_counter_is_left_alone),
         cmocka_unit_test(a_limit_on_cpuid_is_lifted_unless_cautious),
         cmocka_unit_test(lfence_is_made_to_wait_on_amd),
+        cmocka_unit_test(spec_lock_map_is_turned_off_on_metal_and_reported_in_a_guest),
+        cmocka_unit_test(a_guests_smi_count_is_not_believed),
         cmocka_unit_test(registers_that_are_only_advertised_are_done_without),
         cmocka_unit_test(a_count_that_is_far_out_is_not_believed),
         cmocka_unit_test(an_older_table_of_operations_still_counts),

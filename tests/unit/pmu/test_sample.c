@@ -198,6 +198,24 @@ static void a_status_bit_that_comes_back_is_no_sample(void **state)
     assert_int_equal(mock_running(session->mock), PMU_FIXED_BIT(2));
 }
 
+static void a_pause_stops_the_counter_and_never_outlasts_a_stop(void **state)
+{
+    for (unsigned kind = 0; kind < 3; kind++) {
+        struct mock *mock = kind ? mock_amd(kind == 1 ? ZEN2 : ZEN4, 6, kind == 2) : mock_skylake();
+        struct session *session = sampling(mock, 0xc0, 1000);
+
+        mock_run(mock, 100);
+        pmu_sampler_pause(&session->sampler, &raw, mock);
+        mock_run(mock, 5000);
+        pmu_sampler_resume(&session->sampler, &raw, mock);
+        mock_run(mock, 20);
+        pmu_sampler_stop(&session->sampler);
+        assert_int_equal(session_counter(session, 0)->total, 120);
+        pmu_sampler_resume(&session->sampler, &raw, mock);
+        assert_int_equal(mock_running(mock), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +227,7 @@ int main(void)
         cmocka_unit_test(broadwell_reloads_in_multiples_of_64_without_drift),
         cmocka_unit_test(a_new_period_holds_from_the_next_reload),
         cmocka_unit_test(stray_interrupts_are_told_from_late_ones),
+        cmocka_unit_test(a_pause_stops_the_counter_and_never_outlasts_a_stop),
         cmocka_unit_test(a_status_bit_that_comes_back_is_no_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
