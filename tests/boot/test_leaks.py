@@ -3,6 +3,7 @@
 import pytest
 
 from support import bareperf
+from support.cable import waiting_machine
 from support.workloads import assembly, stats
 
 
@@ -91,9 +92,9 @@ def test_a_snippet_leaks_nothing_but_its_one_time_init_lasts_for_its_command():
 
 def test_the_shell_answers_after_a_workload_blocked_its_interrupts(tmp_path):
     blocker = assembly(tmp_path, "blocker.asm", WRECKERS["priority"])
-    run = bareperf(f"{stats(blocker)} ; shell", stdin=b"stat -e instructions loop 7\nexit\n",
-                   timeout=60)
-    assert run.counts(1) == {"instructions": 14}
+    with waiting_machine() as cable:
+        cable.run(stats(blocker), timeout=60)
+        assert cable.run(stats("loop 7"), timeout=60).counts() == {"instructions": 14}
 
 
 @pytest.mark.slow
