@@ -169,6 +169,12 @@ void alarm_set(uint64_t microseconds, bool must_repeat)
         start(ticks, can_repeat ? REPEATING : ONCE);
 }
 
+void alarm_postpone(uint64_t microseconds)
+{
+    if (alarm.set)
+        alarm.ticks_left += ticks_in(microseconds);
+}
+
 void alarm_cancel(void)
 {
     __atomic_store_n(&alarm.set, false, __ATOMIC_SEQ_CST);

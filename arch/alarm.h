@@ -18,6 +18,9 @@ bool alarm_available(void);
 void alarm_set(uint64_t microseconds, bool must_repeat);
 void alarm_cancel(void);
 
+/* If it is set. Its NMI still comes at the old time, but is not yet due. */
+void alarm_postpone(uint64_t microseconds);
+
 /* Gives the HPET and the I/O APIC back as they were found, until the next alarm_available(). */
 void alarm_release(void);
 

@@ -1,13 +1,17 @@
 #include "kernel/measure/audit.h"
 
+#include "arch/alarm.h"
 #include "kernel/log/log.h"
+#include "lib/libc.h"
 
 /* These bound the extra runs of each pass, and their length. */
 #define MOST_SITES 64
 #define MOST_HITS  100000
 
-/* The breakpoints' time is not the workload's, so the limit is this much longer. */
-#define EXTRA_LIMIT_US UINT64_C(60000000)
+/* A breakpoint's time is not the workload's, so each hit moves the limit by this much. */
+#define HIT_US 1000
+
+#define MOST_PREFIXES 12
 
 enum opcode {
     ESCAPE = 0x0f,
@@ -36,11 +40,25 @@ struct watch {
     bool is_incomplete;
 };
 
-static void add_site(struct sites *sites, const uint8_t *code)
+/* REX, the sizes, the segments and the repeats. */
+static bool is_prefix(uint8_t byte)
 {
-    if (sites->count < MOST_SITES)
-        sites->addresses[sites->count] = (uint64_t)code;
-    sites->count++;
+    static const char legacy[] = "\x66\x67\x26\x2e\x36\x3e\x64\x65\xf2\xf3";
+
+    return byte >> 4 == 4 || (byte && strchr(legacy, (char)byte));
+}
+
+/* The instruction starts at its opcode, or at any of the prefixes before that. */
+static void add_sites(struct sites *sites, const uint8_t *opcode, struct memory_range range)
+{
+    const uint8_t *start = opcode;
+
+    do {
+        if (sites->count < MOST_SITES)
+            sites->addresses[sites->count] = (uint64_t)start;
+        sites->count++;
+    } while ((uint64_t)start > range.start && opcode - start < MOST_PREFIXES &&
+             is_prefix(*--start));
 }
 
 static void find_sites(struct watch *watch, struct memory_range range, bool is_counted)
@@ -56,9 +74,9 @@ static void find_sites(struct watch *watch, struct memory_range range, bool is_c
             modrm < MODRM_REGISTER && (operation == GROUP_7_LGDT || operation == GROUP_7_LIDT);
 
         if (is_counted && (code[1] == WRMSR || (code[1] == GROUP_7 && modrm == MODRM_WRMSRNS)))
-            add_site(&watch->writes, code);
+            add_sites(&watch->writes, code, range);
         if (code[1] == MOV_TO_DEBUG_REGISTER || (code[1] == GROUP_7 && loads_table))
-            add_site(&watch->hindrances, code);
+            add_sites(&watch->hindrances, code, range);
     }
 }
 
@@ -74,6 +92,7 @@ static bool on_write(void *state, const struct trap_frame *frame)
     struct watch *watch = state;
 
     add_write(watch, (uint32_t)frame->rcx, frame->rdx << 32 | (uint32_t)frame->rax);
+    alarm_postpone(HIT_US);
     return ++watch->hits < MOST_HITS;
 }
 
@@ -132,11 +151,8 @@ enum status audit_run(const struct audit *audit, const struct runner *runner)
 {
     struct pmu_counts *counts = SCRATCH_ARRAY(struct pmu_counts, audit->body->regions);
     enum status status = counts ? STATUS_OK : log_out_of_memory("the readings");
-    struct thread *thread = audit->window->thread;
-    uint64_t limit_us = thread->limit_us;
     bool is_incomplete = false;
 
-    thread->limit_us += limit_us ? EXTRA_LIMIT_US : 0;
     for (size_t pass = 0; pass < runner->pass_count && status == STATUS_OK; pass++) {
         struct watch watch = {audit, counts, .hits = 0};
 
@@ -148,7 +164,6 @@ enum status audit_run(const struct audit *audit, const struct runner *runner)
             body_doubt(audit->body, pass, "not every WRMSR of the code could be watched");
         is_incomplete |= watch.is_incomplete;
     }
-    thread->limit_us = limit_us;
     audit->window->control_msr = 0;
     if (is_incomplete)
         log_note("the code has too many WRMSRs to watch, or loads a descriptor table or a debug "

@@ -122,7 +122,7 @@ bool pmu_apply_term(const struct pmu_parser *parser, struct pmu_span text, struc
     const struct term *term = find_term(key);
     if (!term && *text.start != '@')
         return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_TERM, key);
-    if (!term || (term->kind == UNSUPPORTED && pmu_word_index(value, "0|0x0") < 0))
+    if (!term || (term->kind == UNSUPPORTED && (!pmu_span_number(value, 10, &number) || number)))
         spec->unsupported = "one of its terms needs a driver of Linux's";
     else if (term->kind == COMMAND_OPTION)
         spec->caveat =

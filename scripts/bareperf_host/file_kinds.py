@@ -74,4 +74,6 @@ def may_replace(path: Path, kind: Kind) -> bool:
 def may_extend(path: Path, kind: Kind) -> bool:
     """Results are also added to a file of notes, as a script's headings make it."""
     start = _start(path)
-    return not (_is_program(path, start) or b"\0" in start or _is_another_kind(start, kind))
+    is_folded = path.suffix == ".folded" and re.match(FOLDED.pattern, start)
+    return not (_is_program(path, start) or b"\0" in start or is_folded
+                or _is_another_kind(start, kind))

@@ -60,6 +60,8 @@ def test_bytes_that_only_look_like_a_hindrance_hinder_nothing(tmp_path):
 
 @pytest.mark.parametrize("hindrance", [
     "xor eax, eax\n mov dr7, rax", "push 0\n push 0\n lidt [rsp]\n add rsp, 16",
+    "xor r8d, r8d\n mov dr7, r8", "push 0\n push 0\n mov r8, rsp\n lidt [r8]\n add rsp, 16",
+    f"{wrmsr(0xc0000103, 0)}\n times 64 wrmsr",
     f"mov ebx, 100000\n.more: {wrmsr(0xc0000103, 0)}\n dec ebx\n jnz .more"])
 def test_writes_that_cannot_be_watched_leave_a_doubt_and_a_stop_is_still_seen(hindrance, tmp_path):
     harmless = assembly(tmp_path, "harmless.asm", f"{hindrance}\n {wrmsr(0xc0000103, 0)}")
@@ -67,6 +69,18 @@ def test_writes_that_cannot_be_watched_leave_a_doubt_and_a_stop_is_still_seen(hi
     run = bareperf(stats(harmless, stopper), status=1)
     assert run.statuses() == [0, 1] and "stopped" in error(run, 1)
     assert "watched" in run.one("count", command=0, exact=False)["doubt"]
+
+
+def test_the_breakpoints_time_is_not_held_against_the_limit(tmp_path):
+    writes = assembly(tmp_path, "writes.asm",
+                      f"mov ebx, 90000\n.more: {wrmsr(0xc0000103, 0)}\n dec ebx\n jnz .more")
+    assert bareperf(stats(writes, options="--limit 0.3 -e instructions")).one("count")["exact"]
+
+
+def test_a_clock_that_was_set_gives_no_elapsed_time(tmp_path):
+    run = bareperf(stats(assembly(tmp_path, "clock.asm", wrmsr(0x10, 0))))
+    assert run.counts() == {"instructions": 4} and not run.of("time")
+    assert "elapsed time is refused" in run.stderr
 
 
 def test_a_snippets_init_may_hinder_the_watch_and_its_later_copies_are_watched():
@@ -86,6 +100,7 @@ def test_record_and_bench_refuse_it_too(tmp_path):
                    status=1)
     assert run.statuses() == [1, 1, 1] and not run.of("profile")
     assert all("stopped" in error(run, command) for command in range(3))
+    assert [record["status"] for record in run.of("unsampled")] == ["not-counted"] * 2
     assert not any("value" in record for record in run.of("bench"))
 
 

@@ -126,7 +126,7 @@ def test_messages_name_the_true_cause(tmp_path):
                    status=124)
     assert "memory" in error(run, 0) and "limit of 0.000001 seconds" in error(run, 1)
     shown = re.findall(r"'(\w+)'", error(run, 2))
-    assert set(shown) < set(names) and f"and {30 - len(shown)} more" in error(run, 2)
+    assert set() < set(shown) < set(names) and f"and {30 - len(shown)} more" in error(run, 2)
 
 
 def test_a_backslash_is_part_of_a_files_name(tmp_path):

@@ -120,6 +120,7 @@ def test_real_logs_are_judged_by_their_workloads_and_events(diff):
 
 
 EVENTS = ["instructions", "branches", "cycles", "cache-misses"]
+INEXACT, BENCH = {"exact": False, "doubt": "a guest"}, {"type": "bench"}
 
 
 def random_commands(chance):
@@ -131,10 +132,10 @@ def random_commands(chance):
             results = [check(name, "pass") for name in names]
         else:
             results = [count(event, chance.randrange(10, 10 ** chance.randint(2, 15)), cpu=cpu,
-                             benchmark="loop 5")
+                             benchmark="loop 5", **chance.choice([{}, {}, INEXACT, BENCH]))
                        for event in chance.sample(EVENTS, chance.randint(1, 4))
                        for cpu in range(chance.randint(1, 2))]
-        commands.append([*results, done(results[0]["type"].replace("count", "stat"))])
+        commands.append([*results, done("check" if results[0]["type"] == "check" else "stat")])
     return commands
 
 
@@ -168,7 +169,7 @@ def plant(commands, chance):
     kind = chance.choice(["value", "spread", "workload", "record", "command", "lost", "status"])
     if kind == "spread" and record["type"] == "count" and record["exact"]:
         record.update(min=record["value"] // 2, max=record["value"] * 3 // 2)
-    elif kind == "workload" and record["type"] == "count":
+    elif kind == "workload" and record["type"] != "check":
         for each in command[:-1]:
             each["benchmark"] = "stream 5"
     elif kind == "record":
@@ -185,11 +186,11 @@ def plant(commands, chance):
 
 
 def test_no_planted_difference_and_no_missing_result_ever_passes(tmp_path, capsys):
-    def status(*sides):
+    def status(*sides, tolerance=5):
         for name, commands in zip("ab", sides):
             (tmp_path / name).write_bytes(log_of(commands))
         command = parse(["diff", str(tmp_path / "a"), str(tmp_path / "b")])
-        return diff_command.main(command, MachineOptions(), tolerance=5)
+        return diff_command.main(command, MachineOptions(), tolerance=tolerance)
 
     for seed in range(1000):
         chance = random.Random(seed)
@@ -199,4 +200,6 @@ def test_no_planted_difference_and_no_missing_result_ever_passes(tmp_path, capsy
         assert status(whole, whole) == 0, seed
         assert status(whole, changed) == status(changed, whole) == 1, seed
         assert not lacks_a_result or status(changed, changed) == 1, seed
+        if all(record.get("event") not in EVENTS[2:] for command in whole for record in command):
+            assert status(whole, changed, tolerance=None) == 1, seed
         capsys.readouterr()

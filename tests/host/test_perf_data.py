@@ -1,6 +1,7 @@
 """perf.data as its readers see it: order, times, header, and perf's subcommands."""
 
 import itertools
+import json
 import re
 import subprocess
 
@@ -78,10 +79,18 @@ def test_the_header_describes_the_run(folder):
     ("report --tasks", "phases.asm"), ("evlist -v", "branches: type: 4"),
     ("buildid-list", "bareperf"), ("annotate --stdio -s second", "jne"),
     ("script --show-mmap-events --show-task-events", "PERF_RECORD_EXIT"),
-    ("c2c report --stdio", "Total records"),
-    ("inject -b -o injected.data", ""), ("data convert --force --to-json out.json", "")])
+    ("c2c report --stdio", "Total records")])
 def test_perfs_subcommands_take_it(folder, arguments, expected):
     assert expected in perf(arguments, folder)
+
+
+def test_perf_rewrites_and_converts_every_sample(folder):
+    total = sum(profile["samples"] for profile in read_log(folder / "serial.log").of("profile"))
+    perf("data convert --force --to-json out.json", folder)
+    assert len(json.loads((folder / "out.json").read_text())["samples"]) == total
+    (folder / "injected").mkdir()
+    perf("inject -b -o injected/perf.data", folder)
+    assert len(perf("script -G -F ip", folder / "injected").splitlines()) == total
 
 
 def test_perf_diff_takes_it(folder):

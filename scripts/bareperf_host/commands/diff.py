@@ -151,7 +151,13 @@ def _tables(first: dict[Key, CommandResults], second: dict[Key, CommandResults],
         key, first.get(key, CommandResults()), second.get(key, CommandResults()), tolerance)]
 
 
-def _conclusion(found: Counter[Finding | None], tolerance: float | None) -> tuple[bool, list[str]]:
+def _has_exact_result(commands: dict[Key, CommandResults]) -> bool:
+    return any(result.rule == Rule.EXACT and result.is_evidence
+               for command in commands.values() for result in command.results.values())
+
+
+def _conclusion(found: Counter[Finding | None], tolerance: float | None,
+                has_exact: bool) -> tuple[bool, list[str]]:
     """Whether the logs agree, and the sentences that say so."""
     objections, agreements = [], found[Finding.AGREES] + found[Finding.NEARLY_AGREES]
     if found[Finding.DIFFERS]:
@@ -164,6 +170,8 @@ def _conclusion(found: Counter[Finding | None], tolerance: float | None) -> tupl
         sentences = objections
     elif not agreements:
         sentences = ["Both logs have the same kinds of result, but no value was judged."]
+    elif not has_exact and tolerance is None:
+        sentences = ["The counts of instructions and branches agree, but none is exact."]
     else:
         sentences = ["Every verdict and exact count agrees" + (
             "." if tolerance is None else f", and the rest are within {tolerance:g}%.")]
@@ -197,8 +205,9 @@ def main(command: Command, _options: MachineOptions, tolerance: float | None = N
     for finding, text in rows:
         print(f"{MARKS.get(finding, ' ')} {text}" if finding else text)
     found = Counter(finding for finding, _ in rows)
-    agree, sentences = _conclusion(found, tolerance)
+    has_exact = _has_exact_result(first)
+    agree, sentences = _conclusion(found, tolerance, has_exact)
     print("", *sentences, sep="\n")
-    if agree and not found[Finding.AGREES] and not found[Finding.NEARLY_AGREES]:
+    if agree and found[Finding.UNJUDGED] and not has_exact:
         note("the logs have no exact count and no verdict: as a gate, this needs --tolerance")
     return Status.OK if agree else Status.FAILED

@@ -13,7 +13,7 @@ from .records import Boot, Record
 
 PMU_SHAPE = ("general", "general_width", "fixed", "fixed_width")
 VERDICT_USES = ("counting", "sampling", "replay")
-RETIRE_EVENT = re.compile(r"(?i)(instructions|branches|branch-instructions)(:\w*)?")
+RETIRE_EVENT = re.compile(r"(?i)(instructions|branches|branch-instructions)(:\w*)?(#\d+)?")
 
 # A command that ends in any other way has not given all of its results.
 COMPLETE = (Status.OK, Status.FAILED)
