@@ -83,8 +83,8 @@ def test_lost_samples_are_counted_exactly():
 
 @pytest.mark.slow
 def test_a_million_samples_lose_none():
-    profile = assert_shares(bareperf("record -e instructions -c 401 hotspots 400M"))
-    assert profile["samples"] == profile["events"] // 401 > 1_000_000
+    profile = assert_shares(bareperf("record -e instructions -c 397 hotspots 400M"))
+    assert profile["samples"] == profile["events"] // 397 > 1_000_000
     assert (profile["lost"], profile["stray"], profile["skipped"]) == (0, 0, 0)
 
 
