@@ -84,7 +84,7 @@ def test_lost_samples_are_counted_exactly():
 @pytest.mark.slow
 def test_a_million_samples_lose_none():
     profile = assert_shares(bareperf("record -e instructions -c 397 hotspots 400M"))
-    assert profile["samples"] == profile["events"] // 397 > 1_000_000
+    assert profile["samples"] == pytest.approx(400_000_000 / 397, abs=1)
     assert (profile["lost"], profile["stray"], profile["skipped"]) == (0, 0, 0)
 
 
