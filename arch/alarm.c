@@ -60,7 +60,7 @@ static struct {
 } firmware;
 
 static struct {
-    bool set;
+    bool set, is_paused;
     enum mode mode;
     uint64_t last_reading;
     uint64_t ticks_left;
@@ -175,8 +175,27 @@ void alarm_postpone(uint64_t microseconds)
         alarm.ticks_left += ticks_in(microseconds);
 }
 
+void alarm_pause(void)
+{
+    if (!alarm.set)
+        return;
+    hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
+    alarm.set = false;
+    alarm.is_paused = true;
+    alarm.ticks_left -=
+        min_u64(alarm.ticks_left, ticks_between(alarm.last_reading, read_counter()));
+}
+
+void alarm_resume(void)
+{
+    if (alarm.is_paused)
+        start(alarm.ticks_left, alarm.mode);
+    alarm.is_paused = false;
+}
+
 void alarm_cancel(void)
 {
+    alarm.is_paused = false;
     __atomic_store_n(&alarm.set, false, __ATOMIC_SEQ_CST);
     hpet[TIMER_CONFIGURATION] = TIMER_32_BIT;
     write_ioapic(IOAPIC_REDIRECTION, APIC_MASKED | APIC_DELIVER_NMI);

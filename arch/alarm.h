@@ -21,6 +21,10 @@ void alarm_cancel(void);
 /* If it is set. Its NMI still comes at the old time, but is not yet due. */
 void alarm_postpone(uint64_t microseconds);
 
+/* The time between these two does not count. They do nothing unless it is set. */
+void alarm_pause(void);
+void alarm_resume(void);
+
 /* Gives the HPET and the I/O APIC back as they were found, until the next alarm_available(). */
 void alarm_release(void);
 

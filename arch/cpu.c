@@ -89,23 +89,68 @@ void cpu_flush_caches_and_predictors(void)
     write_cr3(read_cr3());
 }
 
+/* The standard form ends here with AVX-512. */
+#define FXSAVE_SIZE 512
+#define XSAVE_SIZE  2688
+
+#define MXCSR_BITS 0xffff
+
+struct vector_state {
+    _Alignas(64) uint16_t x87_control;
+    uint8_t x87_rest[22];
+    uint32_t mxcsr;
+    uint8_t legacy_rest[FXSAVE_SIZE - 28];
+    uint64_t components, header_rest[7];
+    uint8_t rest[CPU_VECTOR_STATE_SIZE - FXSAVE_SIZE - 64];
+};
+
+static bool has_xsave(void)
+{
+    return read_cr4() & CR4_OSXSAVE;
+}
+
+void cpu_save_vector_state(void *state)
+{
+    if (has_xsave())
+        __asm__ volatile("xsave64 (%0)"
+                         :
+                         : "r"(state), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0)
+                         : "memory");
+    else
+        __asm__ volatile("fxsave64 (%0)" : : "r"(state) : "memory");
+}
+
+void cpu_load_vector_state(const void *state)
+{
+    if (has_xsave())
+        __asm__ volatile("xrstor64 (%0)"
+                         :
+                         : "r"(state), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0)
+                         : "memory");
+    else
+        __asm__ volatile("fxrstor64 (%0)" : : "r"(state) : "memory");
+}
+
+/* A zero XSAVE header asks for every component's initial state. */
 void cpu_reset_vector_state(void)
 {
-    /* A zero XSAVE header asks for every component's initial state. XRSTOR may touch the whole
-     * area of the enabled components, which ends below 4 KiB. */
-    static const struct {
-        _Alignas(64) uint16_t x87_control;
-        uint8_t x87_rest[22];
-        uint32_t mxcsr;
-        uint8_t rest[4096 - 28];
-    } initial = {.x87_control = 0x37f, .mxcsr = 0x1f80};
+    static const struct vector_state initial = {.x87_control = 0x37f, .mxcsr = 0x1f80};
 
-    if (read_cr4() & CR4_OSXSAVE)
-        __asm__ volatile("xrstor64 %0"
-                         :
-                         : "m"(initial), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0));
-    else
-        __asm__ volatile("fxrstor64 %0" : : "m"(initial));
+    cpu_load_vector_state(&initial);
+}
+
+size_t cpu_vector_state_size(void)
+{
+    return has_xsave() ? XSAVE_SIZE : FXSAVE_SIZE;
+}
+
+void cpu_mend_vector_state(void *state)
+{
+    struct vector_state *vector = state;
+
+    vector->mxcsr &= MXCSR_BITS;
+    vector->components &= has_xsave() ? read_xcr0() : 0;
+    memset(vector->header_rest, 0, sizeof(vector->header_rest));
 }
 
 const char *cpu_hypervisor(void)

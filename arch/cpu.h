@@ -36,6 +36,8 @@ struct PACKED task_state {
     uint16_t reserved3, io_map_base;
 };
 
+struct trap_frame;
+
 struct cpu {
     uint64_t gdt[7]; /* first, so that SGDT finds the structure whatever a workload did to GS */
     struct task_state tss;
@@ -43,6 +45,8 @@ struct cpu {
     uint32_t apic_id;
     struct guard *guard;             /* the innermost guard_call() */
     struct breakpoints *breakpoints; /* those that are set, or NULL */
+    /* Unless NULL, it gets the exceptions of ring 3, and the APIC timer's interrupts there. */
+    void (*take_user_trap)(struct trap_frame *frame);
     uint64_t unclaimed_nmis, unclaimed_interrupts;
     struct interrupt_stack_memory {
         _Alignas(16) uint8_t bytes[8 * KIB];
@@ -78,6 +82,19 @@ void cpu_flush_caches_and_predictors(void);
 
 /* Puts the x87 and vector registers into their initial state, with the ABI's control words. */
 void cpu_reset_vector_state(void);
+
+/* Those registers in memory, as XSAVE or else FXSAVE has them. Room for that is aligned to 64
+ * bytes, and starts out zeroed. */
+#define CPU_VECTOR_STATE_SIZE 4096
+
+void cpu_save_vector_state(void *state);
+void cpu_load_vector_state(const void *state);
+
+/* How much of the room is used. */
+size_t cpu_vector_state_size(void);
+
+/* Clears the bits on which loading would fault, in a state that a program has supplied. */
+void cpu_mend_vector_state(void *state);
 
 /* The hypervisor's signature from leaf 0x40000000, or "" on hardware. */
 const char *cpu_hypervisor(void);

@@ -1,9 +1,15 @@
-/* Halting for a moment, so that a virtual CPU with nothing to do gives its host's core back. */
+/* The APIC's timer. */
 #ifndef ARCH_NAP_H
 #define ARCH_NAP_H
 
-/* Lasts 1 to 50 ms, by the APIC timer's rate, and leaves the timer off. Without an APIC it returns
- * at once. */
+#include "lib/base.h"
+
+/* Halts, so that a virtual CPU with nothing to do gives its host's core back. It lasts 1 to 50 ms,
+ * by the timer's rate. Without an APIC it returns at once. */
 void nap(void);
+
+/* VECTOR_WAKE, every so often. Both need an APIC. */
+void ticks_start(uint64_t microseconds);
+void ticks_stop(void);
 
 #endif

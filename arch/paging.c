@@ -1,21 +1,8 @@
 #include "arch/paging.h"
 
+#include "arch/page_entry.h"
 #include "arch/x86.h"
 #include "lib/libc.h"
-
-#define ENTRY_PRESENT       BIT(0)
-#define ENTRY_WRITABLE      BIT(1)
-#define ENTRY_USER          BIT(2)
-#define ENTRY_WRITE_THROUGH BIT(3)
-#define ENTRY_CACHE_DISABLE BIT(4)
-#define ENTRY_ACCESSED      BIT(5)
-#define ENTRY_DIRTY         BIT(6)
-#define ENTRY_LARGE         BIT(7)
-#define ENTRY_NO_EXECUTE    BIT(63)
-#define ENTRY_ADDRESS       UINT64_C(0x000ffffffffff000)
-
-/* Accessed and dirty are set beforehand, so that a first touch costs a workload no microcode. */
-#define ENTRY_TABLE (ENTRY_PRESENT | ENTRY_WRITABLE | ENTRY_USER | ENTRY_ACCESSED)
 
 /* The reset value, but for entry 1 (write-through alone), which becomes write-combining. */
 #define PAT_VALUE UINT64_C(0x0007040600070106)
@@ -26,40 +13,19 @@
 #define IMAGE_BASE       UINT64_C(0xffffffff80000000)
 #define LARGEST_DEVICE   (4 * GIB)
 
-enum level {
-    LEVEL_PT,
-    LEVEL_PD,
-    LEVEL_PDPT,
-    LEVEL_PML4,
-};
-
 static uint64_t *pml4;
+static bool has_five_levels;
 static uint64_t root_physical, no_execute;
 static uint64_t next_device = DEVICE_BASE, next_stack = STACKS_BASE, next_code = GENERATED_BASE;
 
-static uint64_t span_of(enum level level)
-{
-    return PAGE_SIZE << 9 * level;
-}
-
-static uint64_t *entry_in(uint64_t *table, uint64_t address, enum level level)
-{
-    return &table[address / span_of(level) % 512];
-}
-
-static uint64_t *table_at(uint64_t entry)
-{
-    return direct_map(entry & ENTRY_ADDRESS);
-}
-
-/* The entry at which the walk for `address` ends, and its level. */
+/* The lower half is that of the calling CPU's address space. */
 static uint64_t *find_entry(uint64_t address, enum level *level)
 {
-    uint64_t *entry = entry_in(pml4, address, *level = LEVEL_PML4);
+    uint64_t *table = address < LOWER_HALF_END ? table_at(read_cr3()) : pml4;
 
-    while (*level > LEVEL_PT && (*entry & (ENTRY_PRESENT | ENTRY_LARGE)) == ENTRY_PRESENT)
-        entry = entry_in(table_at(*entry), address, --*level);
-    return entry;
+    if (address < LOWER_HALF_END && has_five_levels)
+        table = table_at(table[0]);
+    return walk_tables(table, address, level);
 }
 
 static uint64_t *make_entry(uint64_t address, enum level wanted)
@@ -82,16 +48,7 @@ static uint64_t *make_entry(uint64_t address, enum level wanted)
     return entry;
 }
 
-static void replace_entry(uint64_t *entry, uint64_t value, uint64_t address)
-{
-    bool cached = *entry & ENTRY_PRESENT;
-
-    *entry = value;
-    if (cached)
-        __asm__ volatile("invlpg (%0)" : : "r"(address) : "memory");
-}
-
-static uint64_t entry_bits(unsigned flags)
+uint64_t entry_bits(unsigned flags)
 {
     return ENTRY_PRESENT | (flags & MAP_UNTOUCHED ? 0 : ENTRY_ACCESSED) |
            (flags & MAP_WRITE ? ENTRY_WRITABLE : 0) | (flags & MAP_EXECUTE ? 0 : no_execute) |
@@ -197,13 +154,16 @@ bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags)
     return true;
 }
 
-uint64_t paging_next_mapped(uint64_t address, uint64_t end)
+void page_root_create(struct page_root *root)
 {
-    enum level level;
+    memcpy(root->pml4 + TABLE_ENTRIES / 2, pml4 + TABLE_ENTRIES / 2, PAGE_SIZE / 2);
+    root->pml5[0] = root->pml5[TABLE_ENTRIES - 1] = direct_map_physical(root->pml4) | ENTRY_TABLE;
+}
 
-    while (address < end && !(*find_entry(address, &level) & ENTRY_PRESENT))
-        address = align_down(address, span_of(level)) + span_of(level);
-    return min_u64(address, end);
+void page_root_load(const struct page_root *root)
+{
+    write_cr3(root ? direct_map_physical(has_five_levels ? root->pml5 : root->pml4)
+                   : root_physical);
 }
 
 void paging_enter(void)
@@ -228,7 +188,8 @@ static bool make_root(void)
 {
     uint64_t *root = pml4 = memory_permanent(PAGE_SIZE);
 
-    if (pml4 && read_cr4() & CR4_LA57 && (root = memory_permanent(PAGE_SIZE)))
+    has_five_levels = read_cr4() & CR4_LA57;
+    if (pml4 && has_five_levels && (root = memory_permanent(PAGE_SIZE)))
         root[0] = root[511] = direct_map_physical(pml4) | ENTRY_TABLE;
     root_physical = direct_map_physical(root);
     return root;

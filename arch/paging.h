@@ -1,5 +1,5 @@
 /*
- * The one address space, which all CPUs share:
+ * The image's address space, which all CPUs share. A Linux process has a lower half of its own.
  *
  *   0x0000000000000000  the workload's; empty between commands
  *   0xffff800000000000  the direct map of free RAM
@@ -74,8 +74,5 @@ void paging_clear_scratch(void);
 
 /* Whether `address` is mapped and, if so, to where and with which flags. Both may be NULL. */
 bool paging_query(uint64_t address, uint64_t *physical, unsigned *flags);
-
-/* The first mapped address from `address` on, or `end` if there is none before it. */
-uint64_t paging_next_mapped(uint64_t address, uint64_t end);
 
 #endif

@@ -142,6 +142,7 @@ static struct cpu *owner_of(const struct trap_frame *frame)
 void trap_dispatch(struct trap_frame *frame)
 {
     struct cpu *cpu = owner_of(frame);
+    bool is_the_users = frame->at.cs == SELECTOR_USER_CODE && cpu->take_user_trap;
 
     if (cpu_current() != cpu)
         cpu_load_descriptors(cpu);
@@ -152,6 +153,10 @@ void trap_dispatch(struct trap_frame *frame)
         cpu->unclaimed_interrupts += frame->vector != VECTOR_WAKE;
         if (frame->vector != VECTOR_SPURIOUS)
             apic_end_of_interrupt();
+        if (is_the_users && frame->vector == VECTOR_WAKE)
+            cpu->take_user_trap(frame);
+    } else if (is_the_users && stack_for(frame->vector) == STACK_EXCEPTION) {
+        cpu->take_user_trap(frame);
     } else if (!breakpoints_take(frame) && !guard_abandon(frame)) {
         crash(&(struct fault){*frame, read_cr2()});
     }

@@ -150,6 +150,21 @@ struct deadline deadline_after_us(uint64_t microseconds)
     return (struct deadline){rdtsc() + (rate.hz ? rate.hz : ASSUMED_HZ) / 1000000 * microseconds};
 }
 
+uint64_t delay_by_acpi_timer(uint64_t microseconds)
+{
+    uint32_t first = acpi.timer_port ? read_acpi_timer() : 0;
+
+    for (unsigned polls = 0; acpi.timer_port && polls < MOST_POLLS; polls++) {
+        uint64_t elapsed =
+            ((read_acpi_timer() - first) & ACPI_TIMER_MASK) * UINT64_C(1000000) / ACPI_TIMER_HZ;
+
+        if (elapsed >= microseconds)
+            return elapsed;
+    }
+    delay_us(microseconds);
+    return microseconds;
+}
+
 void delay_us(uint64_t microseconds)
 {
     for (struct deadline deadline = deadline_after_us(microseconds); !deadline_passed(deadline);)

@@ -30,4 +30,7 @@ static inline bool deadline_passed(struct deadline deadline)
 
 void delay_us(uint64_t microseconds);
 
+/* For a virtual machine's TSC need not keep to the wall clock. Returns how long it took. */
+uint64_t delay_by_acpi_timer(uint64_t microseconds);
+
 #endif

@@ -37,6 +37,7 @@
 #define CR4_SMAP       BIT(21)
 
 #define RFLAGS_FIXED BIT(1)
+#define RFLAGS_TF    BIT(8)
 #define RFLAGS_IF    BIT(9)
 #define RFLAGS_RF    BIT(16)
 
@@ -143,6 +144,11 @@ static inline void write_xcr0(uint64_t value)
 PORT_ACCESS(8)
 PORT_ACCESS(16)
 PORT_ACCESS(32)
+
+static inline uint64_t read_rflags(void)
+{
+    return __builtin_ia32_readeflags_u64();
+}
 
 static inline void spin_pause(void)
 {

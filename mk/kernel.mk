@@ -30,7 +30,7 @@ $(BUILD)/kernel/%.asm.o: %.asm $(wildcard arch/*.inc kernel/*/*.inc)
 
 $(BUILD)/generated/call_names.c: mk/kernel.mk
 	@mkdir -p $(@D)
-	$(Q)(echo '#include "kernel/workload/linux/calls.h"'; \
+	$(Q)(echo '#include "kernel/workload/linux/calls/calls.h"'; \
 	    echo 'const char *const system_call_names[] = {'; \
 	    $(KERNEL_CC) -E -dM -include asm/unistd_64.h -x c /dev/null \
 	        | sed -n 's/^#define __NR_\(.*\) \([0-9]*\)$$/[\2] = "\1",/p'; \

@@ -61,9 +61,13 @@ static const char *make_title(const char *name, int argc, char **argv)
 enum status job_load(struct job *job, int argc, char **argv)
 {
     enum status status = job_open(job);
+    const struct workload_options *options = job->workload.options = &job->program;
 
     if (status != STATUS_OK || (status = workload_load(&job->workload, argc, argv)) != STATUS_OK)
         return status;
+    if (!job->workload.user_mode && (options->environment.count || options->clock || options->keep))
+        log_note("--env, --clock and --keep are for Linux programs, and have no effect on %s",
+                 job->workload.name);
     if (!job->per_cpu)
         cpu_set_add(&job->cpus, 0);
     if (!job->event_lists.count)
@@ -81,11 +85,18 @@ struct visit {
 
 static enum status open_context(struct context *context, const struct job *job)
 {
+    bool counts_work = job->workload.user_mode && job->program.clock == PROGRAM_CLOCK_WORK;
+    bool lacks_counter =
+        counts_work && !counters_set_aside_for_work(&context->pmu, &context->thread.work_counter);
     enum status status = plan_parse(&context->plan, &context->pmu.caps, job->event_lists.words,
                                     job->event_lists.count, job_default_rings(job));
 
     if (status != STATUS_OK || (status = counters_require(&context->pmu)) != STATUS_OK)
         return status;
+    if (lacks_counter)
+        return log_error(STATUS_UNAVAILABLE,
+                         "--clock work needs a general counter, and CPU %u has none free",
+                         context->cpu);
     context->thread.stack = job->stack;
     if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
         return log_out_of_memory(job->body_size ? "the unrolled code" : "the measuring window");
@@ -99,11 +110,14 @@ static enum status open_context(struct context *context, const struct job *job)
 static void visit_cpu(void *argument)
 {
     struct visit *visit = argument;
+    struct workload *workload = &visit->job->workload;
     struct context context = {.cpu = cpu_current()->index};
 
     counters_open(&context.pmu, visit->job->take_counters);
     report_pmu_if_new(&context.pmu);
     visit->status = open_context(&context, visit->job);
+    if (visit->status == STATUS_OK && workload->rehearse && !workload->runs)
+        visit->status = workload->rehearse(workload, &context.thread);
     if (visit->status == STATUS_OK)
         visit->status = visit->step(visit->command, &context);
     traps_fill_gates(); /* ring-0 code may have put in its own */

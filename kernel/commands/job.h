@@ -15,6 +15,7 @@ struct job {
     bool all_cpus, take_counters;
     uint64_t warmup;
     const char *limit;
+    struct workload_options program;
 
     const char *default_events;
     struct cpu_set cpus;

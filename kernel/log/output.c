@@ -22,9 +22,9 @@ static bool is_text(const char *bytes, size_t size)
     return true;
 }
 
-static void put_base64(const uint8_t *bytes, size_t size)
+static void put_base64(const char *name, const uint8_t *bytes, size_t size)
 {
-    char text[RECORD_BYTES / 3 * 4];
+    char text[(JSON_MOST_BYTES + 2) / 3 * 4];
     size_t length = 0;
 
     for (size_t at = 0; at < size; at += 3) {
@@ -34,7 +34,15 @@ static void put_base64(const uint8_t *bytes, size_t size)
         for (unsigned i = 0; i < 4; i++, group <<= 6)
             text[length++] = i <= count ? base64_digits[group >> 26] : '=';
     }
-    json_span("base64", text, length);
+    json_span(name, text, length);
+}
+
+void json_bytes(const char *text_name, const char *base64_name, const char *bytes, size_t size)
+{
+    if (is_text(bytes, size))
+        json_span(text_name, bytes, size);
+    else
+        put_base64(base64_name, (const uint8_t *)bytes, size);
 }
 
 /* Whole lines where there are any, so that grep finds them and no character is cut in two. */
@@ -58,10 +66,7 @@ void log_output(unsigned stream, const char *bytes, size_t size)
 
         log_result("output");
         json_number("stream", stream);
-        if (is_text(bytes, part))
-            json_span("text", bytes, part);
-        else
-            put_base64((const uint8_t *)bytes, part);
+        json_bytes("text", "base64", bytes, part);
         json_end();
         bytes += part;
         size -= part;

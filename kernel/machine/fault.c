@@ -37,7 +37,7 @@ static const char *opcode_diagnosis(uint64_t rip)
     case OPCODE_UD2:
         return "ud2";
     case OPCODE_SYSCALL:
-        return "a system call, which only a static executable can make";
+        return "a system call, which only a Linux program can make";
     default:
         return "not an instruction of this CPU";
     }

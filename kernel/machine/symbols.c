@@ -22,6 +22,8 @@ const struct object *kernel_object(void)
         .name = "bareperf",
         .start = (uint64_t)kernel_start,
         .end = (uint64_t)kernel_text_end,
+        .code = (const uint8_t *)kernel_start,
+        .code_size = kernel_text_end - kernel_start,
         .symbols = kernel_symbols,
         .symbol_count = kernel_symbols_end - kernel_symbols,
     };
@@ -39,13 +41,14 @@ const char *kernel_build_id(void)
 
 static bool holds(const struct object *object, uint64_t address)
 {
-    return object && address >= object->start && address < object->end;
+    return address >= object->start && address < object->end;
 }
 
 const struct object *object_at(const struct object *workload, uint64_t address)
 {
-    if (holds(workload, address))
-        return workload;
+    for (; workload; workload = workload->next)
+        if (holds(workload, address))
+            return workload;
     return holds(kernel_object(), address) ? kernel_object() : NULL;
 }
 

@@ -14,11 +14,16 @@ struct symbol {
 struct object {
     const char *name;
     uint64_t start, end;
-    uint64_t bias;                /* run address less ELF address */
-    bool user;                    /* runs in ring 3 */
-    uint32_t crc32;               /* of a workload's file */
+    uint64_t bias;       /* run address less ELF address */
+    bool user;           /* runs in ring 3 */
+    const char *path;    /* among the host's files, or NULL */
+    const uint8_t *file; /* a workload's */
+    size_t file_size;
+    const uint8_t *code; /* the first `code_size` bytes from `start` on */
+    size_t code_size;
     const struct symbol *symbols; /* by rising run address */
     size_t symbol_count;
+    const struct object *next; /* of the same workload */
 };
 
 const struct object *kernel_object(void);
@@ -26,7 +31,8 @@ const struct object *kernel_object(void);
 /* In hexadecimal. */
 const char *kernel_build_id(void);
 
-/* The image or `workload` (which may be NULL), whichever holds `address`; else NULL. */
+/* The image or one of the list `workload` (which may be NULL), whichever holds `address`; else
+ * NULL. */
 const struct object *object_at(const struct object *workload, uint64_t address);
 
 /* NULL if `object` is, or if no function covers `address`. */

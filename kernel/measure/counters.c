@@ -73,6 +73,30 @@ enum status counters_status(const struct pmu *pmu, enum pmu_result result)
                      pmu_result_text(result));
 }
 
+/* The library then treats it as it does a counter that firmware keeps running. The last is the one
+ * that the fewest events need. */
+bool counters_set_aside_for_work(struct pmu *pmu, struct work_counter *counter)
+{
+    struct pmu_event event;
+
+    pmu_event_generic(&pmu->caps, PMU_INSTRUCTIONS, PMU_RING_USER, &event);
+    uint32_t slots = event.slots & pmu->caps.usable & PMU_GENERAL_SLOTS;
+
+    if (pmu->cause != PMU_CAUSE_NONE || !slots)
+        return false;
+    unsigned slot = 31 - __builtin_clz(slots);
+
+    pmu->caps.usable &= ~PMU_SLOT_BIT(slot);
+    *counter =
+        (struct work_counter){pmu_counter_msr(&pmu->caps, slot), BIT(pmu->caps.general_width) - 1};
+    if (pmu->caps.features & PMU_HAS_GLOBAL_CONTROL) {
+        pmu->idle_control |= BIT(slot);
+        pmu_disable(pmu);
+    }
+    return msr_try_write(pmu_select_msr(&pmu->caps, slot),
+                         event.select | PMU_SELECT_USR | PMU_SELECT_ENABLE);
+}
+
 void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state)
 {
     static const uint32_t intel[] = {PMU_MSR_PERF_GLOBAL_CTRL, PMU_MSR_FIXED_CTR_CTRL,

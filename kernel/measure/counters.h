@@ -4,6 +4,7 @@
 
 #include "arch/cpu_state.h"
 #include "kernel/log/status.h"
+#include "kernel/workload/thread.h"
 #include "pmu/pmu.h"
 
 /* Probes afresh, since a workload or a check may have left the registers in any state. Whether or
@@ -15,6 +16,10 @@ enum status counters_require(const struct pmu *pmu);
 
 /* Reports the result of programming the counters, if it is an error. */
 enum status counters_status(const struct pmu *pmu, enum pmu_result result);
+
+/* Starts one general counter on ring 3's instructions, and leaves it out of every plan. False if
+ * there is none to spare. */
+bool counters_set_aside_for_work(struct pmu *pmu, struct work_counter *counter);
 
 /* Adds the registers that control the counters to what `state` saves. */
 void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state);

@@ -83,6 +83,8 @@ enum status measure(struct window *window, const struct plan *plan, struct workl
         status = runner_run(&runner, &workload_body, 1);
     if (status != STATUS_OK || (status = audit_run(&audit, &runner)) != STATUS_OK)
         return status;
+    for (size_t pass = 0; workload->doubt && pass < plan->pass_count; pass++)
+        body_doubt(&workload_body, pass, workload->doubt);
     result->cpu = cpu_current()->index;
     result->noise = runner.noise;
     if (!result_summarise(result, plan, &workload_body, &empty_body))

@@ -5,6 +5,7 @@
 #include "kernel/log/output.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/stat.h"
+#include "lib/crc32.h"
 
 /* Short lines survive terminals and serial-over-LAN, which cut long ones. */
 #define ADDRESSES_PER_RECORD 40
@@ -28,14 +29,15 @@ static void object_record(const struct object *object)
     if (object == kernel_object())
         json_string("build_id", kernel_build_id());
     else
-        json_number("crc32", object->crc32);
+        json_number("crc32", crc32_update(0, object->file, object->file_size));
+    json_string("path", object->path);
     json_end();
 }
 
 static const struct hotspot *next_of(const struct object *object, const struct hotspot *function,
                                      const struct hotspot *end)
 {
-    while (function < end && function->object != object)
+    while (function < end && (function->object != object || !function->symbol))
         function++;
     return function;
 }
@@ -61,13 +63,23 @@ static void symbol_records(const struct hotspots *seen, const struct object *obj
     }
 }
 
+static bool was_seen(const struct hotspots *seen, const struct object *object)
+{
+    for (size_t i = 0; i < seen->count; i++)
+        if (seen->functions[i].object == object)
+            return true;
+    return false;
+}
+
 void report_object_records(const struct hotspots *seen)
 {
-    const struct object *objects[] = {kernel_object(), seen->workload};
-
-    for (size_t i = 0; i < COUNT_OF(objects) && objects[i]; i++) {
-        object_record(objects[i]);
-        symbol_records(seen, objects[i]);
+    object_record(kernel_object());
+    symbol_records(seen, kernel_object());
+    for (const struct object *object = seen->workload; object; object = object->next) {
+        if (object != seen->workload && !was_seen(seen, object))
+            continue;
+        object_record(object);
+        symbol_records(seen, object);
     }
 }
 

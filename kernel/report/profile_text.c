@@ -55,7 +55,10 @@ static void print_table(const struct hotspots *hot, bool chains)
         log_text("%8s%%", share(function->self, samples).text);
         if (chains)
             log_text("%8s%%", share(function->inclusive, samples).text);
-        log_text(" %'12lu  %s\n", function->self, name_of(function));
+        log_text(" %'12lu  %s", function->self, name_of(function));
+        if (function->object && function->object->path)
+            log_text(" (%s)", function->object->name);
+        log_text("\n");
         rest -= function->self;
     }
     if (rest)
@@ -71,6 +74,7 @@ static void function_records(const struct hotspots *hot, const struct profile *p
         json_number("cpu", profile->cpu);
         json_string("event", profile->name);
         json_string("name", name_of(&hot->functions[i]));
+        json_string("object", hot->functions[i].object ? hot->functions[i].object->name : NULL);
         json_number("samples", hot->functions[i].self);
         json_decimal("percent", share(hot->functions[i].self, profile->samples).text);
         json_end();

@@ -15,6 +15,7 @@ static const struct choice_setting {
     {"exit", offsetof(struct settings, exit), {"auto", "halt", "poweroff", "qemu"}},
     {"apic", offsetof(struct settings, x2apic), {"auto", "x2apic"}},
     {"cautious", offsetof(struct settings, cautious), {"off", "on"}},
+    {"host", offsetof(struct settings, has_host), {"none", "virtio"}},
 };
 
 bool is_setting(const char *word)

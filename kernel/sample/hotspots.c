@@ -5,9 +5,22 @@
 bool hotspots_create(struct hotspots *hotspots, const struct object *workload)
 {
     *hotspots = (struct hotspots){.workload = workload};
-    hotspots->count = kernel_object()->symbol_count + (workload ? workload->symbol_count : 0) + 1;
+    hotspots->count = kernel_object()->symbol_count + 1;
+    for (; workload; workload = workload->next)
+        hotspots->count += workload->symbol_count + 1;
     hotspots->functions = SCRATCH_ARRAY(struct hotspot, hotspots->count);
     return hotspots->functions;
+}
+
+static size_t first_index_of(const struct hotspots *hotspots, const struct object *object)
+{
+    size_t index = kernel_object()->symbol_count;
+
+    if (object == kernel_object())
+        return 0;
+    for (const struct object *each = hotspots->workload; each != object; each = each->next)
+        index += each->symbol_count + 1;
+    return index;
 }
 
 static struct hotspot *function_at(const struct hotspots *hotspots, uint64_t address)
@@ -15,10 +28,10 @@ static struct hotspot *function_at(const struct hotspots *hotspots, uint64_t add
     const struct object *object = object_at(hotspots->workload, address);
     const struct symbol *symbol = symbol_at(object, address);
 
-    if (!symbol)
+    if (!symbol && !(object && object->path))
         return &hotspots->functions[hotspots->count - 1];
-    size_t first = object == hotspots->workload ? kernel_object()->symbol_count : 0;
-    struct hotspot *function = &hotspots->functions[first + (symbol - object->symbols)];
+    size_t index = symbol ? (size_t)(symbol - object->symbols) : object->symbol_count;
+    struct hotspot *function = &hotspots->functions[first_index_of(hotspots, object) + index];
 
     function->object = object;
     function->symbol = symbol;

@@ -6,14 +6,15 @@
 #include "kernel/sample/profile.h"
 
 struct hotspot {
-    const struct object *object; /* both NULL for addresses that no function covers */
-    const struct symbol *symbol;
-    uint64_t self;      /* samples in the function */
-    uint64_t inclusive; /* in it, or in what it called */
+    const struct object *object; /* NULL for addresses that no file covers */
+    const struct symbol *symbol; /* NULL for those that no function does */
+    uint64_t self;               /* samples in the function */
+    uint64_t inclusive;          /* in it, or in what it called */
     const struct stack *last_seen;
 };
 
-/* One for each function of the image, then of the workload, then one for the rest. */
+/* One for each function of the image, then of the workload's objects, each with one for its
+ * nameless code; then one for the rest. */
 struct hotspots {
     const struct object *workload;
     uint64_t samples;

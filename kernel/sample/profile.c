@@ -77,16 +77,20 @@ static int more_frequent_first(const void *a, const void *b)
  */
 static bool returns_to_top_of_stack(const struct object *workload, uint64_t address)
 {
-    const struct symbol *function = symbol_at(object_at(workload, address), address);
+    const struct object *object = object_at(workload, address);
+    const struct symbol *function = symbol_at(object, address);
 
-    return function && (address == function->start ||
-                        (paging_query(address, NULL, NULL) && *(uint8_t *)address == OPCODE_RET));
+    return function &&
+           (address == function->start || (address - object->start < object->code_size &&
+                                           object->code[address - object->start] == OPCODE_RET));
 }
 
 static struct stack *add_sample(struct table *table, uint64_t *address, size_t depth,
-                                const struct object *workload)
+                                const struct workload *workload)
 {
-    if (depth == 1 || (address[1] && returns_to_top_of_stack(workload, address[0])))
+    for (size_t i = 0; workload->locate && i < depth; i++)
+        address[i] = address[i] ? workload->locate(address[i]) : 0;
+    if (depth == 1 || (address[1] && returns_to_top_of_stack(workload->object, address[0])))
         return add(table, address, depth);
     /* The word at RSP is dropped. */
     address[1] = address[0];
@@ -95,7 +99,7 @@ static struct stack *add_sample(struct table *table, uint64_t *address, size_t d
 
 /* Leaves the rank of each sample's stack in place of its first address. */
 static bool merge_stacks(struct profile *profile, const struct sampling *sampling,
-                         const struct object *workload)
+                         const struct workload *workload)
 {
     const struct sample_options *options = &sampling->options;
     struct table table = {0};
@@ -126,7 +130,7 @@ static bool merge_stacks(struct profile *profile, const struct sampling *samplin
 }
 
 bool profile_collect(struct profile *profile, const struct sampling *sampling,
-                     const struct object *workload)
+                     const struct workload *workload)
 {
     const struct pmu_sampler *sampler = &sampling->sampler;
 

@@ -41,6 +41,6 @@ static inline bool profile_was_sampled(const struct profile *profile)
 
 /* Fills in the rest from the latest run, whose buffer it uses up. False: out of memory. */
 bool profile_collect(struct profile *profile, const struct sampling *sampling,
-                     const struct object *workload);
+                     const struct workload *workload);
 
 #endif

@@ -160,7 +160,7 @@ static enum status sample_event(struct profiler *profiler, struct profile *profi
 
     profile->events =
         pmu_less_overhead(counter->total, cost.per_run + counter->overflows * cost.per_sample);
-    return profile_collect(profile, sampling, profiler->workload->object)
+    return profile_collect(profile, sampling, profiler->workload)
                ? STATUS_OK
                : log_out_of_memory("the merged samples");
 }
@@ -172,7 +172,10 @@ enum status profiler_run(struct context *context, struct workload *workload, uin
     struct profiler profiler = {
         .sampling = {.options = *options,
                      .context = context,
-                     .stack = workload_stack(workload, &context->thread)},
+                     .address_tag = &context->thread.address_tag,
+                     .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END}
+                                                  : context->thread.stack,
+                     .stack_is_paged = workload->user_mode},
         .workload = workload,
         .warm_ups = warm_ups,
         .profiles = SCRATCH_ARRAY(struct profile, plan->count),

@@ -22,18 +22,32 @@ static inline void unmask_pmi(void *sampling)
 
 static const struct pmu_raw_access raw_access = {raw_read_msr, raw_write_msr, unmask_pmi};
 
+/* A program's stacks may be anywhere, and have only the pages that it has used. */
+static inline bool is_on_stack(const struct sampling *sampling, uint64_t address, uint64_t size)
+{
+    if (address % 8 || address < sampling->stack.start || address > sampling->stack.end - size)
+        return false;
+    return !sampling->stack_is_paged ||
+           (paging_query(address, NULL, NULL) && (address % PAGE_SIZE + size <= PAGE_SIZE ||
+                                                  paging_query(address + size - 1, NULL, NULL)));
+}
+
 /* Only the workload's stack is read, and only upwards, so no RSP or RBP can fault or loop. */
 static inline uint32_t walk_stack(const struct sampling *sampling, uint64_t rsp, uint64_t frame,
                                   uint64_t *callers)
 {
-    uint64_t lowest = sampling->stack.start, highest = sampling->stack.end - 16;
+    uint64_t tag = *sampling->address_tag, lowest = 0;
     uint32_t count = 1;
 
-    callers[0] = rsp >= lowest && rsp <= highest + 8 ? *(const uint64_t *)rsp : 0;
-    while (count < MAX_CHAIN_DEPTH && frame >= lowest && frame <= highest && frame % 8 == 0) {
+    callers[0] =
+        is_on_stack(sampling, rsp, 8) && *(const uint64_t *)rsp ? *(const uint64_t *)rsp | tag : 0;
+    while (count < MAX_CHAIN_DEPTH && frame >= lowest && is_on_stack(sampling, frame, 16)) {
         const uint64_t *saved = (const uint64_t *)frame;
 
-        callers[count++] = saved[1];
+        /* Without frame pointers RBP may point at any data of a program's. */
+        if (sampling->stack_is_paged && (!saved[1] || saved[1] >= LOWER_HALF_END))
+            break;
+        callers[count++] = saved[1] | tag;
         lowest = frame + 16;
         frame = saved[0];
     }
@@ -62,7 +76,7 @@ static inline __attribute__((always_inline)) bool store_sample(struct sampling *
     if (sample > sampling->last)
         return lose_sample(sampling);
     __asm__ volatile("rdtsc" : "=a"(sample->tsc_low), "=d"(sample->tsc_high));
-    sample->address[0] = frame->rip;
+    sample->address[0] = frame->rip | *sampling->address_tag;
     if (chains) {
         depth += walk_stack(sampling, frame->rsp, rbp, &sample->address[1]);
         sample->depth = depth;

@@ -58,7 +58,9 @@ struct sampling {
     /* The caller's. */
     struct sample_options options;
     struct context *context;
+    const uint64_t *address_tag; /* the thread's */
     struct memory_range stack;
+    bool stack_is_paged;
     const struct pmu_event *event;
     const struct pmu_pass *pass;   /* of that event alone */
     uint64_t first_period, period; /* as the counter is loaded */

@@ -119,6 +119,35 @@ bool elf_open(struct elf *elf, const void *data, size_t size, struct problem *pr
     return check_header(elf, problem) && open_segments(elf, problem) && open_sections(elf, problem);
 }
 
+void elf_fall_back_on_dynamic_symbols(struct elf *elf)
+{
+    struct problem ignored;
+
+    for (size_t i = 0; i < elf->section_count && !elf->symbols; i++) {
+        struct elf with_them = *elf;
+
+        if (elf->sections[i].type == SHT_DYNSYM &&
+            open_symbols(&with_them, &elf->sections[i], &ignored))
+            *elf = with_them;
+    }
+}
+
+/* The linker gives the note a section of its own. */
+const uint8_t *elf_build_id(const struct elf *elf, size_t *size)
+{
+    const size_t head_size = sizeof(Elf64_Nhdr) + sizeof(ELF_NOTE_GNU);
+
+    for (const struct elf_section *each = elf->sections; each < elf->sections + elf->section_count;
+         each++) {
+        if (each->type == SHT_NOTE && each->size > head_size &&
+            strcmp(elf_section_name(elf, each), ".note.gnu.build-id") == 0) {
+            *size = each->size - head_size;
+            return elf->data + each->offset + head_size;
+        }
+    }
+    return NULL;
+}
+
 static const char *string_at(const struct elf *elf, size_t table_index, uint32_t offset)
 {
     if (table_index >= elf->section_count)

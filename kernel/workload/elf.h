@@ -73,6 +73,12 @@ bool elf_damaged(struct problem *problem, const char *what);
 const char *elf_section_name(const struct elf *elf, const struct elf_section *section);
 const char *elf_symbol_name(const struct elf *elf, const struct elf_symbol *symbol);
 
+/* For a file that has been stripped: makes its exported symbols the ones it has. */
+void elf_fall_back_on_dynamic_symbols(struct elf *elf);
+
+/* NULL if it has none. */
+const uint8_t *elf_build_id(const struct elf *elf, size_t *size);
+
 /* NULL for a symbol that is undefined, absolute or common. */
 const struct elf_section *elf_section_of(const struct elf *elf, const struct elf_symbol *symbol);
 

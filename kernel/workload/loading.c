@@ -2,32 +2,28 @@
 
 #include "kernel/log/log.h"
 #include "kernel/workload/functions.h"
-#include "lib/crc32.h"
 #include "lib/libc.h"
 
-enum status loading_refuse(const struct file *file, const struct problem *problem)
+enum status loading_refuse(const char *name, const struct problem *problem)
 {
-    return log_error(STATUS_BAD_REQUEST, "cannot run '%s': %s", file->name, problem->text);
+    return log_error(STATUS_BAD_REQUEST, "cannot run '%s': %s", name, problem->text);
 }
 
-bool loading_describe(struct workload *workload, const struct elf *elf, struct object described,
-                      const uint64_t *section_addresses, const struct symbol *stubs)
+struct object *loading_describe(const struct elf *elf, struct object described,
+                                const uint64_t *section_addresses, const struct symbol *stubs)
 {
     struct object *object = SCRATCH_ARRAY(struct object, 1);
     struct symbol *functions =
         SCRATCH_ARRAY(struct symbol, elf->symbol_count + elf->section_count + 1);
 
     if (!object || !functions)
-        return false;
+        return NULL;
     *object = described;
-    object->name = workload->name;
-    object->crc32 = crc32_update(0, elf->data, elf->size);
     object->symbols = functions;
     object->symbol_count = functions_collect(elf, section_addresses, object->bias, functions);
     if (stubs)
         functions[object->symbol_count++] = *stubs;
-    workload->object = object;
-    return true;
+    return object;
 }
 
 bool restorable_map(const struct restorable *memory, unsigned flags)

@@ -6,15 +6,15 @@
 #include "kernel/workload/workload.h"
 
 /* Reports a problem of this folder's parsers. */
-enum status loading_refuse(const struct file *file, const struct problem *problem);
+enum status loading_refuse(const char *name, const struct problem *problem);
 
 /*
- * Makes `workload->object` from `described`, adding the file's name, checksum and functions.
+ * A copy of `described` with the functions of `elf`, in scratch memory.
  * `section_addresses` is as for functions_collect(). `stubs`, unless NULL, is code that follows
- * the file's own. False: out of memory.
+ * the file's own. NULL: out of memory.
  */
-bool loading_describe(struct workload *workload, const struct elf *elf, struct object described,
-                      const uint64_t *section_addresses, const struct symbol *stubs);
+struct object *loading_describe(const struct elf *elf, struct object described,
+                                const uint64_t *section_addresses, const struct symbol *stubs);
 
 /*
  * Memory that every run finds as the first one did. Only the pages that some run has written are

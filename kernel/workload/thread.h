@@ -11,10 +11,18 @@
 #include "arch/traps.h"
 
 /* thread.inc has the offsets of the first three. */
+/* A counter of ring 3's instructions that runs all the time. */
+struct work_counter {
+    uint32_t msr;
+    uint64_t mask;
+};
+
 struct thread {
-    uint64_t caller_rsp;           /* the image's own, during a call */
-    uint64_t kernel_rsp, user_rsp; /* on either side of a Linux program's system call */
-    struct process *process;       /* of that program, during a run */
+    uint64_t caller_rsp;              /* the image's own, during a call */
+    uint64_t kernel_rsp, user_rsp;    /* on either side of a Linux program's system call */
+    struct task *task;                /* of that program, during a run */
+    uint64_t address_tag;             /* what samples add to the addresses of that task's code */
+    struct work_counter work_counter; /* for its --clock work */
     struct memory_range stack;
     uint64_t limit_us;          /* on each call of the user's code; 0 for none */
     struct cpu_state cpu_state; /* what each run of ring-0 code starts from */

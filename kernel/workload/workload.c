@@ -2,33 +2,45 @@
 
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
+#include "lib/string.h"
 
 extern const struct workload_form workload_forms_start[], workload_forms_end[];
 
 enum status workload_load(struct workload *workload, int argc, char **argv)
 {
     const char *name = argc ? argv[0] : DEFAULT_WORKLOAD;
-    const struct file *file = files_find(name);
+    const char *path = workload->options->program;
+    const struct file *file = path ? NULL : files_find(name);
 
-    workload->name = file ? file->name : name;
+    if (path && !argc)
+        return log_error(STATUS_BAD_REQUEST,
+                         "--program needs the program's name and arguments too");
+    workload->name = file ? file->name : path ? after_last(name, "/") : name;
     for (const struct workload_form *form = workload_forms_start; form < workload_forms_end; form++)
-        if (form->recognises(name, file))
+        if (form->recognises(workload, name, file))
             return form->load(workload, file, argc, argv);
     return log_error(STATUS_BAD_REQUEST,
-                     "'%s' is not an ELF file: the image runs object files and static Linux "
-                     "executables, and the bareperf command compiles source files",
+                     "'%s' is not an ELF file: the image runs object files and Linux "
+                     "programs, and the bareperf command compiles source files",
                      workload->name);
+}
+
+enum status workload_log_fault(const struct workload *workload, struct memory_range stack,
+                               const struct fault *fault, uint64_t limit_us)
+{
+    const struct object *object =
+        workload->object_at_fault ? workload->object_at_fault : workload->object;
+
+    return log_fault(fault, &(struct fault_site){workload->name, object, stack, limit_us});
 }
 
 static enum status log_ending(const struct workload *workload, const struct thread *thread,
                               const struct call *call)
 {
-    struct fault_site site = {workload->name, workload->object, workload_stack(workload, thread),
-                              call->limit_us};
-
     if (workload->ending)
         return log_error(workload->ending_status, "%s %s", workload->name, workload->ending);
-    return log_fault(&call->fault, &site);
+    return workload_log_fault(workload, workload_stack(workload, thread), &call->fault,
+                              call->limit_us);
 }
 
 enum status workload_call(const struct workload *workload, struct thread *thread, uint64_t entry,
@@ -73,6 +85,8 @@ enum status workload_run_once(struct workload *workload, struct thread *thread,
 {
     enum status status = run(workload, thread, meter, state);
 
+    if (workload->release)
+        workload->release(workload);
     if (workload->privileged_code.end)
         cpu_state_restore(&thread->cpu_state);
     return status;

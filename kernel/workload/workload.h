@@ -5,47 +5,75 @@
 #include "kernel/log/status.h"
 #include "kernel/machine/symbols.h"
 #include "kernel/request/files.h"
+#include "kernel/request/usage.h"
 #include "kernel/workload/thread.h"
 
 #define DEFAULT_WORKLOAD "mix"
 
+/* In the order of --clock's words. */
+enum program_clock {
+    PROGRAM_CLOCK_STEPS = 1,
+    PROGRAM_CLOCK_WORK,
+    PROGRAM_CLOCK_REAL,
+};
+
+/* What a command's options say about a Linux program. */
+struct workload_options {
+    const char *program; /* its path, if it is not one of the image's files */
+    struct word_list environment;
+    bool sealed;
+    const char *keep;
+    unsigned clock; /* enum program_clock, or 0 */
+    bool is_profiled;
+};
+
 struct workload {
     const char *name;
+    const struct workload_options *options;
 
     /* The rest is filled in by the form's `load`, and may stay 0 where not needed. */
 
     /* Called in the window on a thread's stack, so it lies in the image or the lowest GiB. */
     uint64_t entry;
     uint64_t arguments[2];
-    const struct object *object;
+    const struct object *object; /* a list */
+    /* Unless NULL, it turns a sampled address, with the thread's tag, into one in those objects. */
+    uint64_t (*locate)(uint64_t address);
+    const struct object *object_at_fault; /* where the code truly lay, if that is elsewhere */
     bool user_mode;                      /* its own code runs in ring 3, and events default to :u */
     struct memory_range user_stack;      /* the one that it then uses */
     struct memory_range privileged_code; /* the user's own in ring 0, which may change anything */
     void *state;
 
+    /* Once, before the first run: makes unmeasured runs of its own. */
+    enum status (*rehearse)(struct workload *workload, struct thread *thread);
     /* Before each run, outside the window: restores the data and runs the set-up. */
     enum status (*prepare)(struct workload *workload, struct thread *thread);
     /* After each run, even one cut short (`finished` false). Output is shown only if `first`.
      * STATUS_FAILED lets the measurement go on; any other error ends it. */
     enum status (*conclude)(struct workload *workload, struct thread *thread, bool first,
                             bool finished);
+    /* Last of all, when a fault has been reported. */
+    void (*release)(struct workload *workload);
 
     /* Set by code that faults in order to end a run: what the workload did, and what that means. */
     const char *ending;
     enum status ending_status;
 
+    const char *doubt; /* why its runs cannot repeat exactly, or NULL */
     uint64_t runs;
     enum status verdict; /* STATUS_FAILED once `conclude` has said so */
 };
 
 /* A kind of workload. Errors are reported by `load`, which uses scratch memory. */
 struct workload_form {
-    bool (*recognises)(const char *name, const struct file *file);
+    bool (*recognises)(const struct workload *workload, const char *name, const struct file *file);
     enum status (*load)(struct workload *workload, const struct file *file, int argc, char **argv);
 };
 
 /* Forms are asked in the alphabetical order of their names. `builtin` comes first, and takes every
- * word that names no file, so no other form gets a NULL `file`. */
+ * word that names no file. So `file` is NULL for another only if the options give a program's path.
+ */
 #define WORKLOAD_FORM(name, recognises, load)                                                      \
     __attribute__((                                                                                \
         used, aligned(8),                                                                          \
@@ -53,15 +81,19 @@ struct workload_form {
         recognises, load}
 
 /* argv[0] names a file or a built-in workload; with no words it is the default. `workload` starts
- * out zeroed. */
+ * out zeroed, but for its options. */
 enum status workload_load(struct workload *workload, int argc, char **argv);
 
-/* Always mapped; call chains stay within it. */
+/* For telling an overflow. Ring 0's is always mapped, and call chains stay within it. */
 static inline struct memory_range workload_stack(const struct workload *workload,
                                                  const struct thread *thread)
 {
     return workload->user_mode ? workload->user_stack : thread->stack;
 }
+
+/* Reports a fault, or the end of `limit_us`, in the workload. */
+enum status workload_log_fault(const struct workload *workload, struct memory_range stack,
+                               const struct fault *fault, uint64_t limit_us);
 
 /* For `prepare` and `conclude`: calls one of the workload's functions, and reports a fault. */
 enum status workload_call(const struct workload *workload, struct thread *thread, uint64_t entry,

@@ -109,6 +109,12 @@ def old_version(path: Path) -> Path:
     return Path(f"{_real(path)}.old")
 
 
+def umask() -> int:
+    mask = os.umask(0)
+    os.umask(mask)
+    return mask
+
+
 def _take_over_mode(descriptor: int, path: Path) -> None:
     """That of the file at PATH, with its owner where we may give that; else a new file's."""
     if path.exists():
@@ -117,9 +123,7 @@ def _take_over_mode(descriptor: int, path: Path) -> None:
             os.fchown(descriptor, old.st_uid, old.st_gid)
         mode = stat.S_IMODE(old.st_mode)
     else:
-        umask = os.umask(0)
-        os.umask(umask)
-        mode = 0o666 & ~umask
+        mode = 0o666 & ~umask()
     # FAT has no modes.
     with contextlib.suppress(PermissionError):
         os.fchmod(descriptor, mode)

@@ -28,7 +28,7 @@ IN_RING = {
         **IN_BOTH_RINGS,
         "hang": (124, r"timed out: stopped in hang\+"),
         "halt": (124, r"timed out: stopped in halt\+"),
-        "system_call": (3, r"a system call, which only a static executable can make"),
+        "system_call": (3, r"a system call, which only a Linux program can make"),
         "assertion": (3, r"failed the assertion 'zero == 1' at .*faulty.c:\d+ in assertion"),
         "setup": (3, r"invalid opcode \(ud2\) in invalid\+"),
         "check": (3, r"\(null pointer\) in null\+"),

@@ -133,16 +133,13 @@ ENDINGS = {
     "": (1, "errands exited with status 7"),
     "last absent.txt": (1, "exited with status 2"),
     "greed": (1, "exited with status 12"),
-    "thread": (2, "tried to start a thread or a process"),
-    "fork": (2, "tried to start a thread or a process"),
-    "exec": (2, "tried to start another program"),
-    "handler": (2, "raised signal 10, and bareperf runs no signal handlers"),
     "deadlock": (3, "deadlocked"),
 }
 
 
 def test_each_ending_has_its_status_and_is_said_once(errands):
-    run = bareperf(stats(*(f"{errands} {errand}" for errand in ENDINGS)), status=3)
+    run = bareperf(stats(*(f"{errands} {errand}" for errand in ENDINGS),
+                         options="--sealed -e instructions"), status=3)
     assert run.statuses() == [status for status, _ in ENDINGS.values()]
     for index, (status, message) in enumerate(ENDINGS.values()):
         assert message in error(run, index)
@@ -155,18 +152,20 @@ def test_other_files_are_refused_with_the_remedy(errands, tmp_path):
     source = write(tmp_path, "f.c", "int main(void) { return 0; }")
     whole = errands.read_bytes()
     for name, content in [("cut", whole[:len(whole) // 2]), ("stub", whole[:20]),
-                          ("arm", whole[:18] + b"\xb7\0" + whole[20:]), ("script", b"#!/bin/sh\n")]:
+                          ("arm", whole[:18] + b"\xb7\0" + whole[20:]), ("script", b"#!/bin/sh\n"),
+                          ("text", b"echo\n")]:
         (tmp_path / name).write_bytes(content)
     files = {
-        build(tmp_path, "dynamic", "gcc", source): "dynamically linked: link it again with -static",
+        build(tmp_path, "lost", "gcc -Wl,-I/absent", source): "loader '/absent' does not exist",
         build(tmp_path, "f.so", "gcc -shared -nostdlib", source): "like a shared library",
-        build(tmp_path, "f.o", "gcc -c", source): "link a whole program with -static",
+        build(tmp_path, "f.o", "gcc -c", source): "link a whole program",
         build(tmp_path, "f32.o", "gcc -m32 -c", source): "it is 32-bit: build it with -m64",
         build(tmp_path, "lto.o", "gcc -flto -c", source): "without -flto",
         tmp_path / "cut": "cut or damaged (a segment is outside the file)",
         tmp_path / "stub": "no whole ELF header",
         tmp_path / "arm": "it is for AArch64",
-        tmp_path / "script": "is not an ELF file",
+        tmp_path / "script": "`chmod +x` makes it one",
+        tmp_path / "text": "is not an ELF file",
     }
     run = bareperf(stats(*files), status=2)
     assert run.statuses() == [2] * len(files)

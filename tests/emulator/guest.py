@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from bareperf_host.emulator import qemu as emulator
-from bareperf_host.machines import machine
+from bareperf_host.machines import qemu_machine
 
 GP, UD = "#GP", "#UD"
 FAULTS = {6: UD, 13: GP}
@@ -34,7 +34,7 @@ def run(body, model="skylake", faults=(), cpus=1, options=()):
         subprocess.run(["nasm", "-o", "guest", Path(__file__).with_name("guest.asm")], cwd=folder,
                        check=True)
         qemu = subprocess.run(
-            [*emulator.command(str(model), faults), *machine.BARE_BOARD, "-smp", str(cpus), "-m",
+            [*emulator.command(str(model), faults), *qemu_machine.BARE_BOARD, "-smp", str(cpus), "-m",
              "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
              "-device", "isa-debug-exit,iobase=0xf4", *options],
             cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS)

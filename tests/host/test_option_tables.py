@@ -83,9 +83,13 @@ def test_a_row_of_the_host_sets_its_field_by_its_type():
 
 
 def test_after_a_workload_only_the_exact_name_is_a_machine_option():
-    parsed = command.parse("stat --SMP 2 busybox echo --Version --smp 3".split())
+    parsed = command.parse("stat --SMP 2 --file a/busybox busybox echo --Version --smp 3".split())
     assert parsed.operands == ["busybox", "echo", "--Version"]
-    assert [option.value for option in parsed.machine_options] == ["2", "3"]
+    assert [option.value for option in parsed.machine_options] == ["2", "a/busybox", "3"]
+
+
+def test_all_that_follows_a_program_from_the_path_is_its_own():
+    assert command.parse("stat echo --help --smp 3".split()).operands[1:] == ["--help", "--smp", "3"]
 
 
 def test_a_bad_option_is_left_to_the_image(fake_qemu):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bareperf_host import packages
 from bareperf_host.emulator import qemu as emulator
-from bareperf_host.machines import linux, machine
+from bareperf_host.machines import linux, qemu_machine
 from bareperf_host.prepare import cpio
 
 TIME_LIMIT_SECONDS = 600
@@ -31,7 +31,7 @@ def command(folder: Path, script: str, model: str, programs: Sequence[Path] = ()
     members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
     archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf],
                               members)
-    return [*emulator.command(model, []), *machine.BARE_BOARD, "-m", f"{memory_mib}M",
+    return [*emulator.command(model, []), *qemu_machine.BARE_BOARD, "-m", f"{memory_mib}M",
             "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
 
 

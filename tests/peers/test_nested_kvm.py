@@ -9,7 +9,7 @@ import pytest
 
 from bareperf_host import debian_archive, packages, paths
 from bareperf_host.errors import Unavailable
-from bareperf_host.machines import linux, machine, nested
+from bareperf_host.machines import linux, nested, qemu_machine
 from bareperf_host.machines.launch import Launch
 from peers.linux import TIME_LIMIT_SECONDS
 from support import ROOT, SEVEN_EVENTS, Log, bareperf
@@ -88,7 +88,7 @@ def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_p
     outer = nested.wrap(Launch([packages.tool(program, "run"), *arguments], [image]), tmp_path,
                         QEMU_DEFAULT_MEMORY)
     with (tmp_path / log).open("wb") as serial:
-        subprocess.run([*outer.argv, *machine.BARE_BOARD], stdin=subprocess.DEVNULL, stdout=serial,
+        subprocess.run([*outer.argv, *qemu_machine.BARE_BOARD], stdin=subprocess.DEVNULL, stdout=serial,
                        timeout=TIME_LIMIT_SECONDS, check=True)
 
     subprocess.run(shlex.split(grep, comments=True), cwd=tmp_path, check=True)

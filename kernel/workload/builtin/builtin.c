@@ -148,9 +148,9 @@ static enum status load(struct workload *workload, const struct file *file, int 
 }
 
 /* A file with a built-in workload's name is reached as ./NAME. */
-static bool recognises(const char *name, const struct file *file)
+static bool recognises(const struct workload *workload, const char *name, const struct file *file)
 {
-    return !file || builtin_find(name);
+    return !workload->options->program && (!file || builtin_find(name));
 }
 
 WORKLOAD_FORM(builtin, recognises, load);

@@ -4,52 +4,71 @@
 %include "arch/function.inc"
 %include "kernel/workload/thread.inc"
 
-extern enter_user_mode, system_call_dispatch
+extern on_system_call, on_trap
 
-RFLAGS_FIXED equ 1 << 1
-RFLAGS_IF    equ 1 << 9
+; struct trap_frame, from its last member to its first.
+%define REGISTERS r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
+FRAME_RIP    equ 0
+FRAME_RFLAGS equ 16
+FRAME_RSP    equ 24
 
-; process_enter(entry, stack). The caller trusts no register afterwards: see kernel/workload/thread.h.
-function process_enter
+RFLAGS_TF equ 1 << 8
+
+; run_enter(function, argument)
+function run_enter
+    push_all CALLEE_SAVED
+    push rax                            ; aligns the stack
     mov [gs:thread.kernel_rsp], rsp
-    pushfq
-    pop rdx
-    and edx, RFLAGS_IF | RFLAGS_FIXED
-    swapgs
-    jmp enter_user_mode
+    mov rax, rdi
+    mov rdi, rsi
+    call rax
+    jmp run_leave
 end_function
 
-function process_leave
+function run_leave
     mov rsp, [gs:thread.kernel_rsp]
+    pop rax
+    pop_all CALLEE_SAVED
     ret
 end_function
 
-; The image leaves the vector registers alone, and C keeps the rest that Linux would.
+; resume_user(frame). SYSRET is the quicker way, where it gives the same registers.
+function resume_user
+    mov rsp, rdi
+    pop_all REGISTERS
+    add rsp, 16
+    swapgs
+    cmp rcx, [rsp + FRAME_RIP]
+    jne .any
+    cmp r11, [rsp + FRAME_RFLAGS]
+    jne .any
+    test r11d, RFLAGS_TF
+    jnz .any
+    mov rsp, [rsp + FRAME_RSP]
+    o64 sysret
+.any:
+    iretq
+end_function
+
+; The image leaves the vector registers alone.
 function system_call_entry
     swapgs
     mov [gs:thread.user_rsp], rsp
     mov rsp, [gs:thread.kernel_rsp]
-    push rax                            ; aligns the stack
+    push USER_DATA
+    push qword [gs:thread.user_rsp]
     push r11
+    push USER_CODE
     push rcx
-    push r9
-    push r8
-    push r10
-    push rdx
-    push rsi
-    push rdi
-    mov rdi, rax
-    mov rsi, rsp
-    call system_call_dispatch
-    pop rdi
-    pop rsi
-    pop rdx
-    pop r10
-    pop r8
-    pop r9
-    pop rcx                             ; canonical, since the last page is never mapped
-    pop r11
-    mov rsp, [gs:thread.user_rsp]
+    push 0
+    push 0
+    push_all REGISTERS
+    mov rdi, rsp
+    call on_system_call
+end_function
+
+; An exception's handler returns here, in ring 0 and on the thread's stack.
+function trap_entry
     swapgs
-    o64 sysret
+    call on_trap
 end_function

@@ -1,112 +1,267 @@
-/* Static Linux executables as workloads: each run is a new process, in ring 3. */
+/* Linux programs as workloads: each run starts from a new first process, in ring 3. */
+#include "arch/page_entry.h"
+#include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/workload/capture.h"
-#include "kernel/workload/linux/calls.h"
-#include "kernel/workload/linux/process.h"
-#include "kernel/workload/linux/stack.h"
+#include "kernel/workload/linux/dispatch.h"
+#include "kernel/workload/linux/files/devices.h"
+#include "kernel/workload/linux/files/folder.h"
+#include "kernel/workload/linux/files/open_file.h"
+#include "kernel/workload/linux/files/path.h"
+#include "kernel/workload/linux/files/view.h"
+#include "kernel/workload/linux/keep.h"
+#include "kernel/workload/linux/memory/code_map.h"
+#include "kernel/workload/linux/memory/fault_log.h"
+#include "kernel/workload/linux/run/pool.h"
+#include "kernel/workload/linux/run/run.h"
+#include "kernel/workload/linux/spin_watch.h"
+#include "kernel/workload/linux/tasks/exec.h"
+#include "kernel/workload/linux/tasks/proc.h"
+#include "kernel/workload/linux/tasks/process.h"
 #include "kernel/workload/loading.h"
+#include "lib/libc.h"
+#include "lib/string.h"
 
 struct program {
-    const struct file *file;
-    struct elf elf;
-    struct executable executable;
+    struct workload *workload;
+    struct thread *thread;
+    const struct file *file; /* NULL for one that has a path among the host's */
     int argc;
     char **argv;
-    struct space space;
-    struct unknown_calls unknown_calls;
-    struct process process;
+    bool is_open, is_rehearsed, simulates_tsc;
+    bool has_shown_output;
+    unsigned runs_begun; /* of a long program, after its rehearsal */
+    bool was_refused;    /* by exec, for the reason in `exec` */
+    struct exec exec;
 };
 
-static const struct restorable stack = {.start = USER_STACK_TOP - USER_STACK_SIZE,
-                                        .size = USER_STACK_SIZE};
-
-static bool map_segment(const struct program *program, const struct elf_segment *segment)
+static void open_program(void *state)
 {
-    uint64_t start = segment->vaddr + program->executable.bias, lead = start % PAGE_SIZE;
-    unsigned protection = PROT_READ | (segment->flags & PF_W ? PROT_WRITE : 0) |
-                          (segment->flags & PF_X ? PROT_EXEC : 0);
+    const struct program *program = state;
 
-    return space_map(start - lead, align_up(lead + segment->memsz, PAGE_SIZE), protection,
-                     segment->filesz ? program->elf.data + segment->offset - lead : NULL,
-                     segment->filesz ? lead + segment->filesz : 0);
+    view_open(program->workload->options->sealed);
+    code_map_clear();
+}
+
+static void add_environment(struct strings *environment, const struct word_list *settings)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *setting = settings->words[i];
+        size_t name_size = strchr(setting, '=') + 1 - setting;
+        bool is_set_later = false;
+
+        for (size_t later = i + 1; later < settings->count; later++)
+            is_set_later |= strlen(settings->words[later]) >= name_size &&
+                            memcmp(settings->words[later], setting, name_size) == 0;
+        if (!is_set_later)
+            strings_insert(environment, environment->count, setting);
+    }
+}
+
+static struct node *find_first_file(const struct program *program, struct node *folder)
+{
+    struct node *node;
+
+    if (!program->file)
+        return path_find(folder, program->exec.path, true, &node) ? NULL : node;
+    node = node_of_given_file(program->file->name);
+    /* It is said to lie in the root, but hides nothing there. */
+    node->entry = proc_node(folder_root(), program->file->name, NODE_FILE)->entry;
+    return node;
+}
+
+static void start_first_process(void *state)
+{
+    struct program *program = state;
+    const struct workload_options *options = program->workload->options;
+    struct exec *exec = &program->exec;
+    struct node *folder;
+
+    pool_reset();
+    clock_reset(options->clock ? options->clock : PROGRAM_CLOCK_STEPS,
+                program->thread->work_counter);
+    nodes_reset();
+    open_files_reset();
+    folders_reset();
+    devices_create();
+    proc_create();
+    fault_log_rewind();
+    if (after_prefix(view_caller()->folder, "/proc/") ||
+        path_find(folder_root(), view_caller()->folder, true, &folder))
+        folder = folder_root();
+    processes_reset(folder);
+    *exec = (struct exec){.path = program->file ? program->argv[0] : options->program};
+    for (int i = 0; i < program->argc; i++)
+        strings_insert(&exec->arguments, i, program->argv[i]);
+    add_environment(&exec->environment, &options->environment);
+    exec->file = find_first_file(program, folder);
+    problem_set(&exec->problem, "%s",
+                view_is_sealed() ? "the host's files are not here: name it in --run "
+                                   "of `bareperf image`, which packs them"
+                                 : "it is not among the host's files");
+    program->was_refused = !exec->file || exec_start(exec);
+}
+
+static void release(struct workload *workload)
+{
+    (void)workload;
+    page_root_load(NULL);
 }
 
 static enum status prepare(struct workload *workload, struct thread *thread)
 {
     struct program *program = workload->state;
-    uint64_t heap = align_up(program->executable.end, PAGE_SIZE);
 
-    program->process = (struct process){
-        .file = program->file,
-        .space = &program->space,
-        .unknown_calls = &program->unknown_calls,
-        .heap_start = heap,
-        .heap_end = heap,
-    };
-    process_attach(thread, &program->process);
-    space_reset(&program->space);
-    for (size_t i = 0; i < program->elf.segment_count; i++) {
-        const struct elf_segment *segment = &program->elf.segments[i];
-
-        if (segment->type == PT_LOAD && segment->memsz && !map_segment(program, segment)) {
-            process_detach();
-            return log_out_of_memory("the program's code and data");
-        }
-    }
-    descriptors_open_standard();
+    run = (struct run){.is_rehearsal = !program->is_rehearsed};
+    run.ends_at_second_task = run.is_rehearsal && !program->simulates_tsc &&
+                              workload->options->clock != PROGRAM_CLOCK_REAL;
+    if (!run.is_rehearsal && spin_watch_saw_long_run())
+        log_note("%s begins run %u", workload->name, ++program->runs_begun);
+    program->thread = thread;
+    dispatch_attach(thread, program->simulates_tsc);
+    if (!program->is_open)
+        run_enter(open_program, program);
+    program->is_open = true;
+    if (run.status == STATUS_OK)
+        run_enter(start_first_process, program);
     capture_clear();
-    restorable_restore(&stack);
-    workload->arguments[0] = program->executable.entry;
-    workload->arguments[1] =
-        stack_build(&program->elf, &program->executable, program->argc, program->argv);
-    return STATUS_OK;
+    if (run.status == STATUS_OK && !program->was_refused)
+        return STATUS_OK;
+    dispatch_detach();
+    release(workload);
+    if (run.status != STATUS_OK)
+        return log_error(run.status, "%s %s", workload->name, run.ending);
+    return loading_refuse(workload->name, &program->exec.problem);
 }
 
 /* What the program met here and would not have under Linux. */
-static void note_differences(const struct process *process, const char *name, bool failed)
+static void note_differences(const struct program *program, bool failed)
 {
-    if (process->read_clock)
+    const char *name = program->workload->name;
+
+    if (run.read_clock && clock_kind() != PROGRAM_CLOCK_REAL)
         log_note("%s read the clock, which is simulated: times that it prints mean nothing", name);
-    if (process->space->ran_out)
-        log_note("%s was refused memory beyond its %'lu MiB, where untouched pages count too: "
-                 "--memory gives it more",
-                 name, process->space->capacity / MIB);
-    if (failed && *process->missing_file)
+    if (run.was_refused_memory)
+        log_note("%s was refused memory beyond its %'lu MiB: --memory gives it more", name,
+                 pool_capacity() / MIB);
+    if (run.left_others_running)
+        log_note("%s ended before processes that it had started, and those were stopped there",
+                 name);
+    if (failed && *run.missing_file && !view_has_host())
         log_note("%s looked for '%s', which is not here: give it with --file", name,
-                 process->missing_file);
+                 run.missing_file);
+    if (failed && !program->file && !view_is_sealed() &&
+        !program->workload->options->environment.count)
+        log_note("%s had no environment: `--env PATH --env HOME` would give it those two", name);
+}
+
+static void describe_for_profiles(void *state)
+{
+    ((struct workload *)state)->object = code_map_describe_all();
+}
+
+static void describe_for_fault(void *state)
+{
+    struct program *program = state;
+
+    program->workload->object_at_fault = code_map_describe(program->thread->address_tag);
+}
+
+/* Whatever this needs and cannot have, it does without. */
+static void after_run(struct program *program, void (*function)(void *state), void *state)
+{
+    struct run ended = run;
+
+    dispatch_attach(program->thread, false);
+    run_enter(function, state);
+    dispatch_detach();
+    run = ended;
+}
+
+static enum status report_ending(const struct workload *workload, const struct fault *fault)
+{
+    if (fault)
+        return workload_log_fault(workload, workload->user_stack, fault, 0);
+    return log_error(run.status, "%s %s", workload->name, run.ending);
 }
 
 static enum status conclude(struct workload *workload, struct thread *thread, bool first,
                             bool finished)
 {
-    const struct process *process = thread->process;
-    bool failed = !finished || process->status != STATUS_OK;
-    bool is_news = first || (failed && workload->verdict == STATUS_OK);
+    struct program *program = workload->state;
+    struct fault fault = dispatch_fatal_fault() ? *dispatch_fatal_fault() : (struct fault){0};
+    bool has_faulted = dispatch_fatal_fault();
+    bool failed = !finished || run.status != STATUS_OK;
+    bool is_last = !finished || (run.status != STATUS_OK && run.status != STATUS_FAILED);
+    /* The rehearsal's output is shown only if no other run will follow. */
+    bool is_news = is_last || (!run.is_rehearsal && (!program->has_shown_output ||
+                                                     (failed && workload->verdict == STATUS_OK)));
 
-    process_detach();
-    if (is_news) {
-        capture_report();
-        note_differences(process, workload->name, failed);
-    }
-    unknown_calls_report(process->unknown_calls, workload->name);
-    if (process->status != STATUS_OK && (is_news || process->status != STATUS_FAILED))
-        log_error(process->status, "%s %s", workload->name, process->ending);
-    return process->status;
+    (void)thread;
+    (void)first;
+    dispatch_detach();
+    if (run.was_preempted)
+        workload->doubt = "a thread that made no system call was preempted, by the time";
+    if (!finished || has_faulted)
+        after_run(program, describe_for_fault, program);
+    else if (run.is_rehearsal && workload->options->is_profiled)
+        after_run(program, describe_for_profiles, workload);
+    if (!is_news)
+        return run.is_rehearsal ? STATUS_OK : run.status;
+    capture_report();
+    note_differences(program, failed);
+    if (run.was_preempted && clock_kind() != PROGRAM_CLOCK_REAL)
+        log_note("%s spun without a system call and had to be preempted, so its runs cannot repeat "
+                 "exactly",
+                 workload->name);
+    remarks_report(workload->name);
+    if (workload->options->keep && !is_last && !program->has_shown_output)
+        after_run(program, keep_report, NULL);
+    program->has_shown_output = true;
+    return run.status == STATUS_OK ? STATUS_OK
+                                   : report_ending(workload, has_faulted ? &fault : NULL);
 }
 
-static bool allocate(struct workload *workload, struct program *program)
+static bool call_unmeasured(void *thread, struct call *call)
 {
-    const struct executable *executable = &program->executable;
-    struct object code = {
-        .start = executable->code_start,
-        .end = executable->code_end,
-        .bias = executable->bias,
-        .user = true,
-    };
+    return thread_call(thread, call);
+}
 
-    return loading_describe(workload, &program->elf, code, NULL, NULL) &&
-           restorable_map(&stack, MAP_USER | (executable->executable_stack ? MAP_EXECUTE : 0)) &&
-           capture_create() && space_create(&program->space);
+static enum status rehearse_once(struct workload *workload, struct thread *thread)
+{
+    fault_log_clear();
+    return workload_run_once(workload, thread, call_unmeasured, thread);
+}
+
+/* Runtimes with threads seed their choices from the TSC, so a static program that turns out to have
+ * some gets the simulated one too. */
+static enum status rehearse(struct workload *workload, struct thread *thread)
+{
+    struct program *program = workload->state;
+    bool is_real = workload->options->clock == PROGRAM_CLOCK_REAL;
+
+    program->simulates_tsc =
+        !is_real && (!program->file || workload->options->clock == PROGRAM_CLOCK_WORK);
+    enum status status = rehearse_once(workload, thread);
+
+    if (status == STATUS_OK && run.had_second_task) {
+        program->simulates_tsc = true;
+        status = rehearse_once(workload, thread);
+    }
+    program->is_rehearsed = true;
+    return status;
+}
+
+static bool check_options(const struct workload_options *options, struct problem *problem)
+{
+    for (size_t i = 0; i < options->environment.count; i++) {
+        const char *setting = options->environment.words[i];
+
+        if (*setting == '=' || !strchr(setting, '='))
+            return problem_set(problem, "--env takes NAME=VALUE here, not '%.60s'", setting);
+    }
+    return options->clock != PROGRAM_CLOCK_REAL || tsc_rate().hz ||
+           problem_set(problem, "--clock real needs the TSC's rate, which is unknown");
 }
 
 static enum status load(struct workload *workload, const struct file *file, int argc, char **argv)
@@ -114,29 +269,31 @@ static enum status load(struct workload *workload, const struct file *file, int 
     struct program *program = SCRATCH_ARRAY(struct program, 1);
     struct problem problem;
 
-    if (!program)
+    if (!check_options(workload->options, &problem))
+        return log_bad_request(&problem);
+    if (!program || !capture_create() || !pool_create())
         return log_out_of_memory("the program");
-    program->file = file;
-    program->argc = argc;
-    program->argv = argv;
-    if (!elf_open(&program->elf, file->data, file->size, &problem) ||
-        !executable_read(&program->executable, &program->elf, &problem))
-        return loading_refuse(file, &problem);
-    if (!allocate(workload, program))
-        return log_out_of_memory("the program's stack and heap");
-    workload->entry = (uint64_t)process_enter;
+    *program = (struct program){workload, .file = file, .argc = argc, .argv = argv};
+    remarks_clear();
+    spin_watch_clear(workload->name);
+    workload->entry = (uint64_t)run_enter;
+    workload->arguments[0] = (uint64_t)dispatch_run;
     workload->user_mode = true;
-    workload->user_stack = (struct memory_range){stack.start, USER_STACK_TOP};
+    workload->user_stack = (struct memory_range){USER_STACK_TOP - USER_STACK_SIZE, USER_STACK_TOP};
+    workload->locate = code_map_locate;
     workload->state = program;
+    workload->rehearse = rehearse;
     workload->prepare = prepare;
     workload->conclude = conclude;
+    workload->release = release;
     return STATUS_OK;
 }
 
-static bool recognises(const char *name, const struct file *file)
+static bool recognises(const struct workload *workload, const char *name, const struct file *file)
 {
     (void)name;
-    return elf_has_magic(file->data, file->size) && !elf_is_relocatable(file->data, file->size);
+    return workload->options->program ||
+           (elf_has_magic(file->data, file->size) && !elf_is_relocatable(file->data, file->size));
 }
 
 WORKLOAD_FORM(program, recognises, load);

@@ -55,7 +55,7 @@ static bool has_section(const struct elf *elf, const char *prefix)
 static const char *advice_without_entry(const struct elf *elf)
 {
     if (elf_find_symbol(elf, "main") || elf_find_symbol(elf, "_start"))
-        return "link a whole program with -static, and give the executable";
+        return "link a whole program, and give the executable";
     if (elf_find_symbol(elf, "_Z12workload_runv"))
         return "declare it extern \"C\", as bareperf.h does";
     if (has_section(elf, ".gnu.lto_"))

@@ -124,7 +124,7 @@ static enum status link_object(struct loaded_object *object, const struct file *
 
     if (!elf_open(&object->elf, file->data, file->size, &problem) ||
         !interface_check(&object->elf, &problem))
-        return loading_refuse(file, &problem);
+        return loading_refuse(file->name, &problem);
     *link = (struct link){
         .elf = &object->elf,
         .find_import = runtime_find,
@@ -134,11 +134,11 @@ static enum status link_object(struct loaded_object *object, const struct file *
     if (!link->section_addresses || !link->symbol_addresses)
         return log_out_of_memory("the workload's symbols");
     if (!link_layout(link, &problem))
-        return loading_refuse(file, &problem);
+        return loading_refuse(file->name, &problem);
     if (!allocate_parts(link))
         return log_out_of_memory("the workload's code and data");
     if (!link_write(link, &problem))
-        return loading_refuse(file, &problem);
+        return loading_refuse(file->name, &problem);
     if (!map_variables(&object->data, &link->parts[PART_DATA]) ||
         !map_variables(&object->zeroed, &link->parts[PART_ZEROED]) || !stand_ins_watch(link))
         return log_out_of_memory("the workload's variables");
@@ -160,11 +160,18 @@ static enum status load(struct workload *workload, const struct file *file, int 
     if (!object || status != STATUS_OK)
         return status;
     const struct link *link = &object->link;
-    struct object code = {.start = LINK_BASE, .end = LINK_BASE + link->parts[PART_CODE].size};
+    struct object code = {.name = workload->name,
+                          .start = LINK_BASE,
+                          .end = LINK_BASE + link->parts[PART_CODE].size,
+                          .file = file->data,
+                          .file_size = file->size,
+                          .code = (const uint8_t *)LINK_BASE,
+                          .code_size = link->parts[PART_CODE].size};
     struct symbol stubs = {link->code_end, 0, ".plt"};
 
-    if (!loading_describe(workload, &object->elf, code, link->section_addresses, &stubs) ||
-        !capture_create() || !runtime_create(workload, memory_scratch_available() / 2))
+    workload->object = loading_describe(&object->elf, code, link->section_addresses, &stubs);
+    if (!workload->object || !capture_create() ||
+        !runtime_create(workload, memory_scratch_available() / 2))
         return log_out_of_memory("the workload's heap");
     object->setup = address_of(object, "workload_setup");
     object->check = address_of(object, "workload_check");
@@ -178,10 +185,11 @@ static enum status load(struct workload *workload, const struct file *file, int 
     return STATUS_OK;
 }
 
-static bool recognises(const char *name, const struct file *file)
+static bool recognises(const struct workload *workload, const char *name, const struct file *file)
 {
+    (void)workload;
     (void)name;
-    return elf_is_relocatable(file->data, file->size);
+    return file && elf_is_relocatable(file->data, file->size);
 }
 
 WORKLOAD_FORM(object, recognises, load);

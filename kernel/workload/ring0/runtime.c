@@ -62,8 +62,7 @@ void runtime_report(void)
 }
 
 /* A fault is the one way out of a measuring window; log_fault() then tells the reason. */
-static _Noreturn PRINTF_LIKE(3, 4) void end_run(enum status status, const void *caller,
-                                                const char *pattern, ...)
+void runtime_end(enum status status, const void *caller, const char *pattern, ...)
 {
     const struct symbol *function = symbol_at(runtime.workload->object, (uint64_t)caller - 1);
     va_list arguments;
@@ -78,26 +77,25 @@ static _Noreturn PRINTF_LIKE(3, 4) void end_run(enum status status, const void *
     __builtin_trap();
 }
 
-#define CALLER __builtin_return_address(0)
-
 static void runtime_abort(void)
 {
-    end_run(STATUS_FAULT, CALLER, "called abort()");
+    runtime_end(STATUS_FAULT, CALLER, "called abort()");
 }
 
 static void runtime_exit(int status)
 {
-    end_run(STATUS_FAILED, CALLER, "called exit(%d)", status);
+    runtime_end(STATUS_FAILED, CALLER, "called exit(%d)", status);
 }
 
 static void runtime_assert_fail(const char *test, const char *file, unsigned line)
 {
-    end_run(STATUS_FAULT, CALLER, "failed the assertion '%.150s' at %.80s:%u", test, file, line);
+    runtime_end(STATUS_FAULT, CALLER, "failed the assertion '%.150s' at %.80s:%u", test, file,
+                line);
 }
 
 static void runtime_stack_check_fail(void)
 {
-    end_run(STATUS_FAULT, CALLER, "overran a buffer on the stack");
+    runtime_end(STATUS_FAULT, CALLER, "overran a buffer on the stack");
 }
 
 static void *unless_refused(void *memory, size_t size)
@@ -107,7 +105,7 @@ static void *unless_refused(void *memory, size_t size)
     return memory;
 }
 
-static void *runtime_aligned_alloc(size_t alignment, size_t size)
+void *runtime_aligned_alloc(size_t alignment, size_t size)
 {
     return unless_refused(heap_allocate(&runtime.heap, size, alignment), size);
 }
@@ -140,7 +138,7 @@ static void *runtime_realloc(void *memory, size_t size)
     return unless_refused(heap_resize(&runtime.heap, memory, size), size);
 }
 
-static void runtime_free(void *memory)
+void runtime_free(void *memory)
 {
     heap_free(&runtime.heap, memory);
 }
@@ -219,11 +217,12 @@ static const struct link_import core_imports[] = {
 
 const struct link_import *runtime_find(const char *name)
 {
-    static const struct link_import *const parts[] = {core_imports, stdio_imports, string_imports};
+    static const struct link_import *const parts[] = {core_imports, stdio_imports, string_imports,
+                                                      cxx_imports};
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         for (const struct link_import *import = parts[i]; import->name; import++)
             if (strcmp(import->name, name) == 0)
                 return import;
-    return NULL;
+    return cxx_find_family(name);
 }

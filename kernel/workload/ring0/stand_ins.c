@@ -2,6 +2,7 @@
 
 #include "arch/paging.h"
 #include "kernel/log/log.h"
+#include "kernel/workload/ring0/runtime.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 
@@ -31,16 +32,30 @@ bool stand_ins_watch(const struct link *link)
     return true;
 }
 
+/* Empty if it has not been called. */
+static const char *name_if_called(const struct link *link, size_t symbol)
+{
+    const char *name = elf_symbol_name(link->elf, &link->elf->symbols[symbol]);
+    unsigned flags;
+
+    return link_has_stub(link, symbol) &&
+                   paging_query(page_of_target(link, symbol), NULL, &flags) &&
+                   !(flags & MAP_UNTOUCHED) && !is_the_real_thing(name)
+               ? cxx_plain_name(name)
+               : "";
+}
+
 void stand_ins_report(const struct link *link, const char *workload)
 {
     struct name_list called = {0};
-    unsigned flags;
 
     for (size_t i = 1; i < link->elf->symbol_count; i++) {
-        const char *name = elf_symbol_name(link->elf, &link->elf->symbols[i]);
+        const char *name = name_if_called(link, i);
+        size_t first = 1;
 
-        if (link_has_stub(link, i) && paging_query(page_of_target(link, i), NULL, &flags) &&
-            !(flags & MAP_UNTOUCHED) && !is_the_real_thing(name))
+        while (*name && strcmp(name_if_called(link, first), name) != 0)
+            first++;
+        if (*name && first == i)
             name_list_add(&called, "", name);
     }
     if (called.count)

@@ -47,13 +47,18 @@ def _split_commands(words: Sequence[str]) -> list[list[str]]:
     return command.split_words(words)
 
 
-def _pass_on_limit(limit: str, commands: list[Command]) -> None:
-    limited = [each for each in commands if "--limit" in each.usage.options]
-    if not limited:
-        raise BadRequest("none of the commands has a --limit; --timeout limits the whole run")
-    for each in limited:
-        if not each.has("--limit"):
-            each.add("--limit", limit)
+def _pass_on(given: Sequence[grammar.Option], commands: list[Command]) -> None:
+    """They go first, so that a command's own option wins."""
+    for row, value, _ in reversed([each for each in given if each.row.name in machine.PASSED_ON]):
+        takers = [each for each in commands if row.name in each.usage.options]
+        if not takers:
+            advice = ("; --timeout limits the whole run" if row.name == "--limit" else
+                      "; for an image it belongs in --run" * any(each.name == "image"
+                                                                   for each in commands))
+            raise BadRequest(f"none of the commands has a {row.name}{advice}")
+        words = (row.name,) if value is None else (row.name, value)
+        for each in takers:
+            each.options.insert(0, grammar.Option(each.usage.options[row.name], value, words))
 
 
 def _run_on_host(commands: list[Command], chosen: machine.MachineOptions,
@@ -72,7 +77,7 @@ def _run_on_host(commands: list[Command], chosen: machine.MachineOptions,
 
 def _dispatch(argv: Sequence[str]) -> int:
     given, settings, words = _read_leading_words(argv)
-    commands = [command.parse(each) for each in _split_commands(words)]
+    commands = [command.parse(each, given) for each in _split_commands(words)]
     given += [option for each in commands for option in each.machine_options]
     if any(option.row.name == "--help" for option in given):
         print(_help([each.name for each in commands[-1:]]), end="")
@@ -84,10 +89,10 @@ def _dispatch(argv: Sequence[str]) -> int:
         print(f"bareperf {build.version()}")
         return Status.OK
     chosen = machine.from_given(given)
-    if chosen.limit:
-        _pass_on_limit(chosen.limit, commands)
+    _pass_on(given, commands)
     if any(each.usage.on_host for each in commands):
-        return _run_on_host(commands, chosen, [option.row.name for option in given] + settings)
+        return _run_on_host(commands, chosen, settings + [
+            option.row.name for option in given if option.row.name not in machine.PASSED_ON])
     return live.run(settings, commands, chosen)
 
 
@@ -135,6 +140,8 @@ def main(argv: Sequence[str]) -> int:
         return Status.BAD_REQUEST
     if sys.stdout is None or sys.stderr is None:
         return Status.BAD_REQUEST
+    if sys.stdin is None:
+        os.open(os.devnull, os.O_RDONLY)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for number in ENDING_SIGNALS:

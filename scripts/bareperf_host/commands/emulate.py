@@ -3,7 +3,7 @@
 import time
 
 from ..errors import BadRequest
-from ..machines import launch, machine
+from ..machines import launch, qemu_machine
 from ..options.command import Command
 from ..options.machine import MachineOptions
 
@@ -21,7 +21,7 @@ def main(command: Command, options: MachineOptions) -> int:
         raise BadRequest("emulate has no --log or --file: use QEMU's -serial file:FILE and -initrd")
     options.on = "emulator"
     # Where an option is repeated QEMU obeys the last, so the user's come after ours.
-    argv = [*machine.processor(options), *machine.BARE_BOARD, *machine.size(options),
+    argv = [*qemu_machine.processor(options), *qemu_machine.BARE_BOARD, *qemu_machine.size(options),
             *command.operands]
     with launch.started(argv, options) as qemu:
         while qemu.running():

@@ -13,6 +13,7 @@ from ..errors import BadRequest, Status, note
 from ..export import binaries
 from ..image import efi, media
 from ..image.tools import Tree
+from ..machines import rehearsal
 from ..options import command
 from ..options.command import Command
 from ..options.machine import MIB, MachineOptions
@@ -142,10 +143,11 @@ def main(image: Command, options: MachineOptions, output: str = "",
         _read_run("\n".join(runs), request, files)
         inputs = [path for each in request.commands for path in each.inputs]
         target = _output(output, files + options.inputs + inputs)
-        steps.prepare(request)
-        _add_operands(request, files)
         for path in options.files:
             request.add_file(path)
+        steps.prepare(request)
+        _add_operands(request, files)
+        rehearsal.pack(request, options)
         binaries.keep_profiled_workloads(request)
         made = _make(target.suffix.lower(), request)
         with made.open("rb") as content, outfile.whole(target) as file:

@@ -11,22 +11,26 @@ from pathlib import Path
 
 from .. import build, file_kinds, outfile
 from ..errors import BadRequest, Damaged, Failure, Unavailable, attempt, note, worst
-from ..export import outputs, results
+from ..export import kept, outputs, results
 from ..export.results import Destination
 from ..log.records import RECORD_START, Boot, Record, type_of
 from ..log.show import ERROR, Printer
 from ..machines import machine
-from ..machines.machine import Machine
+from ..machines.launch import Machine
 from ..options.command import Command
 from ..options.machine import MachineOptions
 from ..prepare import steps
 from ..prepare.request import CONF, Request
+from ..view import standard_input
 
 LINES_KEPT_BEFORE_LOG = 10
 
 # All that the image can say on a 32-bit CPU, before it halts.
 NO_LONG_MODE = b"bareperf: this CPU has no 64-bit mode"
 BOOT_SECONDS = 600
+
+# The first silence that gets a note. Each later note waits twice as long.
+SILENT_SECONDS = 20
 
 
 class LogFile:
@@ -58,6 +62,22 @@ class LogFile:
             raise outfile.cannot_write(self._path, self._error)
 
 
+class Progress:
+    """Tells the user that a silent machine is still at work."""
+
+    def __init__(self) -> None:
+        self._started = self._last_news = time.monotonic()
+        self._patience = SILENT_SECONDS
+
+    def hear(self, chunk: bytes, command: str) -> None:
+        now = time.monotonic()
+        if chunk or command in ("", "shell"):
+            self._last_news = now
+        elif now - self._last_news > self._patience:
+            note(f"{command} is still running, {now - self._started:,.0f} s after the start")
+            self._last_news, self._patience = now, self._patience * 2
+
+
 class Follower:
     """Shows one boot as it arrives, and sends each command's results where they belong."""
 
@@ -74,7 +94,9 @@ class Follower:
         """Ends early if no log has begun long after the start: firmware can wait for ever."""
         pending = bytearray()
         deadline = time.monotonic() + BOOT_SECONDS
+        progress = Progress()
         for chunk in serial:
+            progress.hear(chunk, self._to_come[0][0] if self._to_come and self.boot.lines else "")
             if self._log:
                 self._log.add(chunk)
             if not self.boot.lines and time.monotonic() > deadline:
@@ -126,6 +148,13 @@ def _keep_binaries(request: Request) -> None:
         binaries.keep_profiled_workloads(request)
 
 
+def _note_unused_input(request: Request) -> None:
+    names = {command.name for command in request.commands}
+    if (not request.programs and any(command.workload for command in request.commands)
+            and "shell" not in names and standard_input.is_waiting()):
+        note("only a Linux program reads the standard input: give other workloads a --file")
+
+
 def _start(request: Request, options: MachineOptions) -> Machine:
     for path in options.files:
         request.add_file(path)
@@ -134,6 +163,7 @@ def _start(request: Request, options: MachineOptions) -> Machine:
         raise BadRequest(f"there is no command to use '{options.files[0]}': give one, such as "
                          "`stat WORKLOAD`, or a request in a file that ends in .conf")
     steps.prepare(request)
+    _note_unused_input(request)
     machine.choose(options)
     _keep_binaries(request)
     return machine.start(request, options)
@@ -174,16 +204,20 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
         outfile.check(options.log, file_kinds.LOG, taken)
         taken.append(options.log)
     exports, destinations = outputs.take(commands, taken), results.take(commands, taken)
+    folders = kept.folders_of(commands)
     distinct = list({id(each): each for each in destinations if each}.values())
     log = LogFile(options.log) if options.log else None
-    follower = Follower(commands, destinations, bool(exports or distinct), log)
+    follower = Follower(commands, destinations, bool(exports or distinct or any(folders)), log)
     with (tempfile.TemporaryDirectory(prefix="bareperf-") as folder,
           outputs.stdout_reserved(exports)):
         status, trouble = _run_boot(Request(Path(folder), settings, commands), options, follower)
-    if exports or distinct:
+    if exports or distinct or any(folders):
         follower.printer.end_line(ERROR)
     statuses = [attempt(log.close)] if log else []
     statuses += [attempt(functools.partial(_write_results, each, follower)) for each in distinct]
     statuses.append(outputs.write(exports, [(follower.boot, trouble)]))
+    for folder in dict.fromkeys(filter(None, folders)) if not trouble else ():
+        indices = [index for index, each in enumerate(folders) if each == folder]
+        statuses.append(kept.write(follower.boot, folder, indices, taken))
     follower.printer.finish()
     return status if trouble else worst(status, *statuses)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..errors import BadRequest, Damaged, Status, note, worst
-from ..export import outputs
+from ..export import kept, outputs
 from ..log import capture
 from ..log.records import Boot
 from ..log.show import Printer
@@ -31,14 +31,17 @@ def _show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
     return status, None
 
 
-def main(command: Command, options: MachineOptions, selected: str | None = None) -> int:
+def main(command: Command, options: MachineOptions, selected: str | None = None,
+         keep: str | None = None) -> int:
     if len(command.operands) != 1:
         raise BadRequest(f"report takes one log: {command.usage.line}")
-    wanted = outputs.take([command], [Path(command.operands[0]), *options.files])
+    taken = [Path(command.operands[0]), *options.files]
+    wanted = outputs.take([command], taken)
+    folder = None if keep is None else kept.checked_folder(keep)
     boots = capture.read_boots(command.operands[0])
     if selected is not None:
         boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
-    printer = Printer(bool(wanted), any(any(boot.records("layout")) for boot in boots))
+    printer = Printer(bool(wanted or folder), any(any(boot.records("layout")) for boot in boots))
     shown = []
     for number, boot in enumerate(boots, start=1):
         if len(boots) > 1:
@@ -47,6 +50,8 @@ def main(command: Command, options: MachineOptions, selected: str | None = None)
             shown.append(_show(boot, printer))
     statuses, damages = zip(*shown)
     written = outputs.write(wanted, list(zip(boots, damages)), options.files)
+    if folder and not damages[-1]:
+        written = worst(written, kept.write(boots[-1], folder, None, taken))
     printer.finish()
     first_failure = next((status for status in statuses if status != Status.OK), Status.OK)
     return Status.DAMAGED if Status.DAMAGED in statuses else worst(first_failure, written)

@@ -119,7 +119,7 @@ def _from_symbols(wanted: Object) -> Path:
 
 def segments(wanted: Object, candidates: Iterable[Path]) -> list[Segment]:
     """The code of the very file that ran. Without that, a stand-in that holds the log's symbols."""
-    nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.name)
+    nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.path or wanted.name)
     place = _find(wanted, [*candidates, nearby])
     code = _for_perf(place, wanted) if place.is_file() else []
     if code:

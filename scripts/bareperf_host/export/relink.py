@@ -14,6 +14,7 @@ ET_REL = b"\1\0"
 SCRIPT = """SECTIONS {{
     .text {start:#x} : {{ INPUT_SECTION_FLAGS(SHF_EXECINSTR) *(*) }}
     . = ALIGN(0x200000);
+    PROVIDE_HIDDEN(__dso_handle = .);
     .note.gnu.build-id : {{ *(.note.gnu.build-id) }}
     .data : {{ INPUT_SECTION_FLAGS(SHF_ALLOC) *(*) *(COMMON) *(LARGE_COMMON) }}
 }}

@@ -1,13 +1,12 @@
 """The profiles of a log, with the objects and symbols that give their addresses names."""
 
 import bisect
-import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from . import demangle
 from .records import Boot, Record
 from .timeline import Timeline
 
@@ -40,7 +39,7 @@ class Frame(NamedTuple):
 
 @dataclass
 class Object:
-    """The kernel or a workload, as it lay in memory. SYMBOLS are sorted."""
+    """The kernel or a workload, as it lay in memory. SYMBOLS are sorted. PATH is the host's."""
 
     name: str
     start: int
@@ -49,6 +48,7 @@ class Object:
     build_id: str | None
     crc32: int | None
     symbols: list[Symbol] = field(default_factory=list)
+    path: str | None = None
 
     def function_at(self, address: int) -> str:
         index = bisect.bisect(self.symbols, address, key=lambda symbol: symbol.start) - 1
@@ -101,7 +101,9 @@ class Profile:
     def frame_at(self, address: int) -> Frame:
         for each in self.objects:
             if each.start <= address < each.end:
-                return Frame(each.function_at(address), each.name)
+                function = each.function_at(address)
+                is_nameless = function in (UNKNOWN, ".text") and each.path
+                return Frame(f"[{each.name}]" if is_nameless else function, each.name)
         return Frame(UNKNOWN, UNKNOWN)
 
     def weights(self) -> Counter[tuple[Frame, ...]]:
@@ -112,20 +114,11 @@ class Profile:
             # A call may be a function's last instruction, so that it returns into the next one.
             callers = [self.frame_at(address - 1) for address in reversed(returns)]
             weights[(*callers, self.frame_at(leaf))] += stack.samples * stack.period
-        readable = _demangled({frame.function for frames in weights for frame in frames})
+        readable = demangle.names({frame.function for frames in weights for frame in frames})
         named: Counter[tuple[Frame, ...]] = Counter()
         for frames, weight in weights.items():
             named[tuple(Frame(readable.get(name, name), owner) for name, owner in frames)] += weight
         return named
-
-
-def _demangled(names: set[str]) -> dict[str, str]:
-    mangled = [name for name in names if name.startswith(("_Z", "_R")) and name.isprintable()]
-    if not mangled or not shutil.which("c++filt"):
-        return {}
-    filtered = subprocess.run(["c++filt", "--no-params"], input="\n".join(mangled), text=True,
-                              capture_output=True)
-    return dict(zip(mangled, filtered.stdout.splitlines()))
 
 
 def _unsigned(value: object) -> int:
@@ -150,7 +143,8 @@ def _objects(boot: Boot) -> dict[int, list[Object]]:
         objects.setdefault(_field(record, "command"), {}).setdefault(name, Object(
             name, _field(record, "start"), _field(record, "end"), _field(record, "bias"),
             record.field("build_id", str) if "build_id" in record else None,
-            _field(record, "crc32") if "crc32" in record else None))
+            _field(record, "crc32") if "crc32" in record else None,
+            path=record.field("path", str) if "path" in record else None))
     for record in boot.records("symbols"):
         try:
             owner = objects[_field(record, "command")][record.field("object", str)]

@@ -13,7 +13,7 @@ from ..errors import Damaged, Status, worst
 
 RECORD_START = b'{"bareperf":1,'
 NOTE_START = b"bareperf: "
-LEADING_TYPE = re.compile(rb'"type":"([a-z]+)"')
+LEADING_TYPE = re.compile(rb'"type":"([a-z_]+)"')
 QEMU_SIGNATURE = "TCGTCGTCGTCG"
 BLANKS = bytes(range(0x21))
 
@@ -43,14 +43,18 @@ class Record(dict[str, Any]):
             raise self.lacks(name)
         return value
 
-    def output(self) -> bytes:
-        """The bytes that an `output` record carries."""
-        if "base64" not in self:
-            return self.field("text", str).encode(errors="replace")
+    def bytes_of(self, as_text: str, as_base64: str) -> bytes:
+        """Those in whichever of the two fields it has."""
+        if as_base64 not in self:
+            return self.field(as_text, str).encode(errors="replace")
         try:
-            return base64.b64decode(self.field("base64", str))
+            return base64.b64decode(self.field(as_base64, str))
         except binascii.Error:
-            raise self.lacks("base64") from None
+            raise self.lacks(as_base64) from None
+
+    def output(self) -> bytes:
+        """The bytes that an `output` or `kept_bytes` record carries."""
+        return self.bytes_of("text", "base64")
 
 
 def type_of(line: bytes) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from .. import outfile
 from ..errors import write_to_stderr
+from . import demangle
 from .records import NOTE_START, RECORD_START, Boot, Record, type_of
 
 OUTPUT, ERROR = 1, 2
@@ -101,7 +102,7 @@ class Printer:
     def line(self, text: bytes) -> None:
         """Shows one line of a boot, which is given without its line end."""
         if not text.startswith(RECORD_START):
-            self._text(ERROR if text.startswith(NOTE_START) else OUTPUT, text)
+            self._text(ERROR if text.startswith(NOTE_START) else OUTPUT, demangle.in_table(text))
         elif type_of(text) == "output" and (record := Record.parse(text)):
             self._output(record)
         elif type_of(text) == "layout" and self.results is None:

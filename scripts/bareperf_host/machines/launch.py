@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,9 @@ from typing import IO
 from .. import paths
 from ..errors import BadRequest, TimedOut, Unavailable, note
 from ..options.machine import MachineOptions
+
+# The bytes on a machine's serial line, as they come.
+Machine = Generator[bytes, None, None]
 
 PR_SET_PDEATHSIG = 1
 POLL_SECONDS = 0.01
@@ -28,10 +31,12 @@ VCPU_THREAD = re.compile(r"CPU (\d+)/")
 
 @dataclass
 class Launch:
-    """A QEMU command line, or a part of one, and the absolute paths of the files that it names."""
+    """A QEMU command line, or a part of one, with the absolute paths and the descriptors that it
+    names."""
 
     argv: list[str]
     files: list[Path] = field(default_factory=list)
+    descriptors: list[int] = field(default_factory=list)
 
 
 class Qemu:
@@ -71,7 +76,8 @@ class Qemu:
 
 @contextlib.contextmanager
 def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
-            stdout: IO[bytes] | None = None, stderr: IO[bytes] | None = None) -> Iterator[Qemu]:
+            stdout: IO[bytes] | None = None, stderr: IO[bytes] | None = None,
+            descriptors: Sequence[int] = ()) -> Iterator[Qemu]:
     forbidden = set(options.pin) - os.sched_getaffinity(0)
     if forbidden:
         raise BadRequest(f"--pin: this process may not run on CPU {min(forbidden)}; it may use "
@@ -88,7 +94,7 @@ def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
 
     try:
         qemu = Qemu(subprocess.Popen(argv, stdin=stdin, stdout=stdout, stderr=stderr,
-                                     preexec_fn=prepare_child), options)
+                                     pass_fds=descriptors, preexec_fn=prepare_child), options)
     except OSError as error:
         raise Unavailable(f"cannot start {argv[0]}: {error.strerror}") from error
     try:
@@ -98,14 +104,14 @@ def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
 
 
 def serial_bytes(launch: Launch, options: MachineOptions,
-                 stdin: int = subprocess.DEVNULL) -> Generator[bytes, None, None]:
+                 stdin: int = subprocess.DEVNULL) -> Machine:
     """What QEMU writes to its stdout, as it comes, or b"" for nothing new. Closing stops QEMU.
 
     The bytes pass through a file: a full pipe would stall the image's UART until the image gave
     it up for dead, and QEMU, which writes a byte at a time, would wake us for each.
     """
     with (tempfile.TemporaryFile() as serial, tempfile.TemporaryFile() as complaints,
-          started(launch.argv, options, stdin, serial, complaints) as qemu):
+          started(launch.argv, options, stdin, serial, complaints, launch.descriptors) as qemu):
         offset = 0
         while True:
             running = qemu.running()

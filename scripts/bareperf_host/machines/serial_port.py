@@ -14,7 +14,8 @@ from ..errors import BadRequest, Damaged, TimedOut, Unavailable, note
 from ..options.machine import MachineOptions, whole_number
 from ..prepare import cpio
 from ..prepare.request import Request
-from .machine import Machine
+from . import rehearsal
+from .launch import Machine
 from .terminal import PROMPT
 from .upload import BITS_PER_BYTE, SILENCE_SECONDS, Link
 
@@ -123,10 +124,11 @@ def _log(port: Port, chunk: bytes) -> Machine:
 def start(request: Request, options: MachineOptions) -> Machine:
     """Uploads REQUEST, and gives its log as it comes. The machine goes on waiting afterwards."""
     _refuse_boot_options(request, options)
-    archive = cpio.of_files(request.folder, request.members())
     port = Port(options.device, options.timeout)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(port.close)
+        rehearsal.pack(request, options)
+        archive = cpio.of_files(request.folder, request.members())
         first = _upload(port, archive.read_bytes(), options.timeout)
         on_failure.pop_all()
     return _log(port, first)

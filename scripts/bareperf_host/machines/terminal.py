@@ -8,7 +8,7 @@ import termios
 import threading
 from collections.abc import Callable, Iterator
 
-from .machine import Machine
+from .launch import Machine
 
 PROMPT = b"bareperf> "
 STDIN = 0

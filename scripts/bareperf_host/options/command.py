@@ -8,6 +8,7 @@ import difflib
 import os
 import re
 import shlex
+import shutil
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -51,11 +52,18 @@ class Command:
         return self.operands[0] if self.usage.takes_workload and self.operands else ""
 
     @property
+    def program_on_path(self) -> Path | None:
+        is_plain = "/" not in self.workload and self.workload.lower() not in BUILT_IN_WORKLOADS
+        found = shutil.which(self.workload) if self.workload and is_plain else None
+        return Path(found) if found else None
+
+    @property
     def inputs(self) -> list[Path]:
         """The files that it reads."""
         named = [option.value for option in self.options
                  if option.row.type in (INPUT_FILE, INPUT_FILES) and option.value]
-        return [Path(name) for name in named + [self.workload] * names_file(self.workload)]
+        workloads = [self.workload * names_file(self.workload), self.program_on_path]
+        return [Path(name) for name in (*named, *workloads) if name]
 
     def has(self, name: str) -> bool:
         return any(option.row.name == name for option in self.options)
@@ -118,13 +126,21 @@ def _read_own_option(command: Command, word: str, rest: deque[str]) -> list[Opti
     return options
 
 
-def parse(words: Sequence[str]) -> Command:
-    """WORDS start with the command's name. All that follows a workload file is the workload's."""
+def _takes_all_words(command: Command, leading: Iterable[Option]) -> bool:
+    """A file does, and so does a program from $PATH, unless a --file has its name."""
+    given = [Path(option.value or "").name for option in (*leading, *command.machine_options)
+             if option.row.name == "--file"]
+    return names_file(command.workload) or bool(
+        command.program_on_path and command.workload not in given)
+
+
+def parse(words: Sequence[str], leading: Sequence[Option] = ()) -> Command:
+    """WORDS start with the command's name, and follow the LEADING machine options."""
     command = Command(usage.find(words[0]))
     rest = deque(words[1:])
     while rest:
         after_workload = command.usage.takes_workload and bool(command.operands)
-        if after_workload and names_file(command.workload):
+        if after_workload and _takes_all_words(command, leading):
             break
         word = rest.popleft()
         if _is_machine_option(word, command.usage, any_case=not after_workload):

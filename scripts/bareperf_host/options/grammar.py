@@ -64,8 +64,8 @@ def read_word(usage: Usage, word: str, rest: deque[str]) -> list[Option]:
         if usage.named(f"-{name}"):
             raise _unknown(usage, name)
         return _letters(usage, word, rest)
-    found = [row] if row else [each for each in usage.rows
-                               if name.isascii() and each.name.startswith(name.lower())]
+    found = [row] if row else [each for each in usage.rows if each.may_be_shortened
+                               and name.isascii() and each.name.startswith(name.lower())]
     if not found:
         raise _unknown(usage, name)
     if len(found) > 1:

@@ -53,6 +53,7 @@ REPORT = Usage(
      Row("", "--folded", "FILE", OUTPUT_FILE, "write the profiles as folded stacks"),
      Row("", "--flamegraph", "FILE", OUTPUT_FILE, "draw the profiles as a flame graph in SVG"),
      Row("", "--junit", "FILE", OUTPUT_FILE, "write the checks and exit statuses as JUnit XML"),
+     Row("", "--keep", "FOLDER", TEXT, "write out the files that were sent for --keep", "keep"),
      Row("", "--select", "N", TEXT, "use only the Nth boot of a log that holds several; "
          "profiles are otherwise taken from the last", "selected")),
     machine_options=("--file",))

@@ -15,6 +15,9 @@ MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE")
 EMULATED_MACHINES = ("emulator", "nested-kvm")
 BOOT_PATHS = ("direct", "grub-bios", "grub-uefi", "efi")
 
+# These are the commands' own, and are handed to each that has them.
+PASSED_ON = ("--limit", "--env", "--clock", "--keep", "--sealed")
+
 MIB = 1 << 20
 MAX_CPUS = 255  # QEMU needs KVM and an IOMMU for more.
 MAX_HOST_CPUS = 8192
@@ -35,7 +38,6 @@ class MachineOptions:
     pin: list[int] = field(default_factory=list)
     memory: int | None = None
     timeout: float | None = None
-    limit: str | None = None
     files: list[Path] = field(default_factory=list)
     log: Path | None = None
 
@@ -109,12 +111,15 @@ ROWS = (
         "smp", lambda value: whole_number("--smp", value, 1, MAX_CPUS)),
     Row("", "--pin", "CPUS", TEXT, "the host CPU of each virtual CPU, such as 3 or 2,4-6",
         "pin", _cpu_list),
-    Row("", "--memory", "SIZE", TEXT, "the machine's memory (default 512M, more for large files)",
-        "memory", _memory),
+    Row("", "--memory", "SIZE", TEXT, "the machine's memory (default 512M, or 4G for a Linux "
+        "program; more for large files)", "memory", _memory),
     Row("", "--timeout", "SECONDS", TEXT, "stop the machine after this long and exit with 124",
         "timeout", _seconds),
-    Row("", "--limit", "SECONDS", TEXT, "give this --limit to each command that has the option",
-        "limit"),
+    Row("", "--limit", "SECONDS", TEXT, "give this --limit to each command that has the option"),
+    Row("", "--env", "NAME[=VALUE]", TEXT, "likewise"),
+    Row("", "--clock", "KIND", TEXT, "likewise"),
+    Row("", "--keep", "FOLDER", TEXT, "likewise"),
+    Row("", "--sealed", "", FLAG, "likewise", may_be_shortened=False),
     Row("", "--file", "PATH", INPUT_FILES,
         "a data file that the workload can open by its base name; may be repeated", "files", Path),
     Row("", "--log", "FILE", OUTPUT_FILE, "keep the raw serial log", "log", Path),

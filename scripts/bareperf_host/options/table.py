@@ -22,6 +22,8 @@ class Row(NamedTuple):
     read: Callable[[str], Any] = str
     # The words of a CHOICE, or the option that is given the machine code of an ASSEMBLY.
     words: tuple[str, ...] = ()
+    # False where a prefix would take one that an earlier release gave to another option.
+    may_be_shortened: bool = True
 
     @property
     def spellings(self) -> list[str]:

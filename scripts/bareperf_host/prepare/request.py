@@ -28,6 +28,7 @@ def _has_only_comments(path: Path) -> bool:
 @dataclass
 class Request:
     """FOLDER is scratch space that lasts for the run. FILES are keyed by their names in the image.
+    PROGRAMS are those of the commands that run a Linux program.
 
     A step of preparation (see steps.py) rewrites a command and adds the files that it then needs.
     """
@@ -36,6 +37,7 @@ class Request:
     settings: list[str] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
+    programs: list[Command] = field(default_factory=list)
 
     def add_file(self, path: Path, name: str | None = None) -> str:
         """Hands PATH to the image as NAME, by default its base name, and returns that name."""

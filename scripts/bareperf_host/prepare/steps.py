@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
 from ..options.table import INPUT_FILE, INPUT_FILES
-from . import snippets, workload
+from . import program, snippets, workload
 from .request import Request
 
 
 def _add_workload(command: Command, request: Request) -> None:
     # After an unknown option, the word may be its value. The image names the option.
-    if names_file(command.workload) and not command.mistake:
+    if names_file(command.workload) and not command.mistake and not command.has("--program"):
         name = request.add_file(Path(command.workload))
         command.operands[0] = f"./{name}" if name.lower() in BUILT_IN_WORKLOADS else name
 
@@ -28,7 +28,8 @@ def _add_input_files(command: Command, request: Request) -> None:
 # Each step sees every command. It may rewrite the command's options and operands, make files in
 # request.folder and hand them over with request.add_file.
 STEPS: tuple[Callable[[Command, Request], None], ...] = (
-    workload.compile_source, _add_workload, snippets.assemble_options, _add_input_files)
+    workload.compile_source, program.find, _add_workload, snippets.assemble_options,
+    _add_input_files)
 
 
 def prepare(request: Request) -> None:

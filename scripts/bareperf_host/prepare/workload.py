@@ -26,6 +26,10 @@ NASM = (".asm", ".nasm")
 CXX = (".cc", ".cpp", ".cxx")
 SOURCES = (".c", ".s", *NASM, *CXX)
 
+# The parts of libstdc++.a that its containers call. The rest needs an operating system.
+CONTAINER_OBJECTS = ("tree.o", "list.o", "hashtable_c++0x.o", "hash_bytes.o", "string-inst.o",
+                     "allocator-inst.o")
+
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -93,10 +97,25 @@ def _defined_symbols(compiled: Path) -> set[bytes]:
     return {line.split()[0] for line in listing.splitlines()}
 
 
-def _link_flags(defined: set[bytes]) -> tuple[list[str], list[str]]:
+def _container_library(source: Path, folder: Path) -> list[str]:
+    """An archive of the CONTAINER_OBJECTS for a C++ source, if its compiler has them."""
+    if source.suffix.lower() not in CXX:
+        return []
+    whole = subprocess.run([*_compiler(source), "-print-file-name=libstdc++.a"],
+                           capture_output=True, text=True).stdout.strip()
+    archiver, archive = packages.tool("ar", "run"), folder / "containers.a"
+    subprocess.run([archiver, "x", whole, *CONTAINER_OBJECTS], cwd=folder, capture_output=True)
+    found = [name for name in CONTAINER_OBJECTS if (folder / name).is_file()]
+    _run(source, [archiver, "rcs", str(archive), *(str(folder / name) for name in found)])
+    return [str(archive)]
+
+
+def _link_flags(source: Path, compiled: Path) -> tuple[list[str], list[str]]:
     """Those that stand before the object, and after it."""
+    defined = _defined_symbols(compiled)
     if b"workload_run" in defined or not defined & {b"main", b"_start"}:
-        return ["-r", "-nostdlib", "-no-pie"], ["-lgcc"]
+        return ["-r", "-nostdlib", "-no-pie"], [*_container_library(source, compiled.parent),
+                                                "-lgcc"]
     if b"_start" in defined:
         return ["-static", "-nostdlib"], ["-lgcc"]
     return ["-static"], ["-lm"]
@@ -108,7 +127,7 @@ def _build(source: Path, linked: Path) -> None:
         _translate(source, compiled)
     except OSError as error:
         raise BadRequest(f"cannot read '{source}': {error.strerror}") from error
-    before, after = _link_flags(_defined_symbols(compiled))
+    before, after = _link_flags(source, compiled)
     _run(source, [*_compiler(source), *before, "-Wl,-z,noexecstack", "-o", str(linked),
                   str(compiled), *_setting("LDLIBS"), *after])
 

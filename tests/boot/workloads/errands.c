@@ -1,7 +1,5 @@
 /* A Linux program that does the one thing that its first argument names. */
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,20 +65,9 @@ static int flood(void)
     return write(1, zeros, 1 << 20) != 1 << 20;
 }
 
-static void *nothing(void *argument)
-{
-    return argument;
-}
-
-static void handle(int number)
-{
-    (void)number;
-}
-
 int main(int argc, char **argv)
 {
     const char *errand = argc > 1 ? argv[1] : "";
-    pthread_t thread;
 
     if (strcmp(errand, "many") == 0)
         return many();
@@ -92,14 +79,6 @@ int main(int argc, char **argv)
         return flood();
     if (strcmp(errand, "greed") == 0)
         return *map(1L << 36);
-    if (strcmp(errand, "thread") == 0)
-        return pthread_create(&thread, NULL, nothing, NULL);
-    if (strcmp(errand, "fork") == 0)
-        return fork();
-    if (strcmp(errand, "exec") == 0)
-        return execv("/bin/true", argv);
-    if (strcmp(errand, "handler") == 0)
-        return signal(SIGUSR1, handle) == SIG_ERR || raise(SIGUSR1);
     if (strcmp(errand, "deadlock") == 0)
         return (int)syscall(SYS_futex, &argc, 0, argc, NULL);
     return 7;

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from bareperf_host.emulator import qemu as emulator
-from bareperf_host.machines import machine
+from bareperf_host.machines import qemu_machine
 from bareperf_host.options.machine import MIB, MIN_MEMORY
 from peers import linux
 from peers.bench import measure
@@ -33,7 +33,7 @@ def _least_memory(works):
 def _power_on_seconds(folder):
     """QEMU alone, as for Linux. The image powers off when it has printed its result."""
     log = folder / "power-on.log"
-    argv = [*emulator.command(MODEL, []), *machine.BARE_BOARD, "-machine", "sata=off", "-m", "512M",
+    argv = [*emulator.command(MODEL, []), *qemu_machine.BARE_BOARD, "-machine", "sata=off", "-m", "512M",
             "-serial", f"file:{log}", "-kernel", KERNEL, "-append", "stat -e instructions empty"]
     seconds = measure.least_cost(argv, folder).seconds
     assert read_log(log).counts() == {"instructions": 0}

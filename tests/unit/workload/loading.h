@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "kernel/workload/functions.h"
-#include "kernel/workload/linux/executable.h"
+#include "kernel/workload/linux/tasks/executable.h"
 #include "kernel/workload/ring0/interface.h"
 #include "kernel/workload/ring0/link.h"
 

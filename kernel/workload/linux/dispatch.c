@@ -1,0 +1,251 @@
+#include "kernel/workload/linux/dispatch.h"
+
+#include <linux/signal.h>
+
+#include "arch/page_entry.h"
+#include "arch/x86.h"
+#include "kernel/workload/linux/calls/calls.h"
+#include "kernel/workload/linux/memory/fault_log.h"
+#include "kernel/workload/linux/spin_watch.h"
+
+#define MSR_STAR  0xc0000081
+#define MSR_LSTAR 0xc0000082
+#define MSR_FMASK 0xc0000084
+
+/* SYSRET finds its selectors 8 and 16 above this one. */
+#define SYSRET_SELECTORS (SELECTOR_USER_DATA - 8)
+
+/* TF, DF, NT and AC. IF stays, so that samples by vector see system calls too. */
+#define FLAGS_CLEARED (BIT(8) | BIT(10) | BIT(14) | BIT(18))
+
+/* The arithmetic ones, TF, DF, AC and ID. */
+#define USER_FLAGS 0x240dd5
+
+#define PAGE_FAULT_WRITE BIT(1)
+#define PAGE_FAULT_FETCH BIT(4)
+
+#define OPCODE_RDTSC  0x310f
+#define OPCODE_RDTSCP 0xf9010f
+
+/* A task's turn ends after so many system calls. While a timer is set each takes this long, so that
+ * a task that polls lets a sleeper wake. */
+#define CALLS_PER_TURN 64
+#define NS_PER_CALL    1000
+
+extern const char system_call_entry[], trap_entry[];
+_Noreturn void resume_user(const struct trap_frame *registers);
+_Noreturn void on_system_call(const struct trap_frame *frame);
+_Noreturn void on_trap(void);
+
+static struct {
+    struct thread *thread;
+    bool simulates_tsc;
+    uint64_t calls;
+    uint64_t interrupt_flag;
+    struct fault fault; /* the latest */
+    bool fault_is_fatal;
+    uint32_t tsc_opcode; /* of the instruction that is being stepped over, or 0 */
+} state;
+
+/* In the exception's own handler, whose stack is small. */
+static void take_trap(struct trap_frame *frame)
+{
+    state.fault = (struct fault){*frame, read_cr2()};
+    frame->at = (struct interrupt_frame){(uint64_t)trap_entry, SELECTOR_KERNEL_CODE,
+                                         RFLAGS_FIXED | state.interrupt_flag,
+                                         state.thread->kernel_rsp, SELECTOR_KERNEL_DATA};
+}
+
+static void set_up_cpu(struct thread *thread, bool traps_tsc)
+{
+    wrmsr(MSR_FS_BASE, 0);
+    wrmsr(MSR_GS_BASE, (uint64_t)thread);
+    wrmsr(MSR_KERNEL_GS_BASE, 0);
+    wrmsr(MSR_EFER, (rdmsr(MSR_EFER) & ~EFER_SCE) | (thread ? EFER_SCE : 0));
+    write_cr4((read_cr4() & ~CR4_TSD) | (traps_tsc ? CR4_TSD : 0));
+    cpu_current()->take_user_trap = thread ? take_trap : NULL;
+}
+
+void dispatch_attach(struct thread *thread, bool simulates_tsc)
+{
+    state = (typeof(state)){.thread = thread, .simulates_tsc = simulates_tsc};
+    wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
+    wrmsr(MSR_LSTAR, (uint64_t)system_call_entry);
+    wrmsr(MSR_FMASK, FLAGS_CLEARED);
+    set_up_cpu(thread, simulates_tsc);
+}
+
+void dispatch_detach(void)
+{
+    spin_watch_stop();
+    set_up_cpu(NULL, false);
+}
+
+const struct fault *dispatch_fatal_fault(void)
+{
+    return state.fault_is_fatal ? &state.fault : NULL;
+}
+
+static _Noreturn void resume(void)
+{
+    struct interrupt_frame *at = &current->registers.at;
+
+    at->cs = SELECTOR_USER_CODE;
+    at->ss = SELECTOR_USER_DATA;
+    at->rflags = (at->rflags & USER_FLAGS) | RFLAGS_FIXED | state.interrupt_flag;
+    state.thread->address_tag = current->process->space->code_tag;
+    resume_user(&current->registers);
+}
+
+/* Returns its result, or -EWAITING if the task waits or is gone. */
+static int64_t try_call(struct task *task)
+{
+    struct trap_frame *registers = &task->registers;
+    const uint64_t arguments[] = {registers->rdi, registers->rsi, registers->rdx,
+                                  registers->r10, registers->r8,  registers->r9};
+    int64_t result = system_call_dispatch(task->call.number, arguments);
+
+    if (!current || result == -EWAITING)
+        return -EWAITING;
+    task->call.is_under_way = false;
+    if (result != -EJUSTRETURN)
+        registers->rax = result == -ERESTARTSYS ? -EINTR : result;
+    return result;
+}
+
+/* False if the task cannot go to ring 3 now. */
+static bool get_ready(struct task *task)
+{
+    int64_t result = task->call.is_under_way ? try_call(task) : 0;
+
+    if (result == -EWAITING)
+        return false;
+    if (task->id_address_to_set)
+        user_write(task->id_address_to_set, &task->id, sizeof(task->id));
+    task->id_address_to_set = 0;
+    signal_deliver(result);
+    return current && !task->waiter.queue;
+}
+
+static _Noreturn void run_next(void)
+{
+    do
+        task_choose();
+    while (!get_ready(current));
+    fault_log_begin_stretch(current->process->space);
+    spin_watch_saw_progress();
+    resume();
+}
+
+void dispatch_run(void *unused)
+{
+    (void)unused;
+    spin_watch_start();
+    state.interrupt_flag = read_rflags() & RFLAGS_IF;
+    run_next();
+}
+
+void on_system_call(const struct trap_frame *frame)
+{
+    struct task *task = current;
+
+    task->registers = *frame;
+    task->call = (struct system_call_state){.is_under_way = true, .number = frame->rax};
+    if (timers_are_set())
+        clock_nudge(NS_PER_CALL);
+    if (++state.calls % CALLS_PER_TURN == 0)
+        task_yield();
+    run_next();
+}
+
+static bool serve_page_fault(const struct fault *fault)
+{
+    uint64_t code = fault->frame.error_code;
+    unsigned access = code & PAGE_FAULT_WRITE   ? PROT_WRITE
+                      : code & PAGE_FAULT_FETCH ? PROT_EXEC
+                                                : PROT_READ;
+
+    if (!space_touch(current->process->space, fault->address, access))
+        return false;
+    fault_log_add(fault->address, access);
+    return true;
+}
+
+/* The instruction is then let run for one step, so that it is counted, and its result is replaced.
+ */
+static bool begin_tsc_reading(struct trap_frame *registers)
+{
+    uint32_t code = 0;
+
+    if (!state.simulates_tsc || user_read(&code, registers->at.rip, 2) ||
+        (code != OPCODE_RDTSC && (user_read(&code, registers->at.rip, 3) || code != OPCODE_RDTSCP)))
+        return false;
+    state.tsc_opcode = code;
+    registers->at.rflags |= RFLAGS_TF;
+    write_cr4(read_cr4() & ~CR4_TSD);
+    return true;
+}
+
+static bool end_tsc_reading(struct trap_frame *registers)
+{
+    if (!state.tsc_opcode)
+        return false;
+    uint64_t ticks = clock_read_tsc();
+
+    registers->rax = (uint32_t)ticks;
+    registers->rdx = ticks >> 32;
+    registers->rcx = state.tsc_opcode == OPCODE_RDTSCP ? 0 : registers->rcx;
+    registers->at.rflags &= ~RFLAGS_TF;
+    state.tsc_opcode = 0;
+    write_cr4(read_cr4() | CR4_TSD);
+    return true;
+}
+
+static void raise_signal(const struct fault *fault)
+{
+    static const struct {
+        uint8_t number;
+        uint8_t code;
+    } signals[VECTOR_FIRST_INTERRUPT] = {
+        [0] = {SIGFPE, FPE_INTDIV},  [1] = {SIGTRAP, TRAP_TRACE}, [3] = {SIGTRAP, SI_KERNEL},
+        [6] = {SIGILL, ILL_ILLOPN},  [12] = {SIGBUS, SI_KERNEL},  [16] = {SIGFPE, FPE_FLTINV},
+        [17] = {SIGBUS, BUS_ADRALN}, [19] = {SIGFPE, FPE_FLTINV},
+    };
+    struct process *process = current->process;
+    unsigned vector = fault->frame.vector,
+             number = signals[vector].number ? signals[vector].number : SIGSEGV;
+    struct signal_cause cause = {signals[vector].code, .value = fault->frame.at.rip};
+
+    if (vector == VECTOR_PAGE_FAULT)
+        cause = (struct signal_cause){
+            mappings_at(&process->space->mappings, fault->address) ? SEGV_ACCERR : SEGV_MAPERR,
+            .value = fault->address};
+    else if (number == SIGSEGV)
+        cause = (struct signal_cause){.code = SI_KERNEL};
+    if (signal_has_handler(number)) {
+        signal_send(process, current, number, cause);
+        return;
+    }
+    state.fault_is_fatal = process == processes();
+    /* The report takes a stack pointer at no page for a wrecked one. */
+    space_touch(process->space, fault->frame.at.rsp, PROT_READ);
+    if (!state.fault_is_fatal)
+        remark("had a child, %s, that died of a %s", current->name, trap_name(vector));
+    process_exit((int)number);
+}
+
+void on_trap(void)
+{
+    struct trap_frame *registers = &current->registers;
+    uint64_t vector = state.fault.frame.vector;
+
+    *registers = state.fault.frame;
+    if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(&state.fault)) ||
+        (vector == VECTOR_GENERAL_PROTECTION && begin_tsc_reading(registers)) ||
+        (vector == VECTOR_DEBUG && end_tsc_reading(registers)) ||
+        (vector == VECTOR_WAKE && (state.tsc_opcode || !spin_watch_preempts(registers))))
+        resume();
+    if (vector != VECTOR_WAKE)
+        raise_signal(&state.fault);
+    run_next();
+}

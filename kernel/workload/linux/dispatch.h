@@ -1,0 +1,19 @@
+/* The loop between a program and the image: system calls, exceptions, and whose turn it is. */
+#ifndef KERNEL_WORKLOAD_LINUX_DISPATCH_H
+#define KERNEL_WORKLOAD_LINUX_DISPATCH_H
+
+#include "kernel/workload/thread.h"
+
+/* Puts the thread in GS, and turns system calls and the program's exceptions on. */
+void dispatch_attach(struct thread *thread, bool simulates_tsc);
+
+/* The CPU may be in any state that a run left it in. */
+void dispatch_detach(void);
+
+/* For run_enter(): runs the tasks until the run ends. */
+_Noreturn void dispatch_run(void *unused);
+
+/* The exception that ended the run, or NULL. */
+const struct fault *dispatch_fatal_fault(void);
+
+#endif

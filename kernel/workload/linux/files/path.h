@@ -1,0 +1,25 @@
+/* From a path to a node, as in path_resolution(7). */
+#ifndef KERNEL_WORKLOAD_LINUX_FILES_PATH_H
+#define KERNEL_WORKLOAD_LINUX_FILES_PATH_H
+
+#include <linux/limits.h>
+
+#include "kernel/workload/linux/files/node.h"
+
+struct place {
+    struct node *folder; /* NULL for a --file under a folder that does not exist */
+    char name[NAME_MAX + 1];
+    struct node *node; /* NULL if only the last name is missing */
+    bool ends_in_slash;
+};
+
+/* `follow` is about a link at the end. Returns 0 or a negated error number. */
+int64_t path_find_place(struct node *start, const char *path, bool follow, struct place *place);
+
+/* The same, where the node must exist. */
+int64_t path_find(struct node *start, const char *path, bool follow, struct node **node);
+
+/* Whether it lies where the distribution's files do, and not the user's. */
+bool path_is_the_systems(const char *path);
+
+#endif

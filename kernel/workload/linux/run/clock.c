@@ -1,0 +1,139 @@
+#include "kernel/workload/linux/run/clock.h"
+
+#include "arch/rtc.h"
+#include "arch/tsc.h"
+#include "kernel/workload/linux/run/run.h"
+
+/* Long enough that no interval is zero, in whatever unit a program divides by it. */
+#define NS_PER_READING     UINT64_C(1000000)
+#define NS_PER_TSC_READING 1000
+#define NS_BETWEEN_CHANGES 1000
+
+/* 2020-01-01 00:00 UTC. */
+#define SIMULATED_EPOCH (UINT64_C(1577836800) * NS_PER_SECOND)
+
+static struct {
+    enum program_clock kind;
+    struct work_counter counter;
+    uint64_t last_reading; /* of that counter, or of the TSC */
+    uint64_t now, slept, tsc_lead;
+    uint64_t epoch, latest_change;
+    struct timer *first, *last; /* by deadline */
+} clock;
+
+void clock_reset(enum program_clock kind, struct work_counter counter)
+{
+    clock = (typeof(clock)){.kind = kind, .counter = counter, .epoch = SIMULATED_EPOCH};
+    if (kind == PROGRAM_CLOCK_WORK)
+        clock.last_reading = rdmsr(counter.msr);
+    if (kind == PROGRAM_CLOCK_REAL) {
+        clock.epoch = max_u64(rtc_seconds() * NS_PER_SECOND, SIMULATED_EPOCH);
+        clock.last_reading = rdtsc();
+    }
+}
+
+enum program_clock clock_kind(void)
+{
+    return clock.kind;
+}
+
+uint64_t clock_now(void)
+{
+    if (clock.kind == PROGRAM_CLOCK_REAL)
+        clock.now = tsc_to_ns(rdtsc() - clock.last_reading);
+    if (clock.kind == PROGRAM_CLOCK_WORK) {
+        uint64_t reading = rdmsr(clock.counter.msr);
+
+        clock.now += (reading - clock.last_reading) & clock.counter.mask;
+        clock.last_reading = reading;
+    }
+    return clock.now;
+}
+
+void clock_nudge(uint64_t ns)
+{
+    if (clock.kind == PROGRAM_CLOCK_STEPS)
+        clock.now += ns;
+}
+
+uint64_t clock_read(void)
+{
+    run.read_clock = true;
+    clock_nudge(NS_PER_READING);
+    return clock_now();
+}
+
+/* The loader reads it a few times in every program, which must not move the other clocks. */
+uint64_t clock_read_tsc(void)
+{
+    if (clock.kind == PROGRAM_CLOCK_STEPS)
+        clock.tsc_lead += NS_PER_TSC_READING;
+    return clock_now() + clock.tsc_lead;
+}
+
+uint64_t clock_slept(void)
+{
+    return clock.slept;
+}
+
+uint64_t clock_epoch(void)
+{
+    return clock.epoch;
+}
+
+void clock_pass_date(uint64_t date)
+{
+    clock.epoch += date - min_u64(date, clock.epoch + clock_now());
+}
+
+uint64_t clock_date_of_change(void)
+{
+    clock_pass_date(clock.latest_change + NS_BETWEEN_CHANGES);
+    return clock.latest_change = clock.epoch + clock.now;
+}
+
+void timer_set(struct timer *timer, uint64_t deadline)
+{
+    if (timer->is_set) {
+        *(timer->previous ? &timer->previous->next : &clock.first) = timer->next;
+        *(timer->next ? &timer->next->previous : &clock.last) = timer->previous;
+    }
+    timer->deadline = deadline;
+    timer->is_set = deadline != NEVER;
+    if (!timer->is_set)
+        return;
+    timer->previous = clock.last;
+    while (timer->previous && timer->previous->deadline > deadline)
+        timer->previous = timer->previous->previous;
+    timer->next = timer->previous ? timer->previous->next : clock.first;
+    *(timer->previous ? &timer->previous->next : &clock.first) = timer;
+    *(timer->next ? &timer->next->previous : &clock.last) = timer;
+}
+
+bool timers_are_set(void)
+{
+    return clock.first;
+}
+
+void timers_expire(void)
+{
+    for (uint64_t now = clock.first ? clock_now() : 0;
+         clock.first && clock.first->deadline <= now;) {
+        struct timer *timer = clock.first;
+        uint64_t interval = timer->interval;
+
+        timer->expirations = interval ? 1 + (now - timer->deadline) / interval : 1;
+        timer_set(timer, interval ? timer->deadline + timer->expirations * interval : NEVER);
+        timer->expire(timer);
+    }
+}
+
+void timers_wait(void)
+{
+    uint64_t deadline = clock.first->deadline;
+
+    clock.slept += deadline - min_u64(deadline, clock_now());
+    while (clock.kind == PROGRAM_CLOCK_REAL && clock_now() < deadline)
+        spin_pause();
+    clock.now = max_u64(clock.now, deadline);
+}

@@ -1,0 +1,36 @@
+/* One run of a program: the way in and out, and what must be told about it afterwards. */
+#ifndef KERNEL_WORKLOAD_LINUX_RUN_RUN_H
+#define KERNEL_WORKLOAD_LINUX_RUN_RUN_H
+
+#include "kernel/log/status.h"
+#include "kernel/workload/linux/run/abi.h"
+
+/* Each run starts with this zeroed, but for the first two. */
+extern struct run {
+    bool is_rehearsal; /* it is not measured, and may ask the host for files */
+    bool ends_at_second_task, had_second_task;
+    uint64_t random;
+    bool read_clock, was_preempted, was_refused_memory, left_others_running;
+    char missing_file[128]; /* the last that it looked for in vain */
+
+    enum status status;
+    char ending[256]; /* unless that is STATUS_OK: what it did, to follow its name */
+} run;
+
+/* Calls `function`, and returns when that does or when anything calls run_end(). All of this
+ * folder's code runs inside it, with the thread in GS. */
+void run_enter(void (*function)(void *argument), void *argument);
+_Noreturn void run_end(enum status status, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+/* Bytes that look random, and are the same in every run. */
+void run_random(void *bytes, size_t size);
+
+/* Remarks complete the program's name, and each is made once for all of a command's runs. */
+void remarks_clear(void);
+void remark(const char *pattern, ...) PRINTF_LIKE(1, 2);
+void remarks_report(const char *program);
+
+/* Remarks that the program asked for something that we lack, and returns `-error`. */
+int64_t lacking(int error, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+#endif
