@@ -10,6 +10,19 @@
 #define CWD    ((uint64_t)AT_FDCWD)
 #define ARG(n) argument[n]
 
+static int64_t if_open(uint64_t descriptor, int64_t result)
+{
+    return file_at(descriptor) ? result : -EBADF;
+}
+
+static int64_t if_found(uint64_t path, unsigned flags, int64_t result)
+{
+    struct node *node;
+    int64_t error = node_at(AT_FDCWD, path, flags, &node);
+
+    return error ? error : result;
+}
+
 #define CALL(name, function)
 #define SAME_AS(name, function, ...)                                                               \
     static int64_t call_##name(const uint64_t *argument)                                           \
