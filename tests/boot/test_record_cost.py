@@ -87,7 +87,7 @@ def test_a_short_period_with_deep_chains_is_throttled_and_the_limit_holds(model,
 @pytest.mark.slow
 def test_the_limit_ends_two_hundred_profiles_of_two_hundred(tmp_path):
     """Four machines at once load the host."""
-    spin = write(tmp_path, "spin.c", 'int main(void) { for (;;) __asm__ volatile(""); }')
+    spin = write(tmp_path, "spin.c", 'void workload_run(void) { for (;;) __asm__ volatile(""); }')
     record = "record -e instructions --warmup 0 --limit 0.1"
     request = " ; ".join(f"{record} -c {period} {chains} {spin}"
                          for period in (101, 1009, 5003, 20011, 100003) for chains in ("", "-g"))

@@ -16,6 +16,7 @@ from bareperf_host.prepare import cpio
 from support import KERNEL, Log, bareperf
 from support.cable import (PROMPT, pseudo_terminal, running, unchanged, wait_until,
                            waiting_machine)
+from support.workloads import SOURCES, build
 
 pytestmark = pytest.mark.xdist_group("serial")
 
@@ -211,3 +212,10 @@ def test_a_slow_host_gets_the_log_of_exit_before_qemu_hangs_up(tmp_path):
             while b'"type":"end"' not in link.received:
                 link.received += port.receive()
         assert b'"name":"exit"' in link.received and machine.wait(60) == 0
+
+
+def test_a_program_is_sent_with_the_files_that_it_opens(cable, tmp_path):
+    (tmp_path / "words").write_text("pear\n")
+    program = build(tmp_path, "errands", "musl-gcc -Os -s -static", SOURCES / "errands.c")
+    run = cable.run(f"stat -e instructions {program} last words", cwd=tmp_path)
+    assert run.stdout.startswith("5 a\n") and f"packed {tmp_path}/words" in run.stderr

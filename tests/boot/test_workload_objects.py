@@ -151,3 +151,14 @@ def test_sources_read_the_same_however_they_were_saved(tmp_path):
         (tmp_path / name).write_bytes(content)
     run = bareperf(stats(*(tmp_path / name for name in saved)))
     assert [run.counts(index)["instructions"] for index in range(3)] == [2_000_001, 2_000_001, 1]
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+def test_cxx_containers_work_and_an_exception_ends_the_run(flags):
+    source = SOURCES / "containers.cpp"
+    run = bareperf(stats(f"{source} 7", f"{source} 1000", options="-r 2 -e instructions"),
+                   env={"CXXFLAGS": flags}, status=3)
+    assert output(run).split() == [b"7", *[b"%d" % sum(range(1000))] * 5, b"4"]
+    assert run.one("count")["min"] == run.one("count")["max"]
+    assert "threw a C++ exception" in error(run, 1)
+    assert run.stderr.count(" new,") == 1

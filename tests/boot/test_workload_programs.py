@@ -115,7 +115,7 @@ def test_output_cannot_pass_for_the_log(size, tmp_path):
 
 @pytest.mark.slow
 def test_output_past_the_limit_is_cut_with_a_note(errands):
-    run = bareperf(stats(f"{errands} flood", options=ONE_RUN), memory="24M")
+    run = bareperf(stats(f"{errands} flood", options=ONE_RUN), memory="16M")
     assert f"the last {MEGABYTE - len(output(run)):,} bytes of the workload's output" in run.stderr
 
 

@@ -7,6 +7,7 @@ import pytest
 from machines import board, screens
 from machines.board import LOOP, LOOP_COUNTS
 from support import Log, bareperf
+from support.workloads import output
 
 FIRMWARE = ["bios", pytest.param("uefi", marks=pytest.mark.slow)]
 NOTEPAD = f"# Zähler\r\n\r\nstat --nonsense\r\n{LOOP}\r\n"
@@ -116,3 +117,17 @@ def test_the_screen_ends_full_of_the_last_text(tmp_path, firmware, display, font
 
         shown = "\n".join(board.wait_for(shows_the_end, "the text on the screen"))
     assert "booted by" in shown and "branch-misses" in shown
+
+
+@pytest.mark.parametrize("firmware", FIRMWARE)
+def test_a_dynamic_program_is_packed_with_its_files_and_its_input(tmp_path, firmware):
+    (tmp_path / "words").write_text("pear\napple\n")
+    line = "stat -e instructions sh -c 'sort words - | tr a-z A-Z'"
+    live = bareperf(line, cwd=tmp_path, stdin=b"fig\n")
+    made = bareperf("image -o stick.img --run", line, cwd=tmp_path, stdin=b"fig\n")
+    for name in ("/libc.so.6 (", "/sort (", f"{tmp_path}/words (11 bytes)", "standard input (4 "):
+        assert name in made.stderr
+    (tmp_path / "words").unlink()
+    board.put(tmp_path / "stick.img", board.menu(0))
+    log = board.boot(tmp_path, *plugged_in(tmp_path, tmp_path / "stick.img", firmware))
+    assert output(log) == b"APPLE\nFIG\nPEAR\n" and log.counts() == live.counts()

@@ -25,12 +25,14 @@ def build_known(folder: Path) -> Path:
 
 
 def command(folder: Path, script: str, model: str, programs: Sequence[Path] = (),
-            memory_mib: int = 512, cpus: int = 1) -> list[str]:
-    """PROGRAMS, which must be static, are in the root folder."""
+            memory_mib: int = 512, cpus: int = 1, dynamic: Sequence[Path] = (),
+            files: Sequence[Path] = ()) -> list[str]:
+    """PROGRAMS, which must be static, are in the root folder. DYNAMIC programs and other FILES are
+    at their own paths."""
     perf = Path(packages.tool("perf", "peers"))
     members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
-    archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf],
-                              members)
+    archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf, *dynamic],
+                              [*members, *map(linux.in_place, files)])
     return [*emulator.command(model, []), *qemu_machine.BARE_BOARD, "-m", f"{memory_mib}M",
             "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
 

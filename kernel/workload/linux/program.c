@@ -150,7 +150,7 @@ static void note_differences(const struct program *program, bool failed)
     if (failed && *run.missing_file && !view_has_host())
         log_note("%s looked for '%s', which is not here: give it with --file", name,
                  run.missing_file);
-    if (failed && !program->file && !view_is_sealed() &&
+    if (run.status == STATUS_FAILED && !program->file && !view_is_sealed() &&
         !program->workload->options->environment.count)
         log_note("%s had no environment: `--env PATH --env HOME` would give it those two", name);
 }

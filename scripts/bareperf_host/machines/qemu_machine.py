@@ -15,9 +15,8 @@ DEFAULT_MODEL = "skylake"
 DEFAULT_MEMORY = 512 * MIB
 IMAGE_MEMORY = 16 * MIB
 
-# A program sees how much it has, so this is the same on every host that can afford it. QEMU takes
-# from the host only what is used.
-PROGRAM_MEMORY = 4096 * MIB
+# QEMU takes from the host only what is used. A program gets the part that lies above 4 GiB.
+PROGRAM_MEMORY = 6144 * MIB
 
 BARE_BOARD = ["-machine", "q35", "-nodefaults", "-nic", "none", "-display", "none"]
 IMAGE_DEVICES = ["-no-reboot", "-serial", "stdio", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"]
@@ -43,7 +42,7 @@ def _default_memory(request: Request, options: MachineOptions) -> int:
     if not request.programs or options.on == "nested-kvm":
         return DEFAULT_MEMORY
     of_host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return PROGRAM_MEMORY if of_host > PROGRAM_MEMORY * 1.25 else PROGRAM_MEMORY // 4
+    return max(min(PROGRAM_MEMORY, of_host // MIB * 3 // 4 * MIB), DEFAULT_MEMORY)
 
 
 def _fit_memory(request: Request, options: MachineOptions) -> None:

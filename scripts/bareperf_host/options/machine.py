@@ -111,7 +111,7 @@ ROWS = (
         "smp", lambda value: whole_number("--smp", value, 1, MAX_CPUS)),
     Row("", "--pin", "CPUS", TEXT, "the host CPU of each virtual CPU, such as 3 or 2,4-6",
         "pin", _cpu_list),
-    Row("", "--memory", "SIZE", TEXT, "the machine's memory (default 512M, or 4G for a Linux "
+    Row("", "--memory", "SIZE", TEXT, "the machine's memory (default 512M, or up to 6G for a Linux "
         "program; more for large files)", "memory", _memory),
     Row("", "--timeout", "SECONDS", TEXT, "stop the machine after this long and exit with 124",
         "timeout", _seconds),

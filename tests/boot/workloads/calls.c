@@ -14,19 +14,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "show.h"
+
 #define PAGE       4096L
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 #define ANONYMOUS  (MAP_PRIVATE | MAP_ANONYMOUS)
 
-#define SHOW(call) (errno = 0, show(#call, (long)(call)))
-
 static __thread int thread_local_value = 7;
 static int runs;
-
-static void show(const char *call, long result)
-{
-    printf("%s = %ld, error %d\n", call, result, result == -1 ? errno : 0);
-}
 
 /* uname() writes to the address, and access() reads it. */
 static int access_to(const char *address)

@@ -1,5 +1,6 @@
 """bareperf against the budgets that it sets itself."""
 
+from bareperf_host import packages
 from peers.bench import measure
 from support import MODELS, bareperf
 
@@ -14,6 +15,13 @@ def _overhead(model):
 
 def _worst_sample(folder):
     return map(max, zip(*(measure.bareperf_sample_cost(model, folder) for model in MODELS)))
+
+
+def _against_callgrind(folder):
+    python = "/usr/bin/python3 -c pass"
+    callgrind = [packages.tool("valgrind", "peers"), "--tool=callgrind", *python.split()]
+    ours = measure.bareperf_cost(f"--on emulator stat -e instructions {python}", folder)
+    return round(ours.seconds / measure.least_cost(callgrind, folder).seconds, 2)
 
 
 def table(folder):
@@ -31,6 +39,7 @@ def table(folder):
         ("Default `stat` in 32 MiB, seconds", seconds("--memory 32M stat"), 1),
         ("`check`, seconds", seconds("check"), 5),
         ("`check` on two CPUs, seconds", seconds("--smp 2 check"), 5),
+        ("`python3 -c pass`, as a multiple of callgrind's time", _against_callgrind(folder), 2),
     ]
     return [("", "Measured", "Budget", "Met"),
             *((name, str(measured), str(budget), "yes" if measured <= budget else MISSED)

@@ -7,6 +7,7 @@ from bareperf_host import packages
 from peers.bench import measure
 from support import SEVEN_EVENTS
 from support.made_logs import count, done, make_log
+from support.workloads import SOURCES, build
 
 GROWTH = 10
 MEGABYTE = 1_000_000
@@ -25,6 +26,18 @@ def _data_file(size, folder):
     (folder / "data").write_bytes(b"0123456789" * (size * MEGABYTE // 10))
     busybox = packages.tool("busybox", "peers")
     return f"--on emulator --file data stat -e instructions --warmup 0 {busybox} md5sum data"
+
+
+def _files(size, folder):
+    (folder / f"{size}").mkdir()
+    for number in range(size):
+        (folder / f"{size}/{number}").write_text(f"{number}\n")
+    return f"--on emulator stat -e instructions grep -rhc 7 {size}"
+
+
+def _threads(size, folder):
+    crowd = build(folder, "crowd", "gcc -O2", SOURCES / "crowd.c")
+    return f"--on emulator stat -e instructions -r 100 {crowd} threads {size}"
 
 
 def _stat_lines(command):
@@ -50,7 +63,8 @@ def _cost(job, size, folder):
 def table(folder):
     rows = [("", "CPU seconds", "Growth", "Peak MiB", "Growth")]
     for job, usual, unit in ((_events, 100, "events"), (_repeats, 100, "repeats"),
-                             (_data_file, 10, "MB of data"), (_log, 10, "MB of log")):
+                             (_data_file, 10, "MB of data"), (_log, 10, "MB of log"),
+                             (_files, 1000, "files"), (_threads, 26, "threads")):
         small, large = (_cost(job, size, folder) for size in (usual, GROWTH * usual))
         rows.append((f"{usual:,} to {GROWTH * usual:,} {unit}",
                      f"{small.cpu_seconds:.2f} to {large.cpu_seconds:.2f}",

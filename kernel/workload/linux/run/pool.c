@@ -7,6 +7,9 @@
 #define PAGE_ORDER     12
 #define ORDERS         48
 
+/* For samples, symbols and results. */
+#define MOST_LEFT_OVER (256 * MIB)
+
 static struct {
     uint8_t *start, *end;
     uint8_t *unused, *kept; /* the room lies between these */
@@ -17,7 +20,8 @@ static struct {
 
 bool pool_create(void)
 {
-    uint64_t size = align_down(memory_scratch_available() / 2, PAGE_SIZE);
+    uint64_t available = memory_scratch_available();
+    uint64_t size = align_down(available - min_u64(available / 2, MOST_LEFT_OVER), PAGE_SIZE);
 
     pool.start = memory_scratch_raw(size, PAGE_SIZE);
     pool.end = pool.kept = pool.start + size;

@@ -8,7 +8,7 @@
 
 #include "arch/paging.h"
 
-/* Takes half of the scratch memory that is left. False if there is too little. */
+/* Takes most of the scratch memory that is left. False if there is too little. */
 bool pool_create(void);
 
 /* Takes back all but what lasts. */
