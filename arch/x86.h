@@ -32,6 +32,7 @@
 #define CR4_OSXMMEXCPT BIT(10)
 #define CR4_LA57       BIT(12)
 #define CR4_VMXE       BIT(13)
+#define CR4_FSGSBASE   BIT(16)
 #define CR4_OSXSAVE    BIT(18)
 #define CR4_SMEP       BIT(20)
 #define CR4_SMAP       BIT(21)
@@ -39,7 +40,10 @@
 #define RFLAGS_FIXED BIT(1)
 #define RFLAGS_TF    BIT(8)
 #define RFLAGS_IF    BIT(9)
+#define RFLAGS_DF    BIT(10)
+#define RFLAGS_NT    BIT(14)
 #define RFLAGS_RF    BIT(16)
+#define RFLAGS_AC    BIT(18)
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;

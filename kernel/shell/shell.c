@@ -1,7 +1,7 @@
 #include "kernel/shell/shell.h"
 
+#include "arch/apic_timer.h"
 #include "arch/cpu.h"
-#include "arch/nap.h"
 #include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"

@@ -10,13 +10,13 @@
 #include "arch/paging.h"
 #include "arch/traps.h"
 
-/* thread.inc has the offsets of the first three. */
 /* A counter of ring 3's instructions that runs all the time. */
 struct work_counter {
     uint32_t msr;
     uint64_t mask;
 };
 
+/* thread.inc has the offsets of the first three. */
 struct thread {
     uint64_t caller_rsp;              /* the image's own, during a call */
     uint64_t kernel_rsp, user_rsp;    /* on either side of a Linux program's system call */

@@ -1,6 +1,7 @@
 """What a Linux program sees of the host's files and input, and what it leaves behind."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -83,6 +84,18 @@ def test_a_given_file_wins_with_a_note_if_it_differs(folder):
     assert run.stderr.count("in place of") == 1 and f"'{folder}/old', which differs" in run.stderr
 
 
+def test_a_given_file_is_in_nobodys_way(folder):
+    run = run_program("sh -ec 'cp given sub; mkdir ../given; echo new >/tmp/given; ls sub; "
+                      "cat given'", folder, file=write(folder, "given", "1\n"))
+    assert output(run) == b"given\ninner\n1\n"
+
+
+def test_the_hosts_hard_links_are_one_file(folder):
+    os.link(folder / "old", folder / "sub/twin")
+    run = run_program("sh -c 'echo more >>old; test old -ef sub/twin && cat sub/twin'", folder)
+    assert output(run) == b"old\nmore\n"
+
+
 def test_a_sealed_program_sees_only_the_given_files(folder):
     run = run_program("cat inner old", folder, "--sealed", file=folder / "sub/inner", status=1)
     assert output(run) == b"inner\n" and "looked for 'old'" in run.stderr
@@ -103,7 +116,8 @@ def test_the_environment_is_only_what_is_asked_for(folder):
     assert "--env ABSENT: you have no such variable" in run.stderr
 
 
-@pytest.mark.parametrize("feed", ["{} <numbers", "cat numbers | {}", "{{ read -r first; {}; }} <more"])
+@pytest.mark.parametrize("feed", ["{} <numbers", "cat numbers | {}",
+                                  "{{ read -r first; {}; }} <more"])
 def test_every_run_of_every_command_gets_the_input(feed, tmp_path):
     numbers = "".join(f"{number}\n" for number in range(30_000))
     write(tmp_path, "numbers", numbers)
@@ -112,14 +126,21 @@ def test_every_run_of_every_command_gets_the_input(feed, tmp_path):
     assert shell(feed.format(line), tmp_path).stdout == f"{len(numbers)}\n"
 
 
-@pytest.mark.parametrize("program, printed", [("echo unread", "unread\n"), ("head -1", "first\n")])
+@pytest.mark.parametrize("program, printed", [
+    ("echo unread", "unread\n"), ("head -1", "first\n"),
+    ("bash -c 'read one; read -t 0.1 two; echo $one $?'", "first 142\n")])
 def test_input_is_awaited_only_as_far_as_it_is_read(program, printed, tmp_path):
     reading, writing = os.pipe()
     with open(reading) as never_ends, open(writing, "w") as pipe:
         print("first", file=pipe, flush=True)
-        words = f"--on emulator --timeout 100 {STAT} -o counts {program}".split()
+        words = shlex.split(f"--on emulator --timeout 100 {STAT} -o counts {program}")
         assert subprocess.check_output([BAREPERF, *words], stdin=never_ends, cwd=tmp_path,
                                        env=environment(), text=True) == printed
+
+
+def test_slow_input_is_waited_for(tmp_path):
+    done = shell(f"(sleep 6; echo late) | b {STAT} -r 2 -o counts cat", tmp_path)
+    assert done.stdout == "late\n"
 
 
 def test_input_for_a_ring_0_workload_gets_a_note(folder):

@@ -1,10 +1,12 @@
 """A Linux program's threads, processes, signals and clocks."""
 
+import os
+
 import pytest
 
 from support import bareperf
 from support.programs import STAT, assert_native, run_program
-from support.workloads import SOURCES, build, error, output
+from support.workloads import SOURCES, build, error, output, write
 
 pytestmark = pytest.mark.xdist_group("tasks")
 
@@ -35,6 +37,17 @@ def test_a_spinning_thread_is_preempted_and_the_count_is_not_called_exact(crowd,
     run = run_program(f"{crowd} spin 0", tmp_path)
     assert output(run) == b"released\n"
     assert not run.one("count")["exact"] and "had to be preempted" in run.stderr
+
+
+@pytest.mark.parametrize("errand", ["tsc 0", "ticking 500"])
+def test_reading_a_clock_holds_up_no_other_work(errand, crowd, tmp_path):
+    assert_native(f"{crowd} {errand}", tmp_path)
+
+
+def test_the_date_starts_at_the_newest_file_and_does_not_jump(tmp_path):
+    os.utime(write(tmp_path, "newest", ""), (2_000_000_000, 2_000_000_000))
+    run = run_program("""perl -e 'print time; stat "newest"; print " ", time'""", tmp_path)
+    assert output(run) == b"2000000000 2000000000"
 
 
 @pytest.mark.parametrize("model", ["skylake", "k8"])

@@ -34,8 +34,8 @@ def run(body, model="skylake", faults=(), cpus=1, options=()):
         subprocess.run(["nasm", "-o", "guest", Path(__file__).with_name("guest.asm")], cwd=folder,
                        check=True)
         qemu = subprocess.run(
-            [*emulator.command(str(model), faults), *qemu_machine.BARE_BOARD, "-smp", str(cpus), "-m",
-             "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
+            [*emulator.command(str(model), faults), *qemu_machine.BARE_BOARD, "-smp", str(cpus),
+             "-m", "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
              "-device", "isa-debug-exit,iobase=0xf4", *options],
             cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS)
         assert (qemu.returncode, qemu.stderr) == (FINISHED, "")

@@ -89,7 +89,8 @@ def test_after_a_workload_only_the_exact_name_is_a_machine_option():
 
 
 def test_all_that_follows_a_program_from_the_path_is_its_own():
-    assert command.parse("stat echo --help --smp 3".split()).operands[1:] == ["--help", "--smp", "3"]
+    parsed = command.parse("stat echo --help --smp 3".split())
+    assert parsed.operands[1:] == ["--help", "--smp", "3"]
 
 
 def test_a_bad_option_is_left_to_the_image(fake_qemu):

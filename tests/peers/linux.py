@@ -31,8 +31,8 @@ def command(folder: Path, script: str, model: str, programs: Sequence[Path] = ()
     at their own paths."""
     perf = Path(packages.tool("perf", "peers"))
     members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
-    archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}", [perf, *dynamic],
-                              [*members, *map(linux.in_place, files)])
+    archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}",
+                              [perf, *dynamic], [*members, *map(linux.in_place, files)])
     return [*emulator.command(model, []), *qemu_machine.BARE_BOARD, "-m", f"{memory_mib}M",
             "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
 

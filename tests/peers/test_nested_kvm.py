@@ -88,8 +88,8 @@ def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_p
     outer = nested.wrap(Launch([packages.tool(program, "run"), *arguments], [image]), tmp_path,
                         QEMU_DEFAULT_MEMORY)
     with (tmp_path / log).open("wb") as serial:
-        subprocess.run([*outer.argv, *qemu_machine.BARE_BOARD], stdin=subprocess.DEVNULL, stdout=serial,
-                       timeout=TIME_LIMIT_SECONDS, check=True)
+        subprocess.run([*outer.argv, *qemu_machine.BARE_BOARD], stdin=subprocess.DEVNULL,
+                       stdout=serial, timeout=TIME_LIMIT_SECONDS, check=True)
 
     subprocess.run(shlex.split(grep, comments=True), cwd=tmp_path, check=True)
     booted = Log((tmp_path / log).read_bytes())

@@ -49,7 +49,7 @@ def test_single_threaded_programs_count_as_under_linux(tmp_path):
     query = "with t(a) as (select 1 union select a + 1 from t where a < 20000) select sum(a) from t"
     programs = {Path(packages.tool(name, "test")): words for name, words in [
         ("gzip", f"-c {numbers}"), ("sha256sum", numbers), ("sqlite3", f":memory: '{query}'")]}
-    script = "\n".join(f"perf stat -x, -e instructions:u {program} {words} 2>&1 >/dev/null </dev/null"
+    script = "\n".join(f"perf stat -x, -e instructions:u {program} {words} 2>&1 >/dev/null"
                        for program, words in programs.items())
     printed = linux.run(linux.command(tmp_path, script, "skylake", dynamic=list(programs),
                                       files=[numbers, Path("/etc/ld.so.cache")]))

@@ -15,8 +15,8 @@
 /* SYSRET finds its selectors 8 and 16 above this one. */
 #define SYSRET_SELECTORS (SELECTOR_USER_DATA - 8)
 
-/* TF, DF, NT and AC. IF stays, so that samples by vector see system calls too. */
-#define FLAGS_CLEARED (BIT(8) | BIT(10) | BIT(14) | BIT(18))
+/* IF stays, so that samples by vector see system calls too. */
+#define FLAGS_CLEARED (RFLAGS_TF | RFLAGS_DF | RFLAGS_NT | RFLAGS_AC)
 
 /* The arithmetic ones, TF, DF, AC and ID. */
 #define USER_FLAGS 0x240dd5
@@ -30,7 +30,7 @@
 /* A task's turn ends after so many system calls. While a timer is set each takes this long, so that
  * a task that polls lets a sleeper wake. */
 #define CALLS_PER_TURN 64
-#define NS_PER_CALL    1000
+#define NS_PER_CALL    UINT64_C(1000)
 
 extern const char system_call_entry[], trap_entry[];
 _Noreturn void resume_user(const struct trap_frame *registers);
@@ -40,9 +40,9 @@ _Noreturn void on_trap(void);
 static struct {
     struct thread *thread;
     bool simulates_tsc;
-    uint64_t calls;
+    uint64_t calls, tsc_readings; /* the second since the last call */
     uint64_t interrupt_flag;
-    struct fault fault; /* the latest */
+    struct fault trap; /* the latest exception or tick */
     bool fault_is_fatal;
     uint32_t tsc_opcode; /* of the instruction that is being stepped over, or 0 */
 } state;
@@ -50,7 +50,7 @@ static struct {
 /* In the exception's own handler, whose stack is small. */
 static void take_trap(struct trap_frame *frame)
 {
-    state.fault = (struct fault){*frame, read_cr2()};
+    state.trap = (struct fault){*frame, read_cr2()};
     frame->at = (struct interrupt_frame){(uint64_t)trap_entry, SELECTOR_KERNEL_CODE,
                                          RFLAGS_FIXED | state.interrupt_flag,
                                          state.thread->kernel_rsp, SELECTOR_KERNEL_DATA};
@@ -62,7 +62,7 @@ static void set_up_cpu(struct thread *thread, bool traps_tsc)
     wrmsr(MSR_GS_BASE, (uint64_t)thread);
     wrmsr(MSR_KERNEL_GS_BASE, 0);
     wrmsr(MSR_EFER, (rdmsr(MSR_EFER) & ~EFER_SCE) | (thread ? EFER_SCE : 0));
-    write_cr4((read_cr4() & ~CR4_TSD) | (traps_tsc ? CR4_TSD : 0));
+    write_cr4((read_cr4() & ~(CR4_TSD | CR4_FSGSBASE)) | (traps_tsc ? CR4_TSD : 0));
     cpu_current()->take_user_trap = thread ? take_trap : NULL;
 }
 
@@ -83,7 +83,7 @@ void dispatch_detach(void)
 
 const struct fault *dispatch_fatal_fault(void)
 {
-    return state.fault_is_fatal ? &state.fault : NULL;
+    return state.fault_is_fatal ? &state.trap : NULL;
 }
 
 static _Noreturn void resume(void)
@@ -151,6 +151,7 @@ void on_system_call(const struct trap_frame *frame)
 
     task->registers = *frame;
     task->call = (struct system_call_state){.is_under_way = true, .number = frame->rax};
+    state.tsc_readings = 0;
     if (timers_are_set())
         clock_nudge(NS_PER_CALL);
     if (++state.calls % CALLS_PER_TURN == 0)
@@ -201,15 +202,31 @@ static bool end_tsc_reading(struct trap_frame *registers)
     return true;
 }
 
+/* A loop that only reads the TSC may be waiting for another task. */
+static _Noreturn void go_on_after_tsc_reading(void)
+{
+    if (++state.tsc_readings % CALLS_PER_TURN)
+        resume();
+    if (timers_are_set())
+        clock_nudge(CALLS_PER_TURN * NS_PER_CALL);
+    task_yield();
+    run_next();
+}
+
 static void raise_signal(const struct fault *fault)
 {
     static const struct {
         uint8_t number;
         uint8_t code;
     } signals[VECTOR_FIRST_INTERRUPT] = {
-        [0] = {SIGFPE, FPE_INTDIV},  [1] = {SIGTRAP, TRAP_TRACE}, [3] = {SIGTRAP, SI_KERNEL},
-        [6] = {SIGILL, ILL_ILLOPN},  [12] = {SIGBUS, SI_KERNEL},  [16] = {SIGFPE, FPE_FLTINV},
-        [17] = {SIGBUS, BUS_ADRALN}, [19] = {SIGFPE, FPE_FLTINV},
+        [VECTOR_DIVIDE_ERROR] = {SIGFPE, FPE_INTDIV},
+        [VECTOR_DEBUG] = {SIGTRAP, TRAP_TRACE},
+        [VECTOR_BREAKPOINT] = {SIGTRAP, SI_KERNEL},
+        [VECTOR_INVALID_OPCODE] = {SIGILL, ILL_ILLOPN},
+        [VECTOR_STACK_FAULT] = {SIGBUS, SI_KERNEL},
+        [VECTOR_X87_ERROR] = {SIGFPE, FPE_FLTINV},
+        [VECTOR_ALIGNMENT_CHECK] = {SIGBUS, BUS_ADRALN},
+        [VECTOR_SIMD_ERROR] = {SIGFPE, FPE_FLTINV},
     };
     struct process *process = current->process;
     unsigned vector = fault->frame.vector,
@@ -237,15 +254,16 @@ static void raise_signal(const struct fault *fault)
 void on_trap(void)
 {
     struct trap_frame *registers = &current->registers;
-    uint64_t vector = state.fault.frame.vector;
+    uint64_t vector = state.trap.frame.vector;
 
-    *registers = state.fault.frame;
-    if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(&state.fault)) ||
+    *registers = state.trap.frame;
+    if (vector == VECTOR_DEBUG && end_tsc_reading(registers))
+        go_on_after_tsc_reading();
+    if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(&state.trap)) ||
         (vector == VECTOR_GENERAL_PROTECTION && begin_tsc_reading(registers)) ||
-        (vector == VECTOR_DEBUG && end_tsc_reading(registers)) ||
         (vector == VECTOR_WAKE && (state.tsc_opcode || !spin_watch_preempts(registers))))
         resume();
     if (vector != VECTOR_WAKE)
-        raise_signal(&state.fault);
+        raise_signal(&state.trap);
     run_next();
 }

@@ -10,7 +10,6 @@
 #include "lib/libc.h"
 
 #define PIECE_SIZE 3072
-#define MODE_BITS  0777
 
 /* Those under the caller's folder go by their paths from there. */
 static const char *shortened(const char *path)
@@ -28,6 +27,10 @@ static void report_node(const struct node *node, const char *path)
 {
     uint8_t piece[PIECE_SIZE];
 
+    if (node_type(node) == NODE_FOLDER && node->host_path)
+        log_note("'%.150s' is one of the host's folders under a new name: --keep has only those of "
+                 "its files that were written",
+                 path);
     log_result("kept");
     json_bytes("path", "path_base64", path, strlen(path));
     json_string("kind", node_type(node) == NODE_FILE     ? "file"
@@ -53,7 +56,7 @@ void keep_report(void *unused)
     for (const struct entry *entry = folders_entries(); entry; entry = entry->next_made) {
         struct node *node = entry->node, *found;
 
-        if (!node || !node->was_written || entry->folder->make_up)
+        if (!node || !node->was_written || entry->folder->make_up || !entry->folder->links)
             continue;
         /* A file with several names is given under each, and one in a folder that went under none.
          */

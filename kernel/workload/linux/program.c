@@ -22,6 +22,9 @@
 #include "lib/libc.h"
 #include "lib/string.h"
 
+/* A rehearsal whose date jumped is made again, and may come to newer files still. */
+#define MOST_DATE_JUMPS 3
+
 struct program {
     struct workload *workload;
     struct thread *thread;
@@ -41,6 +44,7 @@ static void open_program(void *state)
 
     view_open(program->workload->options->sealed);
     code_map_clear();
+    clock_clear();
 }
 
 static void add_environment(struct strings *environment, const struct word_list *settings)
@@ -82,7 +86,7 @@ static void start_first_process(void *state)
                 program->thread->work_counter);
     nodes_reset();
     open_files_reset();
-    folders_reset();
+    folders_reset(program->file);
     devices_create();
     proc_create();
     fault_log_rewind();
@@ -185,6 +189,16 @@ static enum status report_ending(const struct workload *workload, const struct f
     return log_error(run.status, "%s %s", workload->name, run.ending);
 }
 
+/* The first run after the rehearsal, the first that fails, and any that no other will follow. */
+static bool is_worth_showing(const struct program *program, bool finished)
+{
+    if (!finished || (run.status != STATUS_OK && run.status != STATUS_FAILED))
+        return true;
+    bool is_first_failure = run.status == STATUS_FAILED && program->workload->verdict == STATUS_OK;
+
+    return !run.is_rehearsal && (!program->has_shown_output || is_first_failure);
+}
+
 static enum status conclude(struct workload *workload, struct thread *thread, bool first,
                             bool finished)
 {
@@ -192,10 +206,6 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     struct fault fault = dispatch_fatal_fault() ? *dispatch_fatal_fault() : (struct fault){0};
     bool has_faulted = dispatch_fatal_fault();
     bool failed = !finished || run.status != STATUS_OK;
-    bool is_last = !finished || (run.status != STATUS_OK && run.status != STATUS_FAILED);
-    /* The rehearsal's output is shown only if no other run will follow. */
-    bool is_news = is_last || (!run.is_rehearsal && (!program->has_shown_output ||
-                                                     (failed && workload->verdict == STATUS_OK)));
 
     (void)thread;
     (void)first;
@@ -206,7 +216,7 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
         after_run(program, describe_for_fault, program);
     else if (run.is_rehearsal && workload->options->is_profiled)
         after_run(program, describe_for_profiles, workload);
-    if (!is_news)
+    if (!is_worth_showing(program, finished))
         return run.is_rehearsal ? STATUS_OK : run.status;
     capture_report();
     note_differences(program, failed);
@@ -215,7 +225,7 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
                  "exactly",
                  workload->name);
     remarks_report(workload->name);
-    if (workload->options->keep && !is_last && !program->has_shown_output)
+    if (workload->options->keep && finished && !program->has_shown_output)
         after_run(program, keep_report, NULL);
     program->has_shown_output = true;
     return run.status == STATUS_OK ? STATUS_OK
@@ -248,6 +258,8 @@ static enum status rehearse(struct workload *workload, struct thread *thread)
         program->simulates_tsc = true;
         status = rehearse_once(workload, thread);
     }
+    for (unsigned i = 0; i < MOST_DATE_JUMPS && status == STATUS_OK && run.saw_date_jump; i++)
+        status = rehearse_once(workload, thread);
     program->is_rehearsed = true;
     return status;
 }

@@ -1,19 +1,23 @@
 #include "kernel/workload/linux/spin_watch.h"
 
 #include "arch/apic.h"
-#include "arch/nap.h"
+#include "arch/apic_timer.h"
 #include "kernel/log/log.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/task.h"
+#include "lib/libc.h"
 
 #define TICK_US 2000
 
 #define GENERAL_REGISTERS 15
+#define STACK_WORDS       32
+#define WATCHED_WORDS     (GENERAL_REGISTERS + STACK_WORDS)
 #define TICKS_PER_NOTE    5000
 
 /*
- * How long a task may go without a system call while others wait, by how many of its registers have
- * changed meanwhile. A loop that only waits changes none, or one if it counts its turns.
+ * How long a task may go without a system call while others wait, by how many of its registers and
+ * of the words around its stack pointer have changed meanwhile. A loop that only waits changes
+ * none, or one if it counts its turns.
  */
 static const uint64_t patience_us[] = {10000, 1000000, 20000000};
 
@@ -24,8 +28,8 @@ static struct {
 
     /* Since the last system call. */
     uint64_t quiet_ticks;
-    struct trap_frame first_seen;
-    unsigned changed; /* a bit for each register */
+    uint64_t first_seen[WATCHED_WORDS];
+    uint64_t changed; /* a bit for each */
 } watch;
 
 void spin_watch_clear(const char *program)
@@ -61,23 +65,39 @@ void spin_watch_saw_progress(void)
     watch.quiet_ticks = 0;
 }
 
+/* It maps no page, which would change the course of the run. */
+static void look_at(const struct trap_frame *registers, uint64_t *words)
+{
+    uint64_t address =
+        align_down(registers->at.rsp, sizeof(*words)) - STACK_WORDS / 2 * sizeof(*words);
+
+    memcpy(words, registers, GENERAL_REGISTERS * sizeof(*words));
+    for (unsigned i = GENERAL_REGISTERS; i < WATCHED_WORDS; i++, address += sizeof(*words))
+        words[i] = address < LOWER_HALF_END && paging_query(address, NULL, NULL)
+                       ? *(const uint64_t *)address
+                       : 0;
+}
+
 static bool is_spinning(const struct trap_frame *registers)
 {
+    uint64_t words[WATCHED_WORDS];
+    unsigned changes = 0;
+
+    look_at(registers, words);
     if (!watch.quiet_ticks++) {
-        watch.first_seen = *registers;
+        memcpy(watch.first_seen, words, sizeof(words));
         watch.changed = 0;
         return false;
     }
-    unsigned changes = 0;
-
-    for (unsigned i = 0; i < GENERAL_REGISTERS; i++) {
-        watch.changed |=
-            (((const uint64_t *)registers)[i] != ((const uint64_t *)&watch.first_seen)[i]) << i;
+    for (unsigned i = 0; i < WATCHED_WORDS; i++) {
+        watch.changed |= (uint64_t)(words[i] != watch.first_seen[i]) << i;
         changes += watch.changed >> i & 1;
     }
-    uint64_t quiet_us = watch.quiet_ticks * TICK_US;
-
-    return shares_time() || quiet_us >= patience_us[min_u64(changes, COUNT_OF(patience_us) - 1)];
+    /* With nobody else to run, a change may well be work, which the timer is there to limit. */
+    if (changes && !ready_queue.first)
+        changes = COUNT_OF(patience_us);
+    return shares_time() ||
+           watch.quiet_ticks * TICK_US >= patience_us[min_u64(changes, COUNT_OF(patience_us) - 1)];
 }
 
 bool spin_watch_saw_long_run(void)
@@ -102,8 +122,13 @@ bool spin_watch_preempts(const struct trap_frame *registers)
     note_progress();
     if ((!ready_queue.first && !timers_are_set()) || !is_spinning(registers))
         return false;
+    uint64_t quiet_ns = watch.quiet_ticks * TICK_US * 1000;
+
+    if (!ready_queue.first &&
+        timers_time_left() > (clock_kind() == PROGRAM_CLOCK_STEPS ? quiet_ns : 0))
+        return false;
     watch.has_preempted = run.was_preempted = true;
-    clock_nudge(watch.quiet_ticks * TICK_US * 1000);
+    clock_nudge(quiet_ns);
     task_yield();
     return true;
 }

@@ -25,6 +25,11 @@ static void *new_or_null(size_t size)
     return runtime_aligned_alloc(0, size);
 }
 
+static void *new_aligned_or_null(size_t size, size_t alignment)
+{
+    return runtime_aligned_alloc(alignment, size);
+}
+
 static void throw_exception(void)
 {
     runtime_end(STATUS_FAULT, CALLER, "threw a C++ exception, which ring 0 cannot catch,");
@@ -64,6 +69,8 @@ const struct link_import cxx_imports[] = {
     IMPORT(_ZnamSt11align_val_t, new_aligned),
     IMPORT(_ZnwmRKSt9nothrow_t, new_or_null),
     IMPORT(_ZnamRKSt9nothrow_t, new_or_null),
+    IMPORT(_ZnwmSt11align_val_tRKSt9nothrow_t, new_aligned_or_null),
+    IMPORT(_ZnamSt11align_val_tRKSt9nothrow_t, new_aligned_or_null),
     IMPORT(__cxa_guard_acquire, guard_acquire),
     IMPORT(__cxa_guard_release, guard_release),
     IMPORT(__cxa_guard_abort, do_nothing),

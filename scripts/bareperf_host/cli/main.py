@@ -47,15 +47,18 @@ def _split_commands(words: Sequence[str]) -> list[list[str]]:
     return command.split_words(words)
 
 
+def _advice(option: str, commands: list[Command]) -> str:
+    if any(each.name == "image" for each in commands):
+        return "; for an image it belongs in --run"
+    return "; --timeout limits the whole run" if option == "--limit" else ""
+
+
 def _pass_on(given: Sequence[grammar.Option], commands: list[Command]) -> None:
     """They go first, so that a command's own option wins."""
     for row, value, _ in reversed([each for each in given if each.row.name in machine.PASSED_ON]):
         takers = [each for each in commands if row.name in each.usage.options]
         if not takers:
-            advice = ("; --timeout limits the whole run" if row.name == "--limit" else
-                      "; for an image it belongs in --run" * any(each.name == "image"
-                                                                   for each in commands))
-            raise BadRequest(f"none of the commands has a {row.name}{advice}")
+            raise BadRequest(f"none of the commands has a {row.name}" + _advice(row.name, commands))
         words = (row.name,) if value is None else (row.name, value)
         for each in takers:
             each.options.insert(0, grammar.Option(each.usage.options[row.name], value, words))

@@ -76,26 +76,29 @@ def _make_way(folder: Path, kept: Kept) -> Path:
     return place
 
 
-def _write_one(folder: Path, kept: Kept, taken: Sequence[Path], written: list[Path]) -> None:
+def _write_one(folder: Path, kept: Kept, taken: Sequence[Path],
+               written: dict[Path, str]) -> None:
     try:
         place = _make_way(folder, kept)
         if kept.kind == "folder":
             return
         if any(outfile.same(place, each) for each in taken):
             raise BadRequest(f"cannot write '{place}': this command uses it for something else")
+        if written.get(place, kept.path) != kept.path:
+            raise BadRequest(f"cannot keep '{kept.path}': '{written[place]}' has its place")
         with outfile.whole(place) as file:
             file.writelines(kept.pieces)
             with contextlib.suppress(PermissionError):  # FAT has no modes.
                 os.fchmod(file.fileno(), kept.mode)
     except OSError as error:
         raise outfile.cannot_write(folder / kept.path.lstrip("/"), error) from error
-    written.append(place)
+    written[place] = kept.path
 
 
 def write(boot: Boot, folder: Path, commands: Sequence[int] | None, taken: Sequence[Path]) -> int:
     """The files of the COMMANDS with these indices, or of all, but over none that is TAKEN."""
     statuses = []
-    written: list[Path] = []
+    written: dict[Path, str] = {}
     for kept in _read(boot):
         if commands is not None and kept.command not in commands:
             continue

@@ -102,7 +102,7 @@ class Profile:
         for each in self.objects:
             if each.start <= address < each.end:
                 function = each.function_at(address)
-                is_nameless = function in (UNKNOWN, ".text") and each.path
+                is_nameless = each.path and (function == UNKNOWN or function.startswith("."))
                 return Frame(f"[{each.name}]" if is_nameless else function, each.name)
         return Frame(UNKNOWN, UNKNOWN)
 

@@ -78,7 +78,7 @@ def _list(answers: Collection[Answer]) -> None:
 def pack(request: Request, options: MachineOptions) -> None:
     """Adds to REQUEST what its Linux programs would have asked for."""
     if not request.programs or (all(each.has("--sealed") for each in request.programs)
-                                and not standard_input.is_waiting()):
+                                and not standard_input.may_come()):
         return
     are_static = not any(each.has("--program") for each in request.programs)
     note("rehearsing on the emulator, to find the files that are needed"

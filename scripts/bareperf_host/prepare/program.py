@@ -45,7 +45,7 @@ def _needs_other_files(path: Path) -> bool:
 
 
 def _locate(command: Command, request: Request) -> tuple[Path | None, bool]:
-    """The file, and whether it is from $PATH. One of that name in this folder wins if it can run."""
+    """The file, and whether it is from $PATH. An ELF file of that name in this folder wins."""
     word, here = command.workload, Path(command.workload)
     if word.lower() in BUILT_IN_WORKLOADS:
         return None, False
@@ -89,6 +89,8 @@ def find(command: Command, request: Request) -> None:
     if not command.workload or command.mistake:
         return
     _fill_in_environment(command)
+    for word in filter(re.compile(r"/dev/fd/([3-9]|\d\d+)").fullmatch, command.operands[1:]):
+        note(f"the program cannot reach your {word}: give it a file, or its standard input")
     if command.has("--program"):
         request.programs.append(command)
         return

@@ -24,7 +24,7 @@ def attributes_of(status: os.stat_result, given: Given = Given.NONE, target: byt
     links, size, modified = status.st_nlink, status.st_size, max(status.st_mtime_ns, 0)
     # Others change a folder such as /tmp all the time, and bareperf itself does.
     if stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_ISVTX:
-        links, size, modified = 2, FOLDER_SIZE, 0
+        links, size, modified = 1, FOLDER_SIZE, 0
     return ATTRIBUTES.pack(status.st_mode, status.st_uid, status.st_gid, links, size,
                            min(modified, (1 << 63) - 1), given,
                            status.st_gid in os.getgroups()) + target + b"\0"
@@ -61,25 +61,25 @@ def _entry_type(entry: "os.DirEntry[str]") -> int:
 
 
 class Files:
-    """GIVEN are the files that the image has already, by name. SCRATCH is out of sight."""
+    """GIVEN are the --files, by name. SCRATCH is out of sight."""
 
     def __init__(self, given: Mapping[str, Path], scratch: Path) -> None:
         self._given = {os.fsencode(name): path for name, path in given.items()}
         self._scratch = os.fsencode(scratch.resolve())
+        self._first_names: dict[tuple[int, int], bytes] = {}
 
     def _status(self, path: bytes) -> os.stat_result:
         """The image follows links itself, so a PATH that leads through one is not its own."""
         folder = os.path.dirname(path)
-        if (not path.startswith(b"/") or path != os.path.normpath(path)
-                or os.path.realpath(folder) != folder
-                or (path + b"/").startswith((b"//", *HIDDEN, self._scratch + b"/")) and path != b"/"):
+        is_plain = path == b"/" + os.path.normpath(path).lstrip(b"/")
+        is_hidden = (path + b"/").startswith((*HIDDEN, self._scratch + b"/"))
+        if not is_plain or is_hidden or os.path.realpath(folder) != folder:
             raise _error(errno.ENOENT)
         return os.lstat(path)
 
     def _compare_with_given(self, path: bytes) -> Given:
         given = self._given.get(os.path.basename(path))
-        # A source is not hidden by the program that was built from it.
-        if not given or not os.path.isfile(path) or os.fsencode(given).startswith(self._scratch):
+        if not given or not os.path.isfile(path):
             return Given.NONE
         is_same = given.samefile(os.fsdecode(path)) or (
             os.access(path, os.R_OK) and filecmp.cmp(given, os.fsdecode(path), shallow=False))
@@ -91,6 +91,9 @@ class Files:
         if stat.S_ISLNK(status.st_mode):
             return attributes_of(status, Given.NONE if given == Given.SAME else given,
                                  os.readlink(path))
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+            return attributes_of(status, given,
+                                 self._first_names.setdefault((status.st_dev, status.st_ino), path))
         return attributes_of(status, given)
 
     def listing(self, path: bytes) -> bytes:

@@ -5,6 +5,7 @@ import errno
 import os
 import socket
 import threading
+from pathlib import Path
 
 from .. import outfile
 from ..prepare.request import Request
@@ -17,7 +18,7 @@ LONGEST_PATH = 4096
 
 
 class Server:
-    """It works between `with` and the end of that. ANSWERS has all that it has said, if it KEEPS."""
+    """It works inside a `with`. If it KEEPS them, ANSWERS has all that it has given."""
 
     def __init__(self, request: Request, keeps: bool = False) -> None:
         self.answers: dict[tuple[int, bytes], Answer] = {}
@@ -27,7 +28,9 @@ class Server:
         has_shell = any(command.name == "shell" for command in request.commands)
         self._input_kind = InputKind.NONE if has_shell else standard_input.kind()
         is_sealed = all(command.has("--sealed") for command in request.programs)
-        self._files = None if is_sealed else Files(request.files, request.folder)
+        workloads = {Path(command.workload).name for command in request.commands}
+        data = {name: path for name, path in request.files.items() if name not in workloads}
+        self._files = None if is_sealed else Files(data, request.folder)
         self._umask = outfile.umask()
 
     @property
@@ -57,13 +60,22 @@ class Server:
         return CALLER.pack(os.geteuid(), os.getegid(), self._umask,
                            self._input_kind) + folder + b"\0"
 
+    def _input(self, path: bytes) -> bytes:
+        number, _, look = path.partition(b" ")
+        if not number.isdigit():
+            raise OSError(errno.EINVAL, "no piece has that name")
+        return self._stream.piece(int(number), self._say_waiting if look == b"0" else None)
+
+    def _say_waiting(self) -> None:
+        self._ours.sendall(STILL_WAITING)
+
     def _data(self, question: int, path: bytes, most: int) -> bytes:
         is_input_file = path == INPUT_PATH and self._input_kind == InputKind.FILE
         match question:
             case Question.CALLER:
                 return self._caller()
-            case Question.INPUT if self._input_kind == InputKind.STREAM and path.isdigit():
-                return self._stream.piece(int(path), lambda: self._ours.sendall(STILL_WAITING))
+            case Question.INPUT if self._input_kind == InputKind.STREAM:
+                return self._input(path)
             case Question.ATTRIBUTES if is_input_file:
                 return standard_input.file_attributes()
             case Question.CONTENT if is_input_file:

@@ -1,6 +1,7 @@
 """The caller's standard input, which is read only as far as a program asks for it."""
 
 import array
+import errno
 import fcntl
 import os
 import select
@@ -25,7 +26,7 @@ def kind() -> InputKind:
     if (fcntl.fcntl(STDIN, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
             or os.path.samestat(status, os.stat(os.devnull))):
         return InputKind.NONE
-    return InputKind.FILE if stat.S_ISREG(status.st_mode) and status.st_size else InputKind.STREAM
+    return InputKind.FILE if stat.S_ISREG(status.st_mode) else InputKind.STREAM
 
 
 def is_waiting() -> bool:
@@ -36,6 +37,11 @@ def is_waiting() -> bool:
     except OSError:
         return False
     return count[0] > 0 and not os.isatty(STDIN)
+
+
+def may_come() -> bool:
+    """Whether the caller has redirected something to us, even if that is slow to come."""
+    return is_waiting() or not (os.isatty(STDIN) or select.select([STDIN], [], [], 0)[0])
 
 
 def file_attributes() -> bytes:
@@ -63,13 +69,15 @@ class Stream:
             self._told.add(message)
             note(message)
 
-    def _read_piece(self, still_waiting: Callable[[], None]) -> bytes:
+    def _read_piece(self, still_waiting: Callable[[], None] | None) -> bytes:
         piece = b""
         while len(piece) < PIECE_BYTES:
             if not select.select([STDIN], [], [], PAUSE_SECONDS)[0]:
+                self._was_cut = True
                 if piece:
-                    self._was_cut = True
                     break
+                if not still_waiting:
+                    raise OSError(errno.EAGAIN, "no input yet")
                 self._tell("the program waits for its standard input; </dev/null gives it none")
                 still_waiting()
                 continue
@@ -82,8 +90,8 @@ class Stream:
                 break
         return piece
 
-    def piece(self, number: int, still_waiting: Callable[[], None]) -> bytes:
-        """Empty at the end."""
+    def piece(self, number: int, still_waiting: Callable[[], None] | None) -> bytes:
+        """Empty at the end. Without STILL_WAITING to call now and then, it gives up at a pause."""
         while len(self._pieces) <= number and b"" not in self._pieces[-1:]:
             self._pieces.append(self._read_piece(still_waiting))
         return self._pieces[min(number, len(self._pieces) - 1)]

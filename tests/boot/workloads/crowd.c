@@ -1,9 +1,11 @@
 /* Does what its first argument names, as many times or with as many others as its second says. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -77,12 +79,39 @@ static int spin(long unused)
     return puts("released") < unused;
 }
 
+static int spin_on_tsc(long unused)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, release, NULL);
+    while (!is_released)
+        __builtin_ia32_rdtsc();
+    return puts("released") < unused;
+}
+
 static long nanoseconds(void)
 {
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void read_clock(int number)
+{
+    nanoseconds();
+    is_released += number;
+}
+
+static int ticking(long microseconds)
+{
+    const struct timeval interval = {0, microseconds};
+
+    signal(SIGALRM, read_clock);
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+    while (is_released < 10 * SIGALRM)
+        pause();
+    return puts("released") < 0;
 }
 
 static int timed_loop(long turns)
@@ -99,7 +128,8 @@ int main(int argc, char **argv)
         const char *name;
         int (*run)(long count);
     } errands[] = {{"threads", threads},     {"processes", processes}, {"child", child_loop},
-                   {"megabytes", megabytes}, {"spin", spin},           {"timed", timed_loop}};
+                   {"megabytes", megabytes}, {"spin", spin},           {"timed", timed_loop},
+                   {"tsc", spin_on_tsc},     {"ticking", ticking}};
 
     for (size_t i = 0; argc == 3 && i < sizeof(errands) / sizeof(*errands); i++)
         if (strcmp(argv[1], errands[i].name) == 0)

@@ -65,6 +65,9 @@ static void names(void)
     SHOW(symlink("later", "early") + (creat("early", 0600) >= 0) + size_of("later"));
     SHOW(link("old", "twin") + stat("old", &status) + status.st_nlink);
     SHOW(mkdir("sub", 0777));
+    SHOW(rmdir("way/"));
+    SHOW(rename("old", "absent/"));
+    SHOW(symlink("", "empty"));
     SHOW(rmdir("sub"));
     SHOW(unlink("sub"));
     SHOW(rename("sub", "sub/below"));

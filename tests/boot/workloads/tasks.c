@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -153,7 +154,9 @@ static void waiting(void)
     SHOW(epoll_wait(watcher, &event, 1, 0));
     SHOW(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) + write(ends[0], "abc", 3) +
          write(ends[0], "de", 2));
-    SHOW(read(ends[1], block, sizeof(block)));
+    SHOW(readv(ends[1], (struct iovec[]){{block, 2}, {block + 2, 9}}, 2) + block[2]);
+    SHOW(writev(ends[1], (struct iovec[]){{"f", 1}, {"gh", 2}}, 2));
+    SHOW(read(ends[0], block, sizeof(block)));
 }
 
 int main(int argc, char **argv)

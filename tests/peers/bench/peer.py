@@ -33,8 +33,9 @@ def _least_memory(works):
 def _power_on_seconds(folder):
     """QEMU alone, as for Linux. The image powers off when it has printed its result."""
     log = folder / "power-on.log"
-    argv = [*emulator.command(MODEL, []), *qemu_machine.BARE_BOARD, "-machine", "sata=off", "-m", "512M",
-            "-serial", f"file:{log}", "-kernel", KERNEL, "-append", "stat -e instructions empty"]
+    argv = [*emulator.command(MODEL, []), *qemu_machine.BARE_BOARD, "-machine", "sata=off",
+            "-m", "512M", "-serial", f"file:{log}", "-kernel", KERNEL,
+            "-append", "stat -e instructions empty"]
     seconds = measure.least_cost(argv, folder).seconds
     assert read_log(log).counts() == {"instructions": 0}
     return seconds

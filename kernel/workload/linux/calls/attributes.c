@@ -14,7 +14,6 @@
 
 #define BLOCK_SIZE  4096
 #define SECTOR_SIZE 512
-#define MODE_BITS   07777
 #define FILE_SYSTEM 1
 
 /* In a tv_nsec: utimensat(2). */
@@ -28,7 +27,7 @@ static int64_t find_for_status(const uint64_t *argument, unsigned flags, struct 
 
     if (!error && !(flags & AT_EMPTY_PATH) && node_type(*node) == NODE_FILE && (*node)->host_path &&
         !path_is_the_systems((*node)->host_path))
-        clock_pass_date((*node)->modified);
+        clock_start_after((*node)->modified);
     return error;
 }
 

@@ -41,7 +41,7 @@ static int64_t if_found(uint64_t path, unsigned flags, int64_t result)
 #undef SAME_AS
 #undef ANSWER
 
-#define CALL(name, function)         [__NR_##name] = function,
+#define CALL(name, function)         [__NR_##name] = (function),
 #define SAME_AS(name, function, ...) [__NR_##name] = call_##name,
 #define ANSWER(name, value)          [__NR_##name] = call_##name,
 

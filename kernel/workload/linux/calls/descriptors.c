@@ -203,6 +203,8 @@ int64_t sys_fcntl(const uint64_t *argument)
         return control_lock(file, command, argument[2]);
     case F_GETPIPE_SZ:
     case F_SETPIPE_SZ:
+        if (command == F_SETPIPE_SZ && (uint32_t)argument[2] > PIPE_CAPACITY)
+            lacking(0, "asked for a pipe of more than 64 KiB");
         return node_type(file->node) == NODE_FIFO ? (int64_t)PIPE_CAPACITY : -EBADF;
     default:
         return lacking(EINVAL, "gave fcntl the command %u", command);

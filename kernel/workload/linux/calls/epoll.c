@@ -22,13 +22,26 @@ static const struct open_file *file_of(const struct interest *interest)
     return file && file->serial == interest->serial ? file : NULL;
 }
 
+static const struct file_type epoll_type;
+
+/* A list in a list changes when one of its files does. */
+static uint64_t changes_of(const struct open_file *file)
+{
+    uint64_t changes = file->node->changes;
+
+    for (const struct interest *each = file->type == &epoll_type ? file->state : NULL; each;
+         each = each->next)
+        changes += file_of(each) ? file_of(each)->node->changes : 0;
+    return changes;
+}
+
 /* EPOLLIN and the like have the values of POLLIN and the like. */
 static uint32_t events_of(const struct interest *interest)
 {
     const struct open_file *file = file_of(interest);
 
     if (!file || !interest->events ||
-        (interest->events & EPOLLET && interest->reported_change == file->node->changes))
+        (interest->events & EPOLLET && interest->reported_change == changes_of(file)))
         return 0;
     return open_file_poll(file) & interest->events;
 }
@@ -134,7 +147,7 @@ static int64_t report(struct open_file *epoll, uint64_t address, int room)
             continue;
         if (user_write(address + count * sizeof(event), &event, sizeof(event)))
             return -EFAULT;
-        each->reported_change = file_of(each)->node->changes;
+        each->reported_change = changes_of(file_of(each));
         each->events = each->events & EPOLLONESHOT ? 0 : each->events;
         if (++count == room) {
             rotate(epoll, each);

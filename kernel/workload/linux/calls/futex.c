@@ -6,6 +6,12 @@
 
 #include "kernel/workload/linux/calls/calls.h"
 
+/* A count below 1 wakes one. */
+static int64_t wake(const uint64_t *argument, uint32_t bits)
+{
+    return futex_wake(futex_key_of(argument[0]), (int)argument[2] > 0 ? (int)argument[2] : 1, bits);
+}
+
 static int64_t wait(const uint64_t *argument, bool is_absolute, uint32_t bits)
 {
     struct system_call_state *call = &current->call;
@@ -80,9 +86,9 @@ int64_t sys_futex(const uint64_t *argument)
     case FUTEX_WAIT_BITSET:
         return wait(argument, true, argument[5]);
     case FUTEX_WAKE:
-        return futex_wake(futex_key_of(argument[0]), (int)argument[2], FUTEX_BITSET_MATCH_ANY);
+        return wake(argument, FUTEX_BITSET_MATCH_ANY);
     case FUTEX_WAKE_BITSET:
-        return futex_wake(futex_key_of(argument[0]), (int)argument[2], argument[5]);
+        return wake(argument, argument[5]);
     case FUTEX_REQUEUE:
     case FUTEX_CMP_REQUEUE:
         return requeue(argument, command == FUTEX_CMP_REQUEUE);

@@ -5,6 +5,7 @@
 
 #include "kernel/workload/linux/calls/calls.h"
 #include "kernel/workload/linux/files/folder.h"
+#include "kernel/workload/linux/files/pipe.h"
 #include "lib/libc.h"
 
 /* So much of a buffer is made ready at a time. */
@@ -46,6 +47,34 @@ static int64_t move_spans(struct open_file *file, bool writes, const struct span
     return 0;
 }
 
+/* A pipe takes or gives several spans in one step, which also keeps a message whole. */
+static int64_t move_gathered(struct open_file *file, bool writes, const struct span *spans,
+                             uint64_t count, uint64_t *done)
+{
+    static uint8_t buffer[PIPE_CAPACITY];
+    uint64_t size = 0;
+
+    for (const struct span *span = spans; span < spans + count; span++) {
+        uint64_t part = min_u64(span->size, sizeof(buffer) - size);
+
+        if (writes && user_read(buffer + size, span->base, part))
+            return -EFAULT;
+        size += part;
+    }
+    int64_t moved = !size    ? 0
+                    : writes ? file->type->write(file, buffer, size)
+                             : file->type->read(file, buffer, size);
+
+    for (const struct span *span = spans; moved > (int64_t)*done; span++) {
+        uint64_t part = min_u64(span->size, moved - *done);
+
+        if (!writes && user_write(span->base, buffer + *done, part))
+            return -EFAULT;
+        *done += part;
+    }
+    return moved < 0 ? moved : writes ? move_spans(file, writes, spans, count, done) : 0;
+}
+
 static int64_t transfer(struct open_file *file, bool writes, const struct span *spans,
                         uint64_t count, unsigned flags)
 {
@@ -55,7 +84,8 @@ static int64_t transfer(struct open_file *file, bool writes, const struct span *
         return -EBADF;
     if (writes ? !file->type->write : !file->type->read)
         return -EINVAL;
-    int64_t error = move_spans(file, writes, spans, count, done);
+    bool gathers = count > 1 && file->type == &pipe_type && !*done;
+    int64_t error = (gathers ? move_gathered : move_spans)(file, writes, spans, count, done);
 
     if (error == -EPIPE && !(flags & TRANSFER_NO_SIGNAL))
         signal_send(current->process, current, SIGPIPE, (struct signal_cause){0});
@@ -137,6 +167,26 @@ int64_t sys_pwritev(const uint64_t *argument)
     return transfer_at(argument, true, true);
 }
 
+/* An offset of -1 means the file's own. */
+static int64_t transfer_with_flags(const uint64_t *argument, bool writes)
+{
+    if ((uint32_t)argument[5])
+        return lacking(EOPNOTSUPP, "gave preadv2 or pwritev2 the flags %#x", (uint32_t)argument[5]);
+    return argument[3] == UINT64_MAX
+               ? file_transfer_vector(file_at(argument[0]), writes, argument[1], argument[2], 0)
+               : transfer_at(argument, writes, true);
+}
+
+int64_t sys_preadv2(const uint64_t *argument)
+{
+    return transfer_with_flags(argument, false);
+}
+
+int64_t sys_pwritev2(const uint64_t *argument)
+{
+    return transfer_with_flags(argument, true);
+}
+
 /* No file has holes. */
 int64_t sys_lseek(const uint64_t *argument)
 {
@@ -186,6 +236,8 @@ static int64_t copy(struct open_file *from, uint64_t from_at, struct open_file *
         if (moved > 0 && (moved = target.type->write(&target, buffer, moved)) > 0)
             done += moved;
     }
+    if (moved == -EPIPE)
+        signal_send(current->process, current, SIGPIPE, (struct signal_cause){0});
     if (!done && moved == -EAGAIN && !(to->flags & O_NONBLOCK))
         return task_wait(&to->node->waiters, NEVER, ERESTARTSYS);
     from->position = from_at ? from->position : source.position;
@@ -208,68 +260,4 @@ int64_t sys_copy_file_range(const uint64_t *argument)
     if ((uint32_t)argument[5] || (to && to->type != &regular_type))
         return -EINVAL;
     return copy(file_at(argument[0]), argument[1], to, argument[3], argument[4]);
-}
-
-struct PACKED directory_entry {
-    uint64_t inode, next_position;
-    uint16_t size;
-    uint8_t type;
-    char name[NAME_MAX + 1 + sizeof(uint64_t)];
-};
-
-/* "." and ".." have the first two positions. The file's state is the entry before its position. */
-#define FIRST_NAMED_POSITION 2
-
-static struct entry *entry_at_position(const struct open_file *file)
-{
-    struct entry *entry = file->node->first;
-
-    if (file->state)
-        return ((struct entry *)file->state)->next;
-    for (uint64_t position = FIRST_NAMED_POSITION; entry && position < file->position; position++)
-        entry = entry->next;
-    return entry;
-}
-
-static void describe_entry(struct directory_entry *out, const char *name, uint64_t inode,
-                           uint8_t type)
-{
-    out->inode = inode;
-    out->type = type;
-    out->size =
-        align_up(offsetof(struct directory_entry, name) + strlen(name) + 1, sizeof(uint64_t));
-    memcpy(out->name, name, strlen(name));
-}
-
-int64_t sys_getdents64(const uint64_t *argument)
-{
-    struct open_file *file = file_at(argument[0]);
-    uint64_t done = 0, room = (uint32_t)argument[2];
-
-    if (!open_file_reads(file) || file->type != &folder_type)
-        return open_file_reads(file) ? -ENOTDIR : -EBADF;
-    int64_t error = folder_list(file->node);
-
-    for (; !error; file->position++) {
-        bool is_dots = file->position < FIRST_NAMED_POSITION;
-        struct entry *entry = is_dots ? NULL : entry_at_position(file);
-        struct directory_entry out = {.next_position = file->position + 1};
-        const char *dots = file->position ? ".." : ".";
-
-        if (is_dots)
-            describe_entry(&out, dots, folder_find(file->node, dots)->inode,
-                           NODE_FOLDER >> MODE_TYPE_SHIFT);
-        else if (!entry)
-            break;
-        else if (entry_exists(entry))
-            describe_entry(&out, entry->name, entry_inode(entry),
-                           entry->node ? node_type(entry->node) >> MODE_TYPE_SHIFT
-                                       : entry->listed_type);
-        error = out.size > room - done ? -EINVAL : user_write(argument[1] + done, &out, out.size);
-        if (error)
-            break;
-        done += out.size;
-        file->state = entry;
-    }
-    return done ? (int64_t)done : error;
 }

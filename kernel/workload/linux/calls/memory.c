@@ -124,7 +124,7 @@ int64_t sys_munmap(const uint64_t *argument)
 {
     uint64_t address = argument[0], size = whole_pages(argument[1]);
 
-    if (address % PAGE_SIZE || !space_in_bounds(address, size))
+    if (address % PAGE_SIZE || !size || address > USER_STACK_TOP || size > USER_STACK_TOP - address)
         return -EINVAL;
     space_unmap(space(), address, size);
     return 0;

@@ -6,16 +6,18 @@
 #include "kernel/workload/linux/files/folder.h"
 #include "kernel/workload/linux/files/pipe.h"
 #include "kernel/workload/linux/run/pool.h"
+#include "lib/format.h"
 #include "lib/libc.h"
-
-#define MODE_BITS 07777
 
 static int64_t find_free_place(int descriptor, uint64_t address, struct place *place)
 {
     int64_t error = place_at(descriptor, address, AT_SYMLINK_NOFOLLOW, place);
 
-    if (error || place->node)
-        return error ? error : -EEXIST;
+    if (error)
+        return error;
+    place_drop_stand_in(place);
+    if (place->node)
+        return -EEXIST;
     run.missing_file[0] = '\0';
     return folder_check_writable(place->folder);
 }
@@ -65,6 +67,8 @@ int64_t sys_symlinkat(const uint64_t *argument)
     struct node *node;
     int64_t error = user_check_string(argument[0], PATH_MAX);
 
+    if (!error && !*(const char *)argument[0])
+        return -ENOENT;
     if (!error && !(error = create_at((int)argument[1], argument[2], NODE_LINK | 0777, &node)))
         node->target = pool_copy_text((const char *)argument[0]);
     return error;
@@ -99,6 +103,20 @@ static bool is_dots(const char *name)
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
+/* A slash at a path's end makes place_at() follow a link there. */
+static bool ends_in_link(int descriptor, uint64_t address)
+{
+    char path[PATH_MAX];
+    size_t length = strlen(format(path, sizeof(path), "%s", (const char *)address));
+    struct node *start = *path == '/' || descriptor == AT_FDCWD ? current->process->folder
+                                                                : file_at(descriptor)->node;
+    struct node *node;
+
+    while (length > 1 && path[length - 1] == '/')
+        path[--length] = '\0';
+    return !path_find(start, path, false, &node) && node_type(node) == NODE_LINK;
+}
+
 static int64_t find_removable(int descriptor, uint64_t address, struct place *place)
 {
     int64_t error = place_at(descriptor, address, AT_SYMLINK_NOFOLLOW, place);
@@ -107,6 +125,8 @@ static int64_t find_removable(int descriptor, uint64_t address, struct place *pl
         return error ? error : -ENOENT;
     if ((error = folder_check_writable(place->folder)))
         return error;
+    if (place->ends_in_slash && ends_in_link(descriptor, address))
+        return -ENOTDIR;
     return is_dots(place->name) ? -EINVAL : 0;
 }
 
@@ -160,6 +180,9 @@ int64_t sys_renameat2(const uint64_t *argument)
         (error = folder_check_writable(to.folder)))
         return error;
     run.missing_file[0] = '\0';
+    place_drop_stand_in(&to);
+    if (to.ends_in_slash && node_type(from.node) != NODE_FOLDER)
+        return -ENOTDIR;
     if (to.node && (flags || to.node == from.node))
         return flags ? -EEXIST : 0;
     if (is_dots(to.name) || is_within(to.folder, from.node))

@@ -7,7 +7,6 @@
 #include "lib/libc.h"
 
 #define KEPT_FLAGS (O_ACCMODE | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_NOATIME | O_PATH)
-#define MODE_BITS  07777
 
 int64_t place_at(int descriptor, uint64_t address, unsigned flags, struct place *place)
 {
@@ -44,7 +43,7 @@ int64_t node_at(int descriptor, uint64_t address, unsigned flags, struct node **
 int64_t folder_check_writable(const struct node *folder)
 {
     if (view_is_sealed() || !folder)
-        return -EROFS;
+        return view_is_sealed() ? -EROFS : -ENOENT;
     if (folder->make_up || !node_permits(folder, MAY_WRITE))
         return -EACCES;
     return folder->links ? 0 : -ENOENT;
@@ -117,7 +116,9 @@ static int64_t open_node(struct node *node, unsigned flags)
         open_file_release(file);
         return error;
     }
-    if (flags & O_TRUNC && open_file_writes(file) && node_type(node) == NODE_FILE)
+    if (node->is_stand_in && node->entry && open_file_writes(file))
+        folder_adopt(node);
+    if (flags & O_TRUNC && !(flags & O_PATH) && node_type(node) == NODE_FILE)
         content_resize(node, 0);
     return finish_opening(file, flags);
 }
@@ -135,6 +136,8 @@ int64_t sys_openat(const uint64_t *argument)
 
     if (error)
         return error == -ENOENT && flags & O_CREAT && view_is_sealed() ? -EROFS : error;
+    if (must_be_new || (flags & O_CREAT && !place.folder))
+        place_drop_stand_in(&place);
     if (place.node && must_be_new)
         return -EEXIST;
     if (place.node ? flags & __O_TMPFILE : flags & O_CREAT)

@@ -43,7 +43,6 @@ static int64_t poll(uint64_t address, uint32_t count, uint64_t deadline)
         const struct open_file *file = file_at(entries[i].descriptor);
         unsigned events = file ? open_file_poll(file) : 0;
 
-        events |= (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);
         entries[i].found = file || entries[i].descriptor < 0
                                ? events & (entries[i].wanted | ALWAYS_REPORTED)
                                : POLLNVAL;

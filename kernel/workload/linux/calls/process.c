@@ -12,13 +12,14 @@
 
 #define INIT_PROCESS_ID 1
 
-/* The first has no parent, like that of a container. */
 int64_t sys_getppid(const uint64_t *argument)
 {
     const struct process *process = current->process;
 
     (void)argument;
-    return process->parent ? process->parent->id : process == processes() ? 0 : INIT_PROCESS_ID;
+    return process->parent          ? process->parent->id
+           : process == processes() ? CALLER_PROCESS_ID
+                                    : INIT_PROCESS_ID;
 }
 
 /* 0 is the caller. */

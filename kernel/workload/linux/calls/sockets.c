@@ -8,6 +8,7 @@
 enum {
     AF_UNIX = 1,
     SOCK_STREAM = 1,
+    SOCK_SEQPACKET = 5,
     SOCK_TYPE_MASK = 0xf,
     SOL_SOCKET = 1,
     SO_TYPE = 3,
@@ -170,8 +171,9 @@ int64_t sys_getsockopt(const uint64_t *argument)
         return error;
     if ((uint32_t)argument[1] != SOL_SOCKET || (option != SO_TYPE && option != SO_ERROR))
         return lacking(ENOPROTOOPT, "asked for the socket option %u", option);
-    return write_sized(argument[3], argument[4], option == SO_TYPE ? SOCK_STREAM : 0,
-                       sizeof(uint32_t));
+    uint32_t type = socket_keeps_messages(file_at(argument[0])) ? SOCK_SEQPACKET : SOCK_STREAM;
+
+    return write_sized(argument[3], argument[4], option == SO_TYPE ? type : 0, sizeof(uint32_t));
 }
 
 int64_t sys_setsockopt(const uint64_t *argument)

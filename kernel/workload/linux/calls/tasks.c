@@ -200,6 +200,12 @@ int64_t sys_set_tid_address(const uint64_t *argument)
     return current->id;
 }
 
+int64_t sys_set_robust_list(const uint64_t *argument)
+{
+    current->robust_list = argument[0];
+    return 0;
+}
+
 /* One that yields to nobody may be waiting for a sleeper. */
 int64_t sys_sched_yield(const uint64_t *argument)
 {

@@ -1,4 +1,5 @@
 /* System calls that read the clock, and that sleep. */
+#include <linux/resource.h>
 #include <linux/time.h>
 
 #include "kernel/workload/linux/calls/calls.h"
@@ -29,7 +30,7 @@ int64_t moment_read(uint64_t address, uint64_t ns_per_fraction, uint64_t *ns)
 static uint64_t origin_of(uint32_t clock)
 {
     return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI
-               ? clock_epoch()
+               ? clock_read_epoch()
                : 0;
 }
 
@@ -105,7 +106,9 @@ int64_t sys_getrusage(const uint64_t *argument)
     const struct {
         struct moment user, system;
         uint64_t counters[14];
-    } usage = {.user = moment_of(read_clock(CLOCK_PROCESS_CPUTIME_ID), NS_PER_US)};
+    } usage = {.user = moment_of(
+                   (int)argument[0] == RUSAGE_CHILDREN ? 0 : read_clock(CLOCK_PROCESS_CPUTIME_ID),
+                   NS_PER_US)};
 
     return user_write(argument[1], &usage, sizeof(usage));
 }

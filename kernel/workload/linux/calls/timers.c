@@ -91,7 +91,7 @@ int64_t sys_timer_create(const uint64_t *argument)
         .clock = argument[0],
         .signal = event.sigev_notify == SIGEV_NONE ? 0 : event.sigev_signo,
         .task_id = event.sigev_notify & SIGEV_THREAD_ID ? event.sigev_notify_thread_id : 0,
-        .value = (uint64_t)event.sigev_value.sival_ptr,
+        .value = argument[1] ? (uint64_t)event.sigev_value.sival_ptr : (uint64_t)id,
     };
     return user_write(argument[2], &id, sizeof(id));
 }

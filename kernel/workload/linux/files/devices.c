@@ -2,15 +2,11 @@
 
 #include "kernel/workload/capture.h"
 #include "kernel/workload/linux/files/folder.h"
+#include "kernel/workload/linux/files/input.h"
 #include "kernel/workload/linux/files/view.h"
 #include "kernel/workload/linux/run/run.h"
 #include "lib/format.h"
 #include "lib/libc.h"
-
-/* How far the program has read its input, through whichever descriptor. */
-static struct {
-    uint64_t piece, offset;
-} input;
 
 static int64_t read_nothing(struct open_file *file, void *bytes, uint64_t size)
 {
@@ -31,23 +27,6 @@ static int64_t read_random(struct open_file *file, void *bytes, uint64_t size)
 {
     (void)file;
     run_random(bytes, size);
-    return size;
-}
-
-static int64_t read_input(struct open_file *file, void *bytes, uint64_t size)
-{
-    char number[24];
-    const struct answer *piece =
-        view_ask(ASK_INPUT, format(number, sizeof(number), "%lu", input.piece));
-
-    (void)file;
-    if (!piece || piece->error)
-        return -EIO;
-    size = min_u64(size, piece->size - input.offset);
-    memcpy(bytes, (const char *)piece->data + input.offset, size);
-    input.offset += size;
-    if (size && input.offset == piece->size)
-        input = (typeof(input)){.piece = input.piece + 1};
     return size;
 }
 
@@ -77,7 +56,6 @@ static int64_t write_error(struct open_file *file, const void *bytes, uint64_t s
     return size;
 }
 
-static const struct file_type input_type = {.read = read_input};
 static const struct file_type output_type = {.write = write_output};
 static const struct file_type error_type = {.write = write_error};
 
@@ -135,7 +113,7 @@ static struct node *input_node(void)
     if (file)
         return file;
     if (view_caller()->input == INPUT_STREAM)
-        return node_of_type(NODE_FIFO, &input_type);
+        return input_stream_create();
     return folder_find(folder_find(folder_root(), "dev"), "null");
 }
 
@@ -148,7 +126,6 @@ static void open_stream(struct descriptors *descriptors, struct node *node, unsi
 
 void devices_open_standard_streams(struct descriptors *descriptors)
 {
-    input = (typeof(input)){0};
     open_stream(descriptors, input_node(), O_RDONLY);
     open_stream(descriptors, node_of_type(NODE_FIFO, &output_type), O_WRONLY);
     open_stream(descriptors, node_of_type(NODE_FIFO, &error_type), O_WRONLY);

@@ -19,6 +19,10 @@
 #define FNV_PRIME   UINT64_C(0x100000001b3)
 
 static struct node *root;
+static const struct file *own_file;
+
+/* It is in no tree, and holds each file that has several names under the first. */
+static struct node *linked_files;
 static struct entry **buckets;
 static struct entry *first_made, *last_made;
 
@@ -56,6 +60,24 @@ struct node *node_of_given_file(const char *path)
     return node;
 }
 
+/* A new one is the host's to fill, if it has the folder. */
+static struct entry *entry_for(struct node *folder, const char *name)
+{
+    size_t length = strlen(name);
+    struct entry **bucket = &buckets[crc32_update(folder->inode, name, length) % BUCKETS], *entry;
+
+    for (entry = *bucket; entry; entry = entry->next_in_bucket)
+        if (entry->folder == folder && strcmp(entry->name, name) == 0)
+            return entry;
+    entry = pool_take(sizeof(*entry) + length + 1);
+    entry->folder = folder;
+    entry->is_on_host = folder->host_path;
+    entry->next_in_bucket = *bucket;
+    memcpy(entry->name, name, length);
+    *(last_made ? &last_made->next_made : &first_made) = entry;
+    return *bucket = last_made = entry;
+}
+
 struct node *node_of_host(const char *path)
 {
     const struct answer *answer = view_ask(ASK_ATTRIBUTES, path);
@@ -85,11 +107,18 @@ struct node *node_of_host(const char *path)
     }
     if (given)
         take_content(node, given);
-    return node;
+    if (node_type(node) != NODE_FILE || !*node->target)
+        return node;
+    struct entry *first = entry_for(linked_files, node->target);
+
+    node->inode = inode_of(node->target);
+    return first->node = first->node ? first->node : node;
 }
 
-void folders_reset(void)
+void folders_reset(const struct file *program)
 {
+    own_file = program;
+    linked_files = node_create(NODE_FOLDER);
     buckets = pool_take(BUCKETS * sizeof(void *));
     first_made = last_made = NULL;
     root = node_of_host("/");
@@ -110,24 +139,6 @@ struct node *folder_root(void)
     return root;
 }
 
-/* A new one is the host's to fill, if it has the folder. */
-static struct entry *entry_for(struct node *folder, const char *name)
-{
-    size_t length = strlen(name);
-    struct entry **bucket = &buckets[crc32_update(folder->inode, name, length) % BUCKETS], *entry;
-
-    for (entry = *bucket; entry; entry = entry->next_in_bucket)
-        if (entry->folder == folder && strcmp(entry->name, name) == 0)
-            return entry;
-    entry = pool_take(sizeof(*entry) + length + 1);
-    entry->folder = folder;
-    entry->is_on_host = folder->host_path;
-    entry->next_in_bucket = *bucket;
-    memcpy(entry->name, name, length);
-    *(last_made ? &last_made->next_made : &first_made) = entry;
-    return *bucket = last_made = entry;
-}
-
 static const char *host_path_of(const struct entry *entry, char *path, size_t size)
 {
     const char *folder = entry->folder->host_path;
@@ -142,6 +153,23 @@ uint64_t entry_inode(const struct entry *entry)
     return entry->node ? entry->node->inode : inode_of(host_path_of(entry, path, sizeof(path)));
 }
 
+/* A program that came with the request is only where it would look for itself. */
+struct node *stand_in_at(const char *path, const struct node *folder)
+{
+    bool is_near =
+        folder && (folder == root || strcmp(folder->host_path, view_caller()->folder) == 0);
+
+    if (!view_is_sealed() && !is_near && files_find(path) == own_file)
+        return NULL;
+    struct node *node = node_of_given_file(path);
+
+    if (node && !view_is_sealed()) {
+        node->is_stand_in = true;
+        node->inode = inode_of(path);
+    }
+    return node;
+}
+
 static struct node *resolve(struct entry *entry)
 {
     char path[PATH_MAX + 1];
@@ -150,7 +178,7 @@ static struct node *resolve(struct entry *entry)
         return entry->node;
     entry->node = node_of_host(host_path_of(entry, path, sizeof(path)));
     if (!entry->node)
-        entry->node = node_of_given_file(entry->name);
+        entry->node = stand_in_at(path, entry->folder);
     if (entry->node)
         entry->node->entry = entry;
     entry->is_on_host = false;
@@ -186,11 +214,23 @@ struct node *folder_add(struct node *folder, const char *name, struct node *node
     entry->is_on_host = false;
     append(entry);
     node->entry = entry;
+    node->is_stand_in = false;
     if (node_type(node) != NODE_FOLDER)
         node->links++;
     else if (!node->links)
         node->links = 2;
     return node;
+}
+
+static int is_folder(const struct node *node)
+{
+    return node && node_type(node) == NODE_FOLDER;
+}
+
+void folder_adopt(struct node *stand_in)
+{
+    stand_in->is_stand_in = false;
+    append(entry_for(stand_in->entry->folder, stand_in->entry->name));
 }
 
 void folder_set(struct node *folder, const char *name, struct node *node)
@@ -201,6 +241,9 @@ void folder_set(struct node *folder, const char *name, struct node *node)
     entry->node = NULL;
     if (node)
         folder_add(folder, name, node);
+    /* Each subfolder's ".." is a link, except in a folder that says 1 for an unknown number. */
+    if (folder->links > 1)
+        folder->links += is_folder(node) - is_folder(old);
     if (old && node_type(old) != NODE_FOLDER) {
         old->links--;
         node_collect(old);
@@ -210,7 +253,7 @@ void folder_set(struct node *folder, const char *name, struct node *node)
 
 int64_t folder_list(struct node *folder)
 {
-    if (folder->is_listed)
+    if (folder->has_whole_list)
         return 0;
     const struct answer *answer = view_ask(ASK_LISTING, folder->host_path);
 
@@ -230,6 +273,6 @@ int64_t folder_list(struct node *folder)
         *(folder->last ? &folder->last->next : &folder->first) = own;
         folder->last = last_own;
     }
-    folder->is_listed = true;
+    folder->has_whole_list = true;
     return 0;
 }

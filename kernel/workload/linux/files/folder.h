@@ -5,8 +5,8 @@
 #include "kernel/request/files.h"
 #include "kernel/workload/linux/files/node.h"
 
-/* For each run. It makes a new root. */
-void folders_reset(void);
+/* For each run. It makes a new root. `program` is NULL unless that is one of the image's files. */
+void folders_reset(const struct file *program);
 
 struct node *folder_root(void);
 
@@ -37,5 +37,11 @@ struct node *node_of_host(const char *path);
 
 /* The --file with the base name of `path`, or NULL. */
 struct node *node_of_given_file(const char *path);
+
+/* The same, for a path that the host lacks. `folder` is NULL if it lacks that too. */
+struct node *stand_in_at(const char *path, const struct node *folder);
+
+/* Makes such a node a file of its folder like any other. */
+void folder_adopt(struct node *stand_in);
 
 #endif

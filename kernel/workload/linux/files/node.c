@@ -29,7 +29,7 @@ struct node *node_create(uint32_t mode)
         .group = view_caller()->group,
         .inode = ++last_inode,
         .modified = clock_epoch(),
-        .is_listed = true,
+        .has_whole_list = true,
     };
     return node;
 }

@@ -20,6 +20,7 @@ enum node_type {
 
 #define MODE_TYPE       0170000
 #define MODE_TYPE_SHIFT 12
+#define MODE_BITS       07777
 
 enum permission {
     MAY_EXECUTE = 1,
@@ -39,7 +40,7 @@ struct content {
 struct entry {
     struct node *folder, *node;
     bool is_on_host; /* `node` is still to be looked up */
-    bool is_listed;
+    bool is_listed;  /* it is in its folder's list */
     uint8_t listed_type;
     struct entry *next, *next_in_bucket, *next_made;
     char name[];
@@ -52,13 +53,14 @@ struct node {
     const struct entry *entry; /* its latest name, or NULL */
     const char *host_path;     /* NULL unless the host has it */
     bool was_written;
+    bool is_stand_in;       /* a --file, in a folder that has no such name, and not yet written */
     bool has_callers_group; /* as one of the caller's further groups */
 
     struct content content; /* of a file */
     struct lock *locks;
 
     struct entry *first, *last; /* of a folder */
-    bool is_listed;
+    bool has_whole_list;
     /* For a folder such as /proc: makes up the node of a name each time, or returns NULL. */
     struct node *(*make_up)(struct node *folder, const char *name);
 

@@ -33,9 +33,11 @@ void open_file_release(struct open_file *file)
 
 unsigned open_file_poll(const struct open_file *file)
 {
-    if (file->type->poll)
-        return file->type->poll(file);
-    return (open_file_reads(file) ? POLLIN : 0) | (open_file_writes(file) ? POLLOUT : 0);
+    unsigned events = file->type->poll ? file->type->poll(file)
+                                       : (open_file_reads(file) ? POLLIN : 0) |
+                                             (open_file_writes(file) ? POLLOUT : 0);
+
+    return events | (events & POLLIN ? POLLRDNORM : 0) | (events & POLLOUT ? POLLWRNORM : 0);
 }
 
 static int64_t read_regular(struct open_file *file, void *bytes, uint64_t size)

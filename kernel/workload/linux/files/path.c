@@ -85,7 +85,7 @@ int64_t path_find_place(struct node *start, const char *path, bool follow, struc
     bool is_missing = error == -ENOENT || (!error && !place->node);
 
     /* A --file is also under the folders that do not exist. */
-    if (error == -ENOENT && (place->node = node_of_given_file(path))) {
+    if (error == -ENOENT && (place->node = stand_in_at(path, NULL))) {
         place->folder = NULL;
         return 0;
     }

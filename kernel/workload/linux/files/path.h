@@ -19,6 +19,13 @@ int64_t path_find_place(struct node *start, const char *path, bool follow, struc
 /* The same, where the node must exist. */
 int64_t path_find(struct node *start, const char *path, bool follow, struct node **node);
 
+/* For a call that is to make the name: a --file that only stands in there is not in its way. */
+static inline void place_drop_stand_in(struct place *place)
+{
+    if (place->node && place->node->is_stand_in)
+        place->node = NULL;
+}
+
 /* Whether it lies where the distribution's files do, and not the user's. */
 bool path_is_the_systems(const char *path);
 

@@ -94,6 +94,8 @@ static unsigned poll_pipe(const struct open_file *file)
     bool is_socket = node_type(file->node) == NODE_SOCKET;
     unsigned events = input && filled(input) ? POLLIN : 0;
 
+    if (is_socket && !input)
+        events |= POLLIN | POLLRDHUP | (output ? 0 : POLLHUP);
     if (input && !input->writers && input->had_writer)
         events |=
             !is_socket ? POLLHUP : POLLIN | POLLRDHUP | (output && output->readers ? 0 : POLLHUP);
@@ -205,6 +207,13 @@ uint64_t pipe_waiting(const struct open_file *file)
     const struct pipe *input = ((const struct ends *)file->state)->input;
 
     return input ? filled(input) : 0;
+}
+
+bool socket_keeps_messages(const struct open_file *file)
+{
+    const struct pipe *output = ((const struct ends *)file->state)->output;
+
+    return output && output->keeps_messages;
 }
 
 bool pipe_has_met(const struct open_file *file)

@@ -17,6 +17,8 @@ void socket_pair_create(struct open_file *ends[2], unsigned flags, bool keeps_me
 /* One that is joined to nothing. */
 struct open_file *socket_create(unsigned flags);
 
+bool socket_keeps_messages(const struct open_file *file);
+
 void pipe_shut_down(struct open_file *file, bool reading, bool writing);
 
 /* How many bytes wait to be read. */

@@ -15,7 +15,9 @@ enum question {
     ASK_ATTRIBUTES, /* a struct attributes */
     ASK_LISTING,    /* for each entry, its d_type and its name with a NUL */
     ASK_CONTENT,
-    ASK_INPUT, /* the piece with that number; an empty one is the end */
+    /* The path is "PIECE LOOK", two numbers. An empty piece is the end. One that is slow to come
+     * gives EAGAIN, unless the look is 0. */
+    ASK_INPUT,
 };
 
 /* A question is this and its path, with `size` the most that the answer may have. An answer is
@@ -51,7 +53,7 @@ struct PACKED attributes {
     uint64_t size, modified; /* in ns */
     uint16_t given;          /* enum given_file */
     uint16_t is_callers_group;
-    char target[]; /* of a link, else empty */
+    char target[]; /* of a link; for a file with several names, the first that was asked for */
 };
 
 struct answer {

@@ -4,6 +4,7 @@
 #include "kernel/workload/linux/files/folder.h"
 #include "kernel/workload/linux/files/path.h"
 #include "kernel/workload/linux/run/pool.h"
+#include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/loading.h"
 #include "lib/format.h"
 #include "lib/libc.h"
@@ -78,8 +79,11 @@ uint64_t code_map_add(uint64_t tag, const struct mapping *mapping)
     for (uint64_t known = parent->first_child; known; known = steps[known].sibling)
         if (memcmp(&steps[known], &step, offsetof(struct step, previous)) == 0)
             return known << TAG_SHIFT;
-    if (step_count == MOST_TAGS)
+    if (step_count == MOST_TAGS) {
+        remark("mapped code in more than %'lu ways, so a profile has no names for the rest",
+               MOST_TAGS);
         return 0;
+    }
     steps[step_count] = step;
     parent->first_child = step_count;
     return (uint64_t)step_count++ << TAG_SHIFT;

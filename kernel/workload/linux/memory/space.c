@@ -48,9 +48,11 @@ static uint64_t *next_entry(const struct space *space, uint64_t *address, uint64
     return NULL;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the two names */
 #define FOR_EACH_ENTRY(entry, page, space, start, end)                                             \
     for (uint64_t page = (start), *entry; ((entry) = next_entry(space, &(page), end));             \
          (page) += PAGE_SIZE)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A page without access keeps its frame, closed to ring 3. */
 static uint64_t entry_for(const struct mapping *mapping, uint64_t frame)

@@ -8,6 +8,9 @@
 
 #define FIRST_PROCESS_ID 1000
 
+/* Its parent, which also leads its group and its session, and is out of reach. */
+#define CALLER_PROCESS_ID 999
+
 /* A second, for times(). */
 #define CLOCK_TICKS 100
 

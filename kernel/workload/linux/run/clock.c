@@ -9,6 +9,9 @@
 #define NS_PER_TSC_READING 1000
 #define NS_BETWEEN_CHANGES 1000
 
+/* A repeating timer's handler may read the clock, and must end before it is due again. */
+#define READINGS_PER_INTERVAL 64
+
 /* 2020-01-01 00:00 UTC. */
 #define SIMULATED_EPOCH (UINT64_C(1577836800) * NS_PER_SECOND)
 
@@ -17,17 +20,28 @@ static struct {
     struct work_counter counter;
     uint64_t last_reading; /* of that counter, or of the TSC */
     uint64_t now, slept, tsc_lead;
+    uint64_t step;
     uint64_t epoch, latest_change;
+    bool was_date_used;
     struct timer *first, *last; /* by deadline */
 } clock;
 
+/* It outlasts a run. */
+static uint64_t starting_date;
+
+void clock_clear(void)
+{
+    starting_date = SIMULATED_EPOCH;
+}
+
 void clock_reset(enum program_clock kind, struct work_counter counter)
 {
-    clock = (typeof(clock)){.kind = kind, .counter = counter, .epoch = SIMULATED_EPOCH};
+    clock = (typeof(clock)){
+        .kind = kind, .counter = counter, .step = NS_PER_READING, .epoch = starting_date};
     if (kind == PROGRAM_CLOCK_WORK)
         clock.last_reading = rdmsr(counter.msr);
     if (kind == PROGRAM_CLOCK_REAL) {
-        clock.epoch = max_u64(rtc_seconds() * NS_PER_SECOND, SIMULATED_EPOCH);
+        clock.epoch = max_u64(rtc_seconds() * NS_PER_SECOND, starting_date);
         clock.last_reading = rdtsc();
     }
 }
@@ -59,7 +73,7 @@ void clock_nudge(uint64_t ns)
 uint64_t clock_read(void)
 {
     run.read_clock = true;
-    clock_nudge(NS_PER_READING);
+    clock_nudge(clock.step);
     return clock_now();
 }
 
@@ -81,15 +95,27 @@ uint64_t clock_epoch(void)
     return clock.epoch;
 }
 
-void clock_pass_date(uint64_t date)
+uint64_t clock_read_epoch(void)
 {
-    clock.epoch += date - min_u64(date, clock.epoch + clock_now());
+    clock.was_date_used = true;
+    return clock.epoch;
+}
+
+void clock_start_after(uint64_t date)
+{
+    if (date <= clock.epoch || !run.is_rehearsal)
+        return;
+    starting_date = clock.epoch = date;
+    run.saw_date_jump |= clock.was_date_used;
 }
 
 uint64_t clock_date_of_change(void)
 {
-    clock_pass_date(clock.latest_change + NS_BETWEEN_CHANGES);
-    return clock.latest_change = clock.epoch + clock.now;
+    uint64_t date =
+        max_u64(clock_read_epoch() + clock_now(), clock.latest_change + NS_BETWEEN_CHANGES);
+
+    clock.epoch = date - clock.now;
+    return clock.latest_change = date;
 }
 
 void timer_set(struct timer *timer, uint64_t deadline)
@@ -102,12 +128,20 @@ void timer_set(struct timer *timer, uint64_t deadline)
     timer->is_set = deadline != NEVER;
     if (!timer->is_set)
         return;
+    if (timer->interval)
+        clock.step = min_u64(clock.step, timer->interval / READINGS_PER_INTERVAL + 1);
     timer->previous = clock.last;
     while (timer->previous && timer->previous->deadline > deadline)
         timer->previous = timer->previous->previous;
     timer->next = timer->previous ? timer->previous->next : clock.first;
     *(timer->previous ? &timer->previous->next : &clock.first) = timer;
     *(timer->next ? &timer->next->previous : &clock.last) = timer;
+}
+
+uint64_t timers_time_left(void)
+{
+    return clock.first ? clock.first->deadline - min_u64(clock.first->deadline, clock_now())
+                       : NEVER;
 }
 
 bool timers_are_set(void)

@@ -6,6 +6,9 @@
 
 #define NEVER UINT64_MAX
 
+/* For each command. */
+void clock_clear(void);
+
 /* For each run. `counter` is for PROGRAM_CLOCK_WORK. */
 void clock_reset(enum program_clock kind, struct work_counter counter);
 
@@ -25,12 +28,13 @@ uint64_t clock_slept(void);
 
 /* What CLOCK_REALTIME read at the start. */
 uint64_t clock_epoch(void);
+uint64_t clock_read_epoch(void); /* for the program */
 
 /* The date of a change to a file, which is later than that of any other. */
 uint64_t clock_date_of_change(void);
 
-/* Moves the date on, if need be, so that a file with this one is not from the future. */
-void clock_pass_date(uint64_t date);
+/* In a rehearsal: makes this run and the later ones start no earlier than a file's date. */
+void clock_start_after(uint64_t date);
 
 /* Lets time go by in a program that would wait for it for ever. Only the steps clock needs that. */
 void clock_nudge(uint64_t ns);
@@ -49,6 +53,9 @@ struct timer {
 void timer_set(struct timer *timer, uint64_t deadline);
 
 bool timers_are_set(void);
+
+/* Until the first is due, or NEVER. */
+uint64_t timers_time_left(void);
 
 /* Calls those that are due. */
 void timers_expire(void);

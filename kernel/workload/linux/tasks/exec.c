@@ -221,7 +221,7 @@ static void start_program(const struct exec *exec, const struct image *program,
         align_up(program->layout.end, PAGE_SIZE);
     process->executable = program->node;
     task->id = process->id;
-    task->id_address_to_clear = 0;
+    task->id_address_to_clear = task->robust_list = 0;
     format(task->name, sizeof(task->name), "%s", after_last(exec->path, "/"));
     task->registers = (struct trap_frame){
         .at.rip = (loader->node ? loader : program)->layout.entry,

@@ -80,7 +80,7 @@ static unsigned thread_count(void)
 
 static int parent_id(void)
 {
-    return current->process->parent ? current->process->parent->id : 0;
+    return current->process->parent ? current->process->parent->id : CALLER_PROCESS_ID;
 }
 
 static void print_stat(struct node *file)

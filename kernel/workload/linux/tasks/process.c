@@ -41,7 +41,7 @@ void processes_reset(struct node *folder)
 
     struct process *process = process_create();
 
-    process->group = process->session = process->id;
+    process->group = process->session = CALLER_PROCESS_ID;
     process->space = space_create();
     process->folder = folder;
     process->umask = view_caller()->umask;
@@ -178,12 +178,22 @@ static void tell_parent(struct process *process)
         process_reap(process);
 }
 
+/* The list is a ring through its head. */
+static void check_robust_list(void)
+{
+    uint64_t head = current->robust_list, next;
+
+    if (head && !user_read(&next, head, sizeof(next)) && next != head)
+        remark("had a thread that ended with a robust mutex locked, and bareperf tells no waiter");
+}
+
 void process_exit(int wait_status)
 {
     struct process *process = current->process;
 
     if (process == first)
         end_run(wait_status);
+    check_robust_list();
     process_release_vfork();
     process_end_other_tasks();
     task_destroy(current);
@@ -206,6 +216,7 @@ void task_exit(int wait_status)
         process_exit(wait_status);
         return;
     }
+    check_robust_list();
     if (address && !user_write(address, &(uint32_t){0}, sizeof(uint32_t)))
         futex_wake(futex_key_of(address), 1, UINT32_MAX);
     task_destroy(current);

@@ -56,8 +56,12 @@ void signal_send(struct process *process, struct task *task, unsigned number,
     /* A blocked one is kept, as its action may change meanwhile. */
     if (!target || (is_ignored(process, number) && !(target->signals.blocked & SIGNAL_BIT(number))))
         return;
+    uint64_t *pending = task ? &task->signals.pending : &process->signals.pending;
+
+    if (number >= SIGRTMIN && cause.code != SI_TIMER && *pending & SIGNAL_BIT(number))
+        remark("sent real-time signal %u while it was pending, and bareperf queues none", number);
     process->signals.causes[number - 1] = cause;
-    *(task ? &task->signals.pending : &process->signals.pending) |= SIGNAL_BIT(number);
+    *pending |= SIGNAL_BIT(number);
     if (task)
         wake_if_it_takes(task, SIGNAL_BIT(number));
     else

@@ -14,8 +14,7 @@
 #define VECTOR_ALIGNMENT 64
 #define STACK_ALIGNMENT  16
 
-/* A handler starts without TF, DF and RF. */
-#define FLAGS_CLEARED (RFLAGS_TF | BIT(10) | RFLAGS_RF)
+#define FLAGS_CLEARED (RFLAGS_TF | RFLAGS_DF | RFLAGS_RF)
 
 struct frame {
     uint64_t return_address;
@@ -72,6 +71,12 @@ static struct ucontext context_of(const struct task *task, uint64_t vector_state
     };
 }
 
+uint64_t signal_frame_size(void)
+{
+    return cpu_vector_state_size() + VECTOR_ALIGNMENT + sizeof(struct frame) + STACK_ALIGNMENT +
+           sizeof(uint64_t);
+}
+
 bool signal_frame_push(unsigned number, const struct signal_action *action, uint64_t old_mask)
 {
     struct task *task = current;
@@ -84,7 +89,11 @@ bool signal_frame_push(unsigned number, const struct signal_action *action, uint
         align_down(vector_state - sizeof(struct frame), STACK_ALIGNMENT) - sizeof(uint64_t);
     struct frame frame = {action->restorer, .context = context_of(task, vector_state, old_mask)};
 
+    if (number == SIGSEGV)
+        frame.context.uc_mcontext.cr2 = task->process->signals.causes[number - 1].value;
     cpu_save_vector_state(task->vector_state);
+    if ((changes_stack || signal_stack_flags() == SS_ONSTACK) && address < task->signals.stack)
+        return false;
     if (action->handler >= LOWER_HALF_END ||
         user_write(vector_state, task->vector_state, cpu_vector_state_size()) ||
         user_write(address, &frame, sizeof(frame)))

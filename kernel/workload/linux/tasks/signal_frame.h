@@ -7,6 +7,9 @@
 /* Turns the current task to a handler. False if its stack cannot take the frame. */
 bool signal_frame_push(unsigned number, const struct signal_action *action, uint64_t old_mask);
 
+/* The most that that takes of a stack. */
+uint64_t signal_frame_size(void);
+
 /* Takes it back from one. False if the frame cannot be read. */
 bool signal_frame_pop(void);
 

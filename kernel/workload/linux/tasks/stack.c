@@ -4,6 +4,7 @@
 #include "kernel/workload/linux/files/view.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/process.h"
+#include "kernel/workload/linux/tasks/signal_frame.h"
 #include "kernel/workload/linux/tasks/user.h"
 #include "lib/libc.h"
 
@@ -82,6 +83,7 @@ uint64_t stack_build(const struct exec *exec, const struct elf *elf,
     uint64_t platform = push_string(&stack, "x86_64");
     uint64_t random = push(&stack, random_bytes, sizeof(random_bytes));
     const uint64_t auxiliary[][2] = {
+        {AT_MINSIGSTKSZ, signal_frame_size()},
         {AT_HWCAP, cpuid(1, 0).edx},
         {AT_PAGESZ, PAGE_SIZE},
         {AT_CLKTCK, CLOCK_TICKS},

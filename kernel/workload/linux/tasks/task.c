@@ -2,6 +2,7 @@
 
 #include "arch/page_entry.h"
 #include "arch/x86.h"
+#include "kernel/workload/linux/files/input.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/process.h"
@@ -120,6 +121,8 @@ void task_choose(void)
     if (current && !current->waiter.queue)
         return;
     while (!ready_queue.first) {
+        if (input_wake_readers(!timers_are_set()))
+            continue;
         if (!timers_are_set())
             run_end(STATUS_FAULT, "deadlocked: all of its threads wait, and nothing can wake them");
         timers_wait();

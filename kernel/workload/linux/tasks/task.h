@@ -43,6 +43,7 @@ struct task {
     struct system_call_state call;
     struct task_signals signals;
     uint64_t id_address_to_set, id_address_to_clear; /* as it starts, and as it ends */
+    uint64_t robust_list;
 };
 
 /* The running task, or NULL. It is for code inside run_enter(). */

@@ -1,4 +1,4 @@
-#include "arch/nap.h"
+#include "arch/apic_timer.h"
 
 #include "arch/apic.h"
 #include "arch/traps.h"

@@ -1,6 +1,6 @@
 /* The APIC's timer. */
-#ifndef ARCH_NAP_H
-#define ARCH_NAP_H
+#ifndef ARCH_APIC_TIMER_H
+#define ARCH_APIC_TIMER_H
 
 #include "lib/base.h"
 
