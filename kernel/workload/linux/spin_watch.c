@@ -14,12 +14,10 @@
 #define WATCHED_WORDS     (GENERAL_REGISTERS + STACK_WORDS)
 #define TICKS_PER_NOTE    5000
 
-/*
- * How long a task may go without a system call while others wait, by how many of its registers and
- * of the words around its stack pointer have changed meanwhile. A loop that only waits changes
- * none, or one if it counts its turns.
- */
-static const uint64_t patience_us[] = {10000, 1000000, 20000000};
+/* How long a task may go without a system call while others wait. A loop that only waits changes
+ * nothing in its registers and around its stack pointer, or one word if it counts its turns. */
+#define PATIENCE_WITH_WAITING_US 1000000
+#define PATIENCE_WITH_WORK_US    20000000
 
 static struct {
     const char *program;
@@ -94,10 +92,10 @@ static bool is_spinning(const struct trap_frame *registers)
         changes += watch.changed >> i & 1;
     }
     /* With nobody else to run, a change may well be work, which the timer is there to limit. */
-    if (changes && !ready_queue.first)
-        changes = COUNT_OF(patience_us);
-    return shares_time() ||
-           watch.quiet_ticks * TICK_US >= patience_us[min_u64(changes, COUNT_OF(patience_us) - 1)];
+    bool may_be_work = changes > (ready_queue.first ? 1 : 0);
+
+    return shares_time() || watch.quiet_ticks * TICK_US >=
+                                (may_be_work ? PATIENCE_WITH_WORK_US : PATIENCE_WITH_WAITING_US);
 }
 
 bool spin_watch_saw_long_run(void)

@@ -216,8 +216,8 @@ def run(settings: list[str], commands: list[Command], options: MachineOptions) -
     statuses = [attempt(log.close)] if log else []
     statuses += [attempt(functools.partial(_write_results, each, follower)) for each in distinct]
     statuses.append(outputs.write(exports, [(follower.boot, trouble)]))
-    for folder in dict.fromkeys(filter(None, folders)) if not trouble else ():
-        indices = [index for index, each in enumerate(folders) if each == folder]
-        statuses.append(kept.write(follower.boot, folder, indices, taken))
+    for place in dict.fromkeys(filter(None, folders)) if not trouble else ():
+        indices = [index for index, each in enumerate(folders) if each == place]
+        statuses.append(kept.write(follower.boot, place, indices, taken))
     follower.printer.finish()
     return status if trouble else worst(status, *statuses)

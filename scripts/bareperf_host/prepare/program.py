@@ -67,7 +67,8 @@ def _helpers(program: Path) -> list[Path]:
         is_elf = interpreter.is_file() and _start_of(interpreter).startswith(ELF_MAGIC)
         return [interpreter, *_helpers(interpreter)] if is_elf else []
     listing = subprocess.run([packages.tool("ldd", "run"), program.absolute()],
-                             stdin=subprocess.DEVNULL, capture_output=True, env={}).stdout
+                             stdin=subprocess.DEVNULL, capture_output=True,
+                             env={"PATH": os.defpath}).stdout
     return [Path(os.fsdecode(path))
             for path in re.findall(rb"^\t(?:.* => )?(/.*) \(0x\w+\)$", listing, re.MULTILINE)]
 

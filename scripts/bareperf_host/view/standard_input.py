@@ -46,7 +46,7 @@ def may_come() -> bool:
 
 def file_attributes() -> bytes:
     """Of the part of the file that the caller has not read. It can be read, whoever owns it."""
-    fields = list(os.fstat(STDIN))
+    fields = list(map(int, os.fstat(STDIN)))
     fields[stat.ST_MODE] |= 0o444
     fields[stat.ST_SIZE] = max(fields[stat.ST_SIZE] - os.lseek(STDIN, 0, os.SEEK_CUR), 0)
     return files.attributes_of(os.stat_result(fields, {"st_mtime_ns": 0}))
