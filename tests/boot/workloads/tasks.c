@@ -21,6 +21,8 @@
 #define THREADS 8
 #define ROUNDS  50
 
+#define MXCSR_ROUNDING_SHIFT 13
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static long turn;
@@ -29,20 +31,21 @@ static volatile sig_atomic_t handled;
 static void *volatile faulted_at;
 static sigjmp_buf recovery;
 
-/* The sum lives in a vector register while other threads run. */
+/* Each has a rounding mode of its own, which is part of the vector state. */
 static void *take_turns(void *place)
 {
-    double sum = 0;
+    long sum = 0;
 
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | (long)place % 4 << MXCSR_ROUNDING_SHIFT);
     pthread_mutex_lock(&lock);
     for (; own_turns < ROUNDS; own_turns++) {
         while (turn % THREADS != (long)place)
             pthread_cond_wait(&changed, &lock);
-        sum += (double)turn++ / 2;
+        sum += turn++ + __builtin_ia32_stmxcsr();
         pthread_cond_broadcast(&changed);
     }
     pthread_mutex_unlock(&lock);
-    return (void *)(long)sum;
+    return (void *)sum;
 }
 
 static void *sleep_for_ever(void *unused)
