@@ -138,8 +138,18 @@ def test_input_is_awaited_only_as_far_as_it_is_read(program, printed, tmp_path):
                                        env=environment(), text=True) == printed
 
 
-def test_slow_input_is_waited_for(tmp_path):
-    done = shell(f"(sleep 6; echo late) | b {STAT} -r 2 -o counts cat", tmp_path)
+def test_input_that_is_not_read_stays_for_the_next_command(tmp_path):
+    source = "#include <poll.h>\nint main(void) { return poll(&(struct pollfd){0}, 1, 0) < 0; }"
+    write(tmp_path, "polls.c", source)
+    done = shell(f"echo unread | {{ b {STAT} -o counts polls.c; cat; }}", tmp_path)
+    assert done.stdout == "unread\n"
+
+
+@pytest.mark.parametrize("reader", [
+    "cat", "timeout 100 cat",
+    "bash -c 'exec 3<&0; cat <&3 & while kill -0 $! 2>/dev/null; do :; done'"])
+def test_slow_input_is_waited_for(reader, tmp_path):
+    done = shell(f"(sleep 6; echo late) | b --timeout 100 {STAT} -r 2 -o counts {reader}", tmp_path)
     assert done.stdout == "late\n"
 
 

@@ -77,11 +77,12 @@ def _list(answers: Collection[Answer]) -> None:
 
 def pack(request: Request, options: MachineOptions) -> None:
     """Adds to REQUEST what its Linux programs would have asked for."""
-    if not request.programs or (all(each.has("--sealed") for each in request.programs)
-                                and not standard_input.may_come()):
+    are_sealed = all(each.has("--sealed") for each in request.programs)
+    if not request.programs or (are_sealed and not standard_input.may_come()):
         return
     are_static = not any(each.has("--program") for each in request.programs)
-    note("rehearsing on the emulator, to find the files that are needed"
+    note("rehearsing on the emulator, to find the input that is read" if are_sealed else
+         "rehearsing on the emulator, to find the files that are needed"
          + "; --sealed skips that" * are_static)
     try:
         boot, answers = _run(request, options)

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import socket
 import threading
 from pathlib import Path
@@ -61,13 +62,11 @@ class Server:
                            self._input_kind) + folder + b"\0"
 
     def _input(self, path: bytes) -> bytes:
-        number, _, look = path.partition(b" ")
-        if not number.isdigit():
+        numbers = re.fullmatch(rb"(\d+) \d+ (\d+)", path)
+        if not numbers:
             raise OSError(errno.EINVAL, "no piece has that name")
-        return self._stream.piece(int(number), self._say_waiting if look == b"0" else None)
-
-    def _say_waiting(self) -> None:
-        self._ours.sendall(STILL_WAITING)
+        return self._stream.piece(int(numbers[1]), int(numbers[2]) / 1e9,
+                                  lambda: self._ours.sendall(STILL_WAITING))
 
     def _data(self, question: int, path: bytes, most: int) -> bytes:
         is_input_file = path == INPUT_PATH and self._input_kind == InputKind.FILE

@@ -7,6 +7,7 @@ import os
 import select
 import stat
 import termios
+import time
 from collections.abc import Callable
 
 from ..errors import note
@@ -39,9 +40,13 @@ def is_waiting() -> bool:
     return count[0] > 0 and not os.isatty(STDIN)
 
 
+def _comes_within(seconds: float) -> bool:
+    return bool(select.select([STDIN], [], [], seconds)[0])
+
+
 def may_come() -> bool:
     """Whether the caller has redirected something to us, even if that is slow to come."""
-    return is_waiting() or not (os.isatty(STDIN) or select.select([STDIN], [], [], 0)[0])
+    return is_waiting() or not (os.isatty(STDIN) or _comes_within(0))
 
 
 def file_attributes() -> bytes:
@@ -69,18 +74,21 @@ class Stream:
             self._told.add(message)
             note(message)
 
-    def _read_piece(self, still_waiting: Callable[[], None] | None) -> bytes:
+    def _await_input(self, seconds: float, still_waiting: Callable[[], None]) -> None:
+        deadline = time.monotonic() + seconds
+        while not _comes_within(min(max(deadline - time.monotonic(), 0), PAUSE_SECONDS)):
+            self._was_cut = True
+            if time.monotonic() >= deadline:
+                raise OSError(errno.EAGAIN, "no input yet")
+            self._tell("the program waits for its standard input; </dev/null gives it none")
+            still_waiting()
+
+    def _read_piece(self) -> bytes:
         piece = b""
         while len(piece) < PIECE_BYTES:
-            if not select.select([STDIN], [], [], PAUSE_SECONDS)[0]:
+            if not _comes_within(PAUSE_SECONDS):
                 self._was_cut = True
-                if piece:
-                    break
-                if not still_waiting:
-                    raise OSError(errno.EAGAIN, "no input yet")
-                self._tell("the program waits for its standard input; </dev/null gives it none")
-                still_waiting()
-                continue
+                break
             more = os.read(STDIN, PIECE_BYTES - len(piece))
             piece += more
             if more and self._was_cut:
@@ -90,8 +98,9 @@ class Stream:
                 break
         return piece
 
-    def piece(self, number: int, still_waiting: Callable[[], None] | None) -> bytes:
-        """Empty at the end. Without STILL_WAITING to call now and then, it gives up at a pause."""
+    def piece(self, number: int, seconds: float, still_waiting: Callable[[], None]) -> bytes:
+        """Empty at the end. It waits for SECONDS, and calls STILL_WAITING now and then."""
         while len(self._pieces) <= number and b"" not in self._pieces[-1:]:
-            self._pieces.append(self._read_piece(still_waiting))
+            self._await_input(seconds, still_waiting)
+            self._pieces.append(self._read_piece())
         return self._pieces[min(number, len(self._pieces) - 1)]

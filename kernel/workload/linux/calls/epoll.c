@@ -43,7 +43,7 @@ static uint32_t events_of(const struct interest *interest)
     if (!file || !interest->events ||
         (interest->events & EPOLLET && interest->reported_change == changes_of(file)))
         return 0;
-    return open_file_poll(file) & interest->events;
+    return open_file_poll(file, interest->events) & interest->events;
 }
 
 static unsigned poll_epoll(const struct open_file *epoll)

@@ -43,6 +43,8 @@ int64_t sys_getdents64(const uint64_t *argument)
         return open_file_reads(file) ? -ENOTDIR : -EBADF;
     int64_t error = folder_list(file->node);
 
+    if (file->node->make_up)
+        remark("listed a folder of /proc or /sys, which shows none of its files here");
     for (; !error; file->position++) {
         bool is_dots = file->position < FIRST_NAMED_POSITION;
         struct entry *entry = is_dots ? NULL : entry_at_position(file);

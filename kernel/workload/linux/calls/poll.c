@@ -41,7 +41,7 @@ static int64_t poll(uint64_t address, uint32_t count, uint64_t deadline)
         return -EFAULT;
     for (uint32_t i = 0; i < count; i++) {
         const struct open_file *file = file_at(entries[i].descriptor);
-        unsigned events = file ? open_file_poll(file) : 0;
+        unsigned events = file ? open_file_poll(file, entries[i].wanted) : 0;
 
         entries[i].found = file || entries[i].descriptor < 0
                                ? events & (entries[i].wanted | ALWAYS_REPORTED)
@@ -79,7 +79,7 @@ static int64_t keep_ready(uint64_t *set, uint32_t count, unsigned events)
             continue;
         if (!file_at(number))
             return -EBADF;
-        if (open_file_poll(file_at(number)) & events)
+        if (open_file_poll(file_at(number), events) & events)
             ready++;
         else
             set[number / 64] &= ~BIT(number % 64);

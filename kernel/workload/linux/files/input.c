@@ -5,41 +5,45 @@
 #include "lib/format.h"
 #include "lib/libc.h"
 
+/* Long enough that a writer who is merely slow to start changes nothing. */
+#define LOOK_NS UINT64_C(2000000000)
+
 static struct {
     struct node *node;
     uint64_t piece_number, offset;
-    uint64_t looks; /* for that piece */
+    uint64_t looks, questions; /* for that piece */
     const struct answer *piece;
 } input;
 
-/* A look in vain takes the host seconds, so it is asked only at the first, second, fourth and so
- * on.
- */
-static bool has_piece(bool waits)
+static bool ask_for_piece(uint64_t patience_ns)
 {
     static const struct answer lost = {.error = EIO};
-    char name[48];
-
-    if (input.piece)
-        return true;
-    input.looks++;
-    if (!waits && input.looks & (input.looks - 1))
-        return false;
+    char name[72];
     const struct answer *answer =
-        view_ask(ASK_INPUT, format(name, sizeof(name), "%lu %lu", input.piece_number,
-                                   waits ? 0 : input.looks));
+        view_ask(ASK_INPUT, format(name, sizeof(name), "%lu %lu %lu", input.piece_number,
+                                   input.questions++, patience_ns));
 
-    if (answer && answer->error == EAGAIN && !waits)
+    if (answer && answer->error == EAGAIN)
         return false;
     input.piece = answer ? answer : &lost;
     node_announce(input.node);
     return true;
 }
 
+/* A question in vain takes seconds, so only the first look, the second, the fourth and so on ask.
+ */
+static bool has_piece(void)
+{
+    if (input.piece)
+        return true;
+    input.looks++;
+    return !(input.looks & (input.looks - 1)) && ask_for_piece(LOOK_NS);
+}
+
 static int64_t read_input(struct open_file *file, void *bytes, uint64_t size)
 {
     (void)file;
-    if (!has_piece(false))
+    if (!has_piece())
         return -EAGAIN;
     if (input.piece->error)
         return -EIO;
@@ -54,22 +58,34 @@ static int64_t read_input(struct open_file *file, void *bytes, uint64_t size)
 static unsigned poll_input(const struct open_file *file)
 {
     (void)file;
-    if (!has_piece(false))
+    if (!has_piece())
         return 0;
     return input.piece->size ? POLLIN : POLLHUP;
 }
 
 struct node *input_stream_create(void)
 {
-    static const struct file_type type = {.read = read_input, .poll = poll_input};
+    static const struct file_type type = {
+        .read = read_input, .poll = poll_input, .poll_takes_input = true};
 
     input = (typeof(input)){.node = node_create(NODE_FIFO | 0666)};
     input.node->type = &type;
     return input.node;
 }
 
-bool input_wake_readers(bool waits)
+static bool is_awaited(void)
 {
     return view_caller()->input == INPUT_STREAM && !input.piece && input.looks &&
-           (input.node->waiters.first || polling_queue.first) && has_piece(waits);
+           (input.node->waiters.first || polling_queue.first);
+}
+
+void input_look_again(void)
+{
+    if (is_awaited())
+        has_piece();
+}
+
+bool input_wait(uint64_t ns)
+{
+    return is_awaited() && ask_for_piece(ns);
 }

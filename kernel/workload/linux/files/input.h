@@ -10,8 +10,9 @@
 /* For each run. */
 struct node *input_stream_create(void);
 
-/* For when no task can run: wakes those that wait for input if it has come, or with `waits` once it
- * has. False if it woke none. */
-bool input_wake_readers(bool waits);
+/* These wake the tasks that wait for input, if it comes. The first is for the end of a turn. The
+ * second, for when no task can run, waits for up to so much real time, and says if it woke any. */
+void input_look_again(void);
+bool input_wait(uint64_t ns);
 
 #endif

@@ -31,8 +31,10 @@ void open_file_release(struct open_file *file)
     pool_give_back(file, sizeof(*file));
 }
 
-unsigned open_file_poll(const struct open_file *file)
+unsigned open_file_poll(const struct open_file *file, unsigned wanted)
 {
+    if (file->type->poll_takes_input && !(wanted & (POLLIN | POLLRDNORM)))
+        return 0;
     unsigned events = file->type->poll ? file->type->poll(file)
                                        : (open_file_reads(file) ? POLLIN : 0) |
                                              (open_file_writes(file) ? POLLOUT : 0);

@@ -23,6 +23,7 @@ struct open_file {
  */
 struct file_type {
     bool is_seekable;
+    bool poll_takes_input; /* from the host, so it is for those who want to read */
     int64_t (*open)(struct open_file *file);
     int64_t (*read)(struct open_file *file, void *bytes, uint64_t size);
     int64_t (*write)(struct open_file *file, const void *bytes, uint64_t size);
@@ -39,7 +40,7 @@ struct open_file *open_file_create(const struct file_type *type, struct node *no
 void open_file_release(struct open_file *file);
 
 /* POLLIN, POLLOUT and so on. */
-unsigned open_file_poll(const struct open_file *file);
+unsigned open_file_poll(const struct open_file *file, unsigned wanted);
 
 static inline bool open_file_reads(const struct open_file *file)
 {

@@ -15,8 +15,8 @@ enum question {
     ASK_ATTRIBUTES, /* a struct attributes */
     ASK_LISTING,    /* for each entry, its d_type and its name with a NUL */
     ASK_CONTENT,
-    /* The path is "PIECE LOOK", two numbers. An empty piece is the end. One that is slow to come
-     * gives EAGAIN, unless the look is 0. */
+    /* The path has three numbers: the piece, how often it was asked for before, and the nanoseconds
+     * after which the answer is EAGAIN. An empty piece is the end. */
     ASK_INPUT,
 };
 

@@ -28,6 +28,8 @@ void stack_grow_to_limit(void)
         align_down(min_u64(process->limits[RLIMIT_STACK].soft, LARGEST_STACK), PAGE_SIZE);
     const struct mapping *lowest = mappings_from(&process->space->mappings, USER_HIGHEST);
 
+    if (process->limits[RLIMIT_STACK].soft > LARGEST_STACK)
+        remark("raised its stack's limit, but can have only %lu MiB", LARGEST_STACK / MIB);
     if (lowest && lowest->start > USER_STACK_TOP - size)
         map_stack(USER_STACK_TOP - size, lowest->start, lowest->protection);
 }

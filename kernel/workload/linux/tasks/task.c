@@ -98,6 +98,7 @@ int64_t task_wait(struct queue *queue, uint64_t deadline, int interrupted)
 void task_yield(void)
 {
     timers_expire();
+    input_look_again();
     if (ready_queue.first)
         queue_join(&ready_queue, &current->waiter);
 }
@@ -121,7 +122,7 @@ void task_choose(void)
     if (current && !current->waiter.queue)
         return;
     while (!ready_queue.first) {
-        if (input_wake_readers(!timers_are_set()))
+        if (input_wait(timers_time_left()))
             continue;
         if (!timers_are_set())
             run_end(STATUS_FAULT, "deadlocked: all of its threads wait, and nothing can wake them");
