@@ -13,10 +13,10 @@
 #define CALIBRATION_US    200
 #define CALIBRATION_TRIES 3
 
-static void start_timer(uint32_t mode, uint32_t counts)
+static void start_timer(uint32_t entry, uint32_t counts)
 {
     apic_write(APIC_TIMER_DIVIDE, DIVIDE_BY_1);
-    apic_write(APIC_LVT_TIMER, mode | VECTOR_WAKE);
+    apic_write(APIC_LVT_TIMER, entry);
     apic_write(APIC_TIMER_INITIAL, counts);
 }
 
@@ -26,7 +26,7 @@ static uint64_t measure_counts_per_us(void)
     uint64_t lowest = UINT64_MAX;
 
     for (int i = 0; i < CALIBRATION_TRIES; i++) {
-        start_timer(APIC_MASKED, UINT32_MAX);
+        start_timer(APIC_MASKED | VECTOR_TICK, UINT32_MAX);
         uint64_t elapsed = delay_by_acpi_timer(CALIBRATION_US);
 
         lowest = min_u64(lowest, (UINT32_MAX - apic_read(APIC_TIMER_CURRENT)) / elapsed);
@@ -40,7 +40,7 @@ void ticks_start(uint64_t microseconds)
 
     if (!counts_per_us)
         counts_per_us = measure_counts_per_us();
-    start_timer(TIMER_PERIODIC, microseconds * counts_per_us);
+    start_timer(TIMER_PERIODIC | VECTOR_TICK, microseconds * counts_per_us);
 }
 
 void ticks_stop(void)
@@ -53,7 +53,7 @@ void nap(void)
 {
     if (!apic_present())
         return;
-    start_timer(0, NAP_TICKS);
+    start_timer(VECTOR_WAKE, NAP_TICKS);
     wait_for_interrupt();
     ticks_stop();
 }

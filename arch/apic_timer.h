@@ -8,7 +8,7 @@
  * by the timer's rate. Without an APIC it returns at once. */
 void nap(void);
 
-/* VECTOR_WAKE, every so often. Both need an APIC. */
+/* VECTOR_TICK, every so often. Both need an APIC. */
 void ticks_start(uint64_t microseconds);
 void ticks_stop(void);
 

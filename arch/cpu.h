@@ -45,9 +45,10 @@ struct cpu {
     uint32_t apic_id;
     struct guard *guard;             /* the innermost guard_call() */
     struct breakpoints *breakpoints; /* those that are set, or NULL */
-    /* Unless NULL, it gets the exceptions of ring 3, and the APIC timer's interrupts there. */
+    /* Unless NULL, it gets the exceptions of ring 3, and VECTOR_WAKE and VECTOR_TICK there. */
     void (*take_user_trap)(struct trap_frame *frame);
     uint64_t unclaimed_nmis, unclaimed_interrupts;
+    uint64_t ticks; /* that nobody has taken account of */
     struct interrupt_stack_memory {
         _Alignas(16) uint8_t bytes[8 * KIB];
         /* Just above the frame, where arch/trap_entry.asm finds them without a register. */

@@ -32,6 +32,7 @@ struct slot {
     _Atomic bool online;
     void (*_Atomic function)(void *argument);
     void *argument;
+    unsigned caller;
 };
 
 extern const char smp_trampoline[], smp_trampoline_data[], smp_trampoline_end[];
@@ -60,8 +61,11 @@ static _Noreturn void secondary_main(struct slot *slot)
         /* Mappings change while a CPU is parked. */
         write_cr3(read_cr3());
         slot->function(slot->argument);
+
+        unsigned caller = slot->caller;
+
         slot->function = NULL;
-        apic_send(slots[0].apic_id, VECTOR_WAKE);
+        smp_wake(caller);
     }
 }
 
@@ -165,11 +169,17 @@ int smp_sibling(void)
     return -1;
 }
 
+void smp_wake(unsigned index)
+{
+    apic_send(slots[index].apic_id, VECTOR_WAKE);
+}
+
 void smp_begin_call(unsigned index, void (*function)(void *argument), void *argument)
 {
     slots[index].argument = argument;
+    slots[index].caller = cpu_current()->index;
     slots[index].function = function;
-    apic_send(slots[index].apic_id, VECTOR_WAKE);
+    smp_wake(index);
 }
 
 void smp_finish_call(unsigned index)
@@ -181,7 +191,7 @@ void smp_finish_call(unsigned index)
 
 void smp_call(unsigned index, void (*function)(void *argument), void *argument)
 {
-    if (index == 0) {
+    if (index == cpu_current()->index) {
         function(argument);
     } else {
         smp_begin_call(index, function, argument);

@@ -20,10 +20,14 @@ bool smp_is_online(unsigned index);
 /* Another listed CPU that shares the caller's core, or -1. */
 int smp_sibling(void);
 
-/* From the boot CPU: runs `function(argument)` on an online CPU, itself included, and waits. */
+/* Sends VECTOR_WAKE. */
+void smp_wake(unsigned index);
+
+/* Runs `function(argument)` on the calling CPU or on a parked one, and waits. The boot CPU is never
+ * parked. */
 void smp_call(unsigned index, void (*function)(void *argument), void *argument);
 
-/* The two halves of smp_call() for another CPU, so that the boot CPU can work meanwhile. */
+/* The two halves of smp_call() for another CPU, so that the caller can work meanwhile. */
 void smp_begin_call(unsigned index, void (*function)(void *argument), void *argument);
 void smp_finish_call(unsigned index);
 

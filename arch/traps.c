@@ -150,10 +150,13 @@ void trap_dispatch(struct trap_frame *frame)
         if (!nmi_handler || !nmi_handler(frame))
             cpu->unclaimed_nmis++;
     } else if (frame->vector >= VECTOR_FIRST_INTERRUPT) {
-        cpu->unclaimed_interrupts += frame->vector != VECTOR_WAKE;
+        bool is_ours = frame->vector == VECTOR_WAKE || frame->vector == VECTOR_TICK;
+
+        cpu->unclaimed_interrupts += !is_ours;
+        cpu->ticks += frame->vector == VECTOR_TICK;
         if (frame->vector != VECTOR_SPURIOUS)
             apic_end_of_interrupt();
-        if (is_the_users && frame->vector == VECTOR_WAKE)
+        if (is_the_users && is_ours)
             cpu->take_user_trap(frame);
     } else if (is_the_users && stack_for(frame->vector) == STACK_EXCEPTION) {
         cpu->take_user_trap(frame);

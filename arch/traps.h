@@ -20,6 +20,7 @@ enum vector {
     VECTOR_SIMD_ERROR = 19,
     VECTOR_FIRST_INTERRUPT = 32,
     VECTOR_WAKE = 0xe0,
+    VECTOR_TICK = 0xe1,
     VECTOR_PMI = 0xf0,
     VECTOR_SPURIOUS = 0xff,
 };

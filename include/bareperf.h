@@ -45,6 +45,11 @@ void *bareperf_alloc(size_t size, size_t alignment);
 /* The read-only bytes of a --file, by its base name, or NULL. They do not end in a NUL. */
 const void *bareperf_file(const char *name, size_t *size);
 
+/* Under --together, workload_run() is called on several CPUs at once. These give the caller's place
+ * among them, from 0, and their number. Otherwise they give 0 and 1. */
+unsigned bareperf_cpu_index(void);
+unsigned bareperf_cpu_count(void);
+
 /* Output is kept in memory and shown after the first run. `stream` is 1 (stdout) or 2 (stderr). */
 void bareperf_write(int stream, const void *bytes, size_t size);
 int bareperf_printf(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

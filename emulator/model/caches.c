@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Three levels of data cache and a TLB, private to each CPU and indexed by virtual address.
+ * sharing.c keeps those of several CPUs coherent.
  *
  * Every level sees every access and replaces its least recently used line. Its contents after a
  * run then depend on that run alone, so one warm-up makes all later runs alike.
@@ -106,8 +107,13 @@ static void access_memory(Pmu *pmu, uint64_t address, Signal first, const unsign
         return;
     }
     uint64_t page = tag_of(address, PAGE_BITS);
-    Level level = find_line(pmu->caches, tag_of(address, LINE_BITS));
+    uint64_t line = tag_of(address, LINE_BITS);
+    Level level = find_line(pmu->caches, line);
 
+    /* A line from another CPU comes by way of the last level. */
+    if (sharing_loses_line(pmu, line, first == SIGNAL_STORE_L1)) {
+        level = MAX(level, LEVEL_LLC);
+    }
     pmu->pending[first + level]++;
     pmu->stalled += stall[level];
     if (!touch(pmu->caches->tlb[page % TLB_SETS], TLB_WAYS, page)) {

@@ -13,5 +13,6 @@ i386_system_ss.add(files(
   'nmi_log.c',
   'predictor.c',
   'related.c',
+  'sharing.c',
   'timeline.c',
 ))

@@ -128,6 +128,7 @@ void timeline_rearm(Pmu *pmu)
 
     uint64_t quiet = MIN(counters_quiet_slots(pmu), defects_quiet_slots(pmu));
 
+    quiet = MIN(quiet, sharing_quiet_slots(pmu, now(pmu)));
     if (pmu->late_pmi_at) {
         quiet = MIN(quiet, pmu->late_pmi_at - pmu->instructions);
     }
@@ -163,6 +164,7 @@ void helper_pmu_deadline(CPUX86State *env)
     CPUState *cpu = env_cpu(env);
     uint32_t requests = cpu->interrupt_request;
 
+    sharing_keep_pace(pmu_of(env), now(pmu_of(env)));
     settle(pmu_of(env));
     /* Nothing of the block has run yet, so a new interrupt can be taken ahead of it. */
     if (cpu->interrupt_request & ~requests) {
@@ -187,7 +189,15 @@ void pmu_halt(CPUX86State *env)
     pmu->real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }
 
+/* A CPU that halts while it counts beside others has been away for their time, not the host's. */
 void pmu_wake(CPUX86State *env)
 {
-    add_real_time(pmu_of(env));
+    Pmu *pmu = pmu_of(env);
+    uint64_t missed = pmu->running_count ? sharing_catch_up(pmu) : 0;
+
+    if (missed) {
+        pmu->tsc += missed / SLOTS_PER_CYCLE * REFERENCE_TICKS / CORE_TICKS;
+    } else {
+        add_real_time(pmu);
+    }
 }

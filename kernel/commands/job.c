@@ -5,6 +5,7 @@
 #include "kernel/measure/counters.h"
 #include "kernel/report/info.h"
 #include "kernel/request/limits.h"
+#include "kernel/workload/team.h"
 #include "kernel/workload/watchdog.h"
 #include "lib/crc32.h"
 #include "lib/format.h"
@@ -35,6 +36,10 @@ enum status job_open(struct job *job)
         (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
         return log_bad_request(&problem);
     job->per_cpu = job->all_cpus || job->cpu_lists.count;
+    if (job->together && !job->per_cpu)
+        return log_error(STATUS_BAD_REQUEST, "--together needs the CPUs: add -a or -C");
+    if (job->together && job->cpus.count == 1)
+        log_note("--together has only one CPU to run on; in a virtual machine, --smp gives more");
     return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
 }
 
@@ -80,16 +85,18 @@ struct visit {
     struct job *job;
     job_step *step;
     void *command;
+    struct context *context;
     enum status status;
 };
 
-static enum status open_context(struct context *context, const struct job *job)
+static enum status fill_context(struct context *context, const struct job *job, bool is_lead)
 {
     bool counts_work = job->workload.user_mode && job->program.clock == PROGRAM_CLOCK_WORK;
     bool lacks_counter =
         counts_work && !counters_set_aside_for_work(&context->pmu, &context->thread.work_counter);
     enum status status = plan_parse(&context->plan, &context->pmu.caps, job->event_lists.words,
                                     job->event_lists.count, job_default_rings(job));
+    struct memory_range stack = job->stack;
 
     if (status != STATUS_OK || (status = counters_require(&context->pmu)) != STATUS_OK)
         return status;
@@ -97,45 +104,104 @@ static enum status open_context(struct context *context, const struct job *job)
         return log_error(STATUS_UNAVAILABLE,
                          "--clock work needs a general counter, and CPU %u has none free",
                          context->cpu);
-    context->thread.stack = job->stack;
+    if (!is_lead && !thread_map_stack(&stack))
+        return log_out_of_memory("the workload's stacks");
+    thread_create(&context->thread, stack);
     if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
         return log_out_of_memory(job->body_size ? "the unrolled code" : "the measuring window");
-    status = exactness_find(&context->exactness, &context->window);
-    context->thread.limit_us = watchdog_prepare(job->limit_us);
+    status = exactness_find(context);
+    context->thread.limit_us = is_lead ? watchdog_prepare(job->limit_us) : 0;
     cpu_state_create(&context->thread.cpu_state);
     counters_add_to_state(&context->pmu, &context->thread.cpu_state);
     return status;
 }
 
-static void visit_cpu(void *argument)
+static void open_context(struct visit *visit, struct context *context, bool is_lead)
+{
+    context->cpu = cpu_current()->index;
+    counters_open(&context->pmu, visit->job->take_counters);
+    report_pmu_if_new(&context->pmu);
+    visit->status = fill_context(context, visit->job, is_lead);
+}
+
+static void open_teammate(void *argument)
+{
+    struct visit *visit = argument;
+
+    open_context(visit, visit->context, false);
+}
+
+static void close_context(void *context)
+{
+    counters_close(&((struct context *)context)->pmu);
+}
+
+/* Even one that fails is on the list, to be closed. */
+static void add_teammates(struct visit *visit, struct context *lead)
+{
+    struct context *last = lead;
+
+    FOR_EACH_CPU (cpu, &visit->job->cpus) {
+        if (cpu == lead->cpu || visit->status != STATUS_OK)
+            continue;
+        if (!(visit->context = last->teammate = SCRATCH_ARRAY(struct context, 1))) {
+            visit->status = log_out_of_memory("the CPUs' contexts");
+            return;
+        }
+        smp_call(cpu, open_teammate, visit);
+        team_add(&lead->thread, &last->teammate->thread);
+        last->window.teammate = &last->teammate->window;
+        last = last->teammate;
+    }
+}
+
+static void lead_team(void *argument)
 {
     struct visit *visit = argument;
     struct workload *workload = &visit->job->workload;
-    struct context context = {.cpu = cpu_current()->index};
+    struct context lead = {0};
 
-    counters_open(&context.pmu, visit->job->take_counters);
-    report_pmu_if_new(&context.pmu);
-    visit->status = open_context(&context, visit->job);
+    open_context(visit, &lead, true);
+    if (visit->job->together)
+        add_teammates(visit, &lead);
     if (visit->status == STATUS_OK && workload->rehearse && !workload->runs)
-        visit->status = workload->rehearse(workload, &context.thread);
+        visit->status = workload->rehearse(workload, &lead.thread);
     if (visit->status == STATUS_OK)
-        visit->status = visit->step(visit->command, &context);
+        visit->status = visit->step(visit->command, &lead);
     traps_fill_gates(); /* ring-0 code may have put in its own */
-    counters_close(&context.pmu);
+    FOR_EACH_CONTEXT (context, &lead)
+        smp_call(context->cpu, close_context, context);
 }
 
 enum status job_run(struct job *job, job_step *step, void *command)
 {
-    struct visit visit = {job, step, command, STATUS_OK};
+    struct visit visit = {job, step, command, .status = STATUS_OK};
     enum status status = STATUS_OK;
 
     FOR_EACH_CPU (cpu, &job->cpus) {
-        smp_call(cpu, visit_cpu, &visit);
+        smp_call(cpu, lead_team, &visit);
         status = status_worse(status, visit.status);
-        if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
+        if (job->together || (status != STATUS_OK && status != STATUS_UNAVAILABLE))
             break;
     }
     return status_worse(status, job->workload.verdict);
+}
+
+enum status job_plan(struct context *lead,
+                     enum status (*plan)(struct plan *plan, const struct pmu_caps *caps))
+{
+    FOR_EACH_CONTEXT (context, lead) {
+        enum status status = plan(&context->plan, &context->pmu.caps);
+
+        if (status != STATUS_OK)
+            return status;
+        if (!plans_are_alike(&lead->plan, &context->plan))
+            return log_error(STATUS_BAD_REQUEST,
+                             "CPUs %u and %u would count these events on different counters, and "
+                             "--together needs the same: give fewer events, or cores of one kind",
+                             lead->cpu, context->cpu);
+    }
+    return STATUS_OK;
 }
 
 void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool is_refused,

@@ -12,7 +12,7 @@
 struct job {
     /* From the options. */
     struct word_list event_lists, cpu_lists;
-    bool all_cpus, take_counters;
+    bool all_cpus, together, take_counters;
     uint64_t warmup;
     const char *limit;
     struct workload_options program;
@@ -21,7 +21,7 @@ struct job {
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
     uint64_t limit_us;
-    struct memory_range stack; /* the CPUs take turns, so one serves them all */
+    struct memory_range stack; /* for each CPU that leads, as those take turns */
     uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
     const char *title;         /* the workload and its arguments */
     struct workload workload;
@@ -58,7 +58,12 @@ static inline unsigned job_default_rings(const struct job *job)
 typedef enum status job_step(void *command, struct context *context);
 
 /* Runs `step` on each chosen CPU in turn, in a new context, with the others parked. A CPU with no
- * usable PMU is passed over; any other error ends the job. */
+ * usable PMU is passed over; any other error ends the job. With --together the first CPU alone runs
+ * `step`, and leads the others. */
 enum status job_run(struct job *job, job_step *step, void *command);
+
+/* Has `plan` fill in the passes of each of a team. Errors are reported. */
+enum status job_plan(struct context *lead,
+                     enum status (*plan)(struct plan *plan, const struct pmu_caps *caps));
 
 #endif

@@ -46,11 +46,13 @@ static enum status sample_on_cpu(void *command, struct context *context)
 {
     struct record_command *record = command;
     struct record_result *result = &record->result;
-    enum status status = profiler_run(context, &record->job.workload, record->job.warmup,
-                                      &record->sampling, &result->profiles[result->cpus]);
+    enum status status = job_plan(context, profiler_plan);
 
+    if (status == STATUS_OK)
+        status = profiler_run(context, &record->job.workload, record->job.warmup, &record->sampling,
+                              &result->profiles[result->cpus]);
     if (status == STATUS_OK) {
-        result->cpus++;
+        result->cpus += context->thread.team_size;
         result->events = context->plan.count;
     }
     return status;

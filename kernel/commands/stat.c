@@ -88,9 +88,9 @@ static enum status find_tested_event(struct test *test, const struct stat_comman
 static enum status count_on_cpu(void *command, struct context *context)
 {
     struct stat_command *stat = command;
-    struct measurement *measurement = SCRATCH_ARRAY(struct measurement, 1);
-    enum status status = measurement ? plan_passes(&context->plan, &context->pmu.caps)
-                                     : log_out_of_memory("the counts");
+    struct measurement *measurement = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
+    enum status status =
+        measurement ? job_plan(context, plan_passes) : log_out_of_memory("the counts");
 
     if (status == STATUS_OK && !stat->last &&
         !measure_has_room(&context->plan, stat->result.repeats, stat->job.cpus.count))
@@ -98,11 +98,12 @@ static enum status count_on_cpu(void *command, struct context *context)
     for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
         status = find_tested_event(&stat->tests[i], stat, &context->pmu, &context->plan);
     if (status == STATUS_OK)
-        status = measure(&context->window, &context->plan, &stat->job.workload, stat->job.warmup,
-                         stat->result.repeats, measurement);
+        status = measure(context, &stat->job.workload, stat->job.warmup, stat->result.repeats,
+                         measurement);
     if (status != STATUS_OK)
         return status;
-    exactness_mark(&context->exactness, measurement);
+    FOR_EACH_CONTEXT (each, context)
+        exactness_mark(&each->exactness, &measurement[each->thread.index]);
     if (!stat->last && !stat->job.warmup && measurement->passes > 1 && context->pmu.caps.hypervisor)
         log_note("a hypervisor may not let the caches be emptied, so later passes may start warm");
     if (stat->last)
@@ -156,7 +157,10 @@ static enum status run_stat(int argc, char **argv)
         return status;
     stat.result.title = stat.job.title;
     stat.result.per_cpu = stat.job.per_cpu;
-    if (stat.result.cpus->next && result_total(&total, stat.result.cpus))
+    stat.result.together = stat.job.together;
+    stat.result.step_name = stat.job.workload.step_name;
+    stat.result.step_count = stat.job.workload.step_count;
+    if (stat.result.cpus->next && result_total(&total, stat.result.cpus, stat.job.together))
         stat.result.total = &total;
     report_stat_records(&stat.result);
     report_stat_text(&stat.result);

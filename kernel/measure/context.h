@@ -13,6 +13,10 @@ struct context {
     struct thread thread;
     struct window window;
     struct exactness exactness;
+    struct context *teammate; /* that of the thread's */
 };
+
+#define FOR_EACH_CONTEXT(each, lead)                                                               \
+    for (struct context * (each) = (lead); (each); (each) = (each)->teammate)
 
 #endif

@@ -35,23 +35,25 @@ static bool is_wrong(const struct count *count, uint64_t expected)
     return count->series && (!count_has_value(count) || count->value.min != expected);
 }
 
-static enum status count_known_work(struct window *window, struct measurement *result)
+static enum status count_known_work(struct context *context, struct measurement *result)
 {
     static const char *const events = "instructions,branches,instructions:u";
-    const struct pmu_caps *caps = &window->pmu->caps;
+    const struct pmu_caps *caps = &context->pmu.caps;
     struct workload workload = {
         .name = "the known loop", .entry = (uint64_t)known_work, .arguments = {ITERATIONS}};
-    struct plan plan;
-    enum status status = plan_parse(&plan, caps, &events, 1, PMU_RING_ALL);
+    struct plan asked = context->plan;
+    enum status status = plan_parse(&context->plan, caps, &events, 1, PMU_RING_ALL);
 
-    if (status != STATUS_OK || (status = plan_passes(&plan, caps)) != STATUS_OK)
-        return status;
-    return measure(window, &plan, &workload, 1, REPEATS, result);
+    if (status == STATUS_OK && (status = plan_passes(&context->plan, caps)) == STATUS_OK)
+        status = measure(context, &workload, 1, REPEATS, result);
+    context->plan = asked;
+    return status;
 }
 
-enum status exactness_find(struct exactness *exactness, struct window *window)
+enum status exactness_find(struct context *context)
 {
-    const struct pmu_caps *caps = &window->pmu->caps;
+    struct exactness *exactness = &context->exactness;
+    const struct pmu_caps *caps = &context->pmu.caps;
     struct measurement known = {0};
 
     *exactness = (struct exactness){
@@ -61,7 +63,7 @@ enum status exactness_find(struct exactness *exactness, struct window *window)
     if (exactness->doubt)
         return STATUS_OK;
     struct memory_mark mark = memory_mark();
-    enum status status = count_known_work(window, &known);
+    enum status status = count_known_work(context, &known);
 
     if (status == STATUS_OK && (is_wrong(&known.counts[INSTRUCTIONS], 2 + 3 * ITERATIONS) ||
                                 is_wrong(&known.counts[BRANCHES], ITERATIONS)))

@@ -5,6 +5,8 @@
 #include "kernel/measure/result.h"
 #include "kernel/measure/window.h"
 
+struct context;
+
 struct exactness {
     const char *doubt;      /* why no count is exact here, or NULL */
     const char *ring_doubt; /* the same, for counts of one ring */
@@ -12,7 +14,7 @@ struct exactness {
 };
 
 /* Counts a known loop, and looks at what is known of the CPU. Errors are reported. */
-enum status exactness_find(struct exactness *exactness, struct window *window);
+enum status exactness_find(struct context *context);
 
 /* Why the readings of an event in `rings` are no exact count on this machine, or NULL. */
 const char *exactness_doubt(const struct exactness *exactness, unsigned rings,

@@ -2,57 +2,11 @@
 
 #include "kernel/log/log.h"
 #include "kernel/measure/audit.h"
+#include "kernel/measure/counted_call.h"
 #include "kernel/workload/builtin/builtin.h"
 
 /* The first runs warm the window's code; after that, anything above the least is noise. */
 #define OVERHEAD_RUNS 8
-
-/* The state of a body that is one call. */
-struct counted_call {
-    struct window *window;
-    uint64_t entry;
-    struct workload *workload;
-
-    /* Where the run that is under way leaves its readings. */
-    struct noise *noise;
-    struct pmu_counts *counts;
-};
-
-static void build(void *state, const struct pmu_pass *pass)
-{
-    const struct counted_call *counted = state;
-
-    window_around_call(counted->window, pass, counted->entry);
-}
-
-static enum status run_empty(void *state, struct noise *noise, struct pmu_counts *counts)
-{
-    return window_run_own_code(((const struct counted_call *)state)->window, noise, counts);
-}
-
-static enum status cool(void *state, const struct pmu_pass *pass)
-{
-    return window_cool(((const struct counted_call *)state)->window, pass);
-}
-
-static bool count_call(void *state, struct call *call)
-{
-    const struct counted_call *counted = state;
-
-    return window_run(counted->window, call, counted->noise, counted->counts);
-}
-
-static enum status run_workload(void *state, struct noise *noise, struct pmu_counts *counts)
-{
-    struct counted_call *counted = state;
-
-    counted->noise = noise;
-    counted->counts = counts;
-    enum status status =
-        workload_run_once(counted->workload, counted->window->thread, count_call, counted);
-
-    return status == STATUS_OK ? window_status(counted->window) : status;
-}
 
 /* Beside every CPU's readings, one series at a time is sorted. */
 bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
@@ -62,19 +16,53 @@ bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
     return repeats * (kept + sizeof(uint64_t)) <= memory_scratch_available();
 }
 
-enum status measure(struct window *window, const struct plan *plan, struct workload *workload,
-                    uint64_t warm_ups, uint64_t repeats, struct measurement *result)
+static enum status summarise(struct measurement *results, struct context *lead,
+                             const struct counted_call *work, const struct body *workload_body,
+                             const struct body *empty_body)
 {
-    struct counted_call nothing = {.window = window, .entry = (uint64_t)empty};
-    struct counted_call work = {.window = window, .entry = workload->entry, .workload = workload};
-    struct body empty_body = {.build = build, .run = run_empty, .state = &nothing, .regions = 1};
-    struct body workload_body = {
-        .build = build, .run = run_workload, .state = &work, .regions = 1, .cool = cool};
+    FOR_EACH_CONTEXT (context, lead) {
+        unsigned index = context->thread.index;
+        struct measurement *result = &results[index];
+
+        result->cpu = context->thread.cpu;
+        result->noise = index ? work->teammates_noise[index] : work->runner->noise;
+        result->noise.runs = work->runner->noise.runs;
+        result->noise.repeated_runs = work->runner->noise.repeated_runs;
+        result->next = context->teammate ? result + 1 : NULL;
+        if (!result_summarise(result, &context->plan, workload_body, empty_body, index))
+            return log_out_of_memory("the counts");
+    }
+    return STATUS_OK;
+}
+
+static const char *doubt_about(const struct workload *workload, const struct thread *lead)
+{
+    if (lead->teammate && workload->shares_memory)
+        return "the CPUs ran at once, so their timing can change it";
+    return workload->doubt;
+}
+
+enum status measure(struct context *lead, struct workload *workload, uint64_t warm_ups,
+                    uint64_t repeats, struct measurement *results)
+{
+    const struct plan *plan = &lead->plan;
     struct runner overhead = {
         .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
     struct runner runner = {plan->passes, plan->pass_count, .warm_ups = warm_ups,
                             .repeats = repeats};
-    struct audit audit = {window, &workload_body, &workload->privileged_code, .code_count = 1};
+    struct counted_call nothing = {&lead->window, (uint64_t)empty, .regions = 1};
+    struct counted_call work = {
+        &lead->window,     workload->entry,
+        workload,          .regions = 1,
+        .runner = &runner, .teammates_noise = SCRATCH_ARRAY(struct noise, lead->thread.team_size)};
+    struct body empty_body = counted_call_body(&nothing), workload_body = counted_call_body(&work);
+    struct audit audit = {&lead->window, &workload_body, &workload->privileged_code,
+                          .code_count = 1};
+
+    if (!work.teammates_noise)
+        return log_out_of_memory("the readings");
+    FOR_EACH_CONTEXT (context, lead)
+        context->window.passes = context->plan.passes;
 
     /* Every overhead comes first, so that nothing but the workload runs after the warm-up. */
     enum status status = runner_run(&overhead, &empty_body, 1);
@@ -83,11 +71,9 @@ enum status measure(struct window *window, const struct plan *plan, struct workl
         status = runner_run(&runner, &workload_body, 1);
     if (status != STATUS_OK || (status = audit_run(&audit, &runner)) != STATUS_OK)
         return status;
-    for (size_t pass = 0; workload->doubt && pass < plan->pass_count; pass++)
-        body_doubt(&workload_body, pass, workload->doubt);
-    result->cpu = cpu_current()->index;
-    result->noise = runner.noise;
-    if (!result_summarise(result, plan, &workload_body, &empty_body))
-        return log_out_of_memory("the counts");
-    return STATUS_OK;
+    const char *doubt = doubt_about(workload, &lead->thread);
+
+    for (size_t pass = 0; doubt && pass < plan->pass_count; pass++)
+        body_doubt(&workload_body, pass, doubt);
+    return summarise(results, lead, &work, &workload_body, &empty_body);
 }

@@ -80,3 +80,12 @@ enum status plan_a_pass_each(struct plan *plan, const struct pmu_caps *caps)
             plan->placements[i].pass = plan->pass_count++;
     return STATUS_OK;
 }
+
+bool plans_are_alike(const struct plan *first, const struct plan *second)
+{
+    bool are_alike = first->pass_count == second->pass_count;
+
+    for (size_t i = 0; are_alike && i < first->pass_count; i++)
+        are_alike = first->passes[i].slots == second->passes[i].slots;
+    return are_alike;
+}

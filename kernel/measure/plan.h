@@ -23,7 +23,10 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
 /* Fills in the placements and passes from the events. */
 enum status plan_passes(struct plan *plan, const struct pmu_caps *caps);
 
-/* The same, with each event alone in its pass, where it has the index 0. */
+/* Whether two CPUs use the same counters in each pass. */
+bool plans_are_alike(const struct plan *first, const struct plan *second);
+
+/* The same as plan_passes(), with each event alone in its pass, where it has the index 0. */
 enum status plan_a_pass_each(struct plan *plan, const struct pmu_caps *caps);
 
 #endif

@@ -22,15 +22,15 @@ static bool add_statistics(struct count *count)
 }
 
 static bool summarise_event(struct count *count, struct pmu_placement place,
-                            const struct body *workload, const struct body *empty)
+                            const struct body *workload, const struct body *empty, size_t region)
 {
     if (pmu_is_placed(&place)) {
-        const struct series *overheads = body_series(empty, place.pass, REGION_WHOLE, place.slot);
+        const struct series *overheads = body_series(empty, place.pass, region, place.slot);
         uint64_t least = series_least_run(overheads);
 
         count->pass = place.pass;
         count->overhead = overheads->raw[least];
-        count->series = body_series(workload, place.pass, REGION_WHOLE, place.slot);
+        count->series = body_series(workload, place.pass, region, place.slot);
         pmu_apply_judgement(&place, overheads->status[least]);
         series_judge(count->series, &place);
     }
@@ -51,7 +51,7 @@ static void add_times(struct measurement *result, const struct series *times,
 }
 
 bool result_summarise(struct measurement *result, const struct plan *plan,
-                      const struct body *workload, const struct body *empty)
+                      const struct body *workload, const struct body *empty, size_t region)
 {
     result->count = plan->count;
     result->passes = plan->pass_count;
@@ -63,12 +63,12 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
 
         result->counts[i] = (struct count){
             .name = plan->names[i], .generic = event->generic, .rings = event->rings};
-        if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty))
+        if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty, region))
             return false;
     }
     for (size_t pass = 0; pass < plan->pass_count; pass++)
-        add_times(result, body_series(workload, pass, REGION_WHOLE, PMU_SLOT_TSC),
-                  body_series(empty, pass, REGION_WHOLE, PMU_SLOT_TSC));
+        add_times(result, body_series(workload, pass, region, PMU_SLOT_TSC),
+                  body_series(empty, pass, region, PMU_SLOT_TSC));
     result_derive_metrics(result);
     return true;
 }
@@ -103,7 +103,7 @@ static struct count total_of(const struct measurement *cpus, size_t index)
     return total;
 }
 
-bool result_total(struct measurement *total, const struct measurement *cpus)
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once)
 {
     uint64_t ticks = 0;
 
@@ -114,7 +114,8 @@ bool result_total(struct measurement *total, const struct measurement *cpus)
     for (size_t i = 0; i < total->count; i++)
         total->counts[i] = total_of(cpus, i);
     for (const struct measurement *each = cpus; each; each = each->next)
-        ticks += statistics_mean(&each->elapsed);
+        ticks = ran_at_once ? max_u64(ticks, statistics_mean(&each->elapsed))
+                            : ticks + statistics_mean(&each->elapsed);
     statistics_add(&total->elapsed, ticks);
     result_derive_metrics(total);
     return true;

@@ -62,12 +62,13 @@ static inline bool is_retire_event(enum pmu_generic generic)
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }
 
-/* `result` starts out zeroed. The overhead comes from `empty`. False: out of memory. */
+/* `result` starts out zeroed. The overhead comes from the same `region` of `empty`. False: out of
+ * memory. */
 bool result_summarise(struct measurement *result, const struct plan *plan,
-                      const struct body *workload, const struct body *empty);
+                      const struct body *workload, const struct body *empty, size_t region);
 
 /* Adds up the means of a list of CPUs. `total` starts out zeroed. False: out of memory. */
-bool result_total(struct measurement *total, const struct measurement *cpus);
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once);
 
 /* Gives each count perf's derived metric. Summaries and totals come with this done. */
 void result_derive_metrics(struct measurement *result);

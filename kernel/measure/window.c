@@ -79,7 +79,7 @@ void window_emit_stop(struct window *window)
 
 void window_finish(struct window *window)
 {
-    emit_transfer(window, OPCODE_JMP, thread_return_address());
+    emit_transfer(window, OPCODE_JMP, thread_return_address(window->thread));
 }
 
 void window_around_call(struct window *window, const struct pmu_pass *pass, uint64_t entry)

@@ -17,10 +17,13 @@
 struct window {
     struct pmu *pmu;
     struct thread *thread;
+    struct window *teammate;       /* that of the thread's */
+    const struct pmu_pass *passes; /* for measure(): all that it is to count */
     const struct pmu_pass *pass;
     uint8_t *code, *next; /* where the first and the next byte go */
     struct pmu_window *snapshots;
-    enum pmu_result result; /* of the latest window_run() */
+    enum pmu_result result;         /* of the latest window_run() */
+    struct disturbance disturbance; /* of the latest counted call */
 
     /* For runs that are not measured. */
     struct breakpoints *breakpoints; /* to set during each run, or NULL */

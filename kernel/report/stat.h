@@ -10,7 +10,9 @@ struct stat_result {
     const char *title;
     const struct measurement *cpus;  /* a list */
     const struct measurement *total; /* over several CPUs, or NULL */
-    bool per_cpu;
+    bool per_cpu, together;
+    const char *step_name; /* of what the workload does `step_count` times, or NULL */
+    uint64_t step_count;
     bool repeated; /* -r was given */
     uint64_t repeats;
     const char *separator; /* -x */

@@ -172,6 +172,10 @@ static void print_time(const struct stat_result *result, const struct measuremen
     if (result->repeats > 1 && measurement != result->total)
         log_text(" ( +- %5s%% )", spread_text(&measurement->elapsed).text);
     log_text("%s\n", machine_is_emulated() ? " (modelled)" : "");
+    if (result->step_count && tsc_rate().hz)
+        log_text("%18s ns a %s%s\n",
+                 format_ratio(measurement->nanoseconds, result->step_count, 1).text,
+                 result->step_name, machine_is_emulated() ? " (modelled)" : "");
 }
 
 static void print_text(const struct stat_result *result)
@@ -181,6 +185,8 @@ static void print_text(const struct stat_result *result)
     for (const struct measurement *each = result->cpus; each; each = each->next)
         passes = max_u64(passes, each->passes);
     log_text("\n Performance counter stats for '%s' (%s", result->title, machine_origin());
+    if (result->together)
+        log_text(", together");
     if (result->repeats > 1)
         log_text(", %'lu runs", result->repeats);
     if (passes > 1)

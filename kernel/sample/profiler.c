@@ -5,6 +5,7 @@
 #include "kernel/measure/counters.h"
 #include "kernel/measure/measure.h"
 #include "kernel/sample/trial.h"
+#include "kernel/workload/team.h"
 
 #define DEFAULT_SAMPLES 5000
 
@@ -42,65 +43,90 @@ static uint64_t choose_period(const struct measurement *counted, size_t event, u
     return next_without_small_factor(max_u64(period, SHORTEST_CHOSEN));
 }
 
-/* One `record` on the calling CPU. */
+/* One `record` on one CPU. A team's are an array. */
 struct profiler {
     struct sampling sampling;
     struct workload *workload;
     uint64_t warm_ups;
     struct profile *profiles; /* by event */
+
+    /* Of the event that is being sampled. */
+    struct profile *profile;
+    struct sampling_cost cost;
+    enum status status;
 };
 
-/* Runs the warm-up. If a period must be chosen, the last run of that is counted: runs repeat
- * exactly, so it tells what rate a period gives, and none need change while samples are taken. */
-static enum status warm_up(struct profiler *profiler)
+#define FOR_EACH_PROFILER(each, lead)                                                              \
+    for (struct profiler * (each) = (lead);                                                        \
+         (each) < (lead) + (lead)->sampling.context->thread.team_size; (each)++)
+
+/* A team's CPUs get one period, from their `total`, so that their samples can be added up. */
+static void start_profiles(struct profiler *profiler, const struct measurement *counted,
+                           const struct measurement *total)
 {
     const struct sample_options *options = &profiler->sampling.options;
-    struct context *context = profiler->sampling.context;
+    const struct context *context = profiler->sampling.context;
     const struct plan *plan = &context->plan;
-    uint64_t counted_runs = 0, warm_ups = profiler->warm_ups;
-    struct measurement counted = {0};
 
-    for (size_t i = 0; i < plan->count; i++)
-        if (!plan->periods[i] && !options->period)
-            counted_runs = 1;
-    enum status status =
-        measure(&context->window, plan, profiler->workload,
-                warm_ups - min_u64(warm_ups, counted_runs), counted_runs, &counted);
-
-    for (size_t i = 0; i < plan->count && status == STATUS_OK; i++) {
+    for (size_t i = 0; i < plan->count; i++) {
         uint64_t given = plan->periods[i] ? plan->periods[i] : options->period;
-        uint64_t period = given ? given : choose_period(&counted, i, options->hertz);
+        uint64_t period = given ? given : choose_period(total, i, options->hertz);
 
         profiler->profiles[i] = (struct profile){
             .cpu = context->cpu,
             .name = plan->names[i],
             .event = &plan->events[i],
-            .status = counted.counts[i].status,
-            .note = counted.counts[i].note,
-            .is_refused = count_is_refused(&counted.counts[i]),
+            .status = counted->counts[i].status,
+            .note = counted->counts[i].note,
+            .is_refused = count_is_refused(&counted->counts[i]),
             .asked_period = given || options->hertz ? period : 0,
             .period = pmu_clamp_period(&context->pmu.caps, &plan->events[i], period),
             .chains = options->chains,
         };
     }
-    return status;
+}
+
+/* Runs the warm-up. If a period must be chosen, the last run of that is counted: runs repeat
+ * exactly, so it tells what rate a period gives, and none need change while samples are taken. */
+static enum status warm_up(struct profiler *lead)
+{
+    struct context *context = lead->sampling.context;
+    struct measurement *counted = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
+    struct measurement total = {0};
+    uint64_t counted_runs = 0;
+
+    if (!counted)
+        return log_out_of_memory("the counts");
+    for (size_t i = 0; i < context->plan.count; i++)
+        if (!context->plan.periods[i] && !lead->sampling.options.period)
+            counted_runs = 1;
+    enum status status =
+        measure(context, lead->workload, lead->warm_ups - min_u64(lead->warm_ups, counted_runs),
+                counted_runs, counted);
+
+    if (status != STATUS_OK)
+        return status;
+    /* With the CPUs' times added up, -F is a rate for each of them. */
+    if (!result_total(&total, counted, false))
+        return log_out_of_memory("the counts");
+    FOR_EACH_PROFILER (each, lead)
+        start_profiles(each, &counted[each - lead], &total);
+    return STATUS_OK;
 }
 
 /* Events that shared a run would each count the handler of the others' samples. */
-static enum status plan_for_sampling(struct context *context)
+enum status profiler_plan(struct plan *plan, const struct pmu_caps *caps)
 {
-    struct plan *plan = &context->plan;
-
     if (!apic_present())
         return log_error(STATUS_UNAVAILABLE, "sampling needs a local APIC, and there is none");
     for (size_t i = 0; i < plan->count; i++)
-        pmu_event_for_sampling(&context->pmu.caps, &plan->events[i]);
-    enum status status = plan_a_pass_each(plan, &context->pmu.caps);
+        pmu_event_for_sampling(caps, &plan->events[i]);
+    enum status status = plan_a_pass_each(plan, caps);
 
     if (status != STATUS_OK || plan->pass_count)
         return status;
     return log_error(STATUS_UNAVAILABLE, "%s cannot be sampled on CPU %u: %s", plan->names[0],
-                     context->cpu, plan->placements[0].note);
+                     cpu_current()->index, plan->placements[0].note);
 }
 
 /* The last overflow may still have been on its way at the stop. Anything more was lost. */
@@ -133,68 +159,106 @@ static enum status check_delivery(const struct profiler *profiler, enum delivery
 
 /* The counter's period is longer by what it sees of the handler, so each sample stands for `period`
  * events of the workload's own. */
-static enum status sample_event(struct profiler *profiler, struct profile *profile)
+static void load_period(void *argument)
 {
+    struct profiler *profiler = argument;
     struct sampling *sampling = &profiler->sampling;
     struct context *context = sampling->context;
+    struct profile *profile = profiler->profile;
     uint64_t period = profile->period;
-    struct sampling_cost cost;
-    enum status status = trial_run(sampling, &period, &cost);
 
-    if (status == STATUS_OK && !profiler->warm_ups)
-        status = window_cool(&context->window, sampling->pass);
-    if (status != STATUS_OK)
-        return status;
+    profiler->status = trial_run(sampling, &period, &profiler->cost);
+    if (profiler->status == STATUS_OK && !profiler->warm_ups)
+        profiler->status = window_cool(&context->window, sampling->pass);
     profile->throttled = period != profile->period;
     if (profile->throttled)
         period = next_without_small_factor(period);
     sampling->period =
-        pmu_clamp_period(&context->pmu.caps, sampling->event, period + cost.per_sample);
-    profile->period = sampling->first_period = sampling->period - cost.per_sample;
-    status = workload_run_once(profiler->workload, &context->thread, sampling_run, sampling);
-    if (status != STATUS_OK ||
-        (status = counters_status(&context->pmu, sampling->result)) != STATUS_OK ||
-        (status = check_delivery(profiler, cost.delivery)) != STATUS_OK)
-        return status;
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+        pmu_clamp_period(&context->pmu.caps, sampling->event, period + profiler->cost.per_sample);
+    profile->period = sampling->first_period = sampling->period - profiler->cost.per_sample;
+}
 
-    profile->events =
-        pmu_less_overhead(counter->total, cost.per_run + counter->overflows * cost.per_sample);
-    return profile_collect(profile, sampling, profiler->workload)
+static bool sample_call(void *lead, struct call *call)
+{
+    return sampling_run(&((struct profiler *)lead)[call->thread->index].sampling, call);
+}
+
+static enum status collect(struct profiler *profiler)
+{
+    const struct sampling *sampling = &profiler->sampling;
+    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    const struct sampling_cost *cost = &profiler->cost;
+    enum status status = counters_status(&sampling->context->pmu, sampling->result);
+
+    if (status != STATUS_OK || (status = check_delivery(profiler, cost->delivery)) != STATUS_OK)
+        return status;
+    profiler->profile->events =
+        pmu_less_overhead(counter->total, cost->per_run + counter->overflows * cost->per_sample);
+    return profile_collect(profiler->profile, sampling, profiler->workload)
                ? STATUS_OK
                : log_out_of_memory("the merged samples");
 }
 
-enum status profiler_run(struct context *context, struct workload *workload, uint64_t warm_ups,
+static enum status sample_event(struct profiler *lead, size_t event)
+{
+    FOR_EACH_PROFILER (each, lead)
+        if (!profile_was_sampled(&each->profiles[event]))
+            return STATUS_OK;
+    FOR_EACH_PROFILER (each, lead) {
+        struct context *context = each->sampling.context;
+
+        each->profile = &each->profiles[event];
+        each->sampling.event = &context->plan.events[event];
+        each->sampling.pass = &context->plan.passes[context->plan.placements[event].pass];
+        team_visit(&context->thread, load_period, each);
+        if (each->status != STATUS_OK)
+            return each->status;
+    }
+    enum status status =
+        workload_run_once(lead->workload, &lead->sampling.context->thread, sample_call, lead);
+
+    FOR_EACH_PROFILER (each, lead)
+        if (status == STATUS_OK)
+            status = collect(each);
+    return status;
+}
+
+static struct sampling sampling_for(struct context *context, const struct workload *workload,
+                                    struct sample_options options)
+{
+    const struct thread *thread = &context->thread;
+
+    options.buffer_size = align_down(options.buffer_size / thread->team_size, sizeof(uint64_t));
+    options.buffer =
+        (struct sample *)((char *)options.buffer + thread->index * options.buffer_size);
+    return (struct sampling){.options = options,
+                             .context = context,
+                             .address_tag = &thread->address_tag,
+                             .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END}
+                                                          : thread->stack,
+                             .stack_is_paged = workload->user_mode};
+}
+
+enum status profiler_run(struct context *lead, struct workload *workload, uint64_t warm_ups,
                          const struct sample_options *options, struct profile **profiles)
 {
-    const struct plan *plan = &context->plan;
-    struct profiler profiler = {
-        .sampling = {.options = *options,
-                     .context = context,
-                     .address_tag = &context->thread.address_tag,
-                     .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END}
-                                                  : context->thread.stack,
-                     .stack_is_paged = workload->user_mode},
-        .workload = workload,
-        .warm_ups = warm_ups,
-        .profiles = SCRATCH_ARRAY(struct profile, plan->count),
-    };
+    struct profiler *profilers = SCRATCH_ARRAY(struct profiler, lead->thread.team_size);
 
-    if (!(*profiles = profiler.profiles))
-        return log_out_of_memory("the profiles");
     if (options->hertz && !tsc_rate().hz)
         return log_error(STATUS_UNAVAILABLE, "-F needs the TSC's rate, which is unknown: use -c");
-    enum status status = plan_for_sampling(context);
+    if (options->buffer_size / lead->thread.team_size < SAMPLING_SMALLEST_BUFFER)
+        return log_error(STATUS_BAD_REQUEST, "--buffer must have 4K for each CPU of --together");
+    FOR_EACH_CONTEXT (context, lead) {
+        unsigned index = context->thread.index;
 
-    if (status == STATUS_OK)
-        status = warm_up(&profiler);
-    for (size_t i = 0; i < plan->count && status == STATUS_OK; i++) {
-        if (!profile_was_sampled(&profiler.profiles[i]))
-            continue;
-        profiler.sampling.event = &plan->events[i];
-        profiler.sampling.pass = &plan->passes[plan->placements[i].pass];
-        status = sample_event(&profiler, &profiler.profiles[i]);
+        if (!profilers || !(profiles[index] = SCRATCH_ARRAY(struct profile, lead->plan.count)))
+            return log_out_of_memory("the profiles");
+        profilers[index] = (struct profiler){sampling_for(context, workload, *options), workload,
+                                             warm_ups, .profiles = profiles[index]};
     }
+    enum status status = warm_up(profilers);
+
+    for (size_t i = 0; i < lead->plan.count && status == STATUS_OK; i++)
+        status = sample_event(profilers, i);
     return status;
 }

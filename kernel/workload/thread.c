@@ -1,6 +1,7 @@
 #include "kernel/workload/thread.h"
 
 #include "arch/guard.h"
+#include "kernel/workload/team.h"
 #include "kernel/workload/watchdog.h"
 
 #define STACK_SIZE (2 * MIB)
@@ -18,6 +19,24 @@ extern const struct call_site call_sites[MAX_CPUS];
 uint64_t call_workload(uint64_t first, uint64_t second, uint64_t entry, uint64_t stack_top,
                        struct thread *thread, const struct call_site *site);
 
+void thread_create(struct thread *thread, struct memory_range stack)
+{
+    thread->stack = stack;
+    thread->self = thread->lead = thread;
+    thread->cpu = cpu_current()->index;
+    thread->team_size = 1;
+}
+
+struct thread *thread_current(void)
+{
+    return thread_of_cpu[cpu_current()->index];
+}
+
+void thread_make_current(struct thread *thread)
+{
+    thread_of_cpu[thread->cpu] = thread;
+}
+
 bool thread_map_stack(struct memory_range *stack)
 {
     stack->start = paging_map_stack(STACK_SIZE);
@@ -25,9 +44,9 @@ bool thread_map_stack(struct memory_range *stack)
     return stack->start;
 }
 
-uint64_t thread_return_address(void)
+uint64_t thread_return_address(const struct thread *thread)
 {
-    return (uint64_t)call_sites[cpu_current()->index].after_call;
+    return (uint64_t)call_sites[thread->cpu].after_call;
 }
 
 static void enter(void *argument)
@@ -38,6 +57,8 @@ static void enter(void *argument)
 
     if (call->limit_us)
         watchdog_start(call->limit_us, call->sampler != NULL);
+    if (call->is_with_team)
+        team_begin_call(thread);
     if (call->sampler)
         call->sampler->start(call->sampler->state);
     call->result = call_workload(call->arguments[0], call->arguments[1], call->entry,
@@ -53,9 +74,10 @@ static void enter(void *argument)
 
 bool thread_call(struct thread *thread, struct call *call)
 {
-    thread_of_cpu[cpu_current()->index] = thread;
+    thread_make_current(thread);
     bool finished = guard_call(enter, call, &call->fault);
 
+    team_end_call(thread);
     if (!finished && call->limit_us)
         watchdog_stop();
     return finished;

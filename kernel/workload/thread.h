@@ -16,6 +16,17 @@ struct work_counter {
     uint64_t mask;
 };
 
+/* What a Linux program keeps on each CPU. */
+struct program_cpu {
+    const struct page_root *root; /* with which it last went to ring 3 */
+    _Atomic bool is_in_ring_3;
+    bool is_idle, is_ticking, always_ticks;
+    struct fault trap;            /* the latest exception or tick */
+    uint32_t tsc_opcode;          /* of the instruction that is being stepped over, or 0 */
+    uint64_t calls, tsc_readings; /* the second since the last call */
+    uint64_t last_work;           /* the reading of the work counter */
+};
+
 /* thread.inc has the offsets of the first three. */
 struct thread {
     uint64_t caller_rsp;              /* the image's own, during a call */
@@ -23,9 +34,19 @@ struct thread {
     struct task *task;                /* of that program, during a run */
     uint64_t address_tag;             /* what samples add to the addresses of that task's code */
     struct work_counter work_counter; /* for its --clock work */
+    struct program_cpu program;
     struct memory_range stack;
     uint64_t limit_us;          /* on each call of the user's code; 0 for none */
     struct cpu_state cpu_state; /* what each run of ring-0 code starts from */
+    struct thread *self;        /* for code that has it in GS */
+    unsigned cpu;
+
+    /* See team.h. */
+    struct thread *lead, *teammate; /* the second is the next, or NULL */
+    unsigned index, team_size;
+    bool has_arrived;
+    _Atomic bool is_calling;
+    const struct guard *_Atomic stoppable_guard;
 };
 
 /* Called just before the code and just after its return, inside the time limit. */
@@ -40,9 +61,18 @@ struct call {
     uint64_t arguments[2]; /* RDI and RSI */
     uint64_t limit_us;
     const struct call_sampler *sampler; /* or NULL */
-    uint64_t result;                    /* RAX */
-    struct fault fault;                 /* vector NMI means that the limit ran out */
+    struct thread *thread;              /* for a workload_meter: that of its CPU */
+    bool is_with_team;
+    uint64_t result;    /* RAX */
+    struct fault fault; /* vector NMI means that the limit ran out */
 };
+
+/* For the calling CPU, in a team of its own. `thread` is zeroed. */
+void thread_create(struct thread *thread, struct memory_range stack);
+
+/* That which has made the latest call on the calling CPU, or has been made current. */
+struct thread *thread_current(void);
+void thread_make_current(struct thread *thread);
 
 /* Maps a new stack, for the rest of the command. False: out of memory. */
 bool thread_map_stack(struct memory_range *stack);
@@ -50,7 +80,7 @@ bool thread_map_stack(struct memory_range *stack);
 /* The code starts with the caller's interrupt flag and RBP zero. False: see `call->fault`. */
 bool thread_call(struct thread *thread, struct call *call);
 
-/* Code that has lost its return address may jump here instead, on the calling CPU. */
-uint64_t thread_return_address(void);
+/* Code that has lost its return address may jump here instead, on the thread's CPU. */
+uint64_t thread_return_address(const struct thread *thread);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
+#include "kernel/workload/team.h"
 #include "lib/string.h"
 
 extern const struct workload_form workload_forms_start[], workload_forms_end[];
@@ -55,6 +56,33 @@ enum status workload_call(const struct workload *workload, struct thread *thread
     return STATUS_OK;
 }
 
+struct metering {
+    struct workload *workload;
+    workload_meter *meter;
+    void *state;
+};
+
+/* The lead is ready by `prepare`, and is put back after `conclude`. */
+static bool meter_on_cpu(void *state, struct call *call)
+{
+    const struct metering *metering = state;
+    struct workload *workload = metering->workload;
+    struct thread *thread = call->thread;
+
+    if (!thread->index)
+        return metering->meter(metering->state, call);
+    cpu_reset_vector_state();
+    if (workload->join)
+        workload->join(workload, thread);
+    bool finished = metering->meter(metering->state, call);
+
+    if (workload->part)
+        workload->part(workload, thread);
+    if (workload->privileged_code.end)
+        cpu_state_restore(&thread->cpu_state);
+    return finished;
+}
+
 static enum status run(struct workload *workload, struct thread *thread, workload_meter *meter,
                        void *state)
 {
@@ -66,14 +94,15 @@ static enum status run(struct workload *workload, struct thread *thread, workloa
         return status;
     struct call call = {workload->entry,
                         {workload->arguments[0], workload->arguments[1]},
-                        .limit_us = thread->limit_us};
-    bool finished = meter(state, &call);
+                        .limit_us = thread->limit_us,
+                        .thread = thread};
+    bool finished = team_call(&call, meter_on_cpu, &(struct metering){workload, meter, state});
 
     if (workload->conclude)
-        status = workload->conclude(workload, thread, workload->runs == 0, finished);
+        status = workload->conclude(workload, call.thread, workload->runs == 0, finished);
     workload->runs++;
     if (!finished)
-        return log_ending(workload, thread, &call);
+        return log_ending(workload, call.thread, &call);
     if (status != STATUS_FAILED)
         return status;
     workload->verdict = STATUS_FAILED;

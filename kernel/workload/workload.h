@@ -43,14 +43,22 @@ struct workload {
     bool user_mode;                      /* its own code runs in ring 3, and events default to :u */
     struct memory_range user_stack;      /* the one that it then uses */
     struct memory_range privileged_code; /* the user's own in ring 0, which may change anything */
+    bool shares_memory;                  /* CPUs that run it at once may get in each other's way */
+    const char *step_name;               /* of what it does `step_count` times, or NULL */
+    uint64_t step_count;
     void *state;
 
     /* Once, before the first run: makes unmeasured runs of its own. */
     enum status (*rehearse)(struct workload *workload, struct thread *thread);
-    /* Before each run, outside the window: restores the data and runs the set-up. */
+    /* Before each run, outside the window: restores the data and runs the set-up. Like all but the
+     * next two, it is called only on a team's lead. */
     enum status (*prepare)(struct workload *workload, struct thread *thread);
-    /* After each run, even one cut short (`finished` false). Output is shown only if `first`.
-     * STATUS_FAILED lets the measurement go on; any other error ends it. */
+    /* On each teammate's CPU, before and after its call. */
+    void (*join)(struct workload *workload, struct thread *thread);
+    void (*part)(struct workload *workload, struct thread *thread);
+    /* After each run, even one cut short (`finished` false), and then with the thread that was.
+     * Output is shown only if `first`. STATUS_FAILED lets the measurement go on; any other error
+     * ends it. */
     enum status (*conclude)(struct workload *workload, struct thread *thread, bool first,
                             bool finished);
     /* Last of all, when a fault has been reported. */

@@ -19,6 +19,8 @@ struct builtin {
 /* Ends with a zeroed one. */
 extern const struct builtin builtins[];
 
+bool pingpong_set_up(struct workload *workload, uint64_t round_trips);
+
 /* Only a `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */
 void empty(void);
 void loop(uint64_t iterations);

@@ -2,11 +2,15 @@
 
 #include <linux/signal.h>
 
+#include "arch/apic_timer.h"
 #include "arch/page_entry.h"
 #include "arch/x86.h"
 #include "kernel/workload/linux/calls/calls.h"
 #include "kernel/workload/linux/memory/fault_log.h"
+#include "kernel/workload/linux/run/cpus.h"
+#include "kernel/workload/linux/run/ticks.h"
 #include "kernel/workload/linux/spin_watch.h"
+#include "kernel/workload/linux/tasks/scheduler.h"
 
 #define MSR_STAR  0xc0000081
 #define MSR_LSTAR 0xc0000082
@@ -38,22 +42,20 @@ _Noreturn void on_system_call(const struct trap_frame *frame);
 _Noreturn void on_trap(void);
 
 static struct {
-    struct thread *thread;
     bool simulates_tsc;
-    uint64_t calls, tsc_readings; /* the second since the last call */
     uint64_t interrupt_flag;
-    struct fault trap; /* the latest exception or tick */
-    bool fault_is_fatal;
-    uint32_t tsc_opcode; /* of the instruction that is being stepped over, or 0 */
+    const struct thread *faulted; /* whose exception ended the run, or NULL */
 } state;
 
-/* In the exception's own handler, whose stack is small. */
+/* In the exception's own handler, whose stack is small, and with the program's GS. */
 static void take_trap(struct trap_frame *frame)
 {
-    state.trap = (struct fault){*frame, read_cr2()};
+    struct thread *thread = thread_current();
+
+    thread->program.trap = (struct fault){*frame, read_cr2()};
     frame->at = (struct interrupt_frame){(uint64_t)trap_entry, SELECTOR_KERNEL_CODE,
-                                         RFLAGS_FIXED | state.interrupt_flag,
-                                         state.thread->kernel_rsp, SELECTOR_KERNEL_DATA};
+                                         RFLAGS_FIXED | state.interrupt_flag, thread->kernel_rsp,
+                                         SELECTOR_KERNEL_DATA};
 }
 
 static void set_up_cpu(struct thread *thread, bool traps_tsc)
@@ -68,22 +70,30 @@ static void set_up_cpu(struct thread *thread, bool traps_tsc)
 
 void dispatch_attach(struct thread *thread, bool simulates_tsc)
 {
-    state = (typeof(state)){.thread = thread, .simulates_tsc = simulates_tsc};
+    if (!thread->index)
+        state = (typeof(state)){.simulates_tsc = simulates_tsc};
+    thread->program.tsc_opcode = thread->program.calls = thread->program.tsc_readings = 0;
+    if (thread->work_counter.msr)
+        thread->program.last_work = rdmsr(thread->work_counter.msr);
     wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
     wrmsr(MSR_LSTAR, (uint64_t)system_call_entry);
     wrmsr(MSR_FMASK, FLAGS_CLEARED);
     set_up_cpu(thread, simulates_tsc);
 }
 
-void dispatch_detach(void)
+void dispatch_detach(struct thread *thread)
 {
-    spin_watch_stop();
+    if (thread->program.is_ticking) {
+        ticks_stop();
+        take_waiting_interrupts();
+    }
+    thread->program.is_ticking = false;
     set_up_cpu(NULL, false);
 }
 
-const struct fault *dispatch_fatal_fault(void)
+const struct thread *dispatch_faulted_thread(void)
 {
-    return state.fault_is_fatal ? &state.trap : NULL;
+    return state.faulted;
 }
 
 static _Noreturn void resume(void)
@@ -93,8 +103,15 @@ static _Noreturn void resume(void)
     at->cs = SELECTOR_USER_CODE;
     at->ss = SELECTOR_USER_DATA;
     at->rflags = (at->rflags & USER_FLAGS) | RFLAGS_FIXED | state.interrupt_flag;
-    state.thread->address_tag = current->process->space->code_tag;
-    resume_user(&current->registers);
+    this_thread->address_tag = current->process->space->code_tag;
+    if (cpus_count() > 1) {
+        scheduler_wake_idle_cpus();
+        ticks_want(ready_queue.first || timers_are_set() || signal_is_waiting());
+    }
+    struct task *task = current;
+
+    cpus_leave(task->process->space->root);
+    resume_user(&task->registers);
 }
 
 /* Returns its result, or -EWAITING if the task waits or is gone. */
@@ -130,32 +147,50 @@ static bool get_ready(struct task *task)
 static _Noreturn void run_next(void)
 {
     do
-        task_choose();
+        scheduler_choose();
     while (!get_ready(current));
-    fault_log_begin_stretch(current->process->space);
+    fault_log_begin_stretch(&current->faults, current->process->space);
     spin_watch_saw_progress();
     resume();
+}
+
+/* From ring 3. It returns only if the task is still there. */
+static void enter_image(void)
+{
+    if (!cpus_enter())
+        run_leave();
+    if (current)
+        return;
+    this_thread->program.tsc_opcode = 0;
+    write_cr4(read_cr4() | (state.simulates_tsc ? CR4_TSD : 0));
+    run_next();
 }
 
 void dispatch_run(void *unused)
 {
     (void)unused;
-    spin_watch_start();
+    if (!cpus_enter())
+        run_leave();
+    ticks_begin_run(spin_watch_needs_ticks());
+    if (this_thread->program.is_ticking || cpus_count() > 1)
+        interrupts_enable();
     state.interrupt_flag = read_rflags() & RFLAGS_IF;
     run_next();
 }
 
 void on_system_call(const struct trap_frame *frame)
 {
+    enter_image();
+
     struct task *task = current;
 
     task->registers = *frame;
     task->call = (struct system_call_state){.is_under_way = true, .number = frame->rax};
-    state.tsc_readings = 0;
+    this_thread->program.tsc_readings = 0;
     if (timers_are_set())
         clock_nudge(NS_PER_CALL);
-    if (++state.calls % CALLS_PER_TURN == 0)
-        task_yield();
+    if (++this_thread->program.calls % CALLS_PER_TURN == 0)
+        scheduler_yield();
     run_next();
 }
 
@@ -168,7 +203,7 @@ static bool serve_page_fault(const struct fault *fault)
 
     if (!space_touch(current->process->space, fault->address, access))
         return false;
-    fault_log_add(fault->address, access);
+    fault_log_add(&current->faults, fault->address, access);
     return true;
 }
 
@@ -181,7 +216,7 @@ static bool begin_tsc_reading(struct trap_frame *registers)
     if (!state.simulates_tsc || user_read(&code, registers->at.rip, 2) ||
         (code != OPCODE_RDTSC && (user_read(&code, registers->at.rip, 3) || code != OPCODE_RDTSCP)))
         return false;
-    state.tsc_opcode = code;
+    this_thread->program.tsc_opcode = code;
     registers->at.rflags |= RFLAGS_TF;
     write_cr4(read_cr4() & ~CR4_TSD);
     return true;
@@ -189,15 +224,16 @@ static bool begin_tsc_reading(struct trap_frame *registers)
 
 static bool end_tsc_reading(struct trap_frame *registers)
 {
-    if (!state.tsc_opcode)
+    if (!this_thread->program.tsc_opcode)
         return false;
     uint64_t ticks = clock_read_tsc();
 
     registers->rax = (uint32_t)ticks;
     registers->rdx = ticks >> 32;
-    registers->rcx = state.tsc_opcode == OPCODE_RDTSCP ? 0 : registers->rcx;
+    registers->rcx =
+        this_thread->program.tsc_opcode == OPCODE_RDTSCP ? this_thread->index : registers->rcx;
     registers->at.rflags &= ~RFLAGS_TF;
-    state.tsc_opcode = 0;
+    this_thread->program.tsc_opcode = 0;
     write_cr4(read_cr4() | CR4_TSD);
     return true;
 }
@@ -205,11 +241,11 @@ static bool end_tsc_reading(struct trap_frame *registers)
 /* A loop that only reads the TSC may be waiting for another task. */
 static _Noreturn void go_on_after_tsc_reading(void)
 {
-    if (++state.tsc_readings % CALLS_PER_TURN)
+    if (++this_thread->program.tsc_readings % CALLS_PER_TURN)
         resume();
     if (timers_are_set())
         clock_nudge(CALLS_PER_TURN * NS_PER_CALL);
-    task_yield();
+    scheduler_yield();
     run_next();
 }
 
@@ -243,27 +279,39 @@ static void raise_signal(const struct fault *fault)
         signal_send(process, current, number, cause);
         return;
     }
-    state.fault_is_fatal = process == processes();
+    state.faulted = process == processes() ? this_thread : NULL;
     /* The report takes a stack pointer at no page for a wrecked one. */
     space_touch(process->space, fault->frame.at.rsp, PROT_READ);
-    if (!state.fault_is_fatal)
+    if (!state.faulted)
         remark("had a child, %s, that died of a %s", current->name, trap_name(vector));
     process_exit((int)number);
 }
 
+/* A tick, or a call from another CPU. False if the task is to go on where it was. */
+static bool heed_interrupt(const struct trap_frame *registers)
+{
+    if (this_thread->program.tsc_opcode)
+        return false;
+    return (registers->vector == VECTOR_TICK && spin_watch_preempts(registers)) ||
+           signal_is_waiting() || current->home != this_thread;
+}
+
 void on_trap(void)
 {
-    struct trap_frame *registers = &current->registers;
-    uint64_t vector = state.trap.frame.vector;
+    enter_image();
 
-    *registers = state.trap.frame;
+    struct trap_frame *registers = &current->registers;
+    const struct fault *trap = &this_thread->program.trap;
+    uint64_t vector = trap->frame.vector;
+
+    *registers = trap->frame;
     if (vector == VECTOR_DEBUG && end_tsc_reading(registers))
         go_on_after_tsc_reading();
-    if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(&state.trap)) ||
+    if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(trap)) ||
         (vector == VECTOR_GENERAL_PROTECTION && begin_tsc_reading(registers)) ||
-        (vector == VECTOR_WAKE && (state.tsc_opcode || !spin_watch_preempts(registers))))
+        (vector >= VECTOR_FIRST_INTERRUPT && !heed_interrupt(registers)))
         resume();
-    if (vector != VECTOR_WAKE)
-        raise_signal(&state.trap);
+    if (vector < VECTOR_FIRST_INTERRUPT)
+        raise_signal(trap);
     run_next();
 }

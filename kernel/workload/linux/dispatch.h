@@ -8,12 +8,12 @@
 void dispatch_attach(struct thread *thread, bool simulates_tsc);
 
 /* The CPU may be in any state that a run left it in. */
-void dispatch_detach(void);
+void dispatch_detach(struct thread *thread);
 
 /* For run_enter(): runs the tasks until the run ends. */
 _Noreturn void dispatch_run(void *unused);
 
-/* The exception that ended the run, or NULL. */
-const struct fault *dispatch_fatal_fault(void);
+/* The one whose latest exception ended the run, or NULL. */
+const struct thread *dispatch_faulted_thread(void);
 
 #endif

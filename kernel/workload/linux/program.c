@@ -12,6 +12,7 @@
 #include "kernel/workload/linux/keep.h"
 #include "kernel/workload/linux/memory/code_map.h"
 #include "kernel/workload/linux/memory/fault_log.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/spin_watch.h"
@@ -27,8 +28,9 @@
 
 struct program {
     struct workload *workload;
-    struct thread *thread;
-    const struct file *file; /* NULL for one that has a path among the host's */
+    struct thread *thread;        /* that leads */
+    const struct thread *stopped; /* by a fault or by the limit */
+    const struct file *file;      /* NULL for one that has a path among the host's */
     int argc;
     char **argv;
     bool is_open, is_rehearsed, simulates_tsc;
@@ -82,8 +84,7 @@ static void start_first_process(void *state)
     struct node *folder;
 
     pool_reset();
-    clock_reset(options->clock ? options->clock : PROGRAM_CLOCK_STEPS,
-                program->thread->work_counter);
+    clock_reset(options->clock ? options->clock : PROGRAM_CLOCK_STEPS);
     nodes_reset();
     open_files_reset();
     folders_reset(program->file);
@@ -129,13 +130,27 @@ static enum status prepare(struct workload *workload, struct thread *thread)
     if (run.status == STATUS_OK)
         run_enter(start_first_process, program);
     capture_clear();
-    if (run.status == STATUS_OK && !program->was_refused)
+    if (run.status == STATUS_OK && !program->was_refused) {
+        thread->program.root = thread->task->process->space->root;
+        cpus_begin_run(thread);
         return STATUS_OK;
-    dispatch_detach();
+    }
+    dispatch_detach(thread);
     release(workload);
     if (run.status != STATUS_OK)
         return log_error(run.status, "%s %s", workload->name, run.ending);
     return loading_refuse(workload->name, &program->exec.problem);
+}
+
+static void join(struct workload *workload, struct thread *thread)
+{
+    dispatch_attach(thread, ((const struct program *)workload->state)->simulates_tsc);
+}
+
+static void part(struct workload *workload, struct thread *thread)
+{
+    dispatch_detach(thread);
+    release(workload);
 }
 
 /* What the program met here and would not have under Linux. */
@@ -168,7 +183,8 @@ static void describe_for_fault(void *state)
 {
     struct program *program = state;
 
-    program->workload->object_at_fault = code_map_describe(program->thread->address_tag);
+    program->workload->object_at_fault = code_map_describe(program->stopped->address_tag);
+    page_root_load(program->stopped->program.root);
 }
 
 /* Whatever this needs and cannot have, it does without. */
@@ -178,7 +194,7 @@ static void after_run(struct program *program, void (*function)(void *state), vo
 
     dispatch_attach(program->thread, false);
     run_enter(function, state);
-    dispatch_detach();
+    dispatch_detach(program->thread);
     run = ended;
 }
 
@@ -203,19 +219,17 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
                             bool finished)
 {
     struct program *program = workload->state;
-    struct fault fault = dispatch_fatal_fault() ? *dispatch_fatal_fault() : (struct fault){0};
-    bool has_faulted = dispatch_fatal_fault();
+    const struct thread *faulted = dispatch_faulted_thread();
     bool failed = !finished || run.status != STATUS_OK;
 
-    (void)thread;
     (void)first;
-    dispatch_detach();
+    cpus_end_run();
+    dispatch_detach(program->thread);
+    program->stopped = faulted ? faulted : thread;
     if (run.was_preempted)
         workload->doubt = "a thread that made no system call was preempted, by the time";
-    if (!finished || has_faulted)
+    if (!finished || faulted)
         after_run(program, describe_for_fault, program);
-    else if (run.is_rehearsal && workload->options->is_profiled)
-        after_run(program, describe_for_profiles, workload);
     if (!is_worth_showing(program, finished))
         return run.is_rehearsal ? STATUS_OK : run.status;
     capture_report();
@@ -228,19 +242,21 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     if (workload->options->keep && finished && !program->has_shown_output)
         after_run(program, keep_report, NULL);
     program->has_shown_output = true;
-    return run.status == STATUS_OK ? STATUS_OK
-                                   : report_ending(workload, has_faulted ? &fault : NULL);
+    return run.status == STATUS_OK
+               ? STATUS_OK
+               : report_ending(workload, faulted ? &faulted->program.trap : NULL);
 }
 
-static bool call_unmeasured(void *thread, struct call *call)
+static bool call_unmeasured(void *unused, struct call *call)
 {
-    return thread_call(thread, call);
+    (void)unused;
+    return thread_call(call->thread, call);
 }
 
 static enum status rehearse_once(struct workload *workload, struct thread *thread)
 {
     fault_log_clear();
-    return workload_run_once(workload, thread, call_unmeasured, thread);
+    return workload_run_once(workload, thread, call_unmeasured, NULL);
 }
 
 /* Runtimes with threads seed their choices from the TSC, so a static program that turns out to have
@@ -260,6 +276,8 @@ static enum status rehearse(struct workload *workload, struct thread *thread)
     }
     for (unsigned i = 0; i < MOST_DATE_JUMPS && status == STATUS_OK && run.saw_date_jump; i++)
         status = rehearse_once(workload, thread);
+    if (status == STATUS_OK && workload->options->is_profiled)
+        after_run(program, describe_for_profiles, workload);
     program->is_rehearsed = true;
     return status;
 }
@@ -295,7 +313,10 @@ static enum status load(struct workload *workload, const struct file *file, int 
     workload->locate = code_map_locate;
     workload->state = program;
     workload->rehearse = rehearse;
+    workload->shares_memory = true;
     workload->prepare = prepare;
+    workload->join = join;
+    workload->part = part;
     workload->conclude = conclude;
     workload->release = release;
     return STATUS_OK;

@@ -1,13 +1,12 @@
 #include "kernel/workload/linux/spin_watch.h"
 
-#include "arch/apic.h"
-#include "arch/apic_timer.h"
 #include "kernel/log/log.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/run.h"
+#include "kernel/workload/linux/run/ticks.h"
+#include "kernel/workload/linux/tasks/scheduler.h"
 #include "kernel/workload/linux/tasks/task.h"
 #include "lib/libc.h"
-
-#define TICK_US 2000
 
 #define GENERAL_REGISTERS 15
 #define STACK_WORDS       32
@@ -21,7 +20,7 @@
 
 static struct {
     const char *program;
-    bool has_preempted, is_ticking;
+    bool has_preempted;
     uint64_t ticks;
 
     /* Since the last system call. */
@@ -40,22 +39,9 @@ static bool shares_time(void)
     return watch.has_preempted || clock_kind() == PROGRAM_CLOCK_REAL;
 }
 
-void spin_watch_start(void)
+bool spin_watch_needs_ticks(void)
 {
-    watch.is_ticking = apic_present() && (run.is_rehearsal || shares_time());
-    if (!watch.is_ticking)
-        return;
-    ticks_start(TICK_US);
-    interrupts_enable();
-}
-
-void spin_watch_stop(void)
-{
-    if (!watch.is_ticking)
-        return;
-    ticks_stop();
-    take_waiting_interrupts();
-    watch.is_ticking = false;
+    return run.is_rehearsal || (shares_time() && cpus_count() == 1);
 }
 
 void spin_watch_saw_progress(void)
@@ -107,7 +93,7 @@ static void note_progress(void)
 {
     bool may_wait_for_time = run.read_clock && clock_kind() == PROGRAM_CLOCK_STEPS;
 
-    if (run.is_rehearsal && ++watch.ticks % TICKS_PER_NOTE == 0)
+    if (run.is_rehearsal && !this_thread->index && ++watch.ticks % TICKS_PER_NOTE == 0)
         log_note("%s has been in its first, unmeasured run for %lu s%s", watch.program,
                  watch.ticks * TICK_US / 1000000,
                  may_wait_for_time
@@ -118,6 +104,12 @@ static void note_progress(void)
 bool spin_watch_preempts(const struct trap_frame *registers)
 {
     note_progress();
+    /* Several CPUs have no one order to keep. */
+    if (cpus_count() > 1) {
+        ticks_pass_time();
+        scheduler_yield();
+        return current->waiter.queue;
+    }
     if ((!ready_queue.first && !timers_are_set()) || !is_spinning(registers))
         return false;
     uint64_t quiet_ns = watch.quiet_ticks * TICK_US * 1000;
@@ -127,6 +119,6 @@ bool spin_watch_preempts(const struct trap_frame *registers)
         return false;
     watch.has_preempted = run.was_preempted = true;
     clock_nudge(quiet_ns);
-    task_yield();
+    scheduler_yield();
     return true;
 }

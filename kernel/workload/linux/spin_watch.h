@@ -11,9 +11,8 @@
 /* For each command. */
 void spin_watch_clear(const char *program);
 
-/* For each run. The first may enable interrupts, and the second disables them. */
-void spin_watch_start(void);
-void spin_watch_stop(void);
+/* Whether this run does from its start. */
+bool spin_watch_needs_ticks(void);
 
 void spin_watch_saw_progress(void);
 

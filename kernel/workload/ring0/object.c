@@ -62,7 +62,7 @@ static enum status prepare(struct workload *workload, struct thread *thread)
     restorable_restore(&object->data);
     restorable_restore(&object->zeroed);
     capture_clear();
-    runtime_reset();
+    runtime_reset(thread->teammate);
 
     struct start_up start = {workload, thread, object->argc, copy_arguments(object), STATUS_OK};
 
@@ -76,6 +76,13 @@ static enum status prepare(struct workload *workload, struct thread *thread)
     else if (!workload->runs)
         stand_ins_watch(&object->link);
     return start.status;
+}
+
+static void join(struct workload *workload, struct thread *thread)
+{
+    (void)workload;
+    (void)thread;
+    runtime_join();
 }
 
 static enum status conclude(struct workload *workload, struct thread *thread, bool first,
@@ -180,7 +187,9 @@ static enum status load(struct workload *workload, const struct file *file, int 
     workload->entry = address_of(object, "workload_run");
     workload->privileged_code = (struct memory_range){LINK_BASE, link->code_end};
     workload->state = object;
+    workload->shares_memory = true;
     workload->prepare = prepare;
+    workload->join = join;
     workload->conclude = conclude;
     return STATUS_OK;
 }

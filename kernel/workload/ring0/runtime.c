@@ -2,6 +2,7 @@
 
 #include <linux/errno.h>
 
+#include "arch/spinlock.h"
 #include "arch/x86.h"
 #include "include/bareperf.h"
 #include "kernel/log/log.h"
@@ -20,6 +21,8 @@ static struct {
     struct workload *workload;
     uint64_t heap_size;
     struct heap heap;
+    bool is_shared; /* by several CPUs at once */
+    struct spinlock lock;
     size_t refused_size;
     uint64_t random;
     int error_number;
@@ -44,14 +47,32 @@ bool runtime_create(struct workload *workload, uint64_t heap_size)
            paging_map(HEAP_BASE, direct_map_physical(memory), size, MAP_WRITE | MAP_LARGE);
 }
 
-void runtime_reset(void)
+void runtime_join(void)
 {
+    wrmsr(MSR_FS_BASE, (uint64_t)&thread_block);
+}
+
+void runtime_reset(bool is_shared)
+{
+    runtime.is_shared = is_shared;
+    spinlock_release(&runtime.lock);
     runtime.heap = (struct heap){.next = HEAP_BASE, .end = HEAP_BASE + runtime.heap_size};
     runtime.workload->ending = NULL;
     runtime.refused_size = 0;
     runtime.random = 1;
     runtime.error_number = 0;
-    wrmsr(MSR_FS_BASE, (uint64_t)&thread_block);
+    runtime_join();
+}
+
+void runtime_lock(void)
+{
+    if (runtime.is_shared)
+        spinlock_take(&runtime.lock);
+}
+
+void runtime_unlock(void)
+{
+    spinlock_release(&runtime.lock);
 }
 
 void runtime_report(void)
@@ -107,7 +128,11 @@ static void *unless_refused(void *memory, size_t size)
 
 void *runtime_aligned_alloc(size_t alignment, size_t size)
 {
-    return unless_refused(heap_allocate(&runtime.heap, size, alignment), size);
+    runtime_lock();
+    void *memory = heap_allocate(&runtime.heap, size, alignment);
+
+    runtime_unlock();
+    return unless_refused(memory, size);
 }
 
 static void *runtime_malloc(size_t size)
@@ -135,12 +160,17 @@ static int runtime_posix_memalign(void **memory, size_t alignment, size_t size)
 
 static void *runtime_realloc(void *memory, size_t size)
 {
-    return unless_refused(heap_resize(&runtime.heap, memory, size), size);
+    runtime_lock();
+    memory = heap_resize(&runtime.heap, memory, size);
+    runtime_unlock();
+    return unless_refused(memory, size);
 }
 
 void runtime_free(void *memory)
 {
+    runtime_lock();
     heap_free(&runtime.heap, memory);
+    runtime_unlock();
 }
 
 const void *bareperf_file(const char *name, size_t *size)
@@ -150,6 +180,16 @@ const void *bareperf_file(const char *name, size_t *size)
     if (size)
         *size = file ? file->size : 0;
     return file ? file->data : NULL;
+}
+
+unsigned bareperf_cpu_index(void)
+{
+    return thread_current()->index;
+}
+
+unsigned bareperf_cpu_count(void)
+{
+    return thread_current()->team_size;
 }
 
 static int runtime_rand(void)
@@ -189,6 +229,8 @@ extern const char __popcountdi2[], __divti3[], __modti3[], __udivti3[], __umodti
 static const struct link_import core_imports[] = {
     IMPORT_AS_IS(bareperf_alloc),
     IMPORT_AS_IS(bareperf_file),
+    IMPORT_AS_IS(bareperf_cpu_index),
+    IMPORT_AS_IS(bareperf_cpu_count),
     IMPORT(malloc, runtime_malloc),
     IMPORT(calloc, runtime_calloc),
     IMPORT(realloc, runtime_realloc),

@@ -9,8 +9,13 @@
 /* Maps a heap of up to `heap_size` bytes, for the rest of the command. False: out of memory. */
 bool runtime_create(struct workload *workload, uint64_t heap_size);
 
-/* Before each run, on the CPU that makes it. */
-void runtime_reset(void);
+/* Before each run: the first on the CPU that leads it, and the second on any other. */
+void runtime_reset(bool is_shared);
+void runtime_join(void);
+
+/* Around a use of the heap or of the output. */
+void runtime_lock(void);
+void runtime_unlock(void);
 
 /* Says so if an allocation has failed since runtime_reset(). */
 void runtime_report(void);

@@ -8,9 +8,16 @@
 #define STDOUT ((void *)STREAM_OUTPUT)
 #define STDERR ((void *)STREAM_ERROR)
 
-void bareperf_write(int stream, const void *bytes, size_t size)
+static void write_unlocked(intptr_t stream, const void *bytes, size_t size)
 {
     capture_write(stream == STREAM_ERROR ? STREAM_ERROR : STREAM_OUTPUT, bytes, size);
+}
+
+void bareperf_write(int stream, const void *bytes, size_t size)
+{
+    runtime_lock();
+    write_unlocked(stream, bytes, size);
+    runtime_unlock();
 }
 
 static size_t runtime_fwrite(const void *items, size_t size, size_t count, void *stream)
@@ -21,12 +28,12 @@ static size_t runtime_fwrite(const void *items, size_t size, size_t count, void 
 
 static void put_on_stream(void *stream, char c)
 {
-    runtime_fwrite(&c, 1, 1, stream);
+    write_unlocked((intptr_t)stream, &c, 1);
 }
 
 static int runtime_fputc(int c, void *stream)
 {
-    put_on_stream(stream, c);
+    runtime_fwrite(&(char){(char)c}, 1, 1, stream);
     return (unsigned char)c;
 }
 
@@ -42,8 +49,11 @@ static int runtime_fputs(const char *text, void *stream)
 
 static int runtime_puts(const char *text)
 {
-    runtime_fputs(text, STDOUT);
-    return runtime_putchar('\n');
+    runtime_lock();
+    write_unlocked(STREAM_OUTPUT, text, strlen(text));
+    put_on_stream(STDOUT, '\n');
+    runtime_unlock();
+    return '\n';
 }
 
 static int runtime_fflush(void)
@@ -53,7 +63,11 @@ static int runtime_fflush(void)
 
 static int runtime_vfprintf(void *stream, const char *pattern, va_list arguments)
 {
-    return printf_stream(put_on_stream, stream, pattern, arguments);
+    runtime_lock();
+    int count = printf_stream(put_on_stream, stream, pattern, arguments);
+
+    runtime_unlock();
+    return count;
 }
 
 static int runtime_vprintf(const char *pattern, va_list arguments)

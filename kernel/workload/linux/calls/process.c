@@ -166,27 +166,7 @@ int64_t sys_getrandom(const uint64_t *argument)
     return argument[1];
 }
 
-/* One CPU, number 0, whichever one measures. */
-int64_t sys_sched_getaffinity(const uint64_t *argument)
-{
-    static const uint64_t mask = 1;
-
-    if ((uint32_t)argument[1] < sizeof(mask))
-        return -EINVAL;
-    return user_write(argument[2], &mask, sizeof(mask)) ? -EFAULT : (int64_t)sizeof(mask);
-}
-
 int64_t sys_sched_getparam(const uint64_t *argument)
 {
     return user_write(argument[1], &(int){0}, sizeof(int));
-}
-
-int64_t sys_getcpu(const uint64_t *argument)
-{
-    static const uint32_t zero = 0;
-
-    for (unsigned i = 0; i < 2; i++)
-        if (user_write_if_asked(argument[i], &zero, sizeof(zero)))
-            return -EFAULT;
-    return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "kernel/workload/linux/calls/calls.h"
 #include "kernel/workload/linux/tasks/exec.h"
+#include "kernel/workload/linux/tasks/scheduler.h"
 #include "kernel/workload/linux/tasks/signal_frame.h"
 #include "lib/libc.h"
 
@@ -212,6 +213,6 @@ int64_t sys_sched_yield(const uint64_t *argument)
     (void)argument;
     if (!ready_queue.first && timers_are_set())
         clock_nudge(NS_PER_YIELD);
-    task_yield();
+    scheduler_yield();
     return 0;
 }

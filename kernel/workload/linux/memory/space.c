@@ -3,6 +3,7 @@
 #include "arch/page_entry.h"
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/memory/code_map.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 
@@ -64,10 +65,18 @@ static uint64_t entry_for(const struct mapping *mapping, uint64_t frame)
                               (protection & PROT_EXEC ? MAP_EXECUTE : 0));
 }
 
+static void set_entry(const struct space *space, uint64_t *entry, uint64_t value, uint64_t page)
+{
+    if (*entry)
+        cpus_recall_from(space->root);
+    replace_entry(entry, value, page);
+}
+
 struct space *space_copy(struct space *space)
 {
     struct space *copy = space_create();
 
+    cpus_recall_from(space->root);
     for (uint64_t i = 0; i < space->mappings.count; i++) {
         const struct mapping *mapping = &space->mappings.list[i];
 
@@ -110,7 +119,7 @@ void space_drop_pages(struct space *space, uint64_t address, uint64_t size)
     FOR_EACH_ENTRY (entry, page, space, address, address + size) {
         uint64_t frame = *entry & ENTRY_ADDRESS;
 
-        replace_entry(entry, 0, page);
+        set_entry(space, entry, 0, page);
         frame_release(frame);
     }
 }
@@ -148,7 +157,7 @@ void space_protect(struct space *space, uint64_t address, uint64_t size, unsigne
         part.protection = protection;
         add_mapping(space, part);
         FOR_EACH_ENTRY (entry, page, space, part.start, part.end)
-            replace_entry(entry, entry_for(&part, *entry & ENTRY_ADDRESS), page);
+            set_entry(space, entry, entry_for(&part, *entry & ENTRY_ADDRESS), page);
         address = part.end;
     }
 }
@@ -166,7 +175,7 @@ void space_move(struct space *space, uint64_t from, uint64_t to, uint64_t size)
     }
     FOR_EACH_ENTRY (entry, page, space, from, from + size) {
         *make_entry(space, page + (to - from)) = *entry;
-        replace_entry(entry, 0, page);
+        set_entry(space, entry, 0, page);
     }
     mappings_remove(&space->mappings, from, from + size);
 }
@@ -201,6 +210,6 @@ bool space_touch(struct space *space, uint64_t address, unsigned access)
         frame_release(frame);
         frame = copy;
     }
-    replace_entry(entry, entry_for(mapping, frame), page);
+    set_entry(space, entry, entry_for(mapping, frame), page);
     return true;
 }

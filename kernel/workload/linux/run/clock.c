@@ -2,6 +2,7 @@
 
 #include "arch/rtc.h"
 #include "arch/tsc.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/run.h"
 
 /* Long enough that no interval is zero, in whatever unit a program divides by it. */
@@ -17,8 +18,7 @@
 
 static struct {
     enum program_clock kind;
-    struct work_counter counter;
-    uint64_t last_reading; /* of that counter, or of the TSC */
+    uint64_t first_tsc;
     uint64_t now, slept, tsc_lead;
     uint64_t step;
     uint64_t epoch, latest_change;
@@ -34,15 +34,12 @@ void clock_clear(void)
     starting_date = SIMULATED_EPOCH;
 }
 
-void clock_reset(enum program_clock kind, struct work_counter counter)
+void clock_reset(enum program_clock kind)
 {
-    clock = (typeof(clock)){
-        .kind = kind, .counter = counter, .step = NS_PER_READING, .epoch = starting_date};
-    if (kind == PROGRAM_CLOCK_WORK)
-        clock.last_reading = rdmsr(counter.msr);
+    clock = (typeof(clock)){.kind = kind, .step = NS_PER_READING, .epoch = starting_date};
     if (kind == PROGRAM_CLOCK_REAL) {
         clock.epoch = max_u64(rtc_seconds() * NS_PER_SECOND, starting_date);
-        clock.last_reading = rdtsc();
+        clock.first_tsc = rdtsc();
     }
 }
 
@@ -54,12 +51,14 @@ enum program_clock clock_kind(void)
 uint64_t clock_now(void)
 {
     if (clock.kind == PROGRAM_CLOCK_REAL)
-        clock.now = tsc_to_ns(rdtsc() - clock.last_reading);
+        clock.now =
+            max_u64(clock.now, tsc_to_ns(max_u64(rdtsc(), clock.first_tsc) - clock.first_tsc));
     if (clock.kind == PROGRAM_CLOCK_WORK) {
-        uint64_t reading = rdmsr(clock.counter.msr);
+        struct thread *thread = this_thread;
+        uint64_t reading = rdmsr(thread->work_counter.msr);
 
-        clock.now += (reading - clock.last_reading) & clock.counter.mask;
-        clock.last_reading = reading;
+        clock.now += (reading - thread->program.last_work) & thread->work_counter.mask;
+        thread->program.last_work = reading;
     }
     return clock.now;
 }

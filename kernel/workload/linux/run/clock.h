@@ -9,8 +9,8 @@
 /* For each command. */
 void clock_clear(void);
 
-/* For each run. `counter` is for PROGRAM_CLOCK_WORK. */
-void clock_reset(enum program_clock kind, struct work_counter counter);
+/* For each run. */
+void clock_reset(enum program_clock kind);
 
 enum program_clock clock_kind(void);
 

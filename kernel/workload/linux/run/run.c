@@ -1,6 +1,7 @@
 #include "kernel/workload/linux/run/run.h"
 
 #include "kernel/log/log.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/random.h"
@@ -15,8 +16,6 @@ static struct {
     unsigned count, reported;
 } remarks;
 
-_Noreturn void run_leave(void);
-
 void run_end(enum status status, const char *pattern, ...)
 {
     va_list arguments;
@@ -27,6 +26,7 @@ void run_end(enum status status, const char *pattern, ...)
         format_list(run.ending, sizeof(run.ending), pattern, arguments);
         va_end(arguments);
     }
+    cpus_stop();
     run_leave();
 }
 

@@ -23,6 +23,9 @@ extern struct run {
 void run_enter(void (*function)(void *argument), void *argument);
 _Noreturn void run_end(enum status status, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
+/* For a CPU that finds the run ended by another. */
+_Noreturn void run_leave(void);
+
 /* Bytes that look random, and are the same in every run. */
 void run_random(void *bytes, size_t size);
 

@@ -3,6 +3,7 @@
 #include "arch/x86.h"
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/files/folder.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/tasks/process.h"
 #include "lib/format.h"
@@ -68,12 +69,20 @@ static void print_cpuinfo(struct node *file)
 
     for (unsigned i = 0; i < BRAND_LEAVES; i++)
         brand[i] = cpuid_checked(BRAND_LEAF + i, 0);
-    proc_print(file,
-               "processor\t: 0\nvendor_id\t: %s\nmodel name\t: %s\ncpu MHz\t\t: 1000.000\n"
-               "physical id\t: 0\nsiblings\t: 1\ncore id\t\t: 0\ncpu cores\t: 1\n",
-               (const char *)vendor, skip_blanks((const char *)brand));
-    print_flags(file);
-    proc_print(file, "\n\n");
+    for (unsigned cpu = 0; cpu < cpus_count(); cpu++) {
+        proc_print(file,
+                   "processor\t: %u\nvendor_id\t: %s\nmodel name\t: %s\ncpu MHz\t\t: 1000.000\n"
+                   "physical id\t: 0\nsiblings\t: %u\ncore id\t\t: %u\ncpu cores\t: %u\n",
+                   cpu, (const char *)vendor, skip_blanks((const char *)brand), cpus_count(), cpu,
+                   cpus_count());
+        print_flags(file);
+        proc_print(file, "\n\n");
+    }
+}
+
+static void print_cpu_list(struct node *file)
+{
+    proc_print(file, cpus_count() > 1 ? "0-%u\n" : "%u\n", cpus_count() - 1);
 }
 
 static void print_meminfo(struct node *file)
@@ -111,9 +120,9 @@ static const struct {
     {"/proc/sys/kernel/osrelease", .text = KERNEL_RELEASE "\n"},
     {"/proc/sys/kernel/pid_max", .text = "4194304\n"},
     {"/proc/sys/vm/overcommit_memory", .text = "0\n"},
-    {"/sys/devices/system/cpu/online", .text = "0\n"},
-    {"/sys/devices/system/cpu/possible", .text = "0\n"},
-    {"/sys/devices/system/cpu/present", .text = "0\n"},
+    {"/sys/devices/system/cpu/online", .print = print_cpu_list},
+    {"/sys/devices/system/cpu/possible", .print = print_cpu_list},
+    {"/sys/devices/system/cpu/present", .print = print_cpu_list},
     {"/sys/devices/system/cpu/cpu0/topology/core_id", .text = "0\n"},
     {"/sys/devices/system/cpu/cpu0/topology/thread_siblings", .text = "1\n"},
     {"/sys/devices/system/cpu/cpu0/topology/thread_siblings_list", .text = "0\n"},

@@ -9,6 +9,7 @@
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/futex.h"
+#include "kernel/workload/linux/tasks/scheduler.h"
 #include "kernel/workload/linux/tasks/user.h"
 
 #define USUAL_DESCRIPTORS 1024
@@ -51,7 +52,7 @@ void processes_reset(struct node *folder)
     process->limits[RLIMIT_NOFILE] = (struct resource_limit){USUAL_DESCRIPTORS, MAX_DESCRIPTORS};
     process->descriptors.limit = USUAL_DESCRIPTORS;
     devices_open_standard_streams(&process->descriptors);
-    task_choose();
+    scheduler_choose();
 }
 
 struct process *processes(void)

@@ -34,8 +34,10 @@ static bool wake_if_it_takes(struct task *task, uint64_t set)
 {
     bool takes = set & (~task->signals.blocked | task->signals.awaited);
 
-    if (takes)
+    if (takes) {
         task_wake(task);
+        task_interrupt(task);
+    }
     return takes;
 }
 

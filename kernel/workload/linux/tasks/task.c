@@ -1,24 +1,40 @@
 #include "kernel/workload/linux/tasks/task.h"
 
 #include "arch/page_entry.h"
+#include "arch/smp.h"
 #include "arch/x86.h"
-#include "kernel/workload/linux/files/input.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/process.h"
+#include "kernel/workload/linux/tasks/scheduler.h"
 
 /* Those that wait only for a signal or a time. */
 static struct queue sleeping_queue;
 
 static unsigned task_count;
 static int next_id;
+static struct thread *next_home;
 
 void tasks_reset(void)
 {
     ready_queue = polling_queue = sleeping_queue = (struct queue){0};
     task_count = 0;
     next_id = FIRST_PROCESS_ID;
+    next_home = this_thread->lead;
     current = NULL;
+}
+
+void task_move(struct task *task, struct thread *home)
+{
+    task->home = home;
+    task_interrupt(task);
+}
+
+void task_interrupt(const struct task *task)
+{
+    if (task->running_on && task != current)
+        smp_wake(task->running_on->cpu);
 }
 
 void task_wake(struct task *task)
@@ -46,6 +62,9 @@ struct task *task_create(struct process *process)
     task_count++;
     task->id = next_id++;
     task->process = process;
+    task->home = next_home;
+    next_home = next_home->teammate ? next_home->teammate : this_thread->lead;
+    task->faults = fault_log_next_task();
     task->timer.expire = wake_at_deadline;
     task->vector_state = pool_take(CPU_VECTOR_STATE_SIZE);
     cpu_save_vector_state(task->vector_state);
@@ -65,18 +84,17 @@ void task_destroy(struct task *task)
     *link = task->next;
     queue_leave(&task->waiter);
     timer_set(&task->timer, NEVER);
-    if (task == current)
-        current = NULL;
+    scheduler_forget(task);
     task_count--;
     pool_give_back(task->vector_state, CPU_VECTOR_STATE_SIZE);
     pool_give_back(task, sizeof(*task));
 }
 
-/* SWAPGS has put the program's GS aside. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base)
 {
-    wrmsr(MSR_FS_BASE, current->fs_base = fs_base);
-    wrmsr(MSR_KERNEL_GS_BASE, current->gs_base = gs_base);
+    current->fs_base = fs_base;
+    current->gs_base = gs_base;
+    scheduler_load_bases();
 }
 
 int64_t task_wait(struct queue *queue, uint64_t deadline, int interrupted)
@@ -93,46 +111,4 @@ int64_t task_wait(struct queue *queue, uint64_t deadline, int interrupted)
     queue_join(queue ? queue : &sleeping_queue, &task->waiter);
     timer_set(&task->timer, task->call.deadline);
     return -EWAITING;
-}
-
-void task_yield(void)
-{
-    timers_expire();
-    input_look_again();
-    if (ready_queue.first)
-        queue_join(&ready_queue, &current->waiter);
-}
-
-static void switch_to(struct task *task)
-{
-    struct task *previous = current;
-
-    if (previous)
-        cpu_save_vector_state(previous->vector_state);
-    cpu_load_vector_state(task->vector_state);
-    if (!previous || previous->process->space != task->process->space)
-        page_root_load(task->process->space->root);
-    current = task;
-    task_set_bases(task->fs_base, task->gs_base);
-}
-
-void task_choose(void)
-{
-    timers_expire();
-    if (current && !current->waiter.queue)
-        return;
-    while (!ready_queue.first) {
-        if (input_wait(timers_time_left()))
-            continue;
-        if (!timers_are_set())
-            run_end(STATUS_FAULT, "deadlocked: all of its threads wait, and nothing can wake them");
-        timers_wait();
-        timers_expire();
-    }
-    struct task *task = CONTAINER_OF(ready_queue.first, struct task, waiter);
-
-    queue_leave(&task->waiter);
-    timer_set(&task->timer, NEVER);
-    if (task != current)
-        switch_to(task);
 }

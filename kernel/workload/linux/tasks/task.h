@@ -1,10 +1,11 @@
 /*
- * Threads, and their turns on the CPU. A task has no stack in the image: a system call that must
+ * Threads. A task has no stack in the image: a system call that must
  * wait says so, and is made again from the saved registers when the task is woken.
  */
 #ifndef KERNEL_WORKLOAD_LINUX_TASKS_TASK_H
 #define KERNEL_WORKLOAD_LINUX_TASKS_TASK_H
 
+#include "kernel/workload/linux/memory/fault_log.h"
 #include "kernel/workload/linux/run/clock.h"
 #include "kernel/workload/linux/run/queue.h"
 #include "kernel/workload/linux/tasks/signal.h"
@@ -38,6 +39,11 @@ struct task {
     struct process *process;
     struct task *next; /* of that process */
 
+    struct thread *home;       /* the CPU that it is to run on */
+    struct thread *running_on; /* the one that has its registers, or NULL */
+    bool is_pinned;
+    struct fault_cursor faults;
+
     struct waiter waiter;
     struct timer timer;
     struct system_call_state call;
@@ -67,10 +73,9 @@ int64_t task_wait(struct queue *queue, uint64_t deadline, int interrupted);
 
 void task_wake(struct task *task);
 
-/* Ends the current task's turn, if another is ready. */
-void task_yield(void);
+/* Brings a task that another CPU runs into the image. */
+void task_interrupt(const struct task *task);
 
-/* Makes `current` a task that can run, and gives it the CPU. It sleeps until there is one. */
-void task_choose(void);
+void task_move(struct task *task, struct thread *home);
 
 #endif

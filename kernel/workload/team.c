@@ -1,0 +1,137 @@
+#include "kernel/workload/team.h"
+
+#include "arch/alarm.h"
+#include "arch/apic.h"
+#include "arch/guard.h"
+#include "arch/smp.h"
+#include "arch/tsc.h"
+
+/* An NMI can merge with a sample's, or come while a nested guard is in the way. */
+#define NMI_REPEAT_US 1000
+
+/* The machine runs one team at a time. */
+static struct {
+    const struct call *call;
+    team_work *work;
+    void *state;
+    _Atomic unsigned arrived;
+    _Atomic bool is_stopping;
+    _Atomic bool has_culprit;
+    struct call culprit; /* the first call that did not finish */
+} team;
+
+void team_add(struct thread *lead, struct thread *thread)
+{
+    struct thread *last = lead;
+
+    while (last->teammate)
+        last = last->teammate;
+    last->teammate = thread;
+    thread->lead = lead;
+    thread->index = last->index + 1;
+    FOR_EACH_TEAMMATE (each, lead)
+        each->team_size = thread->index + 1;
+}
+
+void team_visit(struct thread *thread, void (*function)(void *argument), void *argument)
+{
+    smp_call(thread->cpu, function, argument);
+}
+
+void team_begin_call(struct thread *thread)
+{
+    thread->stoppable_guard = cpu_current()->guard;
+    thread->has_arrived = true;
+    team.arrived++;
+    while (team.arrived < thread->team_size)
+        spin_pause();
+}
+
+void team_end_call(struct thread *thread)
+{
+    thread->stoppable_guard = NULL;
+}
+
+static bool on_nmi(struct trap_frame *frame)
+{
+    struct thread *thread = thread_current();
+
+    if (!team.is_stopping && team.call->limit_us && alarm_due()) {
+        team.is_stopping = true;
+        smp_wake(team.call->thread->cpu);
+    }
+    if (team.is_stopping && thread->stoppable_guard &&
+        thread->stoppable_guard == cpu_current()->guard && guard_abandon(frame))
+        thread->stoppable_guard = NULL;
+    return team.is_stopping;
+}
+
+static bool is_anyone_calling(void)
+{
+    FOR_EACH_TEAMMATE (each, team.call->thread)
+        if (each->is_calling)
+            return true;
+    return false;
+}
+
+static void stop_the_others(void)
+{
+    while (team.is_stopping && is_anyone_calling()) {
+        FOR_EACH_TEAMMATE (each, team.call->thread)
+            if (each->stoppable_guard)
+                apic_send(smp_apic_id(each->cpu), APIC_DELIVER_NMI);
+        delay_us(NMI_REPEAT_US);
+    }
+}
+
+static void take_part(void *argument)
+{
+    struct thread *thread = argument;
+    struct call call = *team.call;
+
+    call.thread = thread;
+    call.limit_us = 0;
+    call.is_with_team = true;
+    if (!team.work(team.state, &call) &&
+        !__atomic_exchange_n(&team.has_culprit, true, __ATOMIC_SEQ_CST)) {
+        team.culprit = call;
+        team.is_stopping = true;
+    }
+    /* The work may have given up before its call. */
+    team.arrived += !thread->has_arrived;
+    thread->is_calling = false;
+    apic_restore_mode();
+    stop_the_others();
+}
+
+bool team_call(struct call *call, team_work *work, void *state)
+{
+    struct thread *lead = call->thread;
+
+    if (!lead->teammate)
+        return work(state, call);
+    team = (typeof(team)){.call = call, .work = work, .state = state};
+    FOR_EACH_TEAMMATE (each, lead) {
+        thread_make_current(each);
+        each->has_arrived = false;
+        each->is_calling = true;
+    }
+    traps_set_nmi_handler(on_nmi);
+    if (call->limit_us)
+        alarm_set(call->limit_us, true);
+    FOR_EACH_TEAMMATE (each, lead->teammate)
+        smp_begin_call(each->cpu, take_part, each);
+    take_part(lead);
+    for (; is_anyone_calling(); stop_the_others())
+        wait_for_interrupt();
+    FOR_EACH_TEAMMATE (each, lead->teammate)
+        smp_finish_call(each->cpu);
+    if (call->limit_us)
+        alarm_cancel();
+    traps_set_nmi_handler(NULL);
+    if (team.has_culprit) {
+        call->thread = team.culprit.thread;
+        call->fault = team.culprit.fault;
+    }
+    return !team.has_culprit;
+}
