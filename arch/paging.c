@@ -97,9 +97,9 @@ uint64_t paging_map_stack(uint64_t size)
     return map_next(&next_stack, STACK_GAP, size, MAP_WRITE);
 }
 
-uint64_t paging_map_code(uint64_t size)
+uint64_t paging_map_generated(uint64_t size, unsigned flags)
 {
-    return map_next(&next_code, 0, size, MAP_WRITE | MAP_EXECUTE);
+    return map_next(&next_code, 0, size, flags);
 }
 
 void *paging_map_physical(uint64_t physical, uint64_t size, unsigned flags)

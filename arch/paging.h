@@ -67,7 +67,7 @@ void *paging_map_new(uint64_t address, uint64_t size, unsigned flags);
 
 /* paging_map_new() at addresses that nothing else has. They return the lowest, or 0. */
 uint64_t paging_map_stack(uint64_t size);
-uint64_t paging_map_code(uint64_t size);
+uint64_t paging_map_generated(uint64_t size, unsigned flags);
 
 void paging_unmap(uint64_t address, uint64_t size);
 void paging_clear_scratch(void);

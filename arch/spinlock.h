@@ -5,7 +5,7 @@
 #include "arch/x86.h"
 
 struct spinlock {
-    _Atomic bool is_held;
+    bool is_held;
 };
 
 static inline bool spinlock_try(struct spinlock *lock)
@@ -16,7 +16,7 @@ static inline bool spinlock_try(struct spinlock *lock)
 static inline void spinlock_take(struct spinlock *lock)
 {
     while (!spinlock_try(lock))
-        while (lock->is_held)
+        while (__atomic_load_n(&lock->is_held, __ATOMIC_RELAXED))
             spin_pause();
 }
 

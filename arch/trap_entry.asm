@@ -1,10 +1,11 @@
-; Entries for all 256 vectors, and the quick way in for performance interrupts.
+; Entries for all 256 vectors, and the quick way in for performance interrupts and breakpoints.
 
 %include "arch/function.inc"
 
 extern trap_dispatch
 
 VECTOR_NMI equ 2
+VECTOR_BP  equ 3
 VECTOR_PMI equ 0xf0
 STUB_SIZE  equ 16
 
@@ -59,6 +60,7 @@ end_function
 
 fast_entry fast_nmi_entry, VECTOR_NMI
 fast_entry fast_pmi_entry, VECTOR_PMI
+fast_entry fast_breakpoint_entry, VECTOR_BP
 
 function load_segments
     mov eax, KERNEL_DATA

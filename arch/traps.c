@@ -16,7 +16,7 @@ struct PACKED gate {
     uint32_t offset_high, reserved;
 };
 
-extern const char trap_stubs[], fast_nmi_entry[], fast_pmi_entry[];
+extern const char trap_stubs[], fast_nmi_entry[], fast_pmi_entry[], fast_breakpoint_entry[];
 void trap_dispatch(struct trap_frame *frame);
 
 static _Alignas(16) struct gate idt[256];
@@ -81,6 +81,7 @@ void traps_fill_gates(void)
         set_gate(vector, trap_stubs + vector * STUB_SIZE);
     set_gate(VECTOR_NMI, fast_nmi_entry);
     set_gate(VECTOR_PMI, fast_pmi_entry);
+    set_gate(VECTOR_BREAKPOINT, fast_breakpoint_entry);
 }
 
 void traps_init(void (*on_crash)(const struct fault *fault))
@@ -108,6 +109,7 @@ void traps_load(struct cpu *cpu)
 {
     struct descriptor_pointer pointer = {sizeof(idt) - 1, (uint64_t)idt};
 
+    install(cpu, STACK_EXCEPTION, NULL, NULL);
     install(cpu, STACK_NMI, NULL, NULL);
     install(cpu, STACK_INTERRUPT, NULL, NULL);
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");

@@ -49,10 +49,21 @@ void traps_load(struct cpu *cpu);
 bool traps_are_loaded(void);
 
 /*
- * Gives this CPU's `vector`, VECTOR_NMI or VECTOR_PMI, to `handler` first, with only the
- * caller-saved registers pushed. NULL removes it. A handler that accepts VECTOR_PMI sends the EOI.
+ * Gives this CPU's `vector`, VECTOR_NMI, VECTOR_PMI or VECTOR_BREAKPOINT, to `handler` first, with
+ * only the caller-saved registers pushed. NULL removes it. A handler that accepts VECTOR_PMI sends
+ * the EOI.
  */
 void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context);
+
+/* Those registers. Such a handler may change them. */
+struct scratch_registers {
+    uint64_t r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax;
+};
+
+static inline struct scratch_registers *scratch_registers_of(const struct interrupt_frame *frame)
+{
+    return (struct scratch_registers *)frame - 1;
+}
 
 /*
  * One more handler, shared by all CPUs, for the NMIs that the fast one declined. It returns

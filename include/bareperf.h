@@ -1,6 +1,6 @@
 /*
- * For workloads that run in ring 0. A workload defines workload_run(), and needs this header only
- * for the functions named bareperf_. The part of the C library that it may also use is listed in
+ * The markers of regions, for any code; and the interface of workloads that run in ring 0. Such a
+ * workload defines workload_run(). The part of the C library that it may use is listed in
  * docs/workloads.md.
  */
 #ifndef BAREPERF_H
@@ -14,6 +14,25 @@
 .pushsection .bareperf.version, "", @progbits
 .long BAREPERF_INTERFACE_VERSION
 .popsection
+
+.macro bareperf_marker type, name
+.Lbareperf_marker\@:
+    .byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0
+    .pushsection .note.bareperf, "a?", @note
+    .balign 4
+    .long 9, .Lbareperf_end\@ - .Lbareperf_start\@, \type
+    .asciz "bareperf"
+    .balign 4
+.Lbareperf_start\@:
+    .long .Lbareperf_marker\@ - .
+    .asciz "\name"
+.Lbareperf_end\@:
+    .balign 4
+    .popsection
+.endm
+
+#define BAREPERF_BEGIN(name) bareperf_marker 1, name
+#define BAREPERF_END(name)   bareperf_marker 2, name
 /* clang-format on */
 #else
 
@@ -60,6 +79,33 @@ int bareperf_printf(const char *pattern, ...) __attribute__((format(printf, 1, 2
 
 /* Makes the compiler work out `value`, and finish its stores, without adding an instruction. */
 #define BAREPERF_KEEP(value) __asm__ volatile("" : : "X"(value) : "memory")
+
+/*
+ * `stat` counts what lies between these as a region. `name` is a string literal. Each is one NOP to
+ * any other system, and changes no register or flag. docs/regions.md has the rules and the bytes.
+ */
+#define BAREPERF_BEGIN(name) BAREPERF_MARKER(1, name)
+#define BAREPERF_END(name)   BAREPERF_MARKER(2, name)
+
+/* The name stands in a statement without operands, where % and braces mean nothing. */
+/* clang-format off */
+#define BAREPERF_MARKER(type, name)                            \
+    do {                                                       \
+    __asm__ volatile("" : : : "memory");                       \
+    __asm__ volatile("990: .byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n"   \
+                     ".pushsection .note.bareperf, \"a?\", @note\n" \
+                     ".balign 4\n"                             \
+                     ".long 9, 992f - 991f, " #type "\n"       \
+                     ".asciz \"bareperf\"\n"                   \
+                     ".balign 4\n"                             \
+                     "991: .long 990b - .\n"                   \
+                     ".ascii " BAREPERF_QUOTE(name) "\n"       \
+                     ".byte 0\n"                               \
+                     "992: .balign 4\n"                        \
+                     ".popsection");                           \
+    __asm__ volatile("" : : : "memory");                       \
+    } while (0)
+/* clang-format on */
 
 #endif /* __ASSEMBLER__ */
 #endif

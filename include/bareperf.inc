@@ -10,4 +10,22 @@ extern bareperf_cpu_index, bareperf_cpu_count
     dd BAREPERF_INTERFACE_VERSION
 __SECT__
 
+%macro bareperf_marker 2
+%%marker:
+    db 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0
+[section .note.bareperf note alloc align=4]
+    dd 9, %%end - %%start, %1
+    db "bareperf", 0, 0, 0, 0
+%%start:
+    dd %%marker - $
+    db %2, 0
+%%end:
+    align 4, db 0
+__SECT__
+%endmacro
+
+; With or without the brackets.
+%define BAREPERF_BEGIN bareperf_marker 1,
+%define BAREPERF_END   bareperf_marker 2,
+
 %endif

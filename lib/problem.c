@@ -64,12 +64,14 @@ static unsigned edit_distance(const char *a, size_t a_length, const char *b, siz
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
     size_t typed = strlen(suggestion->word), known = strlen(candidate);
+    uint64_t most_edits = 1 + typed / 4;
+    bool is_longer_form = typed >= 3 && after_prefix(candidate, suggestion->word);
 
-    if (typed > LONGEST_COMPARED || known > LONGEST_COMPARED)
+    if (typed > LONGEST_COMPARED || known > LONGEST_COMPARED ||
+        (max_u64(typed, known) - min_u64(typed, known) > most_edits && !is_longer_form))
         return;
     unsigned distance = edit_distance(suggestion->word, typed, candidate, known);
-    bool near = (distance <= 1 + typed / 4 && distance < typed) ||
-                (typed >= 3 && after_prefix(candidate, suggestion->word));
+    bool near = (distance <= most_edits && distance < typed) || is_longer_form;
 
     if (near && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;

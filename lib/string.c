@@ -24,7 +24,7 @@ bool same_name(const char *a, const char *b)
     return rest && !*rest;
 }
 
-static bool glob_matches(const char *name, const char *pattern)
+bool glob_matches(const char *name, const char *pattern, bool minds_case)
 {
     const char *after_star = NULL, *swallowed = name;
 
@@ -32,7 +32,8 @@ static bool glob_matches(const char *name, const char *pattern)
         if (*pattern == '*') {
             after_star = ++pattern;
             swallowed = name;
-        } else if (*pattern == '?' || to_lower(*pattern) == to_lower(*name)) {
+        } else if (*pattern == '?' || *pattern == *name ||
+                   (!minds_case && to_lower(*pattern) == to_lower(*name))) {
             pattern++, name++;
         } else if (after_star) {
             pattern = after_star;
@@ -49,7 +50,7 @@ static bool glob_matches(const char *name, const char *pattern)
 bool name_matches(const char *name, const char *pattern)
 {
     if (strchr(pattern, '*') || strchr(pattern, '?'))
-        return glob_matches(name, pattern);
+        return glob_matches(name, pattern, false);
     for (size_t start = 0, length = strlen(name); start <= length; start++)
         if (after_prefix(name + start, pattern))
             return true;

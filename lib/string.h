@@ -27,6 +27,9 @@ bool same_name(const char *a, const char *b);
 /* What follows `prefix` in `text`, in any letter case; NULL if `text` starts otherwise. */
 const char *after_prefix(const char *text, const char *prefix);
 
+/* `*` stands for any text, and `?` for one character. */
+bool glob_matches(const char *name, const char *pattern, bool minds_case);
+
 /* Whether `pattern` occurs in `name`, in any letter case. A pattern with `*` or `?` is a glob and
  * must match the whole name. */
 bool name_matches(const char *name, const char *pattern);

@@ -13,6 +13,7 @@
 struct test {
     struct expectation expectation;
     size_t event;
+    size_t region; /* if the expectation names one */
 };
 
 struct stat_command {
@@ -85,6 +86,31 @@ static enum status find_tested_event(struct test *test, const struct stat_comman
                      "--expect names '%.100s', which is not counted: add it to -e", name);
 }
 
+static enum status find_tested_region(struct test *test, const struct regions *regions)
+{
+    struct suggestion near = {.word = test->expectation.region};
+    struct problem problem;
+
+    for (test->region = 0; test->region < regions->count; test->region++) {
+        if (strcmp(regions->list[test->region].name, near.word) == 0)
+            return STATUS_OK;
+        suggestion_offer(&near, regions->list[test->region].name);
+    }
+    problem_unknown(&problem, "region", &near,
+                    "--expect takes a marker's name or that of a --function");
+    return log_bad_request(&problem);
+}
+
+static enum status find_tested(struct test *test, const struct stat_command *stat,
+                               const struct context *context)
+{
+    enum status status = find_tested_event(test, stat, &context->pmu, &context->plan);
+
+    return status == STATUS_OK && *test->expectation.region
+               ? find_tested_region(test, stat->job.workload.regions)
+               : status;
+}
+
 static enum status count_on_cpu(void *command, struct context *context)
 {
     struct stat_command *stat = command;
@@ -96,7 +122,7 @@ static enum status count_on_cpu(void *command, struct context *context)
         !measure_has_room(&context->plan, stat->result.repeats, stat->job.cpus.count))
         status = log_out_of_memory("the readings");
     for (size_t i = 0; i < stat->expectations.count && !stat->last && status == STATUS_OK; i++)
-        status = find_tested_event(&stat->tests[i], stat, &context->pmu, &context->plan);
+        status = find_tested(&stat->tests[i], stat, context);
     if (status == STATUS_OK)
         status = measure(context, &stat->job.workload, stat->job.warmup, stat->result.repeats,
                          measurement);
@@ -121,7 +147,13 @@ static enum status judge_expectations(const struct stat_command *stat)
     for (const struct test *test = stat->tests; test < stat->tests + stat->expectations.count;
          test++) {
         for (const struct measurement *each = stat->result.cpus; each; each = each->next) {
-            const struct count *count = &each->counts[test->event];
+            const struct measurement *tested =
+                *test->expectation.region ? &each->regions[test->region] : each;
+            const struct count *count = &tested->counts[test->event];
+
+            /* A region that other CPUs entered is theirs to answer for. */
+            if (tested->region && !tested->has_rows && count_has_value(count))
+                continue;
             bool holds = expectation_holds_for(&test->expectation, count);
 
             report_expectation(&stat->result, &test->expectation, each->cpu, count, holds);
@@ -143,6 +175,29 @@ static enum status judge_counts(const struct stat_result *result)
     return outcome_status(&outcome);
 }
 
+/* Every CPU has the same cause for a refusal. */
+static enum status judge_regions(const struct stat_result *result)
+{
+    enum status status = STATUS_OK;
+
+    for (size_t i = 0; i < result->cpus->region_count; i++) {
+        const struct measurement *region = &result->cpus->regions[i];
+        const struct count *count = region->counts, *end = count + region->count;
+
+        while (count < end && !count_is_refused(count))
+            count++;
+        if (count < end)
+            status = log_error(STATUS_FAILED, "the region '%s' is refused: %s",
+                               region->region->name, count->note);
+        else if (region->has_rows && !region->calls &&
+                 !(result->total && result->total->regions[i].calls))
+            log_note(
+                "the function '%s' was never called; it may have been inlined where it is used",
+                region->region->name);
+    }
+    return status;
+}
+
 static enum status run_stat(int argc, char **argv)
 {
     struct stat_command stat = {.job = {.warmup = DEFAULT_WARMUP, .default_events = SEVEN_EVENTS}};
@@ -155,6 +210,7 @@ static enum status run_stat(int argc, char **argv)
     status = job_run(&stat.job, count_on_cpu, &stat);
     if (!stat.result.cpus)
         return status;
+    result_choose_regions(stat.result.cpus);
     stat.result.title = stat.job.title;
     stat.result.per_cpu = stat.job.per_cpu;
     stat.result.together = stat.job.together;
@@ -165,6 +221,7 @@ static enum status run_stat(int argc, char **argv)
     report_stat_records(&stat.result);
     report_stat_text(&stat.result);
     status = status_worse(status, judge_counts(&stat.result));
+    status = status_worse(status, judge_regions(&stat.result));
     return status_worse(status, judge_expectations(&stat));
 }
 

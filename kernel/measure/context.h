@@ -5,6 +5,7 @@
 #include "kernel/measure/exactness.h"
 #include "kernel/measure/plan.h"
 #include "kernel/measure/window.h"
+#include "kernel/probe/tally.h"
 
 struct context {
     unsigned cpu;
@@ -13,6 +14,7 @@ struct context {
     struct thread thread;
     struct window window;
     struct exactness exactness;
+    struct tally tally;       /* if the workload has regions */
     struct context *teammate; /* that of the thread's */
 };
 

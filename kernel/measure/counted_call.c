@@ -66,12 +66,8 @@ static bool count_call(void *state, struct call *call)
 
     if (index && counted->runner && counted->noise == &counted->runner->noise)
         noise = &counted->teammates_noise[index];
-    if (counted->begin)
-        counted->begin(window);
     bool finished = window_run(window, call, noise, counts);
 
-    if (counted->end)
-        counted->end(window, counts);
     window->disturbance = noise->latest;
     return finished;
 }

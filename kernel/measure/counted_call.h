@@ -12,11 +12,6 @@ struct counted_call {
     struct workload *workload; /* NULL for code of the image's own, which each CPU runs in turn */
     size_t regions;            /* of each CPU, in the team's order, in the body's */
 
-    /* Unless NULL, these are called on each CPU just before its window and just after it. The
-     * second has that CPU's counts, of which those for REGION_WHOLE are there. */
-    void (*begin)(struct window *window);
-    void (*end)(struct window *window, struct pmu_counts *counts);
-
     /* Unless NULL, the runner whose runs add to each teammate's noise. */
     const struct runner *runner;
     struct noise *teammates_noise; /* by index */

@@ -97,6 +97,20 @@ bool counters_set_aside_for_work(struct pmu *pmu, struct work_counter *counter)
                          event.select | PMU_SELECT_USR | PMU_SELECT_ENABLE);
 }
 
+void counters_switch(const struct pmu *pmu, const struct pmu_pass *pass, bool on)
+{
+    struct pmu_gate gate;
+
+    if (pmu->caps.features & PMU_HAS_GLOBAL_CONTROL) {
+        pmu_gate_for(pmu, pass, &gate);
+        wrmsr(gate.msr, on ? (uint64_t)gate.open_high << 32 | gate.open_low : pmu->idle_control);
+        return;
+    }
+    PMU_FOR_EACH_SLOT (slot, pass->slots & PMU_GENERAL_SLOTS)
+        wrmsr(pmu_select_msr(&pmu->caps, slot),
+              pass->select[slot] & (on ? UINT64_MAX : ~PMU_SELECT_ENABLE));
+}
+
 void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state)
 {
     static const uint32_t intel[] = {PMU_MSR_PERF_GLOBAL_CTRL, PMU_MSR_FIXED_CTR_CTRL,

@@ -21,6 +21,9 @@ enum status counters_status(const struct pmu *pmu, enum pmu_result result);
  * there is none to spare. */
 bool counters_set_aside_for_work(struct pmu *pmu, struct work_counter *counter);
 
+/* Stops the counters of a pass that is being counted, or starts them again. */
+void counters_switch(const struct pmu *pmu, const struct pmu_pass *pass, bool on);
+
 /* Adds the registers that control the counters to what `state` saves. */
 void counters_add_to_state(const struct pmu *pmu, struct cpu_state *state);
 

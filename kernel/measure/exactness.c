@@ -98,4 +98,6 @@ void exactness_mark(const struct exactness *exactness, struct measurement *measu
             count->exact = !count->doubt;
         }
     }
+    for (size_t i = 0; i < measurement->region_count; i++)
+        exactness_mark(exactness, &measurement->regions[i]);
 }

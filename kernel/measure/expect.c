@@ -74,7 +74,14 @@ bool expectation_parse(const char *text, struct expectation *expectation, struct
                            "NUMBER[+-PERCENT%%]' in quotes, with OP one of == != < <= > >=",
                            text);
     format(expectation->event, sizeof(expectation->event), "%.*s", (int)length, event);
-    return true;
+
+    char *at = strchr(expectation->event, '@');
+
+    expectation->region = at ? at + 1 : "";
+    if (at)
+        *at = '\0';
+    return !at || *expectation->region ||
+           problem_set(problem, "the expectation '%.100s' names no region after its @", text);
 }
 
 bool expectation_holds(const struct expectation *expectation, uint64_t value)

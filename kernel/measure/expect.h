@@ -1,4 +1,4 @@
-/* A test on a count: EVENT OP NUMBER[+-PERCENT%]. */
+/* A test on a count: EVENT[@REGION] OP NUMBER[+-PERCENT%]. */
 #ifndef KERNEL_MEASURE_EXPECT_H
 #define KERNEL_MEASURE_EXPECT_H
 
@@ -7,7 +7,8 @@
 
 struct expectation {
     const char *text;
-    char event[256];
+    char event[512];
+    const char *region; /* within `event`, after its end; empty for the whole run */
     enum {
         EXPECT_EQUAL,
         EXPECT_UNEQUAL,

@@ -3,6 +3,7 @@
 #include "kernel/log/log.h"
 #include "kernel/measure/audit.h"
 #include "kernel/measure/counted_call.h"
+#include "kernel/measure/region_counts.h"
 #include "kernel/workload/builtin/builtin.h"
 
 /* The first runs warm the window's code; after that, anything above the least is noise. */
@@ -35,13 +36,6 @@ static enum status summarise(struct measurement *results, struct context *lead,
     return STATUS_OK;
 }
 
-static const char *doubt_about(const struct workload *workload, const struct thread *lead)
-{
-    if (lead->teammate && workload->shares_memory)
-        return "the CPUs ran at once, so their timing can change it";
-    return workload->doubt;
-}
-
 enum status measure(struct context *lead, struct workload *workload, uint64_t warm_ups,
                     uint64_t repeats, struct measurement *results)
 {
@@ -71,9 +65,12 @@ enum status measure(struct context *lead, struct workload *workload, uint64_t wa
         status = runner_run(&runner, &workload_body, 1);
     if (status != STATUS_OK || (status = audit_run(&audit, &runner)) != STATUS_OK)
         return status;
-    const char *doubt = doubt_about(workload, &lead->thread);
+    const char *doubt = workload_doubt(workload, &lead->thread);
 
     for (size_t pass = 0; doubt && pass < plan->pass_count; pass++)
         body_doubt(&workload_body, pass, doubt);
-    return summarise(results, lead, &work, &workload_body, &empty_body);
+    status = summarise(results, lead, &work, &workload_body, &empty_body);
+    return status == STATUS_OK && workload_has_regions(workload)
+               ? region_counts_measure(lead, workload, warm_ups, repeats, results)
+               : status;
 }

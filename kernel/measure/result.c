@@ -24,14 +24,18 @@ static bool add_statistics(struct count *count)
 static bool summarise_event(struct count *count, struct pmu_placement place,
                             const struct body *workload, const struct body *empty, size_t region)
 {
-    if (pmu_is_placed(&place)) {
+    if (pmu_is_placed(&place) && empty) {
         const struct series *overheads = body_series(empty, place.pass, region, place.slot);
         uint64_t least = series_least_run(overheads);
 
-        count->pass = place.pass;
         count->overhead = overheads->raw[least];
         count->series = body_series(workload, place.pass, region, place.slot);
         pmu_apply_judgement(&place, overheads->status[least]);
+    } else if (pmu_is_placed(&place)) {
+        count->series = body_series(workload, place.pass, region, place.slot);
+    }
+    if (count->series) {
+        count->pass = place.pass;
         series_judge(count->series, &place);
     }
     count->status = place.status;
@@ -66,22 +70,29 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
         if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty, region))
             return false;
     }
-    for (size_t pass = 0; pass < plan->pass_count; pass++)
+    for (size_t pass = 0; empty && pass < plan->pass_count; pass++)
         add_times(result, body_series(workload, pass, region, PMU_SLOT_TSC),
                   body_series(empty, pass, region, PMU_SLOT_TSC));
     result_derive_metrics(result);
     return true;
 }
 
-static struct count total_of(const struct measurement *cpus, size_t index)
+#define WHOLE_RUN SIZE_MAX
+
+static const struct measurement *part_of(const struct measurement *cpu, size_t region)
 {
-    struct count total = cpus->counts[index];
+    return region == WHOLE_RUN ? cpu : &cpu->regions[region];
+}
+
+static struct count total_of(const struct measurement *cpus, size_t region, size_t index)
+{
+    struct count total = part_of(cpus, region)->counts[index];
     uint64_t sum = 0;
     const char *doubt = NULL;
     bool partial = false;
 
     for (const struct measurement *each = cpus; each; each = each->next) {
-        const struct count *count = &each->counts[index];
+        const struct count *count = &part_of(each, region)->counts[index];
 
         if (!count_has_value(count)) {
             partial = true;
@@ -103,20 +114,67 @@ static struct count total_of(const struct measurement *cpus, size_t index)
     return total;
 }
 
-bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once)
+static bool add_up(struct measurement *total, const struct measurement *cpus, size_t region)
 {
-    uint64_t ticks = 0;
-
     total->count = cpus->count;
+    total->region = part_of(cpus, region)->region;
     total->counts = SCRATCH_ARRAY(struct count, total->count);
     if (!total->counts)
         return false;
     for (size_t i = 0; i < total->count; i++)
-        total->counts[i] = total_of(cpus, i);
+        total->counts[i] = total_of(cpus, region, i);
     for (const struct measurement *each = cpus; each; each = each->next)
-        ticks = ran_at_once ? max_u64(ticks, statistics_mean(&each->elapsed))
-                            : ticks + statistics_mean(&each->elapsed);
-    statistics_add(&total->elapsed, ticks);
+        total->calls += part_of(each, region)->calls;
+    total->has_rows = total->calls;
     result_derive_metrics(total);
     return true;
+}
+
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once)
+{
+    uint64_t ticks = 0;
+
+    total->region_count = cpus->region_count;
+    for (const struct measurement *each = cpus; each; each = each->next) {
+        uint64_t own = statistics_mean(&each->elapsed);
+
+        ticks = ran_at_once ? max_u64(ticks, own) : ticks + own;
+    }
+    statistics_add(&total->elapsed, ticks);
+    total->regions = SCRATCH_ARRAY(struct measurement, total->region_count);
+    for (size_t i = 0; i < total->region_count; i++)
+        if (!total->regions || !add_up(&total->regions[i], cpus, i))
+            return false;
+    return add_up(total, cpus, WHOLE_RUN);
+}
+
+static bool has_anything(const struct measurement *region)
+{
+    bool was_entered = region->calls;
+
+    for (const struct count *count = region->counts; count < region->counts + region->count;
+         count++)
+        was_entered |= count->value.max || count_is_refused(count);
+    return was_entered;
+}
+
+void result_choose_regions(struct measurement *cpus)
+{
+    for (size_t i = 0; i < cpus->region_count; i++) {
+        bool was_entered = false;
+
+        for (const struct measurement *each = cpus; each; each = each->next)
+            was_entered |= has_anything(&each->regions[i]);
+        for (struct measurement *each = cpus; each; each = each->next) {
+            struct measurement *region = &each->regions[i];
+
+            region->has_rows =
+                was_entered ? has_anything(region) : each == cpus && region->region->is_function;
+            for (struct count *count = region->counts;
+                 !was_entered && count < region->counts + region->count; count++)
+                if (count_has_value(count))
+                    *count = (struct count){count->name, count->generic, count->rings,
+                                            PMU_NOT_COUNTED, .note = "it was never called"};
+        }
+    }
 }

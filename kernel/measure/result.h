@@ -4,6 +4,7 @@
 
 #include "kernel/measure/plan.h"
 #include "kernel/measure/runner.h"
+#include "kernel/probe/regions.h"
 #include "lib/statistics.h"
 
 struct metric {
@@ -23,6 +24,7 @@ struct count {
     const char *doubt; /* why a count of instructions or branches is not */
     unsigned pass;
     uint64_t overhead;
+    uint64_t of_probes;          /* in a region's: what is not in its readings, in the latest run */
     const struct series *series; /* NULL in a total, which has no median either */
     struct statistics raw, value;
     uint128_t twice_median; /* of the values: the sum of the middle two */
@@ -37,6 +39,11 @@ struct measurement {
     const char *time_refusal;  /* why a pass is not in that, or NULL */
     uint64_t nanoseconds;      /* their mean, or 0 if the TSC's rate is unknown */
     struct noise noise;
+    const struct region *region; /* NULL for a whole run, which may have those that follow */
+    uint64_t calls;
+    bool has_rows;
+    struct measurement *regions;
+    size_t region_count;
     struct measurement *next; /* the caller's */
 };
 
@@ -62,13 +69,17 @@ static inline bool is_retire_event(enum pmu_generic generic)
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }
 
-/* `result` starts out zeroed. The overhead comes from the same `region` of `empty`. False: out of
- * memory. */
+/* `result` starts out zeroed. The overhead comes from the same `region` of `empty`. Without that
+ * there is none, and no time. False: out of memory. */
 bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty, size_t region);
 
 /* Adds up the means of a list of CPUs. `total` starts out zeroed. False: out of memory. */
 bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once);
+
+/* Once a list of CPUs is whole. A region has rows for those on which it was entered. One that never
+ * was has no values, and rows only if it is a function's. */
+void result_choose_regions(struct measurement *cpus);
 
 /* Gives each count perf's derived metric. Summaries and totals come with this done. */
 void result_derive_metrics(struct measurement *result);

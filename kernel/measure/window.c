@@ -17,7 +17,8 @@ bool window_create(struct window *window, struct pmu *pmu, struct thread *thread
     *window = (struct window){.pmu = pmu, .thread = thread};
     /* A page of their own: a store near code costs the CPU a pipeline flush. */
     window->snapshots = memory_scratch(PAGE_SIZE, PAGE_SIZE);
-    window->code = (uint8_t *)paging_map_code(WINDOW_FRAME_SIZE + body_size);
+    window->code =
+        (uint8_t *)paging_map_generated(WINDOW_FRAME_SIZE + body_size, MAP_WRITE | MAP_EXECUTE);
     return window->snapshots && window->code;
 }
 
@@ -105,6 +106,22 @@ static bool call_watched(const struct window *window, struct call *call)
     return finished;
 }
 
+static void switch_counters(void *state, bool on)
+{
+    struct window *window = state;
+
+    window->paused_ticks += on ? rdtsc() : -rdtsc();
+    window->is_paused = !on;
+    counters_switch(window->pmu, window->pass, on);
+}
+
+/* The clocks have gone on meanwhile. */
+static void leave_out_pauses(const struct window *window, struct pmu_counts *counts)
+{
+    PMU_FOR_EACH_SLOT (slot, PMU_CLOCK_SLOTS)
+        counts->value[slot] = pmu_less_overhead(counts->value[slot], window->paused_ticks);
+}
+
 static bool count(struct window *window, struct call *call, struct tampering *tampering,
                   struct pmu_counts *counts)
 {
@@ -112,13 +129,28 @@ static bool count(struct window *window, struct call *call, struct tampering *ta
     if (window->result != PMU_OK)
         return true;
     call->entry = (uint64_t)window->code;
-    if (!call_watched(window, call)) {
+    window->paused_ticks = 0;
+    window->thread->switch_meter = switch_counters;
+    window->thread->meter = window;
+
+    bool finished = call_watched(window, call);
+
+    window->thread->switch_meter = NULL;
+    /* Without a global control register the selects have changed, and counts are in the snapshots.
+     */
+    if (window->is_paused && !(window->pmu->caps.features & PMU_HAS_GLOBAL_CONTROL))
+        switch_counters(window, true);
+    else if (window->is_paused)
+        window->paused_ticks += rdtsc();
+    window->is_paused = false;
+    if (!finished) {
         pmu_disable(window->pmu);
         return false;
     }
     tampering_inspect(tampering, window->pmu, window->pass);
     window->result = pmu_read(window->pmu, window->pass, window->snapshots, counts);
     tampering_inspect_clocks(tampering, counts);
+    leave_out_pauses(window, counts);
     return true;
 }
 

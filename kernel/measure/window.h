@@ -22,7 +22,9 @@ struct window {
     const struct pmu_pass *pass;
     uint8_t *code, *next; /* where the first and the next byte go */
     struct pmu_window *snapshots;
-    enum pmu_result result;         /* of the latest window_run() */
+    enum pmu_result result; /* of the latest window_run() */
+    bool is_paused;         /* by the workload */
+    uint64_t paused_ticks;
     struct disturbance disturbance; /* of the latest counted call */
 
     /* For runs that are not measured. */

@@ -8,7 +8,7 @@
 
 struct stat_result {
     const char *title;
-    const struct measurement *cpus;  /* a list */
+    struct measurement *cpus;        /* a list */
     const struct measurement *total; /* over several CPUs, or NULL */
     bool per_cpu, together;
     const char *step_name; /* of what the workload does `step_count` times, or NULL */
@@ -27,6 +27,9 @@ void report_stat_text(const struct stat_result *result);
 
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
                         unsigned cpu, const struct count *count, bool holds);
+
+/* The mean of a region's count in each call. */
+struct ratio_text per_call_text(const struct measurement *region, const struct count *count);
 
 /* "u", "k" or "uk". */
 const char *rings_name(unsigned rings);

@@ -107,11 +107,47 @@ static void total_record(const struct stat_result *result, const struct count *c
     json_end();
 }
 
+struct ratio_text per_call_text(const struct measurement *region, const struct count *count)
+{
+    return format_ratio(statistics_mean(&count->value), region->calls, 2);
+}
+
+static void region_record(const struct stat_result *result, const struct measurement *region,
+                          const struct count *count, bool is_total)
+{
+    log_result(is_total ? "region_total" : "region");
+    json_string("name", region->region->name);
+    json_string("kind", region->region->is_function ? "function" : "marked");
+    json_string("event", count->name);
+    if (!is_total)
+        json_number("cpu", region->cpu);
+    json_status(result, count);
+    json_number("calls", region->calls);
+    if (count_has_value(count))
+        json_number("value", statistics_mean(&count->value));
+    if (count_has_value(count) && region->calls)
+        json_decimal("per_call", per_call_text(region, count).text);
+    if (count_has_value(count) && !is_total)
+        json_number("overhead", count->of_probes);
+    if (count_has_value(count) && !is_total && result->repeated)
+        json_repeats(count);
+    json_end();
+}
+
+static void region_records(const struct stat_result *result, const struct measurement *whole)
+{
+    for (const struct measurement *region = whole->regions;
+         region < whole->regions + whole->region_count; region++)
+        for (size_t i = 0; region->has_rows && i < region->count; i++)
+            region_record(result, region, &region->counts[i], whole == result->total);
+}
+
 void report_stat_records(const struct stat_result *result)
 {
     for (const struct measurement *each = result->cpus; each; each = each->next) {
         for (size_t i = 0; i < each->count; i++)
             count_record(result, each->cpu, &each->counts[i]);
+        region_records(result, each);
         if (each->elapsed.count)
             time_record(each);
         else if (each->time_refusal)
@@ -121,6 +157,8 @@ void report_stat_records(const struct stat_result *result)
     }
     for (size_t i = 0; result->total && i < result->total->count; i++)
         total_record(result, &result->total->counts[i]);
+    if (result->total)
+        region_records(result, result->total);
 }
 
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
@@ -144,6 +182,7 @@ void report_expectation(const struct stat_result *result, const struct expectati
                  observed, where);
     log_result("expect");
     json_string("event", count->name);
+    json_string("region", *expectation->region ? expectation->region : NULL);
     json_number("cpu", cpu);
     json_string("result", holds ? "pass" : "fail");
     json_string("expected", expectation->text);

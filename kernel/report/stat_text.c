@@ -16,6 +16,7 @@ struct row {
     const struct stat_result *result;
     const struct measurement *measurement;
     const struct count *count;
+    bool is_total;
 };
 
 static const char *marker(const struct count *count)
@@ -51,7 +52,7 @@ static const char *ring_suffix(const struct count *count)
 static void print_text_row(const struct row *row)
 {
     const struct count *count = row->count;
-    bool is_total = row->measurement == row->result->total;
+    bool is_total = row->is_total;
     int padding = NAME_COLUMNS - (int)strlen(count->name);
     char text[320];
 
@@ -67,6 +68,8 @@ static void print_text_row(const struct row *row)
     bool has_spread = row->result->repeats > 1 && count_has_value(count) && !is_total;
 
     remarks(count, text, sizeof(text));
+    if (row->measurement->calls && count_has_value(count))
+        log_text(" %14s a call", per_call_text(row->measurement, count).text);
     if (count->metric.unit)
         log_text(" # %8s%c %-*s", metric_text(&count->metric, count->metric.decimals).text,
                  count->metric.percent ? '%' : ' ', has_spread || *text ? UNIT_COLUMNS : 0,
@@ -78,16 +81,16 @@ static void print_text_row(const struct row *row)
 
 /* Quoted as RFC 4180 says, where that is needed. An apostrophe keeps a spreadsheet from taking a
  * name for a formula. */
-static void print_csv_name(const struct count *count, const char *separator)
+static void print_csv_name(const char *name, const char *suffix, const char *separator)
 {
     bool quoted = false;
 
-    for (const char *c = count->name; *c; c++)
+    for (const char *c = name; *c; c++)
         quoted |= *c == '"' || after_prefix(c, separator);
-    log_text("%s%s", quoted ? "\"" : "", strchr("=+-@", *skip_blanks(count->name)) ? "'" : "");
-    for (const char *c = count->name; *c; c++)
+    log_text("%s%s", quoted ? "\"" : "", strchr("=+-@", *skip_blanks(name)) ? "'" : "");
+    for (const char *c = name; *c; c++)
         log_text(*c == '"' ? "\"%c" : "%c", *c == '\n' ? '?' : *c);
-    log_text("%s%s%s", ring_suffix(count), quoted ? "\"" : "", separator);
+    log_text("%s%s", suffix, quoted ? "\"" : "");
 }
 
 /* Our own words give way to the separator, so that splitting a line at it stays safe. */
@@ -98,6 +101,19 @@ static void print_csv_words(const char *text, const char *separator)
             continue;
         log_text("%c", *text == *separator ? '_' : *text);
     }
+}
+
+/* After perf's columns, so that those keep their places. */
+static void print_csv_region(const struct row *row)
+{
+    const struct measurement *region = row->measurement;
+    const char *separator = row->result->separator;
+
+    log_text("%s", separator);
+    print_csv_name(region->region->name, "", separator);
+    log_text("%s%lu%s%s", separator, region->calls, separator,
+             region->calls && count_has_value(row->count) ? per_call_text(region, row->count).text
+                                                          : "");
 }
 
 static void print_csv_row(const struct row *row)
@@ -114,7 +130,8 @@ static void print_csv_row(const struct row *row)
     else
         log_text("%s", marker(count));
     log_text("%s%s", separator, separator);
-    print_csv_name(count, separator);
+    print_csv_name(count->name, ring_suffix(count), separator);
+    log_text("%s", separator);
     if (row->result->repeats > 1)
         log_text("%s%%%s", spread_text(&count->value).text, separator);
     log_text("%lu%s100.00%s%s%s", counted ? row->measurement->nanoseconds : 0, separator, separator,
@@ -123,6 +140,8 @@ static void print_csv_row(const struct row *row)
     remarks(count, text, sizeof(text));
     print_csv_words(count->metric.unit ? count->metric.unit : "", separator);
     print_csv_words(count->metric.unit ? text : skip_blanks(text), separator);
+    if (row->measurement->region)
+        print_csv_region(row);
     log_text("\n");
 }
 
@@ -151,6 +170,12 @@ static void print_json_row(const struct row *row)
     json_string(count->status == PMU_SUBSTITUTE ? "substitute" : "note", count->note);
     if (counted && is_modelled(count->generic))
         json_bool("modelled", true);
+    if (row->measurement->region) {
+        json_string("region", row->measurement->region->name);
+        json_number("calls", row->measurement->calls);
+    }
+    if (counted && row->measurement->calls)
+        json_decimal("per-call", per_call_text(row->measurement, count).text);
     json_end();
 }
 
@@ -158,7 +183,38 @@ static void print_rows(const struct stat_result *result, const struct measuremen
                        void (*print_row)(const struct row *row))
 {
     for (size_t i = 0; i < measurement->count; i++)
-        print_row(&(struct row){result, measurement, &measurement->counts[i]});
+        print_row(&(struct row){result, measurement, &measurement->counts[i],
+                                measurement == result->total});
+}
+
+static void print_region_rows(const struct stat_result *result, const struct measurement *whole,
+                              size_t index, void (*print_row)(const struct row *row))
+{
+    const struct measurement *region = &whole->regions[index];
+
+    for (size_t i = 0; region->has_rows && i < region->count; i++)
+        print_row(&(struct row){result, region, &region->counts[i], whole == result->total});
+}
+
+static void print_regions(const struct stat_result *result)
+{
+    for (size_t i = 0; i < result->cpus->region_count; i++) {
+        const struct measurement *region =
+            &(result->total ? result->total : result->cpus)->regions[i];
+        bool has_rows = false;
+
+        for (const struct measurement *each = result->cpus; each; each = each->next)
+            has_rows |= each->regions[i].has_rows;
+        if (!has_rows)
+            continue;
+        log_text(" %s '%s', %'lu call%s:\n\n", region->region->is_function ? "Function" : "Region",
+                 region->region->name, region->calls, region->calls == 1 ? "" : "s");
+        for (const struct measurement *each = result->cpus; each; each = each->next)
+            print_region_rows(result, each, i, print_text_row);
+        if (result->total)
+            print_region_rows(result, result->total, i, print_text_row);
+        log_text("\n");
+    }
 }
 
 static void print_time(const struct stat_result *result, const struct measurement *measurement)
@@ -204,6 +260,7 @@ static void print_text(const struct stat_result *result)
         print_rows(result, result->total, print_text_row);
         log_text("\n");
     }
+    print_regions(result);
     if (!passes)
         return;
     if (result->cpus->elapsed.count)
@@ -215,13 +272,28 @@ static void print_text(const struct stat_result *result)
     log_text("\n");
 }
 
+static const struct count *first_doubted(const struct measurement *measurement)
+{
+    for (const struct count *count = measurement->counts;
+         count < measurement->counts + measurement->count; count++)
+        if (count->doubt)
+            return count;
+    return NULL;
+}
+
 static void note_first_doubt(const struct stat_result *result)
 {
     for (const struct measurement *each = result->cpus; each; each = each->next) {
-        for (const struct count *count = each->counts; count < each->counts + each->count;
-             count++) {
-            if (count->doubt) {
-                log_note("the count of %s is not exact: %s", count->name, count->doubt);
+        const struct count *count = first_doubted(each);
+
+        if (count) {
+            log_note("the count of %s is not exact: %s", count->name, count->doubt);
+            return;
+        }
+        for (size_t i = 0; i < each->region_count; i++) {
+            if ((count = first_doubted(&each->regions[i]))) {
+                log_note("the count of %s in '%s' is not exact: %s", count->name,
+                         each->regions[i].region->name, count->doubt);
                 return;
             }
         }
@@ -237,4 +309,7 @@ void report_stat_text(const struct stat_result *result)
     }
     for (const struct measurement *each = result->cpus; each; each = each->next)
         print_rows(result, each, result->json ? print_json_row : print_csv_row);
+    for (size_t i = 0; i < result->cpus->region_count; i++)
+        for (const struct measurement *each = result->cpus; each; each = each->next)
+            print_region_rows(result, each, i, result->json ? print_json_row : print_csv_row);
 }

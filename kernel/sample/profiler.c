@@ -4,6 +4,7 @@
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
 #include "kernel/measure/measure.h"
+#include "kernel/measure/region_counts.h"
 #include "kernel/sample/trial.h"
 #include "kernel/workload/team.h"
 
@@ -31,13 +32,28 @@ static uint64_t next_without_small_factor(uint64_t period)
     return period;
 }
 
+/* What one function calls of another is in it twice. */
+static uint64_t events_to_sample(const struct measurement *counted, size_t event)
+{
+    uint64_t events = counted->region_count ? 0 : statistics_mean(&counted->counts[event].value);
+
+    for (size_t i = 0; i < counted->region_count; i++)
+        events += statistics_mean(&counted->regions[i].counts[event].value);
+    return events;
+}
+
 /* One that gives about `hertz` samples a second or, if that is 0, DEFAULT_SAMPLES in all; fewer if
  * the run is short. */
 static uint64_t choose_period(const struct measurement *counted, size_t event, uint64_t hertz)
 {
-    uint64_t ticks = max_u64(statistics_mean(&counted->elapsed), 1);
+    uint128_t events = events_to_sample(counted, event);
+    uint64_t in_all = max_u64(statistics_mean(&counted->counts[event].value), 1);
+    uint64_t ticks = statistics_mean(&counted->elapsed);
+
+    /* The functions are taken to have their share of the time. */
+    ticks = max_u64(counted->region_count ? events * ticks / in_all : ticks, 1);
+
     uint64_t samples = min_u64(ticks / FEWEST_TICKS_APART + 1, DEFAULT_SAMPLES);
-    uint128_t events = statistics_mean(&counted->counts[event].value);
     uint64_t period = hertz ? events * tsc_rate().hz / ticks / hertz : events / samples;
 
     return next_without_small_factor(max_u64(period, SHORTEST_CHOSEN));
@@ -82,8 +98,24 @@ static void start_profiles(struct profiler *profiler, const struct measurement *
             .asked_period = given || options->hertz ? period : 0,
             .period = pmu_clamp_period(&context->pmu.caps, &plan->events[i], period),
             .chains = options->chains,
+            .events = events_to_sample(counted, i),
         };
     }
+}
+
+static enum status check_functions(const struct measurement *total)
+{
+    for (const struct measurement *each = total->regions;
+         each < total->regions + total->region_count; each++) {
+        if (!each->calls)
+            log_note(
+                "the function '%s' was never called; it may have been inlined where it is used",
+                each->region->name);
+        else if (each->counts->status == PMU_NOT_COUNTED)
+            return log_error(STATUS_FAILED, "the region '%s' is refused: %s", each->region->name,
+                             each->counts->note);
+    }
+    return STATUS_OK;
 }
 
 /* Runs the warm-up. If a period must be chosen, the last run of that is counted: runs repeat
@@ -93,7 +125,7 @@ static enum status warm_up(struct profiler *lead)
     struct context *context = lead->sampling.context;
     struct measurement *counted = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
     struct measurement total = {0};
-    uint64_t counted_runs = 0;
+    uint64_t counted_runs = workload_has_regions(lead->workload);
 
     if (!counted)
         return log_out_of_memory("the counts");
@@ -111,7 +143,7 @@ static enum status warm_up(struct profiler *lead)
         return log_out_of_memory("the counts");
     FOR_EACH_PROFILER (each, lead)
         start_profiles(each, &counted[each - lead], &total);
-    return STATUS_OK;
+    return check_functions(&total);
 }
 
 /* Events that shared a run would each count the handler of the others' samples. */
@@ -188,15 +220,21 @@ static enum status collect(struct profiler *profiler)
     const struct sampling *sampling = &profiler->sampling;
     const struct pmu_sampled_counter *counter = sampling_counter(sampling);
     const struct sampling_cost *cost = &profiler->cost;
+    struct profile *profile = profiler->profile;
+    size_t functions = profiler->workload->regions->count;
     enum status status = counters_status(&sampling->context->pmu, sampling->result);
 
     if (status != STATUS_OK || (status = check_delivery(profiler, cost->delivery)) != STATUS_OK)
         return status;
-    profiler->profile->events =
-        pmu_less_overhead(counter->total, cost->per_run + counter->overflows * cost->per_sample);
-    return profile_collect(profiler->profile, sampling, profiler->workload)
-               ? STATUS_OK
-               : log_out_of_memory("the merged samples");
+    if (!profile_collect(profile, sampling, profiler->workload))
+        return log_out_of_memory("the merged samples");
+    /* The counter has seen the breakpoints too. One function's events were counted before. */
+    if (!functions)
+        profile->events = pmu_less_overhead(counter->total,
+                                            cost->per_run + counter->overflows * cost->per_sample);
+    else if (functions > 1)
+        profile->events = (profile->samples + profile->lost) * profile->period;
+    return STATUS_OK;
 }
 
 static enum status sample_event(struct profiler *lead, size_t event)
@@ -231,12 +269,13 @@ static struct sampling sampling_for(struct context *context, const struct worklo
     options.buffer_size = align_down(options.buffer_size / thread->team_size, sizeof(uint64_t));
     options.buffer =
         (struct sample *)((char *)options.buffer + thread->index * options.buffer_size);
-    return (struct sampling){.options = options,
-                             .context = context,
-                             .address_tag = &thread->address_tag,
-                             .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END}
-                                                          : thread->stack,
-                             .stack_is_paged = workload->user_mode};
+    return (struct sampling){
+        .options = options,
+        .context = context,
+        .address_tag = &thread->address_tag,
+        .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END} : thread->stack,
+        .stack_is_paged = workload->user_mode,
+        .is_switched = workload_has_regions(workload) || workload->switches_meter};
 }
 
 enum status profiler_run(struct context *lead, struct workload *workload, uint64_t warm_ups,
@@ -258,6 +297,8 @@ enum status profiler_run(struct context *lead, struct workload *workload, uint64
     }
     enum status status = warm_up(profilers);
 
+    if (workload_has_regions(workload) && status == STATUS_OK)
+        region_counts_follow(lead, workload);
     for (size_t i = 0; i < lead->plan.count && status == STATUS_OK; i++)
         status = sample_event(profilers, i);
     return status;

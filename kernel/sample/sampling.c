@@ -1,6 +1,7 @@
 #include "kernel/sample/sampling.h"
 
 #include "arch/apic.h"
+#include "kernel/probe/function_trap.h"
 #include "kernel/request/limits.h"
 
 static inline uint64_t raw_read_msr(void *unused, uint32_t msr)
@@ -128,6 +129,40 @@ static bool sample_with_pause(void *state, const struct interrupt_frame *frame, 
     return true;
 }
 
+/* An interrupt that comes late must not start the counter again. */
+static bool sample_when_switched(void *state, const struct interrupt_frame *frame, uint64_t rbp)
+{
+    struct sampling *sampling = state;
+    const struct tally *tally = sampling->context->thread.tally;
+    struct interrupt_frame place = *frame;
+
+    if (!reload_in_general(sampling))
+        return false;
+    pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
+    if (tally && !sampling->trial_samples)
+        place.rip = function_trap_locate(tally, frame, sampling->event->rings & PMU_RING_KERNEL);
+    if (place.rip)
+        store_sample(sampling, &place, rbp, sampling->options.chains, sampling->options.by_vector);
+    else if (sampling->options.by_vector)
+        apic_write(APIC_EOI, 0);
+    if (!sampling->is_off)
+        pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
+    return true;
+}
+
+static void switch_samples(void *state, bool on)
+{
+    struct sampling *sampling = state;
+
+    if (sampling->is_off != on)
+        return;
+    sampling->is_off = !on;
+    if (on)
+        pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
+    else
+        pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
+}
+
 /*
  * The counter stands still for a chain, so that it sees the same of the handler at any depth. And
  * KVM in Linux 5.10 takes up a reloaded counter's period only when that counter is restarted, which
@@ -137,6 +172,8 @@ static fast_handler *handler_for(const struct sampling *sampling)
 {
     const struct pmu_caps *caps = &sampling->context->pmu.caps;
 
+    if (sampling->is_switched)
+        return sample_when_switched;
     if (sampling->options.chains ||
         (caps->hypervisor && !(caps->features & PMU_HAS_GLOBAL_CONTROL)))
         return sample_with_pause;
@@ -188,9 +225,18 @@ static bool arm(struct sampling *sampling)
 static void start(void *state)
 {
     struct sampling *sampling = state;
+    struct thread *thread = &sampling->context->thread;
 
     sampling->start_tsc = rdtsc();
+    sampling->is_off = false;
+    thread->switch_meter = switch_samples;
+    thread->meter = sampling;
     pmu_sampler_start(&sampling->sampler);
+    if (thread->tally && !sampling->trial_samples) {
+        thread->tally->switch_meter = switch_samples;
+        thread->tally->meter = sampling;
+        switch_samples(sampling, false);
+    }
 }
 
 static void stop(void *state)
@@ -199,6 +245,7 @@ static void stop(void *state)
 
     pmu_sampler_stop(&sampling->sampler);
     sampling->stop_tsc = rdtsc();
+    sampling->context->thread.switch_meter = NULL;
 }
 
 bool sampling_run(void *state, struct call *call)

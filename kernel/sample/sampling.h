@@ -50,6 +50,7 @@ struct sampling {
     uint32_t lvt;               /* the APIC's performance entry, unmasked */
 
     /* Of the latest run. */
+    _Atomic bool is_off; /* outside the functions, or by the workload's wish */
     uint64_t lost;
     uint64_t start_tsc, stop_tsc;
     enum pmu_result result;
@@ -61,6 +62,7 @@ struct sampling {
     const uint64_t *address_tag; /* the thread's */
     struct memory_range stack;
     bool stack_is_paged;
+    bool is_switched; /* off and on during a run */
     const struct pmu_event *event;
     const struct pmu_pass *pass;   /* of that event alone */
     uint64_t first_period, period; /* as the counter is loaded */

@@ -4,7 +4,7 @@
 #include "lib/sort.h"
 
 /* Assembly code seldom gives its labels a type. NASM calls its local ones FUNCTION.LABEL. */
-static bool is_function(const struct elf *elf, const struct elf_symbol *symbol)
+bool functions_has(const struct elf *elf, const struct elf_symbol *symbol)
 {
     const char *name = elf_symbol_name(elf, symbol);
 
@@ -51,7 +51,7 @@ size_t functions_collect(const struct elf *elf, const uint64_t *section_addresse
     for (size_t i = 0; i < elf->symbol_count; i++) {
         const struct elf_symbol *symbol = &elf->symbols[i];
 
-        if (!is_function(elf, symbol))
+        if (!functions_has(elf, symbol))
             continue;
         uint64_t base = bias + (section_addresses ? section_addresses[symbol->shndx] : 0);
 

@@ -5,6 +5,9 @@
 #include "kernel/machine/symbols.h"
 #include "kernel/workload/elf.h"
 
+/* Whether a symbol is that of a function. */
+bool functions_has(const struct elf *elf, const struct elf_symbol *symbol);
+
 /*
  * Fills `functions`, which has room for every symbol and section of the file, by rising address
  * and with one name for each, and returns how many there are. Code before a section's first

@@ -16,8 +16,6 @@ static struct {
     void *state;
     _Atomic unsigned arrived;
     _Atomic bool is_stopping;
-    _Atomic bool has_culprit;
-    struct call culprit; /* the first call that did not finish */
 } team;
 
 void team_add(struct thread *lead, struct thread *thread)
@@ -92,9 +90,9 @@ static void take_part(void *argument)
     call.thread = thread;
     call.limit_us = 0;
     call.is_with_team = true;
-    if (!team.work(team.state, &call) &&
-        !__atomic_exchange_n(&team.has_culprit, true, __ATOMIC_SEQ_CST)) {
-        team.culprit = call;
+    thread->was_stopped = !team.work(team.state, &call);
+    if (thread->was_stopped) {
+        thread->fault = call.fault;
         team.is_stopping = true;
     }
     /* The work may have given up before its call. */
@@ -102,6 +100,26 @@ static void take_part(void *argument)
     thread->is_calling = false;
     apic_restore_mode();
     stop_the_others();
+}
+
+/* A fault says most about why all stopped, and then a place in the workload's own code. */
+static unsigned blame(const struct thread *thread)
+{
+    if (!thread->was_stopped)
+        return 0;
+    return thread->fault.frame.vector != VECTOR_NMI      ? 3
+           : thread->fault.frame.at.rip < LOWER_HALF_END ? 2
+                                                         : 1;
+}
+
+static struct thread *find_culprit(struct thread *lead)
+{
+    struct thread *culprit = lead;
+
+    FOR_EACH_TEAMMATE (each, lead)
+        if (blame(each) > blame(culprit))
+            culprit = each;
+    return culprit->was_stopped ? culprit : NULL;
 }
 
 bool team_call(struct call *call, team_work *work, void *state)
@@ -129,9 +147,12 @@ bool team_call(struct call *call, team_work *work, void *state)
     if (call->limit_us)
         alarm_cancel();
     traps_set_nmi_handler(NULL);
-    if (team.has_culprit) {
-        call->thread = team.culprit.thread;
-        call->fault = team.culprit.fault;
+
+    struct thread *culprit = find_culprit(lead);
+
+    if (culprit) {
+        call->thread = culprit;
+        call->fault = culprit->fault;
     }
-    return !team.has_culprit;
+    return !culprit;
 }

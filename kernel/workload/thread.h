@@ -20,6 +20,7 @@ struct work_counter {
 struct program_cpu {
     const struct page_root *root; /* with which it last went to ring 3 */
     _Atomic bool is_in_ring_3;
+    bool is_uncounted; /* it has switched the meter off */
     bool is_idle, is_ticking, always_ticks;
     struct fault trap;            /* the latest exception or tick */
     uint32_t tsc_opcode;          /* of the instruction that is being stepped over, or 0 */
@@ -35,6 +36,10 @@ struct thread {
     uint64_t address_tag;             /* what samples add to the addresses of that task's code */
     struct work_counter work_counter; /* for its --clock work */
     struct program_cpu program;
+    struct tally *tally; /* in a run with probes, and otherwise NULL */
+    /* During a measured call: stops and starts the counters or the samples. Otherwise NULL. */
+    void (*switch_meter)(void *meter, bool on);
+    void *meter;
     struct memory_range stack;
     uint64_t limit_us;          /* on each call of the user's code; 0 for none */
     struct cpu_state cpu_state; /* what each run of ring-0 code starts from */
@@ -44,7 +49,8 @@ struct thread {
     /* See team.h. */
     struct thread *lead, *teammate; /* the second is the next, or NULL */
     unsigned index, team_size;
-    bool has_arrived;
+    bool has_arrived, was_stopped;
+    struct fault fault; /* that stopped it */
     _Atomic bool is_calling;
     const struct guard *_Atomic stoppable_guard;
 };

@@ -2,6 +2,7 @@
 
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
+#include "kernel/probe/function_trap.h"
 #include "kernel/workload/team.h"
 #include "lib/string.h"
 
@@ -16,6 +17,12 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
     if (path && !argc)
         return log_error(STATUS_BAD_REQUEST,
                          "--program needs the program's name and arguments too");
+    const struct word_list *functions = &workload->options->functions;
+    enum status status = regions_create(&workload->regions, functions->words, functions->count,
+                                        !workload->options->is_profiled);
+
+    if (status != STATUS_OK)
+        return status;
     workload->name = file ? file->name : path ? after_last(name, "/") : name;
     for (const struct workload_form *form = workload_forms_start; form < workload_forms_end; form++)
         if (form->recognises(workload, name, file))
@@ -24,6 +31,28 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
                      "'%s' is not an ELF file: the image runs object files and Linux "
                      "programs, and the bareperf command compiles source files",
                      workload->name);
+}
+
+enum status workload_get_ready(struct workload *workload, struct thread *lead)
+{
+    enum status status = workload->rehearse ? workload->rehearse(workload, lead) : STATUS_OK;
+
+    if (status != STATUS_OK || !workload->regions ||
+        (status = regions_check(workload->regions, workload->name)) != STATUS_OK)
+        return status;
+    if (workload_has_regions(workload) &&
+        !probes_create(workload->regions,
+                       workload->code_access ? workload->code_access : &direct_access,
+                       workload->user_mode))
+        return log_out_of_memory("the regions");
+    return STATUS_OK;
+}
+
+const char *workload_doubt(const struct workload *workload, const struct thread *lead)
+{
+    if (lead->teammate && workload->shares_memory)
+        return "the CPUs ran at once, so their timing can change it";
+    return workload->doubt;
 }
 
 enum status workload_log_fault(const struct workload *workload, struct memory_range stack,
@@ -62,6 +91,25 @@ struct metering {
     void *state;
 };
 
+/* A Linux program's scheduler gives the tally its tasks, and them its page. */
+static bool meter_with_probes(const struct metering *metering, struct call *call)
+{
+    struct tally *tally = call->thread->tally;
+
+    if (!tally)
+        return metering->meter(metering->state, call);
+    function_trap_connect(tally);
+    if (!metering->workload->user_mode) {
+        wrmsr(MSR_GS_BASE, (uint64_t)tally->page);
+        tally_switch(tally, tally->own_task);
+    }
+    bool finished = metering->meter(metering->state, call);
+
+    tally_switch(tally, NULL);
+    function_trap_disconnect();
+    return finished;
+}
+
 /* The lead is ready by `prepare`, and is put back after `conclude`. */
 static bool meter_on_cpu(void *state, struct call *call)
 {
@@ -70,11 +118,11 @@ static bool meter_on_cpu(void *state, struct call *call)
     struct thread *thread = call->thread;
 
     if (!thread->index)
-        return metering->meter(metering->state, call);
+        return meter_with_probes(metering, call);
     cpu_reset_vector_state();
     if (workload->join)
         workload->join(workload, thread);
-    bool finished = metering->meter(metering->state, call);
+    bool finished = meter_with_probes(metering, call);
 
     if (workload->part)
         workload->part(workload, thread);
@@ -83,9 +131,26 @@ static bool meter_on_cpu(void *state, struct call *call)
     return finished;
 }
 
+/* The set-up and the check run without the probes. */
+static bool meter_team(struct metering *metering, struct call *call)
+{
+    bool is_probed = call->thread->tally;
+
+    if (is_probed)
+        probes_place(&metering->workload->sites, (struct memory_range){0, UINT64_MAX}, 0);
+    bool finished = team_call(call, meter_on_cpu, metering);
+
+    if (is_probed)
+        probes_remove();
+    return finished;
+}
+
 static enum status run(struct workload *workload, struct thread *thread, workload_meter *meter,
                        void *state)
 {
+    FOR_EACH_TEAMMATE (each, thread)
+        if (each->tally)
+            tally_clear(each->tally);
     cpu_reset_vector_state();
 
     enum status status = workload->prepare ? workload->prepare(workload, thread) : STATUS_OK;
@@ -96,7 +161,7 @@ static enum status run(struct workload *workload, struct thread *thread, workloa
                         {workload->arguments[0], workload->arguments[1]},
                         .limit_us = thread->limit_us,
                         .thread = thread};
-    bool finished = team_call(&call, meter_on_cpu, &(struct metering){workload, meter, state});
+    bool finished = meter_team(&(struct metering){workload, meter, state}, &call);
 
     if (workload->conclude)
         status = workload->conclude(workload, call.thread, workload->runs == 0, finished);

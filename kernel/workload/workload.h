@@ -4,6 +4,7 @@
 
 #include "kernel/log/status.h"
 #include "kernel/machine/symbols.h"
+#include "kernel/probe/probes.h"
 #include "kernel/request/files.h"
 #include "kernel/request/usage.h"
 #include "kernel/workload/thread.h"
@@ -25,11 +26,14 @@ struct workload_options {
     const char *keep;
     unsigned clock; /* enum program_clock, or 0 */
     bool is_profiled;
+    struct word_list functions; /* these are for any workload */
 };
 
 struct workload {
     const char *name;
     const struct workload_options *options;
+
+    struct regions *regions; /* the form adds to them, by the end of `rehearse` */
 
     /* The rest is filled in by the form's `load`, and may stay 0 where not needed. */
 
@@ -46,6 +50,10 @@ struct workload {
     bool shares_memory;                  /* CPUs that run it at once may get in each other's way */
     const char *step_name;               /* of what it does `step_count` times, or NULL */
     uint64_t step_count;
+    bool simulates_tsc;                    /* RDTSC traps in ring 3 */
+    bool switches_meter;                   /* of its own accord */
+    struct sites sites;                    /* of code in the image's address space, by address */
+    const struct code_access *code_access; /* for any other */
     void *state;
 
     /* Once, before the first run: makes unmeasured runs of its own. */
@@ -91,6 +99,18 @@ struct workload_form {
 /* argv[0] names a file or a built-in workload; with no words it is the default. `workload` starts
  * out zeroed, but for its options. */
 enum status workload_load(struct workload *workload, int argc, char **argv);
+
+/* Why its runs on a team cannot repeat exactly, or NULL. */
+const char *workload_doubt(const struct workload *workload, const struct thread *lead);
+
+/* Once, on the CPU that leads the first run: the rehearsal, and all for the regions. Errors are
+ * reported. */
+enum status workload_get_ready(struct workload *workload, struct thread *lead);
+
+static inline bool workload_has_regions(const struct workload *workload)
+{
+    return workload->regions && workload->regions->count;
+}
 
 /* For telling an overflow. Ring 0's is always mapped, and call chains stay within it. */
 static inline struct memory_range workload_stack(const struct workload *workload,

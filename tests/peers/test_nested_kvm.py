@@ -14,6 +14,7 @@ from bareperf_host.machines.launch import Launch
 from peers.linux import TIME_LIMIT_SECONDS
 from support import ROOT, SEVEN_EVENTS, Log, bareperf
 from support.perf import shares
+from support.workloads import EXAMPLES
 
 EXACT = "stat -e instructions,branches"
 QEMU_DEFAULT_MEMORY = 128 << 20
@@ -39,6 +40,13 @@ def test_counts_and_samples_are_right_through_grub_and_kvm(tmp_path):
     found = shares(tmp_path)
     for share in (70, 20, 10):
         assert found[f"hot_{share}"] == pytest.approx(share, abs=1)
+
+
+@pytest.mark.slow
+def test_false_sharing_shows_between_virtual_cpus():
+    line = f"stat -a --together -e L1-dcache-load-misses {EXAMPLES / 'counters.c'}"
+    shared, padded = on_kvm(f"{line} shared ; {line} padded", smp=2).of("total")
+    assert shared["value"] > 20 * padded["value"] > 0
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@
 #define LINE_SIZE          64
 #define FEWEST_CHASE_LOADS 1000000
 
-/* In kernel/workload/builtin/loops.asm. */
+/* In kernel/workload/builtin/loops.asm, which goes from `empty` to `mix`. */
 void branchy(uint64_t iterations);
 void chase(const void *first, uint64_t loads);
 void stream(const void *start, uint64_t size);
@@ -132,6 +132,17 @@ static enum status refuse_unknown(const char *name)
     return log_bad_request(&problem);
 }
 
+static void find_sites(struct workload *workload)
+{
+    const struct object *image = kernel_object();
+
+    for (const struct symbol *each = image->symbols; each < image->symbols + image->symbol_count;
+         each++)
+        if (each->start >= (uint64_t)empty && each->start <= (uint64_t)mix)
+            regions_add_function(workload->regions, &workload->sites, each->name, each->start,
+                                 false, regions_match(workload->regions, each->name));
+}
+
 static enum status load(struct workload *workload, const struct file *file, int argc, char **argv)
 {
     const struct builtin *builtin = builtin_find(workload->name);
@@ -144,6 +155,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     workload->name = builtin->name;
     if (!read_amount(builtin, argc, argv, &amount, &problem))
         return log_bad_request(&problem);
+    find_sites(workload);
     return builtin->set_up(workload, amount) ? STATUS_OK : log_out_of_memory("the workload's data");
 }
 

@@ -6,13 +6,13 @@
 
 /* Intel's cores fetch lines in pairs. */
 static struct ball {
-    _Alignas(128) _Atomic uint64_t hits;
+    _Alignas(128) uint64_t hits;
 } * balls;
 
 static void pingpong(uint64_t round_trips)
 {
     const struct thread *thread = thread_current();
-    _Atomic uint64_t *hits = &balls[thread->index / 2].hits;
+    uint64_t *hits = &balls[thread->index / 2].hits;
     uint64_t own_turn = thread->index % 2;
 
     /* There is no PAUSE, which would add up to 140 cycles. */

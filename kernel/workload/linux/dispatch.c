@@ -11,6 +11,7 @@
 #include "kernel/workload/linux/run/ticks.h"
 #include "kernel/workload/linux/spin_watch.h"
 #include "kernel/workload/linux/tasks/scheduler.h"
+#include "lib/libc.h"
 
 #define MSR_STAR  0xc0000081
 #define MSR_LSTAR 0xc0000082
@@ -73,6 +74,7 @@ void dispatch_attach(struct thread *thread, bool simulates_tsc)
     if (!thread->index)
         state = (typeof(state)){.simulates_tsc = simulates_tsc};
     thread->program.tsc_opcode = thread->program.calls = thread->program.tsc_readings = 0;
+    thread->program.is_uncounted = false;
     if (thread->work_counter.msr)
         thread->program.last_work = rdmsr(thread->work_counter.msr);
     wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
@@ -96,6 +98,16 @@ const struct thread *dispatch_faulted_thread(void)
     return state.faulted;
 }
 
+/* Regions are counted whatever the program says. */
+static void follow_prctl(void)
+{
+    struct thread *thread = this_thread;
+
+    thread->program.is_uncounted = current->process->is_uncounted;
+    if (thread->switch_meter && !thread->tally)
+        thread->switch_meter(thread->meter, !thread->program.is_uncounted);
+}
+
 static _Noreturn void resume(void)
 {
     struct interrupt_frame *at = &current->registers.at;
@@ -104,6 +116,8 @@ static _Noreturn void resume(void)
     at->ss = SELECTOR_USER_DATA;
     at->rflags = (at->rflags & USER_FLAGS) | RFLAGS_FIXED | state.interrupt_flag;
     this_thread->address_tag = current->process->space->code_tag;
+    if (current->process->is_uncounted != this_thread->program.is_uncounted)
+        follow_prctl();
     if (cpus_count() > 1) {
         scheduler_wake_idle_cpus();
         ticks_want(ready_queue.first || timers_are_set() || signal_is_waiting());
@@ -207,14 +221,24 @@ static bool serve_page_fault(const struct fault *fault)
     return true;
 }
 
+/* An instruction that a probe has displaced lies in the image's half. */
+static bool read_code(void *bytes, uint64_t address, size_t size)
+{
+    if (address < GENERATED_BASE)
+        return !user_read(bytes, address, size);
+    memcpy(bytes, (const void *)address, size);
+    return true;
+}
+
 /* The instruction is then let run for one step, so that it is counted, and its result is replaced.
  */
 static bool begin_tsc_reading(struct trap_frame *registers)
 {
     uint32_t code = 0;
 
-    if (!state.simulates_tsc || user_read(&code, registers->at.rip, 2) ||
-        (code != OPCODE_RDTSC && (user_read(&code, registers->at.rip, 3) || code != OPCODE_RDTSCP)))
+    if (!state.simulates_tsc || !read_code(&code, registers->at.rip, 2) ||
+        (code != OPCODE_RDTSC &&
+         (!read_code(&code, registers->at.rip, 3) || code != OPCODE_RDTSCP)))
         return false;
     this_thread->program.tsc_opcode = code;
     registers->at.rflags |= RFLAGS_TF;
@@ -290,7 +314,8 @@ static void raise_signal(const struct fault *fault)
 /* A tick, or a call from another CPU. False if the task is to go on where it was. */
 static bool heed_interrupt(const struct trap_frame *registers)
 {
-    if (this_thread->program.tsc_opcode)
+    /* A probe's code has registers in the CPU's own page. */
+    if (this_thread->program.tsc_opcode || registers->at.rip >= LOWER_HALF_END)
         return false;
     return (registers->vector == VECTOR_TICK && spin_watch_preempts(registers)) ||
            signal_is_waiting() || current->home != this_thread;

@@ -12,6 +12,7 @@
 #include "kernel/workload/linux/keep.h"
 #include "kernel/workload/linux/memory/code_map.h"
 #include "kernel/workload/linux/memory/fault_log.h"
+#include "kernel/workload/linux/probing.h"
 #include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
@@ -33,7 +34,7 @@ struct program {
     const struct file *file;      /* NULL for one that has a path among the host's */
     int argc;
     char **argv;
-    bool is_open, is_rehearsed, simulates_tsc;
+    bool is_open, is_rehearsed;
     bool has_shown_output;
     unsigned runs_begun; /* of a long program, after its rehearsal */
     bool was_refused;    /* by exec, for the reason in `exec` */
@@ -118,12 +119,12 @@ static enum status prepare(struct workload *workload, struct thread *thread)
     struct program *program = workload->state;
 
     run = (struct run){.is_rehearsal = !program->is_rehearsed};
-    run.ends_at_second_task = run.is_rehearsal && !program->simulates_tsc &&
+    run.ends_at_second_task = run.is_rehearsal && !workload->simulates_tsc &&
                               workload->options->clock != PROGRAM_CLOCK_REAL;
     if (!run.is_rehearsal && spin_watch_saw_long_run())
         log_note("%s begins run %u", workload->name, ++program->runs_begun);
     program->thread = thread;
-    dispatch_attach(thread, program->simulates_tsc);
+    dispatch_attach(thread, workload->simulates_tsc);
     if (!program->is_open)
         run_enter(open_program, program);
     program->is_open = true;
@@ -144,7 +145,7 @@ static enum status prepare(struct workload *workload, struct thread *thread)
 
 static void join(struct workload *workload, struct thread *thread)
 {
-    dispatch_attach(thread, ((const struct program *)workload->state)->simulates_tsc);
+    dispatch_attach(thread, workload->simulates_tsc);
 }
 
 static void part(struct workload *workload, struct thread *thread)
@@ -174,9 +175,13 @@ static void note_differences(const struct program *program, bool failed)
         log_note("%s had no environment: `--env PATH --env HOME` would give it those two", name);
 }
 
-static void describe_for_profiles(void *state)
+static void search_code(void *state)
 {
-    ((struct workload *)state)->object = code_map_describe_all();
+    struct workload *workload = state;
+
+    code_map_find_sites(workload->regions);
+    if (workload->options->is_profiled)
+        workload->object = code_map_describe_all();
 }
 
 static void describe_for_fault(void *state)
@@ -266,18 +271,19 @@ static enum status rehearse(struct workload *workload, struct thread *thread)
     struct program *program = workload->state;
     bool is_real = workload->options->clock == PROGRAM_CLOCK_REAL;
 
-    program->simulates_tsc =
+    workload->simulates_tsc =
         !is_real && (!program->file || workload->options->clock == PROGRAM_CLOCK_WORK);
     enum status status = rehearse_once(workload, thread);
 
     if (status == STATUS_OK && run.had_second_task) {
-        program->simulates_tsc = true;
+        workload->simulates_tsc = true;
         status = rehearse_once(workload, thread);
     }
     for (unsigned i = 0; i < MOST_DATE_JUMPS && status == STATUS_OK && run.saw_date_jump; i++)
         status = rehearse_once(workload, thread);
-    if (status == STATUS_OK && workload->options->is_profiled)
-        after_run(program, describe_for_profiles, workload);
+    if (status == STATUS_OK)
+        after_run(program, search_code, workload);
+    workload->switches_meter = run.switched_counters;
     program->is_rehearsed = true;
     return status;
 }
@@ -310,6 +316,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     workload->arguments[0] = (uint64_t)dispatch_run;
     workload->user_mode = true;
     workload->user_stack = (struct memory_range){USER_STACK_TOP - USER_STACK_SIZE, USER_STACK_TOP};
+    workload->code_access = &program_code_access;
     workload->locate = code_map_locate;
     workload->state = program;
     workload->rehearse = rehearse;

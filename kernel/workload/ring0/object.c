@@ -6,6 +6,7 @@
 #include "kernel/workload/ring0/interface.h"
 #include "kernel/workload/ring0/runtime.h"
 #include "kernel/workload/ring0/stand_ins.h"
+#include "kernel/workload/sites.h"
 #include "lib/libc.h"
 
 struct loaded_object {
@@ -159,6 +160,22 @@ static uint64_t address_of(const struct loaded_object *object, const char *name)
     return symbol ? object->link.symbol_addresses[symbol - object->elf.symbols] : 0;
 }
 
+static void find_sites(struct workload *workload, const struct loaded_object *object)
+{
+    const uint64_t *addresses = object->link.section_addresses;
+    const struct elf_section *markers = sites_marker_section(&object->elf);
+    uint64_t address = markers ? addresses[markers - object->elf.sections] : 0;
+
+    if (address)
+        regions_add_markers(workload->regions, &workload->sites, (const uint8_t *)address,
+                            markers->size, address);
+    else if (markers)
+        workload->regions->problem = "its section of markers must be an allocated one";
+    if (workload->regions->function_count)
+        sites_find_functions(workload->regions, &workload->sites, &object->elf, addresses,
+                             names_of_given_files());
+}
+
 static enum status load(struct workload *workload, const struct file *file, int argc, char **argv)
 {
     struct loaded_object *object = SCRATCH_ARRAY(struct loaded_object, 1);
@@ -180,6 +197,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     if (!workload->object || !capture_create() ||
         !runtime_create(workload, memory_scratch_available() / 2))
         return log_out_of_memory("the workload's heap");
+    find_sites(workload, object);
     object->setup = address_of(object, "workload_setup");
     object->check = address_of(object, "workload_check");
     object->argc = argc;

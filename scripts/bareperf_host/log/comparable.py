@@ -69,7 +69,8 @@ def _named(record: Record, name: object) -> str:
 
 
 def _measured(record: Record) -> Result:
-    name, status = _named(record, record.get("event")), record.get("status")
+    place = f"@{record.get('name')}" if record.type == "region" else ""
+    name, status = _named(record, f"{record.get('event')}{place}"), record.get("status")
     if "value" not in record:
         return Result(name, f"<{status}>", Rule.EXACT, is_missing=status != "not-supported")
     value = _number(record, "value")
@@ -86,7 +87,16 @@ def _measured(record: Record) -> Result:
                "not exact": rule == Rule.NEARLY_EXACT and least == most,
                f"from {least:,} to {most:,}": rule == Rule.NEARLY_EXACT and least != most}
     return Result(name, value, rule, ", ".join(filter(remarks.get, remarks)), is_evidence=True,
-                  extremes=(least, most) if record.type == "count" else None)
+                  extremes=(least, most) if record.type != "bench" else None)
+
+
+def _calls(boot: Boot) -> Iterator[tuple[object, Result]]:
+    """Each event's record repeats them. CPUs that ran at once share them out as it comes."""
+    firsts = {(str(each.get("command")), _named(each, f"calls@{each.get('name')}")): each
+              for each in boot.records("region")}
+    for (_, name), record in firsts.items():
+        rule = Rule.SHOWN if record.get("together") else Rule.EXACT
+        yield record.get("command"), Result(name, _number(record, "calls"), rule)
 
 
 def _check(record: Record) -> Result:
@@ -128,8 +138,9 @@ def _all_results(boot: Boot) -> Iterator[tuple[object, Result]]:
     for event in boot.records("event"):
         yield event.get("command"), Result(_named(event, event.get("event")),
                                            str(event.get("encoding")), Rule.SHOWN)
-    for record in boot.records_in_order("count", "bench", "unsampled"):
+    for record in boot.records_in_order("count", "region", "bench", "unsampled"):
         yield record.get("command"), _measured(record)
+    yield from _calls(boot)
     for expect in boot.records("expect"):
         yield expect.get("command"), Result(_named(expect, f"expect {expect.get('expected')}"),
                                             str(expect.get("result")), Rule.EXACT)

@@ -22,6 +22,7 @@ PLAIN_FIELDS = {
     "pmu": ("cpu", "usable", "reason", "general", "general_width", "fixed", "fixed_width"),
     "event": ("event", "encoding"),
     "count": ("event", "cpu", "status", "value", "spread", "modelled", "note", "reason"),
+    "region": ("name", "event", "cpu", "status", "calls", "value", "modelled", "note", "reason"),
     "expect": ("event", "cpu", "result", "expected", "observed"),
     "total": ("event", "status", "value"),
     "function": ("event", "cpu", "name", "samples", "percent"),

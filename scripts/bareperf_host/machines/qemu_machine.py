@@ -79,8 +79,9 @@ def start(request: Request, options: MachineOptions, view: server.Server | None)
         qemu.descriptors.append(view.descriptor)
     if options.on == "nested-kvm":
         from . import nested
+        is_together = any(command.has("--together") for command in request.commands)
         qemu = nested.wrap(qemu, request.folder, options.memory or DEFAULT_MEMORY, options.model,
-                           options.faults)
+                           options.faults, options.smp if is_together else 1)
         qemu.argv += BARE_BOARD
     if any(command.name == "shell" for command in request.commands):
         from . import terminal

@@ -17,7 +17,7 @@ from ..view.messages import INPUT_PATH, VIEW_FILE, Answer, Question
 from ..view.server import Server
 from . import qemu_machine
 
-PROGRAM_OPTIONS = ("--program", "--env", "--clock", "--sealed")
+PROGRAM_OPTIONS = ("--program", "--env", "--clock", "--sealed", "--function")
 
 # A static program may well need no file, and be far too long for the emulator.
 STATIC_PROGRAM_SECONDS = 20

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
 from ..options.table import INPUT_FILE, INPUT_FILES
-from . import program, snippets, workload
+from . import function_names, program, snippets, workload
 from .request import Request
 
 
@@ -36,3 +36,4 @@ def prepare(request: Request) -> None:
     for command in request.commands:
         for step in STEPS:
             step(command, request)
+    function_names.add_to(request)

@@ -107,9 +107,13 @@ class Files:
         return b"".join(bytes([kind]) + name + b"\0" for kind, name in entries
                         if os.path.join(path, name) != self._scratch)
 
-    def content(self, path: bytes, most: int) -> bytes:
+    def regular_file(self, path: bytes) -> Path:
         if not stat.S_ISREG(self._status(path).st_mode):
             raise _error(errno.EACCES)
+        return Path(os.fsdecode(path))
+
+    def content(self, path: bytes, most: int) -> bytes:
+        self.regular_file(path)
         descriptor = _open_unnoticed(path, 0)
         try:
             return read_from(descriptor, 0, most)

@@ -21,6 +21,7 @@ class Question(enum.IntEnum):
     LISTING = 2
     CONTENT = 3
     INPUT = 4
+    NAMES = 5
 
 
 class InputKind(enum.IntEnum):

@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 from .. import outfile
+from ..prepare import function_names
 from ..prepare.request import Request
 from . import standard_input
 from .files import Files
@@ -32,6 +33,7 @@ class Server:
         workloads = {Path(command.workload).name for command in request.commands}
         data = {name: path for name, path in request.files.items() if name not in workloads}
         self._files = None if is_sealed else Files(data, request.folder)
+        self._patterns = function_names.patterns_of(request.commands)
         self._umask = outfile.umask()
 
     @property
@@ -85,6 +87,8 @@ class Server:
                 return self._files.listing(path)
             case Question.CONTENT if self._files:
                 return self._files.content(path, most)
+            case Question.NAMES if self._files:
+                return function_names.pairs([self._files.regular_file(path)], self._patterns)
         raise OSError(errno.ENOENT, "not part of the view")
 
     def _answer(self, question: int, path: bytes, most: int) -> Answer:

@@ -178,7 +178,7 @@ static struct measurement summarise(struct script *work, uint64_t runs, struct s
 
     runner_run(&(struct runner){passes, 1, .repeats = 3}, &empty, 1);
     runner_run(&(struct runner){passes, 1, .repeats = runs}, &workload, 1);
-    assert_true(result_summarise(&result, &plan, &workload, &empty));
+    assert_true(result_summarise(&result, &plan, &workload, &empty, 0));
     return result;
 }
 

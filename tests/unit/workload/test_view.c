@@ -37,12 +37,12 @@ static bool parses(const uint8_t *bytes, size_t size)
 
 TEST(a_whole_message_is_taken_and_a_cut_or_short_one_is_not)
 {
-    static const size_t least[ASK_INPUT + 1] = {
+    static const size_t least[ASK_NAMES + 1] = {
         [ASK_CALLER] = sizeof(struct caller) + 1, [ASK_ATTRIBUTES] = sizeof(struct attributes) + 1};
     uint8_t bytes[256];
 
     for (unsigned round = 0; round < ROUNDS; round++) {
-        enum question question = random_below(ASK_INPUT + 1);
+        enum question question = random_below(ASK_NAMES + 1);
         size_t data_size = random_below(100);
         size_t size = add_message(bytes, question, 1 + random_below(20), data_size);
 

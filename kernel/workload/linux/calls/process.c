@@ -106,6 +106,11 @@ int64_t sys_prctl(const uint64_t *argument)
         format(memset(current->name, 0, TASK_NAME_SIZE), TASK_NAME_SIZE, "%.15s",
                (const char *)argument[1]);
         return 0;
+    case PR_TASK_PERF_EVENTS_DISABLE:
+    case PR_TASK_PERF_EVENTS_ENABLE:
+        current->process->is_uncounted = option == PR_TASK_PERF_EVENTS_DISABLE;
+        run.switched_counters = true;
+        return 0;
     /* There are no core files, privileges, timer slack or names for mappings. */
     case PR_GET_DUMPABLE:
     case PR_SET_DUMPABLE:

@@ -18,6 +18,7 @@ enum question {
     /* The path has three numbers: the piece, how often it was asked for before, and the nanoseconds
      * after which the answer is EAGAIN. An empty piece is the end. */
     ASK_INPUT,
+    ASK_NAMES, /* of a file's functions, as in kernel/workload/sites.h */
 };
 
 /* A question is this and its path, with `size` the most that the answer may have. An answer is

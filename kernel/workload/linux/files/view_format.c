@@ -9,7 +9,7 @@ static bool is_well_formed(enum question question, const struct answer *answer)
     };
 
     if (answer->error || question >= ASK_CONTENT || (question == ASK_LISTING && !answer->size))
-        return question <= ASK_INPUT && answer->error < 4096;
+        return question <= ASK_NAMES && answer->error < 4096;
     return (question == ASK_LISTING || answer->size >= least_sizes[question]) &&
            !((const char *)answer->data)[answer->size - 1];
 }

@@ -3,9 +3,11 @@
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/files/folder.h"
 #include "kernel/workload/linux/files/path.h"
+#include "kernel/workload/linux/files/view.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/loading.h"
+#include "kernel/workload/sites.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -23,6 +25,7 @@ struct code_file {
     const char *name, *host_path;
     struct object *object; /* NULL until it is described, or if it cannot be */
     uint64_t base;         /* where its offset 0 would be in that */
+    struct sites sites;    /* by offset */
     struct code_file *next;
 };
 
@@ -89,8 +92,8 @@ uint64_t code_map_add(uint64_t tag, const struct mapping *mapping)
     return (uint64_t)step_count++ << TAG_SHIFT;
 }
 
-/* Debian and Fedora name such a file by the build id. */
-static void take_debugging_symbols(struct elf *elf)
+/* Debian and Fedora name such a file by the build id. Returns its path if it has taken one. */
+static const char *take_debugging_symbols(struct elf *elf)
 {
     char path[128] = "/usr/lib/debug/.build-id/";
     size_t size;
@@ -103,8 +106,11 @@ static void take_debugging_symbols(struct elf *elf)
         format_append(path, sizeof(path), i == 1 ? "/%02x" : "%02x", id[i]);
     if (id && !path_find(folder_root(), format_append(path, sizeof(path), ".debug"), true, &node) &&
         node_type(node) == NODE_FILE && !content_load(node) && content_is_original(node) &&
-        elf_open(&other, node->content.original, node->size, &problem) && other.symbol_count)
+        elf_open(&other, node->content.original, node->size, &problem) && other.symbol_count) {
         *elf = other;
+        return node->host_path;
+    }
+    return NULL;
 }
 
 /* The file as `step` maps it, but `shift` higher. */
@@ -185,20 +191,92 @@ const struct object *code_map_describe_all(void)
     return first;
 }
 
+/* NULL if no file is there. */
+static const struct step *step_at(uint64_t tagged)
+{
+    uint64_t address = tagged & ADDRESS_MASK;
+    const struct step *step = &steps[tagged >> TAG_SHIFT];
+
+    while (step != steps && (address < step->start || address >= step->end))
+        step = &steps[step->previous];
+    return step->file ? step : NULL;
+}
+
+static uint64_t offset_at(const struct step *step, uint64_t tagged)
+{
+    return step->offset + ((tagged & ADDRESS_MASK) - step->start);
+}
+
 uint64_t code_map_locate(uint64_t tagged)
 {
-    uint64_t address = tagged & ADDRESS_MASK, tag = tagged >> TAG_SHIFT;
-
-    if (tag >= step_count)
+    if (tagged >> TAG_SHIFT >= step_count)
         return tagged;
-    for (const struct step *step = &steps[tag]; step != steps; step = &steps[step->previous]) {
-        if (address < step->start || address >= step->end)
-            continue;
-        if (!step->file || !step->file->object)
-            break;
-        return step->file->base + step->offset + (address - step->start);
+    const struct step *step = step_at(tagged);
+
+    return step && step->file->object ? step->file->base + offset_at(step, tagged)
+                                      : (tagged & ADDRESS_MASK) | NOWHERE;
+}
+
+uint64_t code_map_identify(uint64_t tagged)
+{
+    const struct step *step = step_at(tagged);
+
+    return step ? (uint64_t)step->file->data + offset_at(step, tagged) : 0;
+}
+
+static void turn_to_offsets(struct site *site, const struct elf *elf)
+{
+    for (; site; site = site->next) {
+        uint64_t address = site->place;
+
+        site->place = UINT64_MAX;
+        for (const struct elf_segment *each = elf->segments;
+             each < elf->segments + elf->segment_count; each++)
+            if (each->type == PT_LOAD && address - each->vaddr < each->filesz)
+                site->place = each->offset + (address - each->vaddr);
     }
-    return address | NOWHERE;
+}
+
+static void find_functions(struct regions *regions, struct code_file *file, struct elf elf)
+{
+    const char *debugging_path = elf.symbols ? NULL : take_debugging_symbols(&elf);
+    const char *path = debugging_path ? debugging_path : file->host_path;
+
+    elf_fall_back_on_dynamic_symbols(&elf);
+
+    const struct answer *answer =
+        path && sites_has_mangled_names(&elf) ? view_ask(ASK_NAMES, path) : NULL;
+
+    sites_find_functions(regions, &file->sites, &elf, NULL,
+                         answer ? (struct names){answer->data, answer->size}
+                                : names_of_given_files());
+}
+
+void code_map_find_sites(struct regions *regions)
+{
+    for (struct code_file *file = files; file; file = file->next) {
+        struct problem problem;
+        struct elf elf;
+
+        if (!elf_open(&elf, file->data, file->size, &problem))
+            continue;
+        const struct elf_section *markers = sites_marker_section(&elf);
+
+        if (markers)
+            regions_add_markers(regions, &file->sites, elf.data + markers->offset, markers->size,
+                                markers->addr);
+        if (regions->function_count)
+            find_functions(regions, file, elf);
+        turn_to_offsets(file->sites.markers, &elf);
+        turn_to_offsets(file->sites.functions, &elf);
+    }
+}
+
+const struct sites *code_map_sites(uint64_t tagged)
+{
+    const struct step *step = step_at(tagged);
+
+    return step ? &step->file->sites : NULL;
 }
 
 const struct object *code_map_describe(uint64_t tag)

@@ -9,6 +9,7 @@
 #define KERNEL_WORKLOAD_LINUX_MEMORY_CODE_MAP_H
 
 #include "kernel/machine/symbols.h"
+#include "kernel/probe/regions.h"
 #include "kernel/workload/linux/memory/mappings.h"
 
 /* For each command. */
@@ -23,6 +24,15 @@ const struct object *code_map_describe_all(void);
 
 /* From an address with its tag to its place among those objects. */
 uint64_t code_map_locate(uint64_t tagged);
+
+/* From the same to a number that stands for that byte of that file, or 0. It needs no lock. */
+uint64_t code_map_identify(uint64_t tagged);
+
+/* Searches each file for the regions' sites, and likewise needs a rehearsal's folders. */
+void code_map_find_sites(struct regions *regions);
+
+/* Those of the file at an address, by their offsets; or NULL. */
+const struct sites *code_map_sites(uint64_t tagged);
 
 /* A list of the files that a space with `tag` has, at their true addresses. */
 const struct object *code_map_describe(uint64_t tag);

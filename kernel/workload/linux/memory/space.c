@@ -1,6 +1,7 @@
 #include "kernel/workload/linux/memory/space.h"
 
 #include "arch/page_entry.h"
+#include "kernel/probe/probes.h"
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/memory/code_map.h"
 #include "kernel/workload/linux/run/cpus.h"
@@ -141,6 +142,16 @@ void space_map(struct space *space, struct mapping mapping)
 {
     space_drop_pages(space, mapping.start, mapping.end - mapping.start);
     add_mapping(space, mapping);
+
+    const struct sites *sites = this_thread->tally && mapping.node && mapping.protection & PROT_EXEC
+                                    ? code_map_sites(space->code_tag | mapping.start)
+                                    : NULL;
+
+    if (sites)
+        probes_place(
+            sites,
+            (struct memory_range){mapping.offset, mapping.offset + (mapping.end - mapping.start)},
+            mapping.start);
 }
 
 void space_unmap(struct space *space, uint64_t address, uint64_t size)
@@ -188,6 +199,20 @@ static uint64_t first_frame(const struct mapping *mapping, uint64_t page)
                          mapping->is_shared);
 }
 
+/* A boot module's frames are not in the direct map, so the page is read where it is mapped. */
+static uint64_t private_copy(const struct mapping *mapping, uint64_t *entry, uint64_t page,
+                             uint64_t frame)
+{
+    if (frame_has_one_user(frame))
+        return frame;
+    *entry = entry_for(mapping, frame);
+
+    uint64_t copy = frame_create((const void *)page, PAGE_SIZE);
+
+    frame_release(frame);
+    return copy;
+}
+
 bool space_touch(struct space *space, uint64_t address, unsigned access)
 {
     uint64_t page = align_down(address, PAGE_SIZE);
@@ -202,14 +227,26 @@ bool space_touch(struct space *space, uint64_t address, unsigned access)
         return true;
     uint64_t frame = *entry ? *entry & ENTRY_ADDRESS : first_frame(mapping, page);
 
-    if (access == PROT_WRITE && !mapping->is_shared && !frame_has_one_user(frame)) {
-        /* A boot module's frames are not in the direct map. */
-        *entry = entry_for(mapping, frame);
-        uint64_t copy = frame_create((const void *)page, PAGE_SIZE);
-
-        frame_release(frame);
-        frame = copy;
-    }
+    if (access == PROT_WRITE && !mapping->is_shared)
+        frame = private_copy(mapping, entry, page, frame);
     set_entry(space, entry, entry_for(mapping, frame), page);
+    return true;
+}
+
+bool space_patch(struct space *space, uint64_t address, const uint8_t *bytes, size_t size)
+{
+    for (; size--; address++) {
+        uint64_t page = align_down(address, PAGE_SIZE);
+        const struct mapping *mapping = mappings_at(&space->mappings, page);
+
+        if (!space_touch(space, page, PROT_EXEC) || mapping->is_shared)
+            return false;
+        uint64_t *entry = make_entry(space, page);
+        uint64_t frame = private_copy(mapping, entry, page, *entry & ENTRY_ADDRESS);
+
+        if (frame != (*entry & ENTRY_ADDRESS))
+            set_entry(space, entry, entry_for(mapping, frame), page);
+        *(uint8_t *)direct_map(frame + address % PAGE_SIZE) = *bytes++;
+    }
     return true;
 }

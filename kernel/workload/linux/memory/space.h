@@ -50,6 +50,9 @@ void space_move(struct space *space, uint64_t from, uint64_t to, uint64_t size);
 /* Private pages go back to their file's content or to zeros. */
 void space_drop_pages(struct space *space, uint64_t address, uint64_t size);
 
+/* Changes code, whatever its protection. False if there is none, or if it is shared. */
+bool space_patch(struct space *space, uint64_t address, const uint8_t *bytes, size_t size);
+
 /* Makes the page of `address` ready for an `access` of PROT_READ, PROT_WRITE or PROT_EXEC. False if
  * that is not allowed. */
 bool space_touch(struct space *space, uint64_t address, unsigned access);

@@ -10,7 +10,7 @@ extern struct run {
     bool is_rehearsal; /* it is not measured, and may ask the host for files */
     bool ends_at_second_task, had_second_task;
     uint64_t random;
-    bool saw_date_jump;
+    bool saw_date_jump, switched_counters;
     bool read_clock, was_preempted, was_refused_memory, left_others_running;
     char missing_file[128]; /* the last that it looked for in vain */
 

@@ -1,9 +1,11 @@
 #include "kernel/workload/linux/tasks/exec.h"
 
 #include "arch/page_entry.h"
+#include "kernel/probe/tally.h"
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/files/path.h"
 #include "kernel/workload/linux/files/view.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/tasks/process.h"
 #include "kernel/workload/linux/tasks/stack.h"
@@ -192,6 +194,8 @@ static void drop_old_program(struct process *process)
 {
     struct space *old = process->space;
 
+    if (this_thread->tally)
+        tally_forget_task(this_thread->tally);
     process_release_vfork();
     process_end_other_tasks();
     descriptors_close_on_exec(&process->descriptors);

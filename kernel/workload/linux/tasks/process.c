@@ -4,8 +4,10 @@
 #include <linux/signal.h>
 
 #include "arch/page_entry.h"
+#include "kernel/probe/tally.h"
 #include "kernel/workload/linux/files/devices.h"
 #include "kernel/workload/linux/files/view.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
 #include "kernel/workload/linux/tasks/futex.h"
@@ -86,6 +88,9 @@ struct process *process_fork(bool shares_memory)
     child->group = parent->group;
     child->session = parent->session;
     child->parent = parent;
+    child->is_uncounted = parent->is_uncounted;
+    if (this_thread->tally)
+        tally_copy_task(this_thread->tally, child->tasks->regions);
     child->space = shares_memory ? parent->space : space_copy(parent->space);
     child->space->users += shares_memory;
     descriptors_copy(&child->descriptors, &parent->descriptors);

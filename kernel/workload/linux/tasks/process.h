@@ -42,6 +42,7 @@ struct process {
     struct descriptors descriptors;
     struct node *folder, *executable;
     uint32_t umask;
+    bool is_uncounted; /* by PR_TASK_PERF_EVENTS_DISABLE */
     struct resource_limit limits[RLIM_NLIMITS];
     struct process_signals signals;
     struct process_timer timers[PROCESS_TIMERS];

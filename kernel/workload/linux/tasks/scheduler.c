@@ -1,6 +1,7 @@
 #include "kernel/workload/linux/tasks/scheduler.h"
 
 #include "arch/smp.h"
+#include "kernel/probe/tally.h"
 #include "kernel/workload/linux/files/input.h"
 #include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/run.h"
@@ -21,7 +22,8 @@ void scheduler_yield(void)
 void scheduler_load_bases(void)
 {
     wrmsr(MSR_FS_BASE, current->fs_base);
-    wrmsr(MSR_KERNEL_GS_BASE, current->gs_base);
+    wrmsr(MSR_KERNEL_GS_BASE,
+          this_thread->tally ? (uint64_t)this_thread->tally->page : current->gs_base);
 }
 
 void scheduler_forget(struct task *task)
@@ -34,6 +36,8 @@ void scheduler_forget(struct task *task)
 
 static void put_aside(void)
 {
+    if (this_thread->tally)
+        tally_switch(this_thread->tally, NULL);
     if (!current)
         return;
     cpu_save_vector_state(current->vector_state);
@@ -50,6 +54,8 @@ static void switch_to(struct task *task)
     task->home = task->running_on = this_thread;
     current = task;
     scheduler_load_bases();
+    if (this_thread->tally)
+        tally_switch(this_thread->tally, task->regions);
 }
 
 /* A task stays on one CPU, with its caches, unless it would have to wait there. */
@@ -83,7 +89,7 @@ void scheduler_wake_idle_cpus(void)
 
         while (spare && (!spare->program.is_idle || spare == this_thread))
             spare = spare->teammate;
-        if (task->home->program.is_idle) {
+        if (task->home->program.is_idle || (task->is_pinned && !task->home->program.is_ticking)) {
             smp_wake(task->home->cpu);
         } else if (spare && !task->is_pinned) {
             smp_wake(spare->cpu);

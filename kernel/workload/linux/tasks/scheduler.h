@@ -10,7 +10,8 @@ void scheduler_yield(void);
 /* Makes `current` a task that can run, and gives it the CPU. It sleeps until there is one. */
 void scheduler_choose(void);
 
-/* Before a CPU leaves the image: wakes those that are idle and could run a task. */
+/* Before a CPU leaves the image: wakes those that are idle and could run a task, and makes one
+ * that a task must wait for take turns. */
 void scheduler_wake_idle_cpus(void);
 
 /* Takes a task off its CPU, if it is on one, for good. */

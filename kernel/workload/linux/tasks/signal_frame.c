@@ -117,7 +117,8 @@ bool signal_frame_pop(void)
     struct ucontext context;
     const struct sigcontext *saved = &context.uc_mcontext;
 
-    if (user_read(&context, registers->at.rsp, sizeof(context)) || saved->rip >= LOWER_HALF_END)
+    if (user_read(&context, registers->at.rsp, sizeof(context)) ||
+        (saved->rip >= LOWER_HALF_END && saved->rip < GENERATED_BASE))
         return false;
     if (saved->fpstate) {
         if (user_read(task->vector_state, (uint64_t)saved->fpstate, cpu_vector_state_size()))

@@ -3,6 +3,7 @@
 #include "arch/page_entry.h"
 #include "arch/smp.h"
 #include "arch/x86.h"
+#include "kernel/probe/tally.h"
 #include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
@@ -65,6 +66,8 @@ struct task *task_create(struct process *process)
     task->home = next_home;
     next_home = next_home->teammate ? next_home->teammate : this_thread->lead;
     task->faults = fault_log_next_task();
+    if (this_thread->tally)
+        task->regions = pool_take(tally_task_size(this_thread->tally));
     task->timer.expire = wake_at_deadline;
     task->vector_state = pool_take(CPU_VECTOR_STATE_SIZE);
     cpu_save_vector_state(task->vector_state);
@@ -92,6 +95,8 @@ void task_destroy(struct task *task)
 
 void task_set_bases(uint64_t fs_base, uint64_t gs_base)
 {
+    if (gs_base && this_thread->tally)
+        run_end(STATUS_BAD_REQUEST, "uses GS, which is needed to count its regions");
     current->fs_base = fs_base;
     current->gs_base = gs_base;
     scheduler_load_bases();

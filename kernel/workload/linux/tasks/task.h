@@ -43,6 +43,7 @@ struct task {
     struct thread *running_on; /* the one that has its registers, or NULL */
     bool is_pinned;
     struct fault_cursor faults;
+    struct task_regions *regions; /* in a run with probes; a CPU may use it after the task's end */
 
     struct waiter waiter;
     struct timer timer;

@@ -1,0 +1,63 @@
+/* Two threads on two CPUs, of which one does to the other what the argument names. */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static volatile char *page;
+static volatile int has_started, is_released;
+
+static void *read_for_ever(void *unused)
+{
+    while (!is_released)
+        has_started = 1 + *page;
+    return unused;
+}
+
+static void *fault(void *nowhere)
+{
+    *(volatile int *)nowhere = 1; /* NOLINT: that is the point */
+    return NULL;
+}
+
+static void leave(int number)
+{
+    _exit(number != SIGSEGV);
+}
+
+static int visits_each_cpu(void)
+{
+    cpu_set_t set;
+
+    for (int cpu = 1; cpu >= 0; cpu--) {
+        CPU_ZERO(&set);
+        CPU_SET(cpu, &set);
+        if (sched_setaffinity(0, sizeof(set), &set) || sched_getcpu() != cpu)
+            return 0;
+    }
+    return 1;
+}
+
+int main(int argc, char **argv)
+{
+    const char *way = argv[argc - 1];
+    pthread_t other;
+
+    page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_create(&other, NULL, strcmp(way, "faults") == 0 ? fault : read_for_ever, NULL);
+    while (!has_started)
+        continue;
+    if (strcmp(way, "pins") == 0)
+        return !visits_each_cpu();
+    if (strcmp(way, "unmaps") == 0) {
+        signal(SIGSEGV, leave);
+        munmap((void *)page, 1);
+    }
+    if (strcmp(way, "sleeps") == 0)
+        is_released = usleep(20000) == 0;
+    return pthread_join(other, NULL);
+}
