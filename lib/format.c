@@ -163,7 +163,8 @@ char *format_append(char *buffer, size_t size, const char *pattern, ...)
     return buffer;
 }
 
-struct ratio_text format_ratio(uint128_t numerator, uint128_t denominator, unsigned decimals)
+static struct ratio_text ratio_text(uint128_t numerator, uint128_t denominator, unsigned decimals,
+                                    bool has_commas)
 {
     struct ratio_text result;
     uint64_t scale = 1;
@@ -172,9 +173,21 @@ struct ratio_text format_ratio(uint128_t numerator, uint128_t denominator, unsig
         scale *= 10;
     uint128_t scaled = denominator ? (numerator * scale + denominator / 2) / denominator : 0;
 
-    format(result.text, sizeof(result.text), "%lu", (uint64_t)(scaled / scale));
+    format(result.text, sizeof(result.text), has_commas ? "%'lu" : "%lu",
+           (uint64_t)(scaled / scale));
     if (decimals)
         format_append(result.text, sizeof(result.text), ".%0*lu", (int)decimals,
                       (uint64_t)(scaled % scale));
     return result;
+}
+
+struct ratio_text format_ratio(uint128_t numerator, uint128_t denominator, unsigned decimals)
+{
+    return ratio_text(numerator, denominator, decimals, false);
+}
+
+struct ratio_text format_ratio_with_commas(uint128_t numerator, uint128_t denominator,
+                                           unsigned decimals)
+{
+    return ratio_text(numerator, denominator, decimals, true);
 }

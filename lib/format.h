@@ -27,5 +27,7 @@ struct ratio_text {
 
 /* `numerator / denominator`, rounded to at most 18 `decimals`. A zero denominator gives zero. */
 struct ratio_text format_ratio(uint128_t numerator, uint128_t denominator, unsigned decimals);
+struct ratio_text format_ratio_with_commas(uint128_t numerator, uint128_t denominator,
+                                           unsigned decimals);
 
 #endif

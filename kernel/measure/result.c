@@ -132,20 +132,24 @@ static bool add_up(struct measurement *total, const struct measurement *cpus, si
 
 bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once)
 {
-    uint64_t ticks = 0;
+    uint64_t in_all = 0, longest = 0;
 
     total->region_count = cpus->region_count;
     for (const struct measurement *each = cpus; each; each = each->next) {
-        uint64_t own = statistics_mean(&each->elapsed);
-
-        ticks = ran_at_once ? max_u64(ticks, own) : ticks + own;
+        in_all += statistics_mean(&each->elapsed);
+        longest = max_u64(longest, statistics_mean(&each->elapsed));
     }
-    statistics_add(&total->elapsed, ticks);
     total->regions = SCRATCH_ARRAY(struct measurement, total->region_count);
     for (size_t i = 0; i < total->region_count; i++)
         if (!total->regions || !add_up(&total->regions[i], cpus, i))
             return false;
-    return add_up(total, cpus, WHOLE_RUN);
+    /* As in perf, rates are for the time of all CPUs together. */
+    statistics_add(&total->elapsed, in_all);
+    if (!add_up(total, cpus, WHOLE_RUN))
+        return false;
+    total->elapsed = (struct statistics){0};
+    statistics_add(&total->elapsed, ran_at_once ? longest : in_all);
+    return true;
 }
 
 static bool has_anything(const struct measurement *region)

@@ -10,11 +10,12 @@
 /* 0 if the stack is not there. */
 static uint64_t return_address(const struct interrupt_frame *frame)
 {
-    uint64_t first = frame->rsp, last = first + sizeof(uint64_t) - 1;
+    uint64_t rsp = frame->rsp;
 
-    if (!first || !paging_query(first, NULL, NULL) || !paging_query(last, NULL, NULL))
+    if (!rsp || !paging_query(rsp, NULL, NULL) ||
+        (rsp % sizeof(rsp) && !paging_query(rsp + sizeof(rsp), NULL, NULL)))
         return 0;
-    return *(const uint64_t *)first;
+    return *(const uint64_t *)rsp;
 }
 
 /* A recursive call returns to the same address with a lower RSP. */

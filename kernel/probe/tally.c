@@ -34,45 +34,46 @@ void tally_clear(struct tally *tally)
 }
 
 /* The readings at a resumption come after all work, and so are booked at the next suspension. */
-static void book_resumption(struct tally *tally, size_t region)
+static void book_resumption(const struct tally *tally, struct region_sums *sums,
+                            struct region_account *account, unsigned values)
 {
-    struct region_account *account = &tally->accounts[region];
-
     account->owes_resumed = false;
-    for (unsigned i = 0; i < tally_values(tally); i++) {
-        tally->page->regions[region].values[i] -= tally->resumed[i];
-        account->in_traps[i] += tally->was_trapped ? tally->resumed[i] - tally->suspended[i] : 0;
-    }
+    for (unsigned i = 0; i < values; i++)
+        sums->values[i] -= tally->resumed[i];
+    for (unsigned i = 0; tally->was_trapped && i < values; i++)
+        account->in_traps[i] += tally->resumed[i] - tally->suspended[i];
 }
 
 void tally_suspend(struct tally *tally)
 {
-    for (size_t region = 0; region < tally->count; region++) {
-        struct region_sums *sums = &tally->page->regions[region];
+    struct region_sums *sums = tally->page->regions, *end = sums + tally->count;
+    unsigned values = tally_values(tally);
 
-        if (tally->accounts[region].owes_resumed)
-            book_resumption(tally, region);
+    for (struct region_account *account = tally->accounts; sums < end; sums++, account++) {
+        if (account->owes_resumed)
+            book_resumption(tally, sums, account, values);
         if (!sums->depth)
             continue;
         sums->markers += tally->page->markers;
-        for (unsigned i = 0; i < tally_values(tally); i++)
+        for (unsigned i = 0; i < values; i++)
             sums->values[i] += tally->taken_at[i];
     }
-    for (unsigned i = 0; i < tally_values(tally); i++)
+    for (unsigned i = 0; i < values; i++)
         tally->suspended[i] = tally->taken_at[i];
 }
 
 void tally_resume(struct tally *tally, bool after_trap)
 {
+    struct region_sums *sums = tally->page->regions, *end = sums + tally->count;
     bool is_any_open = false;
 
     tally->was_trapped = after_trap;
-    for (size_t region = 0; region < tally->count; region++) {
-        if (!tally->page->regions[region].depth)
+    for (struct region_account *account = tally->accounts; sums < end; sums++, account++) {
+        if (!sums->depth)
             continue;
-        tally->page->regions[region].markers -= tally->page->markers;
-        tally->accounts[region].owes_resumed = is_any_open = true;
-        tally->accounts[region].traps += after_trap;
+        sums->markers -= tally->page->markers;
+        account->owes_resumed = is_any_open = true;
+        account->traps += after_trap;
     }
     if (tally->switch_meter)
         tally->switch_meter(tally->meter, is_any_open);

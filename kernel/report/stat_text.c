@@ -69,7 +69,9 @@ static void print_text_row(const struct row *row)
 
     remarks(count, text, sizeof(text));
     if (row->measurement->calls && count_has_value(count))
-        log_text(" %14s a call", per_call_text(row->measurement, count).text);
+        log_text(" %14s a call", format_ratio_with_commas(statistics_mean(&count->value),
+                                                          row->measurement->calls, 2)
+                                     .text);
     if (count->metric.unit)
         log_text(" # %8s%c %-*s", metric_text(&count->metric, count->metric.decimals).text,
                  count->metric.percent ? '%' : ' ', has_spread || *text ? UNIT_COLUMNS : 0,
@@ -229,8 +231,7 @@ static void print_time(const struct stat_result *result, const struct measuremen
         log_text(" ( +- %5s%% )", spread_text(&measurement->elapsed).text);
     log_text("%s\n", machine_is_emulated() ? " (modelled)" : "");
     if (result->step_count && tsc_rate().hz)
-        log_text("%18s ns a %s%s\n",
-                 format_ratio(measurement->nanoseconds, result->step_count, 1).text,
+        log_text("%18s ns a %s%s\n", format_ratio(tsc_to_ns(ticks), result->step_count, 1).text,
                  result->step_name, machine_is_emulated() ? " (modelled)" : "");
 }
 

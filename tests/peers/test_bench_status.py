@@ -15,6 +15,7 @@ linux.kernel_folder = lambda: None
 budgets._overhead = lambda model: 6
 measure.bareperf_cost = lambda line, folder: measure.Cost(0.5, 0.5, 40)
 measure.bareperf_sample_cost = lambda model, folder: ({sample}, 6)
+measure.boundary_costs = lambda model: (60, 600)
 sys.argv = ["bench", "budgets"]
 runpy.run_module("peers.bench", run_name="__main__")
 """

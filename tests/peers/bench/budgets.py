@@ -34,6 +34,8 @@ def table(folder):
         ("Window with a global control register, instructions",
          max(map(_overhead, GLOBAL_CONTROL_MODELS)), 6),
         ("Window without one, instructions", max(map(_overhead, others)), 32),
+        ("Pair of markers with two events, instructions",
+         max(measure.boundary_costs(model)[0] for model in MODELS), 60),
         ("Flat sample, instructions", instructions, 92),
         ("Flat sample, accesses", accesses, 8),
         ("Default `stat` in 32 MiB, seconds", seconds("--memory 32M stat"), 1),

@@ -1,10 +1,11 @@
-"""What a run costs the host, and what a sample costs the guest."""
+"""What a run costs the host, and what a sample or a region costs the guest."""
 
 import os
 import shlex
 import statistics
 import subprocess
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from support import BAREPERF, bareperf
@@ -52,3 +53,12 @@ def bareperf_sample_cost(model, folder):
     return sample_cost(lambda log: bareperf(f"record -e instructions -c {PERIOD} hotspots",
                                             model=model, env={"BAREPERF_NMI_LOG": str(log)}),
                        folder)
+
+
+def boundary_costs(model):
+    """The instructions that a pair of markers takes with two events, and a call's breakpoints."""
+    run = bareperf("stat -e instructions,branches --function function",
+                   Path(__file__).with_name("boundaries.asm"), model=model)
+    cost = {each["name"]: round(each["overhead"] / each["calls"])
+            for each in run.of("region", event="instructions")}
+    return cost["around markers"] - cost["inner"], cost["around a call"] - cost["inner"]

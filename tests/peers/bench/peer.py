@@ -45,8 +45,9 @@ def _bareperf(folder):
     run = bareperf("stat -e instructions empty ; "
                    f"stat -e instructions -r {REPEATS} loop {ITERATIONS}", model=MODEL)
     loop = run.one("count", command=1)
-    return [run.one("count", command=0)["raw"], loop["min"] - LOOP_INSTRUCTIONS,
-            loop["max"] - loop["min"], *measure.bareperf_sample_cost(MODEL, folder),
+    return [run.one("count", command=0)["raw"], *measure.boundary_costs(MODEL),
+            loop["min"] - LOOP_INSTRUCTIONS, loop["max"] - loop["min"],
+            *measure.bareperf_sample_cost(MODEL, folder),
             _power_on_seconds(folder),
             measure.bareperf_cost(f"--on emulator --model {MODEL} stat -e instructions empty",
                                   folder).seconds,
@@ -85,7 +86,8 @@ def _linux_works_in(size, folder):
 def _linux(folder):
     empty, loop = _linux_counts(folder)
     seconds = measure.least_cost(linux.command(folder, FIRST_COUNT, MODEL), folder).seconds
-    return [min(empty), min(loop) - min(empty) - LOOP_INSTRUCTIONS, max(loop) - min(loop),
+    return [min(empty), min(empty), min(empty),
+            min(loop) - min(empty) - LOOP_INSTRUCTIONS, max(loop) - min(loop),
             *_linux_sample_cost(folder), seconds, seconds,
             _least_memory(lambda size: _linux_works_in(size, folder))]
 
@@ -96,6 +98,7 @@ def _figure(value):
 
 def table(folder):
     names = ["Instructions counted for an empty region",
+             "Instructions a pair of markers", "Instructions a call under `--function`",
              "Excess on a loop of 100 million instructions", f"Spread of {REPEATS} such runs",
              "Instructions a sample", "MSR, counter and APIC accesses a sample",
              "Seconds from power-on to a result", "The same, with bareperf's host command",
