@@ -120,7 +120,7 @@ typedef struct Pmu {
     int64_t real_time_ns; /* when the TSC last took real time in, or a halt began */
     uint64_t late_pmi_at; /* the instruction count at which a delayed PMI is due, or 0 */
 
-    uint64_t pace, pace_step, next_pace_at; /* see sharing.c */
+    uint64_t pace, turn_slots, turn_ends_at; /* see sharing.c */
 
     Counter general[MAX_GENERAL], fixed[MAX_FIXED];
     Counter *running[MAX_GENERAL + MAX_FIXED];
@@ -220,8 +220,8 @@ void predictor_forget_history(Pmu *pmu);
 
 /* Notes an access. True if it must get the line, or the right to change it, from another CPU. */
 bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store);
-/* Waits a little for the other CPUs that count, if it is time to. */
-void sharing_keep_pace(Pmu *pmu, uint64_t now);
+/* True if it is time to let the other CPUs run. */
+bool sharing_ends_turn(Pmu *pmu, uint64_t now);
 /* Returns the slots by which others had got ahead. */
 uint64_t sharing_catch_up(Pmu *pmu);
 /* Like counters_quiet_slots(), until that time. */

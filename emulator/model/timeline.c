@@ -163,11 +163,14 @@ void helper_pmu_deadline(CPUX86State *env)
 {
     CPUState *cpu = env_cpu(env);
     uint32_t requests = cpu->interrupt_request;
+    bool ends_turn = sharing_ends_turn(pmu_of(env), now(pmu_of(env)));
 
-    sharing_keep_pace(pmu_of(env), now(pmu_of(env)));
     settle(pmu_of(env));
-    /* Nothing of the block has run yet, so a new interrupt can be taken ahead of it. */
-    if (cpu->interrupt_request & ~requests) {
+    if (ends_turn) {
+        cpu->exception_index = EXCP_INTERRUPT;
+    }
+    /* Nothing of the block has run yet, so another CPU or a new interrupt can go ahead of it. */
+    if (ends_turn || (cpu->interrupt_request & ~requests)) {
         cpu_loop_exit(cpu);
     }
 }

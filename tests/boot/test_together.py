@@ -2,7 +2,9 @@
 
 import pytest
 
-from support import bareperf
+from bareperf_host.prepare import cpio
+from machines import board
+from support import Log, bareperf
 from support.programs import natively
 from support.workloads import EXAMPLES, SOURCES, build, error, output, write
 
@@ -83,7 +85,7 @@ def test_a_fault_or_the_limit_on_one_cpu_stops_them_all(command, meeting):
 def test_false_sharing_has_many_times_the_misses_of_its_padded_twin():
     line = f"{TOGETHER},L1-dcache-load-misses {EXAMPLES / 'counters.c'}"
     run = bareperf(f"{line} shared ; {line} padded", smp=2)
-    assert total(run, 0, "L1-dcache-load-misses") > 20 * total(run, 1, "L1-dcache-load-misses")
+    assert total(run, 0, "L1-dcache-load-misses") > 1000 * total(run, 1, "L1-dcache-load-misses")
     assert all(count["value"] > 3_000_000 for count in run.of("count", event="instructions"))
 
 
@@ -105,6 +107,18 @@ def test_tasks_on_several_cpus_behave_as_under_linux(tmp_path):
     build(tmp_path, "tasks", "gcc -O1", SOURCES / "tasks.c")
     run = bareperf(f"{TOGETHER} -r 3 ./tasks ; {TOGETHER} nproc", cwd=tmp_path, smp=3)
     assert output(run) == natively("./tasks", tmp_path).stdout and output(run, 1) == b"3\n"
+
+
+def test_they_do_so_too_on_cpus_that_truly_run_at_once(tmp_path):
+    """The emulator's CPUs usually take turns, which would hide most races."""
+    files = {"tasks": build(tmp_path, "tasks", "gcc -O1 -static", SOURCES / "tasks.c")}
+    parallel = [word.replace("thread=single", "thread=multi") for word in board.cpu()]
+    assert parallel != board.cpu()
+    with board.started(tmp_path, *board.direct(f"exit=poweroff {TOGETHER} -r 3 ./tasks"), "-smp",
+                       "3", "-initrd", cpio.of_files(tmp_path, files), memory="512M",
+                       processor=parallel) as machine:
+        machine.finish()
+    assert output(Log(machine.serial())) == natively("./tasks", tmp_path).stdout
 
 
 @pytest.mark.parametrize("way, status, words", [

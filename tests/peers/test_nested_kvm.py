@@ -46,7 +46,7 @@ def test_counts_and_samples_are_right_through_grub_and_kvm(tmp_path):
 def test_false_sharing_shows_between_virtual_cpus():
     line = f"stat -a --together -e L1-dcache-load-misses {EXAMPLES / 'counters.c'}"
     shared, padded = on_kvm(f"{line} shared ; {line} padded", smp=2).of("total")
-    assert shared["value"] > 20 * padded["value"] > 0
+    assert shared["value"] > 1000 * padded["value"] > 0
 
 
 @pytest.fixture

@@ -68,4 +68,4 @@ def command(model: str, faults: Sequence[str]) -> list[str]:
     if os.environ.get("BAREPERF_NMI_LOG"):
         cpu += f",nmi-log={for_qemu(os.environ['BAREPERF_NMI_LOG'])}"
     firmware = [word for folder in build.firmware_folders() for word in ("-L", folder)]
-    return [str(build.binary()), "-accel", "tcg", "-cpu", cpu, *firmware]
+    return [str(build.binary()), "-accel", "tcg,thread=single", "-cpu", cpu, *firmware]
