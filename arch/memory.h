@@ -5,7 +5,7 @@
 #ifndef ARCH_MEMORY_H
 #define ARCH_MEMORY_H
 
-#include "lib/base.h"
+#include "lib/arena.h"
 
 #define PAGE_SIZE       UINT64_C(4096)
 #define LARGE_PAGE_SIZE (2 * MIB)
@@ -59,6 +59,16 @@ void *memory_scratch_raw(uint64_t size, uint64_t alignment);
 
 /* The largest scratch allocation that would succeed. */
 uint64_t memory_scratch_available(void);
+
+/* Takes one `share` of that, up to `most` bytes, for what must outlast later marks. */
+static inline bool memory_arena(struct arena *arena, uint64_t share, uint64_t most)
+{
+    uint64_t size = min_u64(memory_scratch_available() / share, most);
+
+    arena->next = memory_scratch_raw(size, 1);
+    arena->end = arena->next + (arena->next ? size : 0);
+    return arena->next;
+}
 
 struct memory_mark {
     unsigned range;

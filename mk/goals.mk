@@ -5,13 +5,13 @@
 PACKAGES.images := build images
 PACKAGES.emulator := emulator
 PACKAGES.run := build run emulator images
-PACKAGES.install := $(PACKAGES.run)
+PACKAGES.install := $(PACKAGES.run) pictures
 PACKAGES.deb := $(PACKAGES.run)
-PACKAGES.test-programs := $(PACKAGES.run) test
+PACKAGES.test-programs := $(PACKAGES.run) pictures test
 PACKAGES.test := $(PACKAGES.test-programs)
 PACKAGES.test-slow := $(PACKAGES.test) lint peers nested
 PACKAGES.test-all := $(PACKAGES.test-slow)
-PACKAGES.bench := build run emulator nested peers
+PACKAGES.bench := build run emulator nested peers pictures
 PACKAGES.lint := $(PACKAGES.test) lint
 PACKAGES.fuzz := build lint
 PACKAGES.compile_commands.json := build test editor

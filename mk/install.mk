@@ -66,6 +66,6 @@ deb: all images ## build a Debian package in build/
 	$(Q)install -D -t $(PACKAGE_TREE)/DEBIAN scripts/packaging/postinst scripts/packaging/prerm
 	$(Q)sed -e 's/@VERSION@/$(VERSION)/' -e "s/@SIZE@/$$(du -sk $(PACKAGE_TREE) | cut -f1)/" \
 		-e 's/@DEPENDS@/$(call comma_separated,run images)/' \
-		-e 's/@RECOMMENDS@/$(call comma_separated,emulator nested)/' \
+		-e 's/@RECOMMENDS@/$(call comma_separated,emulator nested pictures)/' \
 		scripts/packaging/control >$(PACKAGE_TREE)/DEBIAN/control
 	$(Q)dpkg-deb --root-owner-group -Zgzip --build $(PACKAGE_TREE) $(PACKAGE)

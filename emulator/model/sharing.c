@@ -51,8 +51,8 @@ bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store)
     }
     typeof(directory[0]) *entry = &directory[line % DIRECTORY_LINES];
     uint64_t own = BIT_ULL(CPU(pmu_cpu(pmu))->cpu_index % 64);
-    bool is_lost = entry->line == line &&
-                   (is_store ? entry->outdated != ~own : (entry->outdated & own) != 0);
+    bool is_lost =
+        entry->line == line && (is_store ? entry->outdated != ~own : (entry->outdated & own) != 0);
 
     if (is_store) {
         entry->line = line;

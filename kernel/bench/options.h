@@ -21,7 +21,7 @@ enum bench_part {
 struct bench_options {
     const char *code_files[BENCH_PARTS]; /* NULL where there is none */
     struct word_list configs, event_lists;
-    const char *limit; /* as it was typed, or NULL */
+    const char *limit, *name; /* as they were typed, or NULL */
     uint64_t unroll_count, loop_count, alignment_offset;
     uint64_t measurements, warm_ups, initial_warm_ups;
     uint64_t cpu, ignored; /* nanoBench's -usr and -os go to `ignored` */

@@ -3,7 +3,11 @@
 #include "kernel/bench/events.h"
 #include "kernel/commands/bench_options.h"
 #include "kernel/commands/job.h"
+#include "kernel/commands/sweeping.h"
+#include "kernel/log/benchmark.h"
+#include "kernel/request/aliases.h"
 #include "kernel/request/command.h"
+#include "lib/string.h"
 
 struct bench_command {
     struct bench_options options;
@@ -35,7 +39,21 @@ static enum status judge_counts(const struct bench_result *result)
     return outcome_status(&outcome);
 }
 
-static enum status run_bench(int argc, char **argv)
+/* A result is called after its snippet, or else after the code that runs last before that. */
+static void name_files(struct bench_options *options)
+{
+    struct alias alias;
+
+    for (const char **file = options->code_files; file < options->code_files + BENCH_PARTS;
+         file++) {
+        if (*file)
+            benchmark_set_name(after_last(*file, "/"), 0, NULL);
+        if (*file && alias_find(*file, &alias))
+            *file = alias.target;
+    }
+}
+
+static enum status bench_at_point(int argc, char **argv, struct table *table)
 {
     struct bench_command bench = {0};
     struct problem problem;
@@ -43,8 +61,10 @@ static enum status run_bench(int argc, char **argv)
     if (!bench_options_parse(argc, argv, &bench.options, &problem) ||
         !cpu_require(bench.options.cpu, &problem))
         return log_bad_request(&problem);
-    bench.job =
-        (struct job){.limit = bench.options.limit, .take_counters = bench.options.take_counters};
+    name_files(&bench.options);
+    bench.job = (struct job){.limit = bench.options.limit,
+                             .name = bench.options.name,
+                             .take_counters = bench.options.take_counters};
     cpu_set_add(&bench.job.cpus, bench.options.cpu);
 
     enum status status = job_open(&bench.job);
@@ -58,9 +78,14 @@ static enum status run_bench(int argc, char **argv)
     status = job_run(&bench.job, bench_on_cpu, &bench);
     if (status != STATUS_OK)
         return status;
-    report_bench(&bench.result);
+    report_bench(&bench.result, table);
     return status_worse(judge_counts(&bench.result),
                         bench.events.bad_lines ? STATUS_BAD_REQUEST : STATUS_OK);
+}
+
+static enum status run_bench(int argc, char **argv)
+{
+    return sweeping_run(&(struct sweepable){&bench_usage, bench_at_point, false}, argc, argv);
 }
 
 COMMAND(bench, run_bench);

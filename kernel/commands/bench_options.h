@@ -5,6 +5,8 @@
 #include "kernel/request/options.h"
 
 /* argv[0] is the command. `options` starts out zeroed. */
+extern const struct usage bench_usage;
+
 bool bench_options_parse(int argc, char **argv, struct bench_options *options,
                          struct problem *problem);
 

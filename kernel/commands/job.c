@@ -1,20 +1,19 @@
 #include "kernel/commands/job.h"
 
 #include "arch/smp.h"
+#include "kernel/log/benchmark.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/counters.h"
 #include "kernel/report/info.h"
+#include "kernel/request/aliases.h"
 #include "kernel/request/limits.h"
+#include "kernel/workload/builtin/builtin.h"
 #include "kernel/workload/team.h"
 #include "kernel/workload/watchdog.h"
-#include "lib/crc32.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/number.h"
 #include "lib/string.h"
-
-#define LONGEST_TITLE 300
-#define CUT_MARK_SIZE 12
 
 static bool read_limit(const char *value, uint64_t *microseconds, struct problem *problem)
 {
@@ -31,6 +30,10 @@ enum status job_open(struct job *job)
 {
     struct problem problem;
 
+    if (job->name && !*skip_blanks(job->name))
+        return log_error(STATUS_BAD_REQUEST, "the value of --name is empty");
+    if (job->name)
+        benchmark_set_name(job->name, 0, NULL);
     if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, job->all_cpus,
                         &problem) ||
         (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
@@ -43,28 +46,26 @@ enum status job_open(struct job *job)
     return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
 }
 
-/* One that is too long for a line ends in a checksum, so that different ones stay different. */
-static const char *make_title(const char *name, int argc, char **argv)
+/* Also chooses the file, where the word is an alias. */
+static void name_workload(struct job *job, int argc, char **argv)
 {
-    char *title = memory_scratch(LONGEST_TITLE + 1, 1);
-    uint32_t checksum = 0;
-    size_t length = strlen(name);
+    const char *title = argc ? after_last(argv[0], "/") : DEFAULT_WORKLOAD;
+    struct alias alias;
+    bool is_alias = argc && alias_find(argv[0], &alias);
 
-    if (!title)
-        return NULL;
-    format(title, LONGEST_TITLE + 1, "%s", name);
-    for (int i = 1; i < argc; i++) {
-        format_append(title, LONGEST_TITLE + 1, " %s", argv[i]);
-        checksum = crc32_update(checksum, argv[i], strlen(argv[i]) + 1);
-        length += 1 + strlen(argv[i]);
-    }
-    if (length > LONGEST_TITLE)
-        format(title + LONGEST_TITLE - CUT_MARK_SIZE, CUT_MARK_SIZE + 1, "... %08x", checksum);
-    return title;
+    if (is_alias && !job->program.program)
+        *(strchr(alias.target, '/') ? &job->program.program : &job->program.file) = alias.target;
+    if (is_alias)
+        title = alias.title;
+    else if (argc && builtin_find(argv[0]))
+        title = builtin_find(argv[0])->name;
+    benchmark_set_name(title, argc - 1, argv + 1);
 }
 
 enum status job_load(struct job *job, int argc, char **argv)
 {
+    name_workload(job, argc, argv);
+
     enum status status = job_open(job);
     const struct workload_options *options = job->workload.options = &job->program;
 
@@ -77,8 +78,7 @@ enum status job_load(struct job *job, int argc, char **argv)
         cpu_set_add(&job->cpus, 0);
     if (!job->event_lists.count)
         job->event_lists = (struct word_list){&job->default_events, 1};
-    job->title = make_title(job->workload.name, argc, argv);
-    return job->title ? STATUS_OK : log_out_of_memory("the workload's arguments");
+    return STATUS_OK;
 }
 
 struct visit {

@@ -14,7 +14,7 @@ struct job {
     struct word_list event_lists, cpu_lists;
     bool all_cpus, together, take_counters;
     uint64_t warmup;
-    const char *limit;
+    const char *limit, *name;
     struct workload_options program;
 
     const char *default_events;
@@ -23,7 +23,6 @@ struct job {
     uint64_t limit_us;
     struct memory_range stack; /* for each CPU that leads, as those take turns */
     uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
-    const char *title;         /* the workload and its arguments */
     struct workload workload;
 };
 
@@ -43,10 +42,12 @@ void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool
 /* Reports a refused reading, or else that no event was counted. */
 enum status outcome_status(const struct outcome *outcome);
 
-/* Reads the CPUs and the limit that the options gave, and maps the stack. Errors are reported. */
+/* Reads the name, the CPUs and the limit that the options gave, and maps the stack. Errors are
+ * reported. */
 enum status job_open(struct job *job);
 
-/* job_open(), then loads the workload that the operands name, and defaults to CPU 0. */
+/* Names the benchmark after the operands, calls job_open(), and loads their workload. The CPU
+ * defaults to 0. */
 enum status job_load(struct job *job, int argc, char **argv);
 
 static inline unsigned job_default_rings(const struct job *job)

@@ -91,7 +91,6 @@ static enum status run_record(int argc, char **argv)
         status = job_run(&record.job, sample_on_cpu, &record);
     if (!record.result.cpus)
         return status;
-    record.result.title = record.job.title;
     record.result.workload = record.job.workload.object;
     record.result.per_cpu = record.job.per_cpu;
     status = status_worse(status, report_profiles(&record.result));

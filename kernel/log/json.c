@@ -88,6 +88,18 @@ void json_decimal(const char *name, const char *digits)
     emit("%s", digits);
 }
 
+void json_begin_object(const char *name)
+{
+    json_decimal(name, "{");
+    needs_comma = false;
+}
+
+void json_end_object(void)
+{
+    emit("}");
+    needs_comma = true;
+}
+
 void json_begin_array(const char *name)
 {
     json_decimal(name, "[");

@@ -21,6 +21,10 @@ void json_bool(const char *name, bool value);
 /* `digits` is written bare, and must be a valid JSON number. */
 void json_decimal(const char *name, const char *digits);
 
+/* `name` is written as it is. */
+void json_begin_object(const char *name);
+void json_end_object(void);
+
 void json_begin_array(const char *name);
 void json_end_array(void);
 

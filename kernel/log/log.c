@@ -1,11 +1,14 @@
 #include "kernel/log/log.h"
 
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "lib/crc32.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 
 #define FORMAT_VERSION 1
+
+#define NOTES_REMEMBERED 64
 
 static const char record_mark[] = "{\"bareperf\"";
 
@@ -29,6 +32,12 @@ static struct {
     const char *name;
     unsigned line;
 } source;
+
+static struct {
+    bool are_left_out;
+    uint32_t checksums[NOTES_REMEMBERED];
+    size_t count;
+} repeats;
 
 void log_add_sink(struct log_sink *sink)
 {
@@ -133,10 +142,38 @@ void log_echo(const char *text)
     flush();
 }
 
+void log_leave_out_repeats(void)
+{
+    repeats.are_left_out = true;
+}
+
+static void add_to_checksum(void *checksum, char c)
+{
+    *(uint32_t *)checksum = crc32_update(*(uint32_t *)checksum, &c, 1);
+}
+
+static bool is_repeat(const char *pattern, va_list arguments)
+{
+    uint32_t checksum = 0;
+
+    format_stream(add_to_checksum, &checksum, pattern, arguments);
+    for (size_t i = 0; i < min_u64(repeats.count, NOTES_REMEMBERED); i++)
+        if (repeats.checksums[i] == checksum)
+            return true;
+    repeats.checksums[repeats.count++ % NOTES_REMEMBERED] = checksum;
+    return false;
+}
+
 void log_note(const char *pattern, ...)
 {
     va_list arguments;
 
+    va_start(arguments, pattern);
+    bool is_left_out = repeats.are_left_out && is_repeat(pattern, arguments);
+
+    va_end(arguments);
+    if (is_left_out)
+        return;
     log_text("bareperf: ");
     va_start(arguments, pattern);
     format_stream(put_visible, NULL, pattern, arguments);
@@ -190,11 +227,13 @@ void log_set_source(const char *name, unsigned line_number)
 
 enum status log_error(enum status status, const char *pattern, ...)
 {
-    char message[768] = "";
+    char message[1024] = "", which[256];
     va_list arguments;
 
     if (source.name)
         format(message, sizeof(message), "%s line %u: ", source.name, source.line);
+    if (benchmark.is_one_of_several && *benchmark.name)
+        format_append(message, sizeof(message), "%s: ", benchmark_describe(which, sizeof(which)));
     size_t used = strlen(message);
 
     va_start(arguments, pattern);
@@ -204,6 +243,7 @@ enum status log_error(enum status status, const char *pattern, ...)
     log_note("%s", message);
     log_result("error");
     json_string("message", message);
+    json_benchmark();
     if (source.name)
         json_number("line", source.line);
     json_end();
@@ -224,6 +264,9 @@ void log_command_done(const char *name, enum status status)
     json_number("status", status);
     json_end();
     tally.command++;
+    benchmark = (struct benchmark){0};
+    repeats.are_left_out = false;
+    repeats.count = 0;
 }
 
 void log_abandon_line(void)

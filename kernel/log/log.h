@@ -40,6 +40,9 @@ void log_echo(const char *text);
 /* One line of progress or advice, which the host command sends to stderr. */
 void log_note(const char *pattern, ...) PRINTF_LIKE(1, 2);
 
+/* Until the command ends, a note that it has given lately is not given again. */
+void log_leave_out_repeats(void);
+
 /* What a record holds, as text for the sinks that take no records. It ends its last line. */
 void log_screen(const char *bytes, size_t size);
 

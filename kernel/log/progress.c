@@ -16,7 +16,10 @@ void progress_step(struct progress *progress)
 {
     if (++progress->done == progress->total || !deadline_passed(progress->next_note))
         return;
-    log_note("CPU %u: %'lu of %'lu runs done", cpu_current()->index, progress->done,
-             progress->total);
+    if (progress->unit)
+        log_note("%'lu of %'lu %s done", progress->done, progress->total, progress->unit);
+    else
+        log_note("CPU %u: %'lu of %'lu runs done", cpu_current()->index, progress->done,
+                 progress->total);
     progress->next_note = deadline_after_us(INTERVAL_US);
 }

@@ -6,6 +6,7 @@
 
 /* Starts out zeroed. */
 struct progress {
+    const char *unit; /* NULL for the runs on one CPU */
     uint64_t done, total;
     struct deadline next_note;
 };

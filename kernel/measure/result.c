@@ -3,7 +3,7 @@
 #include "arch/memory.h"
 #include "lib/sort.h"
 
-static bool add_statistics(struct count *count)
+bool count_add_statistics(struct count *count)
 {
     struct memory_mark mark = memory_mark();
     uint64_t runs = count->series->runs, *sorted = SCRATCH_ARRAY(uint64_t, runs);
@@ -40,7 +40,7 @@ static bool summarise_event(struct count *count, struct pmu_placement place,
     }
     count->status = place.status;
     count->note = place.note;
-    return !count->series || add_statistics(count);
+    return !count->series || count_add_statistics(count);
 }
 
 static void add_times(struct measurement *result, const struct series *times,

@@ -69,6 +69,9 @@ static inline bool is_retire_event(enum pmu_generic generic)
     return generic == PMU_INSTRUCTIONS || generic == PMU_BRANCHES;
 }
 
+/* From its series. False: out of memory. */
+bool count_add_statistics(struct count *count);
+
 /* `result` starts out zeroed. The overhead comes from the same `region` of `empty`. Without that
  * there is none, and no time. False: out of memory. */
 bool result_summarise(struct measurement *result, const struct plan *plan,

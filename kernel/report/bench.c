@@ -1,5 +1,6 @@
 #include "kernel/report/bench.h"
 
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/report/noise.h"
@@ -29,6 +30,7 @@ static void bench_record(const struct bench_result *result, const struct bench_c
     log_result("bench");
     json_string("event", count->name);
     json_number("cpu", options->cpu);
+    json_benchmark();
     json_number("code_crc32", result->code_crc32);
     json_string("status", pmu_status_name(count->placement.status));
     json_string(has_value ? "note" : "reason", count->placement.note);
@@ -57,17 +59,23 @@ static void readings_notes(const struct bench_options *options, const struct ben
     }
 }
 
-static void bench_text(const struct bench_options *options, const struct bench_count *count)
+static void bench_text(const struct bench_options *options, const struct bench_count *count,
+                       struct table *table)
 {
     const struct summary *summary = &count->summary;
+    char text[3 * sizeof(struct ratio_text)];
 
     if (options->remove_empty_events && figure_rounds_to_zero(summary->value, TEXT_DECIMALS))
         return;
-    log_text("%s: %s", count->label, figure_text(summary->value, TEXT_DECIMALS).text);
+    format(text, sizeof(text), "%s", figure_text(summary->value, TEXT_DECIMALS).text);
     if (options->range)
-        log_text(" [%s;%s]", figure_text(summary->least, TEXT_DECIMALS).text,
-                 figure_text(summary->most, TEXT_DECIMALS).text);
-    log_text("\n");
+        format_append(text, sizeof(text), " [%s;%s]",
+                      figure_text(summary->least, TEXT_DECIMALS).text,
+                      figure_text(summary->most, TEXT_DECIMALS).text);
+    if (table)
+        table_put_count(table, count->label, "", count->generic, text);
+    else
+        log_text("%s: %s\n", count->label, text);
 }
 
 static void bench_notes(const struct bench_options *options, const struct bench_count *count)
@@ -90,25 +98,28 @@ static void bench_notes(const struct bench_options *options, const struct bench_
     }
 }
 
-void report_bench(const struct bench_result *result)
+void report_bench(const struct bench_result *result, struct table *table)
 {
     const struct bench_count *first = result->counts, *end = first + result->count;
     bool any_modelled = false;
 
     for (const struct bench_count *count = first; count < end; count++)
         bench_record(result, count);
+    if (table)
+        table_add_row(table);
     for (const struct bench_count *count = first; count < end; count++) {
         if (pmu_is_placed(&count->placement)) {
-            bench_text(result->options, count);
+            bench_text(result->options, count, table);
             any_modelled |= is_modelled(count->generic);
         }
     }
     for (const struct bench_count *count = first; count < end; count++)
         bench_notes(result->options, count);
-    if (any_modelled)
+    if (any_modelled && !table)
         log_note("all but instructions and branches is modelled by the emulator, not measured");
-    if (result->noise.runs) {
+    if (result->noise.runs)
         report_noise_record(result->options->cpu, &result->noise);
+    if (result->noise.runs && !table) {
         log_text("bareperf: noise: ");
         report_noise_text(&result->noise);
     }

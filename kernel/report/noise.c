@@ -1,5 +1,6 @@
 #include "kernel/report/noise.h"
 
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
@@ -32,6 +33,7 @@ void report_noise_record(unsigned cpu, const struct noise *noise)
 {
     log_result("noise");
     json_number("cpu", cpu);
+    json_benchmark();
     json_number("runs", noise->runs);
     if (noise->has_smi_count)
         json_number("smis", noise->smis);

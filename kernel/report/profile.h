@@ -6,7 +6,6 @@
 #include "kernel/sample/hotspots.h"
 
 struct record_result {
-    const char *title;
     const struct object *workload;
     struct profile *profiles[MAX_CPUS]; /* of each CPU that sampled, by event */
     size_t cpus, events;
@@ -17,7 +16,7 @@ enum status report_profiles(const struct record_result *result);
 
 /* The parts of that for programs. `seen` holds the functions of every profile. */
 void report_object_records(const struct hotspots *seen);
-void report_profile_records(const char *title, const struct profile *profile);
+void report_profile_records(const struct profile *profile);
 void report_unsampled_record(const struct profile *profile);
 
 #endif

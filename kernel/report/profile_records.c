@@ -1,5 +1,6 @@
 #include "kernel/report/profile.h"
 
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/log/output.h"
@@ -156,10 +157,10 @@ static void time_records(const struct profile *profile)
     }
 }
 
-void report_profile_records(const char *title, const struct profile *profile)
+void report_profile_records(const struct profile *profile)
 {
     begin_event_record("profile", profile);
-    json_string("benchmark", title);
+    json_benchmark();
     json_string("status", pmu_status_name(profile->status));
     json_string("note", profile->note);
     json_hex("encoding", profile->event->select);
@@ -186,6 +187,7 @@ void report_profile_records(const char *title, const struct profile *profile)
 void report_unsampled_record(const struct profile *profile)
 {
     begin_event_record("unsampled", profile);
+    json_benchmark();
     json_string("status", pmu_status_name(profile->status));
     json_string("reason", profile->note);
     json_end();

@@ -1,5 +1,6 @@
 #include "kernel/report/profile.h"
 
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
@@ -86,7 +87,7 @@ static void print_heading(const struct record_result *result, const struct profi
     log_text("\n Samples of %s", profile->name);
     if (profile->status == PMU_SUBSTITUTE)
         log_text(" (substitute: %s)", profile->note);
-    log_text(" for '%s' (%s%s", result->title, machine_origin(),
+    log_text(" for '%s' (%s%s", benchmark.name, machine_origin(),
              is_modelled(profile->event->generic) ? ", modelled" : "");
     if (result->per_cpu)
         log_text(", CPU %u", profile->cpu);
@@ -107,7 +108,7 @@ static void report_one(const struct record_result *result, const struct profile 
     } else if (hotspots_create(&hot, result->workload)) {
         hotspots_add(&hot, profile);
         hotspots_rank(&hot);
-        report_profile_records(result->title, profile);
+        report_profile_records(profile);
         function_records(&hot, profile);
         warn(profile);
         print_heading(result, profile);

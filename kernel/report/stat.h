@@ -2,14 +2,15 @@
 #ifndef KERNEL_REPORT_STAT_H
 #define KERNEL_REPORT_STAT_H
 
+#include "kernel/measure/comparison.h"
 #include "kernel/measure/expect.h"
-#include "kernel/measure/result.h"
+#include "kernel/report/table.h"
 #include "lib/format.h"
 
 struct stat_result {
-    const char *title;
     struct measurement *cpus;        /* a list */
     const struct measurement *total; /* over several CPUs, or NULL */
+    bool is_named;                   /* --name was given */
     bool per_cpu, together;
     const char *step_name; /* of what the workload does `step_count` times, or NULL */
     uint64_t step_count;
@@ -23,7 +24,28 @@ struct stat_result {
 void report_stat_layout(const struct stat_result *result);
 
 void report_stat_records(const struct stat_result *result);
-void report_stat_text(const struct stat_result *result);
+
+/* The same kinds of record, for all the rounds of a workload of `compare`. */
+void report_contender_records(const struct stat_result *layout, const struct contender *contender);
+
+/* Unless `table` is NULL, plain text goes there, by way of report_stat_rows(). */
+void report_stat_text(const struct stat_result *result, struct table *table);
+void report_stat_rows(const struct stat_result *result, struct table *table);
+
+/* Puts `figure` in the event's column, which is marked if it is modelled. */
+void table_put_count(struct table *table, const char *event, const char *suffix,
+                     enum pmu_generic generic, const char *figure);
+
+/* A table has no room for why a count is a substitute or has no value. */
+void note_on_count(const struct count *count);
+
+/* What stands in the place of a count that has no value. */
+const char *count_marker(const struct count *count);
+
+/* A ring that the user did not spell is shown as perf shows it. */
+const char *ring_suffix(const struct count *count);
+
+struct ratio_text median_text(const struct count *count);
 
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
                         unsigned cpu, const struct count *count, bool holds);

@@ -1,6 +1,7 @@
 #include "kernel/report/stat.h"
 
 #include "arch/tsc.h"
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
@@ -45,7 +46,7 @@ void report_stat_layout(const struct stat_result *result)
 
 static void json_status(const struct stat_result *result, const struct count *count)
 {
-    json_string("benchmark", result->title);
+    json_benchmark();
     json_string("status", pmu_status_name(count->status));
     json_string(count_has_value(count) ? "note" : "reason", count->note);
     if (result->together)
@@ -54,13 +55,18 @@ static void json_status(const struct stat_result *result, const struct count *co
     json_kind_of_count(count->generic, count_has_value(count), count->exact, count->doubt);
 }
 
+struct ratio_text median_text(const struct count *count)
+{
+    return format_ratio(count->twice_median, 2, count->twice_median % 2);
+}
+
 static void json_repeats(const struct count *count)
 {
     json_number("runs", count->value.count);
     json_number("min", count->value.min);
     json_number("max", count->value.max);
     json_decimal("spread", format_ratio(statistics_spread_ppm(&count->value), 10000, 4).text);
-    json_decimal("median", format_ratio(count->twice_median, 2, count->twice_median % 2).text);
+    json_decimal("median", median_text(count).text);
     json_begin_array("readings");
     for (uint64_t run = 0; run < min_u64(count->series->runs, MOST_READINGS); run++)
         json_number(NULL, count_in_run(count, run));
@@ -88,6 +94,7 @@ static void time_record(const struct measurement *measurement)
 {
     log_result("time");
     json_number("cpu", measurement->cpu);
+    json_benchmark();
     json_number("passes", measurement->passes);
     json_number("tsc", statistics_mean(&measurement->elapsed));
     if (tsc_rate().hz)
@@ -104,6 +111,8 @@ static void total_record(const struct stat_result *result, const struct count *c
     json_status(result, count);
     if (count_has_value(count))
         json_number("value", statistics_mean(&count->value));
+    if (count_has_value(count) && count->series)
+        json_repeats(count);
     json_end();
 }
 
@@ -129,7 +138,7 @@ static void region_record(const struct stat_result *result, const struct measure
         json_decimal("per_call", per_call_text(region, count).text);
     if (count_has_value(count) && !is_total)
         json_number("overhead", count->of_probes);
-    if (count_has_value(count) && !is_total && result->repeated)
+    if (count_has_value(count) && count->series && result->repeated)
         json_repeats(count);
     json_end();
 }
@@ -161,20 +170,36 @@ void report_stat_records(const struct stat_result *result)
         region_records(result, result->total);
 }
 
+void report_contender_records(const struct stat_result *layout, const struct contender *contender)
+{
+    for (const struct gathered *each = contender->counts; each; each = each->next) {
+        struct measurement region = {contender->cpu, .region = &each->region, .calls = each->calls};
+
+        if (each->region.name)
+            region_record(layout, &region, &each->count, contender->is_total);
+        else if (contender->is_total)
+            total_record(layout, &each->count);
+        else
+            count_record(layout, contender->cpu, &each->count);
+    }
+}
+
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
                         unsigned cpu, const struct count *count, bool holds)
 {
-    char where[16] = "", observed[112] = "not counted";
+    char where[300] = "", which[256], observed[112] = "not counted";
 
     if (result->per_cpu)
         format(where, sizeof(where), " on CPU %u", cpu);
+    if (benchmark.is_one_of_several)
+        format_append(where, sizeof(where), " in %s", benchmark_describe(which, sizeof(which)));
     if (count_has_value(count))
         format(observed, sizeof(observed), "%'lu", statistics_mean(&count->value));
     if (count_has_value(count) && count->value.min != count->value.max)
         format_append(observed, sizeof(observed), " (from %'lu to %'lu)", count->value.min,
                       count->value.max);
-    /* CSV and JSON on stdout stay pure. */
-    if (result->separator || result->json)
+    /* CSV, JSON and tables on stdout stay pure. */
+    if (result->separator || result->json || benchmark.is_one_of_several)
         log_note("%s: expected %s, observed %s%s", holds ? "PASS" : "FAIL", expectation->text,
                  observed, where);
     else
@@ -184,6 +209,7 @@ void report_expectation(const struct stat_result *result, const struct expectati
     json_string("event", count->name);
     json_string("region", *expectation->region ? expectation->region : NULL);
     json_number("cpu", cpu);
+    json_benchmark();
     json_string("result", holds ? "pass" : "fail");
     json_string("expected", expectation->text);
     if (count_has_value(count))

@@ -2,9 +2,11 @@
 #include "kernel/report/stat.h"
 
 #include "arch/tsc.h"
+#include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
+#include "kernel/report/csv.h"
 #include "kernel/report/noise.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -19,7 +21,7 @@ struct row {
     bool is_total;
 };
 
-static const char *marker(const struct count *count)
+const char *count_marker(const struct count *count)
 {
     return count->status == PMU_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
@@ -41,8 +43,7 @@ static const char *remarks(const struct count *count, char *text, size_t size)
     return text;
 }
 
-/* A ring that the user did not spell is shown as perf shows it. */
-static const char *ring_suffix(const struct count *count)
+const char *ring_suffix(const struct count *count)
 {
     bool spelt = strchr(count->name, ':') || strchr(count->name, '/');
 
@@ -62,7 +63,7 @@ static void print_text_row(const struct row *row)
     if (count_has_value(count))
         log_text("%'18lu", statistics_mean(&count->value));
     else
-        log_text("%18s", marker(count));
+        log_text("%18s", count_marker(count));
     log_text("      %s%-*s", count->name, padding > 0 ? padding : 0, ring_suffix(count));
 
     bool has_spread = row->result->repeats > 1 && count_has_value(count) && !is_total;
@@ -81,30 +82,6 @@ static void print_text_row(const struct row *row)
     log_text("%s\n", text);
 }
 
-/* Quoted as RFC 4180 says, where that is needed. An apostrophe keeps a spreadsheet from taking a
- * name for a formula. */
-static void print_csv_name(const char *name, const char *suffix, const char *separator)
-{
-    bool quoted = false;
-
-    for (const char *c = name; *c; c++)
-        quoted |= *c == '"' || after_prefix(c, separator);
-    log_text("%s%s", quoted ? "\"" : "", strchr("=+-@", *skip_blanks(name)) ? "'" : "");
-    for (const char *c = name; *c; c++)
-        log_text(*c == '"' ? "\"%c" : "%c", *c == '\n' ? '?' : *c);
-    log_text("%s%s", suffix, quoted ? "\"" : "");
-}
-
-/* Our own words give way to the separator, so that splitting a line at it stays safe. */
-static void print_csv_words(const char *text, const char *separator)
-{
-    for (; *text; text++) {
-        if (!is_blank(*separator) && (*text == *separator || *text == '"'))
-            continue;
-        log_text("%c", *text == *separator ? '_' : *text);
-    }
-}
-
 /* After perf's columns, so that those keep their places. */
 static void print_csv_region(const struct row *row)
 {
@@ -112,7 +89,7 @@ static void print_csv_region(const struct row *row)
     const char *separator = row->result->separator;
 
     log_text("%s", separator);
-    print_csv_name(region->region->name, "", separator);
+    csv_name(region->region->name, "", separator);
     log_text("%s%lu%s%s", separator, region->calls, separator,
              region->calls && count_has_value(row->count) ? per_call_text(region, row->count).text
                                                           : "");
@@ -130,9 +107,9 @@ static void print_csv_row(const struct row *row)
     if (counted)
         log_text("%lu", statistics_mean(&count->value));
     else
-        log_text("%s", marker(count));
+        log_text("%s", count_marker(count));
     log_text("%s%s", separator, separator);
-    print_csv_name(count->name, ring_suffix(count), separator);
+    csv_name(count->name, ring_suffix(count), separator);
     log_text("%s", separator);
     if (row->result->repeats > 1)
         log_text("%s%%%s", spread_text(&count->value).text, separator);
@@ -140,8 +117,9 @@ static void print_csv_row(const struct row *row)
              count->metric.unit ? metric_text(&count->metric, count->metric.decimals).text : "",
              separator);
     remarks(count, text, sizeof(text));
-    print_csv_words(count->metric.unit ? count->metric.unit : "", separator);
-    print_csv_words(count->metric.unit ? text : skip_blanks(text), separator);
+    csv_words(count->metric.unit ? count->metric.unit : "", separator);
+    csv_words(count->metric.unit ? text : skip_blanks(text), separator);
+    csv_parameters(separator);
     if (row->measurement->region)
         print_csv_region(row);
     log_text("\n");
@@ -158,7 +136,7 @@ static void print_json_row(const struct row *row)
         json_string("cpu", format(text, sizeof(text), "%u", row->measurement->cpu));
     json_string("counter-value", counted
                                      ? format_ratio(count->value.sum, count->value.count, 6).text
-                                     : marker(count));
+                                     : count_marker(count));
     json_string("unit", "");
     json_string("event", *ring_suffix(count)
                              ? format(text, sizeof(text), "%s%s", count->name, ring_suffix(count))
@@ -172,6 +150,8 @@ static void print_json_row(const struct row *row)
     json_string(count->status == PMU_SUBSTITUTE ? "substitute" : "note", count->note);
     if (counted && is_modelled(count->generic))
         json_bool("modelled", true);
+    if (row->result->is_named || benchmark.parameters.count)
+        json_benchmark();
     if (row->measurement->region) {
         json_string("region", row->measurement->region->name);
         json_number("calls", row->measurement->calls);
@@ -241,7 +221,7 @@ static void print_text(const struct stat_result *result)
 
     for (const struct measurement *each = result->cpus; each; each = each->next)
         passes = max_u64(passes, each->passes);
-    log_text("\n Performance counter stats for '%s' (%s", result->title, machine_origin());
+    log_text("\n Performance counter stats for '%s' (%s", benchmark.name, machine_origin());
     if (result->together)
         log_text(", together");
     if (result->repeats > 1)
@@ -301,11 +281,14 @@ static void note_first_doubt(const struct stat_result *result)
     }
 }
 
-void report_stat_text(const struct stat_result *result)
+void report_stat_text(const struct stat_result *result, struct table *table)
 {
     note_first_doubt(result);
     if (!result->separator && !result->json) {
-        print_text(result);
+        if (table)
+            report_stat_rows(result, table);
+        else
+            print_text(result);
         return;
     }
     for (const struct measurement *each = result->cpus; each; each = each->next)

@@ -7,6 +7,8 @@
 #define MAX_REQUEST_SIZE  MIB
 #define MAX_WORDS         16384 /* in one command */
 #define MAX_REPEATS       100000
+#define MAX_SWEEP_POINTS  4096
+#define MAX_COMPARED      16
 #define MAX_FILES         1024
 #define MAX_FILE_NAME     255
 #define MAX_CHAIN_DEPTH   127 /* callers in one sample, as in Linux */

@@ -15,6 +15,10 @@ struct parser {
     char **argv;
     char *options;
     struct problem *problem;
+
+    /* Unless NULL, the one option that is looked for, and its values. */
+    const char *wanted;
+    struct word_list *found;
 };
 
 static bool read_count(const struct option *option, const char *value, uint64_t *count,
@@ -51,6 +55,8 @@ static bool append(const struct parser *parser, struct word_list *list, const ch
 
 static bool store(const struct parser *parser, const struct option *option, const char *value)
 {
+    if (parser->wanted)
+        return strcmp(option->name, parser->wanted) != 0 || append(parser, parser->found, value);
     void *field = parser->options + option->offset;
 
     switch (option->type) {
@@ -76,6 +82,8 @@ static bool store(const struct parser *parser, const struct option *option, cons
     case OPTION_HOST_ONLY:
         log_note("%s is an option of the bareperf command, and has no effect in the image",
                  option->name);
+        break;
+    case OPTION_SWEEP:
         break;
     case OPTION_ASSEMBLY:
         return problem_set(parser->problem,
@@ -181,18 +189,30 @@ static bool take_word(struct parser *parser, const char *word)
     return take_prefix(parser, word, name, value);
 }
 
+static int parse(struct parser *parser)
+{
+    while (parser->next < parser->argc) {
+        const char *word = parser->argv[parser->next];
+
+        if (word[0] != '-' || !word[1])
+            break;
+        parser->next++;
+        if (strcmp(word, "--") == 0)
+            break;
+        if (!take_word(parser, word))
+            return -1;
+    }
+    return parser->next;
+}
+
 int options_parse(const struct usage *usage, int argc, char **argv, void *options,
                   struct problem *problem)
 {
-    struct parser parser = {usage->options, argc, 1, argv, options, problem};
+    return parse(&(struct parser){usage->options, argc, 1, argv, options, problem, NULL, NULL});
+}
 
-    while (parser.next < argc && argv[parser.next][0] == '-' && argv[parser.next][1]) {
-        const char *word = argv[parser.next++];
-
-        if (strcmp(word, "--") == 0)
-            break;
-        if (!take_word(&parser, word))
-            return -1;
-    }
-    return parser.next;
+int options_find(const struct usage *usage, const char *name, int argc, char **argv,
+                 struct word_list *values, struct problem *problem)
+{
+    return parse(&(struct parser){usage->options, argc, 1, argv, NULL, problem, name, values});
 }

@@ -14,4 +14,8 @@
 int options_parse(const struct usage *usage, int argc, char **argv, void *options,
                   struct problem *problem);
 
+/* The same, but it only adds those of the option `name` to `values`, and judges no value. */
+int options_find(const struct usage *usage, const char *name, int argc, char **argv,
+                 struct word_list *values, struct problem *problem);
+
 #endif

@@ -16,6 +16,11 @@ struct word_list {
     size_t count;
 };
 
+static inline const char *word_list_last(const struct word_list *list)
+{
+    return list->words[list->count - 1];
+}
+
 enum option_type {
     OPTION_FLAG,
     OPTION_CONSTANT,
@@ -26,6 +31,7 @@ enum option_type {
     OPTION_OUTPUT_FILE,
     OPTION_ASSEMBLY,
     OPTION_HOST_ONLY,
+    OPTION_SWEEP,
 };
 
 struct option {
@@ -45,7 +51,8 @@ struct usage {
     const struct option *options; /* ends with a zeroed one */
 };
 
-/* Defines NAME_usage. `operands`, TAKES_WORKLOAD or NO_WORKLOAD, is for the host. */
+/* Defines NAME_usage. `operands` is for the host: NO_WORKLOAD, TAKES_WORKLOAD or, with each in one
+ * word, TAKES_WORKLOADS. */
 #define USAGE(name, operands, synopsis, summary, details, ...)                                     \
     const struct usage name##_usage = {#name, synopsis, summary, details,                          \
                                        (const struct option[]){__VA_ARGS__ __VA_OPT__(, ){0}}}
@@ -75,6 +82,9 @@ struct usage {
 #define OUTPUT_FILE()      .type = OPTION_OUTPUT_FILE
 #define ASSEMBLY(option)   .type = OPTION_ASSEMBLY, .code_option = (option)
 #define HOST_ONLY()        .type = OPTION_HOST_ONLY
+
+/* It has no field: see kernel/commands/sweeping.h. */
+#define SWEEP() .type = OPTION_SWEEP
 
 /* Prints the command's help. */
 void usage_print(const struct usage *usage);

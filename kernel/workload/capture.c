@@ -19,10 +19,12 @@ struct PACKED piece {
 static struct {
     struct piece *first, *last;
     uint64_t size, dropped;
+    unsigned hidden_streams;
 } buffer;
 
-bool capture_create(void)
+bool capture_create(unsigned hidden_streams)
 {
+    buffer.hidden_streams = hidden_streams;
     buffer.size = min_u64(memory_scratch_available() / MEMORY_SHARE, LARGEST_OUTPUT);
     buffer.first = memory_scratch_raw(sizeof(struct piece) + buffer.size, 1);
     return buffer.first;
@@ -64,8 +66,9 @@ void capture_report(void)
 {
     for (struct piece *piece = buffer.first; piece <= buffer.last;
          piece = (struct piece *)end_of(piece))
-        log_output(piece->stream, piece->bytes, piece->size);
-    if (buffer.dropped)
+        if (!(buffer.hidden_streams & BIT(piece->stream)))
+            log_output(piece->stream, piece->bytes, piece->size);
+    if (buffer.dropped && !buffer.hidden_streams)
         log_note("the last %'lu bytes of the workload's output are not shown: only %'lu are kept",
                  buffer.dropped, buffer.size);
 }

@@ -8,7 +8,7 @@
 #define STREAM_ERROR  2
 
 /* Takes scratch memory for the rest of the command. False if there is too little. */
-bool capture_create(void);
+bool capture_create(unsigned hidden_streams);
 
 void capture_clear(void);
 

@@ -12,7 +12,8 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
 {
     const char *name = argc ? argv[0] : DEFAULT_WORKLOAD;
     const char *path = workload->options->program;
-    const struct file *file = path ? NULL : files_find(name);
+    const struct file *file =
+        path ? NULL : files_find(workload->options->file ? workload->options->file : name);
 
     if (path && !argc)
         return log_error(STATUS_BAD_REQUEST,

@@ -26,7 +26,11 @@ struct workload_options {
     const char *keep;
     unsigned clock; /* enum program_clock, or 0 */
     bool is_profiled;
-    struct word_list functions; /* these are for any workload */
+
+    /* These are for any workload. */
+    const char *file; /* one of the image's, if the workload's word is only an alias of it */
+    struct word_list functions;
+    unsigned hidden_streams; /* a bit for each whose output is not shown */
 };
 
 struct workload {

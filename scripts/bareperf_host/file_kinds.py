@@ -24,13 +24,15 @@ LOG = Kind("a serial log", rb'(?:[\s\S]*?\r\n|\s*)\{"bareperf":\d+,"type":"machi
 PERF_DATA = Kind("a perf.data file", rb"PERFILE2", "perf.data*")
 FOLDED = Kind("a file of folded stacks", rb"(?:(?![#\s])[^\n]* \d++\r?\n)++\s*\Z")
 FLAME_GRAPH = Kind("an SVG picture", _xml(b"svg"))
+PLOT = Kind("an SVG or PNG picture", rb"\x89PNG|" + _xml(b"svg"))
+PAGE = Kind("a page of bareperf's", rb'\s*<!DOCTYPE html>[\s\S]{0,200}"generator" content="bareperf"')
 JUNIT = Kind("a JUnit report", _xml(b"testsuite"))
 RESULTS = Kind("a file of stat's results", rb"\s*(?:Performance counter stats for |# started on "
                rb'|\{[^\n]*"counter-value"|(?:CPU\d+[^\d\n]{1,8}?)?(?:\d++|<not \w+>)'
                rb"(?P<separator>[^\d\n]{1,8}?)(?P=separator)[^\n]*100\.00)")
 IMAGE = Kind("an image of bareperf's", rb"(?=MZ|[\s\S]{510}\x55\xaa|[\s\S]{32769}CD001)"
                                        rb"[\s\S]*?(?i:bareperf)")
-KINDS = (LOG, PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT, RESULTS, IMAGE)
+KINDS = (LOG, PERF_DATA, FOLDED, FLAME_GRAPH, PLOT, PAGE, JUNIT, RESULTS, IMAGE)
 
 # People write these by hand, whatever their first lines look like.
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".s", ".asm", ".nasm", ".inc", ".rs",

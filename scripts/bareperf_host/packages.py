@@ -1,8 +1,10 @@
 """Names the missing package, from scripts/packages.txt, before a tool fails obscurely."""
 
+import importlib
 import os
 import shutil
 import subprocess
+from typing import Any
 
 from . import paths
 from .errors import Unavailable
@@ -20,6 +22,15 @@ def require(group: str) -> None:
     if missing:
         raise Unavailable(f"these packages are missing: {' '.join(missing)}; "
                           f"install them with: {SETUP} {group}")
+
+
+def module(name: str, group: str) -> Any:
+    """The Python module NAME, which a package of GROUP provides."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise Unavailable(f"Python's {name.partition('.')[0]} is not installed; install it with: "
+                          f"{SETUP} {group}") from error
 
 
 def tool(name: str, group: str) -> str:

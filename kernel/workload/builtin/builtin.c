@@ -85,7 +85,7 @@ const struct builtin builtins[] = {
     {0},
 };
 
-static const struct builtin *builtin_find(const char *name)
+const struct builtin *builtin_find(const char *name)
 {
     for (const struct builtin *builtin = builtins; builtin->name; builtin++)
         if (same_name(name, builtin->name))

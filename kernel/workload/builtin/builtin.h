@@ -19,6 +19,9 @@ struct builtin {
 /* Ends with a zeroed one. */
 extern const struct builtin builtins[];
 
+/* In any letter case; NULL if there is none. */
+const struct builtin *builtin_find(const char *name);
+
 bool pingpong_set_up(struct workload *workload, uint64_t round_trips);
 
 /* Only a `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */

@@ -307,7 +307,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
 
     if (!check_options(workload->options, &problem))
         return log_bad_request(&problem);
-    if (!program || !capture_create() || !pool_create())
+    if (!program || !capture_create(workload->options->hidden_streams) || !pool_create())
         return log_out_of_memory("the program");
     *program = (struct program){workload, .file = file, .argc = argc, .argv = argv};
     remarks_clear();

@@ -194,7 +194,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     struct symbol stubs = {link->code_end, 0, ".plt"};
 
     workload->object = loading_describe(&object->elf, code, link->section_addresses, &stubs);
-    if (!workload->object || !capture_create() ||
+    if (!workload->object || !capture_create(workload->options->hidden_streams) ||
         !runtime_create(workload, memory_scratch_available() / 2))
         return log_out_of_memory("the workload's heap");
     find_sites(workload, object);

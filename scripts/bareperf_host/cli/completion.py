@@ -28,7 +28,7 @@ def _values(row: Row) -> Iterable[str]:
 def _operands(described: Usage) -> Iterable[str]:
     if described.name in (OVERVIEW.name, "help"):
         return usage.commands()
-    if described.takes_workload:
+    if described.takes_workload or described.takes_workloads:
         return [*BUILT_IN_WORKLOADS, FILES]
     return [FILES] if described.on_host else []
 

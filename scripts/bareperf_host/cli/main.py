@@ -13,9 +13,9 @@ from types import FrameType
 from .. import build, paths
 from ..commands import live
 from ..errors import DISK_FULL, BadRequest, Failure, Status, note
-from ..options import command, grammar, machine, usage
+from ..options import command, grammar, machine, suite, usage
 from ..options.command import Command
-from ..prepare.request import SETTING
+from ..options.suite import SETTING
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -91,6 +91,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     if any(option.row.name == "--version" for option in given):
         print(f"bareperf {build.version()}")
         return Status.OK
+    commands = list(suite.expand(commands, settings, given))
     chosen = machine.from_given(given)
     _pass_on(given, commands)
     if any(each.usage.on_host for each in commands):

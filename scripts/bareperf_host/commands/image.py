@@ -14,12 +14,13 @@ from ..export import binaries
 from ..image import efi, media
 from ..image.tools import Tree
 from ..machines import rehearsal
-from ..options import command
+from ..options import command, suite, sweep
 from ..options.command import Command
 from ..options.machine import MIB, MachineOptions
+from ..options.suite import SETTING
 from ..options.table import HOST_ONLY, OUTPUT_FILE
 from ..prepare import cpio, steps, workload
-from ..prepare.request import CONF, SETTING, Request
+from ..prepare.request import CONF, Request
 
 KINDS = (".img", ".iso", ".efi")
 
@@ -67,8 +68,7 @@ def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
     for words in command.split_text(text.replace("\r\n", "\n")):
         while words and not request.commands and SETTING.fullmatch(words[0]):
             request.settings.append(words.pop(0))
-        if words:
-            each = command.parse(words)
+        for each in suite.expand([command.parse(words)], request.settings) if words else ():
             _check_for_image(each)
             if each.workload and each.workload in by_name:
                 each.operands[0] = by_name[each.workload]
@@ -141,7 +141,7 @@ def main(image: Command, options: MachineOptions, output: str = "",
     with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
         request = Request(Path(folder))
         _read_run("\n".join(runs), request, files)
-        inputs = [path for each in request.commands for path in each.inputs]
+        inputs = [path for each in sweep.commands_of(request.commands) for path in each.inputs]
         target = _output(output, files + options.inputs + inputs)
         for path in options.files:
             request.add_file(path)

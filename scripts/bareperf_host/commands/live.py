@@ -17,6 +17,7 @@ from ..log.records import RECORD_START, Boot, Record, type_of
 from ..log.show import ERROR, Printer
 from ..machines import machine
 from ..machines.launch import Machine
+from ..options import sweep
 from ..options.command import Command
 from ..options.machine import MachineOptions
 from ..prepare import steps
@@ -161,7 +162,7 @@ def _start(request: Request, options: MachineOptions) -> Machine:
     request.adopt_conf()
     if request.files and not request.commands and CONF not in request.files:
         raise BadRequest(f"there is no command to use '{options.files[0]}': give one, such as "
-                         "`stat WORKLOAD`, or a request in a file that ends in .conf")
+                         f"`stat WORKLOAD`; if it holds commands, give `run {options.files[0]}`")
     steps.prepare(request)
     _note_unused_input(request)
     machine.choose(options)
@@ -199,7 +200,7 @@ def _write_results(destination: Destination, follower: Follower) -> None:
 
 
 def run(settings: list[str], commands: list[Command], options: MachineOptions) -> int:
-    taken = options.inputs + [path for each in commands for path in each.inputs]
+    taken = options.inputs + [path for each in sweep.commands_of(commands) for path in each.inputs]
     if options.log:
         outfile.check(options.log, file_kinds.LOG, taken)
         taken.append(options.log)

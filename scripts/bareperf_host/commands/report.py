@@ -1,5 +1,6 @@
-"""`bareperf report`: verifies a saved log and shows it."""
+"""`bareperf report`: verifies saved logs and shows them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import BadRequest, Damaged, Status, note, worst
@@ -31,25 +32,38 @@ def _show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
     return status, None
 
 
+def _read(logs: Sequence[str], selected: str | None) -> list[tuple[str, Boot]]:
+    """Every boot, with a label of its own."""
+    labelled: dict[str, Boot] = {}
+    for log in logs:
+        boots = capture.read_boots(log)
+        if selected is not None:
+            boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
+        for number, boot in enumerate(boots, start=1):
+            label = log + f", boot {number}" * (len(boots) > 1)
+            labelled[label + f" ({len(labelled) + 1})" * (label in labelled)] = boot
+    return list(labelled.items())
+
+
 def main(command: Command, options: MachineOptions, selected: str | None = None,
          keep: str | None = None) -> int:
-    if len(command.operands) != 1:
-        raise BadRequest(f"report takes one log: {command.usage.line}")
-    taken = [Path(command.operands[0]), *options.files]
+    if not command.operands:
+        raise BadRequest(f"report takes one log or more: {command.usage.line}")
+    taken = [*map(Path, command.operands), *options.files]
     wanted = outputs.take([command], taken)
     folder = None if keep is None else kept.checked_folder(keep)
-    boots = capture.read_boots(command.operands[0])
-    if selected is not None:
-        boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
+    labels, boots = zip(*_read(command.operands, selected))
     printer = Printer(bool(wanted or folder), any(any(boot.records("layout")) for boot in boots))
     shown = []
     for number, boot in enumerate(boots, start=1):
-        if len(boots) > 1:
+        if len(command.operands) > 1:
+            note(f"{labels[number - 1]}:")
+        elif len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
         with outputs.stdout_reserved(wanted):
             shown.append(_show(boot, printer))
     statuses, damages = zip(*shown)
-    written = outputs.write(wanted, list(zip(boots, damages)), options.files)
+    written = outputs.write(wanted, list(zip(boots, damages)), options.files, labels)
     if folder and not damages[-1]:
         written = worst(written, kept.write(boots[-1], folder, None, taken))
     printer.finish()

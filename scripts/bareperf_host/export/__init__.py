@@ -1,1 +1,1 @@
-"""The files that are made from a log: perf.data, folded stacks, flame graphs and JUnit."""
+"""The files that are made from a log: perf.data, folded stacks, JUnit and pictures."""

@@ -66,7 +66,8 @@ def keep_kernel(path: Path) -> None:
 
 
 def keep_profiled_workloads(request: Request) -> None:
-    for name in {Path(each.workload).name for each in request.commands if each.name == "record"}:
+    for name in {request.name_of(each.workload) for each in request.commands
+                 if each.name == "record"}:
         if path := request.files.get(name):
             with contextlib.suppress(Failure, OSError):
                 _keep(path, _workload_place(zlib.crc32(path.read_bytes()), name))

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from ..errors import Status, worst
+from .. import markup
+from ..errors import Failure, Status, worst
+from ..judge.judgement import Judgement
 from ..log.records import Boot, Record
-from . import markup
 
 # By a check's result: the element that marks it, and the attribute that counts those.
 MARKS = {"fail": "failure", "error": "error", "skip": "skipped"}
@@ -35,6 +36,7 @@ def _failures(results: list[Record]) -> list[str]:
     errors = [str(record.get("message")) for record in results if record.type == "error"]
     return errors + [f"expected {record.get('expected')}, observed "
                      f"{record.get('observed', 'not counted')} on CPU {record.get('cpu')}"
+                     + f" in '{record.get('benchmark')}'" * ("parameters" in record)
                      for record in results
                      if record.type == "expect" and record.get("result") != "pass"]
 
@@ -72,6 +74,14 @@ def _add_boot(root: Element, name: str, boot: Boot, commands: Collection[int] | 
                     list(boot.records("error")))
 
 
+def _write_with_totals(file: IO[bytes], root: Element) -> None:
+    for group in (root, *root):
+        group.set("tests", str(len(group.findall(".//testcase"))))
+        for mark, total in TOTALS.items():
+            group.set(total, str(len(group.findall(f".//{mark}"))))
+    markup.write(file, root)
+
+
 def write(file: IO[bytes], boots: Sequence[tuple[Boot, str | None]],
           commands: Collection[int] | None) -> None:
     """The COMMANDS with these indices, or all. With each boot goes why it cannot be trusted."""
@@ -83,8 +93,20 @@ def write(file: IO[bytes], boots: Sequence[tuple[Boot, str | None]],
         if len(root) == suites:
             _add_case(markup.element(root, "testsuite", name=name), "the run finishes", "error",
                       trouble or "no command finished")
-    for group in (root, *root):
-        group.set("tests", str(len(group.findall(".//testcase"))))
-        for mark, total in TOTALS.items():
-            group.set(total, str(len(group.findall(f".//{mark}"))))
-    markup.write(file, root)
+    _write_with_totals(file, root)
+
+
+def write_judgement(file: IO[bytes], found: Judgement | Failure) -> None:
+    """A test case for each row of `diff`, or one for why it has none."""
+    root = markup.element(None, "testsuites", name="bareperf")
+    suite = markup.element(root, "testsuite", name="bareperf.diff")
+    if isinstance(found, Failure):
+        _add_case(suite, "the logs can be read", "error", str(found))
+    else:
+        for line in found.lines:
+            _add_case(suite, line.title,
+                      "failure" if line.failure else "skipped" if line.is_skipped else None,
+                      line.failure or "  ".join(filter(None, line.cells.values())))
+        if not found.passed and not any(line.failure for line in found.lines):
+            _add_case(suite, "something is compared", "failure", " ".join(found.sentences))
+    _write_with_totals(file, root)

@@ -17,9 +17,12 @@ from ..outfile import STANDARD_OUTPUT
 
 # The rows of type OUTPUT_FILE that the commands' tables have.
 PERF_DATA, FOLDED, FLAME_GRAPH, JUNIT = "--output", "--folded", "--flamegraph", "--junit"
+PLOT, PAGE = "--plot", "--html"
+PLOT_SUFFIXES = (".svg", ".png")
 DEFAULT_PERF_DATA = "perf.data"
 KINDS = {PERF_DATA: file_kinds.PERF_DATA, FOLDED: file_kinds.FOLDED,
-         FLAME_GRAPH: file_kinds.FLAME_GRAPH, JUNIT: file_kinds.JUNIT}
+         FLAME_GRAPH: file_kinds.FLAME_GRAPH, JUNIT: file_kinds.JUNIT, PLOT: file_kinds.PLOT,
+         PAGE: file_kinds.PAGE}
 
 # A boot, and why it cannot be trusted if it cannot.
 Verified = tuple[Boot, str | None]
@@ -50,6 +53,8 @@ def _asked(command: Command) -> dict[str, str]:
 
 
 def _claim(option: str, path: Path, taken: list[Path]) -> None:
+    if option == PLOT and path.suffix.lower() not in PLOT_SUFFIXES and not outfile.is_stream(path):
+        raise BadRequest(f"--plot writes a file that ends in .svg or .png, not '{path}'")
     keeps_old = option == PERF_DATA and path.is_file() and not outfile.is_stream(path)
     for each in [path, outfile.old_version(path)] if keeps_old else [path]:
         outfile.check(each, KINDS[option], taken)
@@ -91,7 +96,8 @@ def stdout_reserved(exports: Sequence[Export]) -> contextlib.AbstractContextMana
 def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> None:
     # These take longer to import than a whole `stat` takes to run.
     from ..log import profiles
-    from . import flamegraph, folded, perfdata
+    from ..pictures import flamegraph
+    from . import folded, perfdata
     chosen = profiles.read(boot, export.commands(boot))
     if not chosen and export.source == "report":
         raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")
@@ -118,12 +124,28 @@ def _write_junit(export: Export, boots: Sequence[Verified]) -> None:
         junit.write(file, boots, None if trouble else export.commands(boot))
 
 
+def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[str]) -> None:
+    from ..log import benchmarks
+    from ..pictures import page, plot, series
+    sources = [series.Source(label, boot, benchmarks.read(boot))
+               for label, (boot, trouble) in zip(labels, boots) if trouble is None]
+    if export.option == PLOT and not (sweeps := series.sweeps(sources)):
+        raise BadRequest("there is no sweep for --plot to draw: `stat --sweep` makes one")
+    with outfile.whole(export.path) as file:
+        if export.option == PLOT:
+            plot.write(file, sweeps, "png" if export.path.suffix.lower() == ".png" else "svg")
+        else:
+            page.write(file, sources, [(label, trouble) for label, (_, trouble)
+                                       in zip(labels, boots) if trouble])
+    note(f"wrote {export.path}")
+
+
 def write(exports: Sequence[Export], boots: Sequence[Verified],
-          candidates: Sequence[Path] = ()) -> int:
+          candidates: Sequence[Path] = (), labels: Sequence[str] = ()) -> int:
     """Writes as many as it can, and returns the status of that.
 
     Profiles come from the last of BOOTS, unless that cannot be trusted. JUnit is always written,
-    so that CI shows the trouble.
+    so that CI shows the trouble. Pictures are of all that can be trusted, under their LABELS.
     """
     last, trouble = boots[-1]
     statuses = []
@@ -131,6 +153,8 @@ def write(exports: Sequence[Export], boots: Sequence[Verified],
     for export in sorted(exports, key=lambda each: each.path == STANDARD_OUTPUT):
         if export.option == JUNIT:
             statuses.append(attempt(functools.partial(_write_junit, export, boots)))
+        elif export.option in (PLOT, PAGE):
+            statuses.append(attempt(functools.partial(_write_pictures, export, boots, labels)))
         elif trouble is None:
             statuses.append(attempt(functools.partial(_write_profiles, export, last, candidates)))
     return worst(*statuses)

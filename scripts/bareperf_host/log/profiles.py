@@ -120,6 +120,13 @@ class Profile:
             named[tuple(Frame(readable.get(name, name), owner) for name, owner in frames)] += weight
         return named
 
+    def own_events(self) -> Counter[str]:
+        """Of each function, without those that it calls."""
+        own: Counter[str] = Counter()
+        for frames, weight in self.weights().items():
+            own[frames[-1].function] += weight
+        return own
+
 
 def _unsigned(value: object) -> int:
     """A number or a hexadecimal string that fits 64 bits."""

@@ -43,6 +43,17 @@ class Record(dict[str, Any]):
             raise self.lacks(name)
         return value
 
+    def number(self, name: str) -> float:
+        """It may be written as a string."""
+        value = self.get(name)
+        try:
+            number = float(value) if isinstance(value, str) else value
+        except ValueError:
+            raise self.lacks(name) from None
+        if not isinstance(number, (int, float)) or not abs(number) < 1e30:
+            raise self.lacks(name)
+        return number + 0
+
     def bytes_of(self, as_text: str, as_base64: str) -> bytes:
         """Those in whichever of the two fields it has."""
         if as_base64 not in self:

@@ -10,7 +10,7 @@ import re
 import shlex
 import shutil
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,7 +27,7 @@ BUILT_IN_WORKLOADS = [name for _, name, *_ in def_file.read(
     paths.ROOT / "kernel" / "workload" / "builtin" / "builtins.def")]
 
 # Quoted text and comments are matched whole, so that a `;` inside them separates nothing.
-TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n])
+TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n]) | (?P<continuation>\\\n)
                           | (?P<word>(?:'[^']*' | "(?:\\[\s\S]|[^"\\])*" | \\[\s\S] | [^\s;'"\\])+)
                           | (?P<stray>\S)""", re.VERBOSE)
 
@@ -67,6 +67,9 @@ class Command:
 
     def has(self, name: str) -> bool:
         return any(option.row.name == name for option in self.options)
+
+    def values(self, name: str) -> list[str]:
+        return [option.value or "" for option in self.options if option.row.name == name]
 
     def add(self, name: str, value: str) -> None:
         self.options.append(Option(self.usage.options[name], value, (name, value)))
@@ -127,10 +130,13 @@ def _read_own_option(command: Command, word: str, rest: deque[str]) -> list[Opti
 
 
 def _takes_all_words(command: Command, leading: Iterable[Option]) -> bool:
-    """A file does, and so does a program from $PATH, unless a --file has its name."""
+    """A file does, and so does a program from $PATH, unless a --file has its name.
+
+    A word with a {NAME} in it may turn out to be either.
+    """
     given = [Path(option.value or "").name for option in (*leading, *command.machine_options)
              if option.row.name == "--file"]
-    return names_file(command.workload) or bool(
+    return names_file(command.workload) or "{" in command.workload or bool(
         command.program_on_path and command.workload not in given)
 
 
@@ -173,14 +179,24 @@ def split_words(words: Iterable[str]) -> list[list[str]]:
     return [command for command in commands if command]
 
 
-def split_text(text: str) -> list[list[str]]:
-    """The commands in TEXT, which is written as in bareperf.conf."""
-    commands: list[list[str]] = [[]]
-    for token in TEXT_TOKEN.finditer(text.replace("\\\n", "")):
+def split_lines(text: str, source: str = "") -> Iterator[tuple[int, list[str]]]:
+    """The commands in TEXT, which is written as in bareperf.conf, with the lines they start on."""
+    words: list[str] = []
+    line = start = 1
+    for token in TEXT_TOKEN.finditer(text + "\n"):
         if token["stray"]:
-            raise BadRequest(f"the {token['stray']} in \"{text}\" is never closed")
-        if token["separator"]:
-            commands.append([])
-        elif token["word"]:
-            commands[-1] += shlex.split(token["word"])
-    return [command for command in commands if command]
+            raise BadRequest(f"{source} line {line}: a {token['stray']} is never closed" if source
+                             else f"the {token['stray']} in \"{text}\" is never closed")
+        if token["word"]:
+            start = start if words else line
+            words += shlex.split(token["word"].replace("\\\n", ""))
+        elif token["separator"] and words:
+            yield start, words
+            words = []
+        line += token[0].count("\n")
+    if words:
+        yield start, words
+
+
+def split_text(text: str) -> list[list[str]]:
+    return [words for _, words in split_lines(text)]

@@ -1,11 +1,37 @@
 """The tables of the commands that run on the host.
 
 Each command is the `main` of commands/NAME.py, and a row's field is a keyword argument of that.
+Only `run` is not: options/suite.py puts its commands in its place.
 """
+
+import re
+from fractions import Fraction
+from typing import NamedTuple
 
 from ..errors import BadRequest
 from .machine import real_number
-from .table import OUTPUT_FILE, TEXT, TEXTS, Row, Usage
+from .table import CHOICE, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
+
+
+class Limit(NamedTuple):
+    """How far EVENT may rise: in REGION, or anywhere if that is empty."""
+
+    event: str
+    region: str
+    percent: Fraction
+
+    @property
+    def name(self) -> str:
+        return self.event + f"@{self.region}" * bool(self.region)
+
+
+def _limit(text: str) -> Limit:
+    match = re.fullmatch(r"(?:([^@]+?)(?:@(.+))?=)? *\+?([0-9]{1,18}\.?[0-9]{0,18}|\.[0-9]{1,18}) *%?",
+                         text)
+    if not match or re.search(r"=[0-9.]+%?,[^/]*$", match[1] or ""):
+        raise BadRequest("--fail-above takes one percentage, such as 1, cycles=5% or "
+                         f"instructions@REGION=0.5, and may be repeated: not '{text}'")
+    return Limit((match[1] or "instructions").strip(), match[2] or "", Fraction(match[3]))
 
 
 def _tolerance(text: str) -> float:
@@ -15,13 +41,21 @@ def _tolerance(text: str) -> float:
 
 
 DIFF = Usage(
-    "diff", "[OPTIONS] LOG LOG", "Set the results of two saved logs side by side.",
-    "The exit status is 1 if a verdict, an exact count or the workload's name differs,\n"
-    "if a result is missing from either log, or if there is nothing to compare.\n"
-    "Without a tolerance, instructions and branches that are not exact may differ by\n"
-    "0.1%, and other values are shown but not judged.\n",
-    (Row("-t", "--tolerance", "PERCENT", TEXT, "how far the other values may differ; for a "
-         "function's share of a profile, in points", "tolerance", _tolerance),))
+    "diff", "[OPTIONS] LOG LOG", "Gate a change, or set two saved logs side by side.",
+    "Results are paired by name. With --fail-above there is a row for each benchmark,\n"
+    "worst first, and the exit status is 1 if one of the second log rose past its\n"
+    "limit, failed or is missing.\n\n"
+    "Otherwise it is 1 if a verdict, an exact count or the workload's name differs, if\n"
+    "a result is missing from either log, or if there is nothing to compare. Without a\n"
+    "tolerance, instructions and branches that are not exact may differ by 0.1%, and\n"
+    "other values are shown but not judged.\n",
+    (Row("", "--fail-above", "[EVENT=]PERCENT", TEXTS, "how far a count may rise; EVENT is "
+         "instructions by default, and may end in @REGION; may be repeated", "limits", _limit),
+     Row("-t", "--tolerance", "PERCENT", TEXT, "how far the other values may differ; for a "
+         "function's share of a profile, in points", "tolerance", _tolerance),
+     Row("", "--format", "FORMAT", CHOICE, "text (default), markdown or json", "form",
+         words=("text", "markdown", "json")),
+     Row("", "--junit", "FILE", OUTPUT_FILE, "also write the rows as JUnit XML", "junit_name")))
 
 EMULATE = Usage(
     "emulate", "[MACHINE OPTIONS] -- QEMU-ARGUMENT...", "Run any other kernel on the emulated PMU.",
@@ -44,12 +78,14 @@ IMAGE = Usage(
     machine_options=("--file",))
 
 REPORT = Usage(
-    "report", "[OPTIONS] LOG",
-    "Verify a saved serial log, show its results and convert them to files.",
+    "report", "[OPTIONS] LOG...",
+    "Verify saved serial logs, show their results and convert them to files.",
     "LOG may come from --log, a USB stick or a terminal program; - is standard input.\n"
     "The exit status is 3 if the log was cut or altered, and otherwise the log's own.\n"
     "For `perf annotate`, --file names ELF files that ran and are not in the cache.\n",
-    (Row("-o", "--output", "FILE", OUTPUT_FILE, "write the profiles as perf.data"),
+    (Row("", "--html", "FILE", OUTPUT_FILE, "make one page of it all, with the logs' differences"),
+     Row("", "--plot", "FILE", OUTPUT_FILE, "draw the sweeps, as .svg or .png"),
+     Row("-o", "--output", "FILE", OUTPUT_FILE, "write the profiles as perf.data"),
      Row("", "--folded", "FILE", OUTPUT_FILE, "write the profiles as folded stacks"),
      Row("", "--flamegraph", "FILE", OUTPUT_FILE, "draw the profiles as a flame graph in SVG"),
      Row("", "--junit", "FILE", OUTPUT_FILE, "write the checks and exit statuses as JUnit XML"),
@@ -58,4 +94,10 @@ REPORT = Usage(
          "profiles are otherwise taken from the last", "selected")),
     machine_options=("--file",))
 
-HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT)}
+RUN = Usage(
+    "run", "[MACHINE OPTIONS] SUITE...", "Run the commands in a file, in one boot.",
+    "A SUITE has any name, and - is standard input. It has a command on each line,\n"
+    "written as after `bareperf`, and # starts a comment. For example:\n\n"
+    "    for f in *.c; do echo stat $f; done | bareperf --log all.log run -\n")
+
+HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT, RUN)}

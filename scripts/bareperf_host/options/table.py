@@ -42,6 +42,8 @@ class Usage(NamedTuple):
     details: str
     rows: tuple[Row, ...] = ()
     takes_workload: bool = False
+    # Whether each operand is a workload with its arguments.
+    takes_workloads: bool = False
     on_host: bool = True
     # Those of the machine options that a host command has a use for.
     machine_options: tuple[str, ...] = ()

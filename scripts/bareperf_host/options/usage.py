@@ -1,6 +1,7 @@
 """Finds the table of a command. The image's are the .def files that it is compiled from."""
 
 import functools
+import os
 
 from .. import paths
 from ..errors import BadRequest, suggest
@@ -26,10 +27,13 @@ def commands() -> list[str]:
 @functools.cache
 def find(name: str) -> Usage:
     if name.lower() not in commands():
-        raise BadRequest(f"unknown command '{name}': {suggest(name, commands())}")
+        advice = (f"to run the commands in that file, give `run {name}`" if os.path.isfile(name)
+                  else suggest(name, commands()))
+        raise BadRequest(f"unknown command '{name}': {advice}")
     if name.lower() in HOST_COMMANDS:
         return HOST_COMMANDS[name.lower()]
     [[_, name, workload, synopsis, summary, details, *options]] = def_file.read(
         IMAGE_TABLES / f"{name.lower()}.def")
     return Usage(name, synopsis, summary, details, tuple(_row(*each[1:]) for each in options),
-                 takes_workload=workload == "TAKES_WORKLOAD", on_host=False)
+                 takes_workload=workload == "TAKES_WORKLOAD",
+                 takes_workloads=workload == "TAKES_WORKLOADS", on_host=False)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .. import packages
 from ..log import demangle
+from ..options import sweep
 from ..options.command import Command
 from .program import ELF_MAGIC
 from .request import Request
@@ -24,9 +25,9 @@ SUFFIX = re.compile(r"(@|\.(constprop|isra|part|lto_priv|llvm)\.).*")
 INNERMOST_ARGUMENTS = re.compile(r"(?<!operator)(?<=\w)(::)?<[^<>]*>|\[abi:\w+\]")
 
 
-def patterns_of(commands: Iterable[Command]) -> list[str]:
-    return [option.value or "" for command in commands for option in command.options
-            if option.row.name == "--function"]
+def patterns_of(commands: Sequence[Command]) -> list[str]:
+    watching = sweep.commands_of([each for each in commands if each.has("--function")])
+    return list(dict.fromkeys(name for each in watching for name in each.values("--function")))
 
 
 def _symbols(path: Path) -> set[str]:

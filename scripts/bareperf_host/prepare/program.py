@@ -73,8 +73,8 @@ def _helpers(program: Path) -> list[Path]:
             for path in re.findall(rb"^\t(?:.* => )?(/.*) \(0x\w+\)$", listing, re.MULTILINE)]
 
 
-def _fill_in_environment(command: Command) -> None:
-    for setting in command.take_all("--env"):
+def fill_in_environment(command: Command) -> None:
+    for setting in [] if command.mistake else command.take_all("--env"):
         if not setting.partition("=")[0]:
             raise BadRequest(f"--env takes NAME or NAME=VALUE, not '{setting}'")
         if "=" in setting:
@@ -89,7 +89,6 @@ def find(command: Command, request: Request) -> None:
     """A step of preparation. It gives --program to those that the image is to fetch."""
     if not command.workload or command.mistake:
         return
-    _fill_in_environment(command)
     for word in filter(re.compile(r"/dev/fd/([3-9]|\d\d+)").fullmatch, command.operands[1:]):
         note(f"the program cannot reach your {word}: give it a file, or its standard input")
     if command.has("--program"):

@@ -1,17 +1,19 @@
 """What the image is asked to do: its settings, its commands and the files that they use."""
 
+import itertools
 import os
 import re
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import BadRequest, note
 from ..options.command import Command
 from .cpio import PAGE_BYTES
 
 CONF = "bareperf.conf"
-SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
+ALIASES = "bareperf.aliases"
 
 # QEMU and GRUB load the archive in one piece below 2 GiB.
 MAX_TOTAL_BYTES = 1 << 30
@@ -25,10 +27,18 @@ def _has_only_comments(path: Path) -> bool:
     return all(line.lstrip()[:1] in (b"", b"#") for line in text.splitlines())
 
 
+class Alias(NamedTuple):
+    """See kernel/request/aliases.h."""
+
+    target: str
+    title: str
+
+
 @dataclass
 class Request:
     """FOLDER is scratch space that lasts for the run. FILES are keyed by their names in the image.
-    PROGRAMS are those of the commands that run a Linux program.
+    PROGRAMS are those of the commands that run a Linux program. Each of the SHARED_NAMES is the
+    base name of several workloads.
 
     A step of preparation (see steps.py) rewrites a command and adds the files that it then needs.
     """
@@ -38,6 +48,25 @@ class Request:
     commands: list[Command] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     programs: list[Command] = field(default_factory=list)
+    aliases: dict[str, Alias] = field(default_factory=dict)
+    shared_names: set[str] = field(default_factory=set)
+
+    def free_name(self, path: Path) -> str:
+        """The base name of PATH, with a number if another file has that."""
+        names = itertools.chain([path.name], (f"{path.name}-{n}" for n in itertools.count(2)))
+        return next(name for name in names if name not in self.files
+                    or os.path.realpath(self.files[name]) == os.path.realpath(path))
+
+    def name_of(self, workload: str) -> str:
+        """The name in FILES that the word of a prepared command would have."""
+        return Path(self.aliases[workload].target if workload in self.aliases else workload).name
+
+    def add_aliases(self) -> None:
+        if self.aliases:
+            (self.folder / ALIASES).write_bytes(b"".join(
+                os.fsencode(f"{word}\0{target}\0{title}\0")
+                for word, (target, title) in self.aliases.items()))
+            self.add_file(self.folder / ALIASES)
 
     def add_file(self, path: Path, name: str | None = None) -> str:
         """Hands PATH to the image as NAME, by default its base name, and returns that name."""
@@ -52,7 +81,9 @@ class Request:
         if len(start) != min(path.stat().st_size, PAGE_BYTES):
             raise BadRequest(f"'{path}' has no true size, like the files of /proc and /sys: "
                              "give a copy of it")
-        if name in self.files and not self.files[name].samefile(path):
+        if name in self.files and self.files[name].samefile(path):
+            return name
+        if name in self.files:
             raise BadRequest(f"'{self.files[name]}' and '{path}' would both be '{name}' in the "
                              "image, which has no folders: rename one")
         self.files[name] = path.absolute()

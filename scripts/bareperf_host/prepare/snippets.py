@@ -1,9 +1,11 @@
 """Assembles the options of type ASSEMBLY, such as the -asm of `bench`."""
 
+import functools
 import hashlib
 import os
 import resource
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from .. import packages
@@ -46,6 +48,7 @@ def _machine_code(option: str, path: Path) -> bytes:
         return bytes(elf.get_section_by_name(".text").data())
 
 
+@functools.cache
 def assemble(option: str, text: str, folder: Path) -> bytes:
     """The assembler's messages reach the user as they are, and name OPTION as their file."""
     source = f'.intel_syntax noprefix\n# 1 "{option}"\n{snippet_syntax.expand(option, text)}\n'
@@ -57,6 +60,28 @@ def assemble(option: str, text: str, folder: Path) -> bytes:
     if done.returncode:
         raise BadRequest(f"{option} could not be assembled")
     return _machine_code(option, output)
+
+
+def name_after_text(command: Command) -> None:
+    """The image sees only a file, whose name says nothing."""
+    text = " ".join("".join(command.values("-asm")[-1:]).split())
+    if text and not command.has("--name") and not command.mistake:
+        command.add("--name", text)
+
+
+def leave_to_aliases(command: Command, parameters: Iterable[str]) -> dict[str, str]:
+    """In a sweep, gives each text's place to a word that the PARAMETERS change as they do the text.
+
+    Returns those words, by the option that has them.
+    """
+    words = {}
+    for row in command.usage.of_type(ASSEMBLY):
+        if (text := command.take(row.name)) is not None:
+            words[row.words[0]] = ",".join([
+                f"snippet-{hashlib.sha256(os.fsencode(text)).hexdigest()[:16]}",
+                *(f"{{{name}}}" for name in parameters if f"{{{name}}}" in text)])
+            command.add(row.words[0], words[row.words[0]])
+    return words
 
 
 def assemble_options(command: Command, request: Request) -> None:

@@ -1,19 +1,23 @@
 """Turns the user's commands into ones that the image can run, with the files that they need."""
 
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from ..options import sweep
 from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
 from ..options.table import INPUT_FILE, INPUT_FILES
 from . import function_names, program, snippets, workload
-from .request import Request
+from .request import Alias, Request
 
 
 def _add_workload(command: Command, request: Request) -> None:
     # After an unknown option, the word may be its value. The image names the option.
     if names_file(command.workload) and not command.mistake and not command.has("--program"):
-        name = request.add_file(Path(command.workload))
+        path = Path(command.workload)
+        name = request.add_file(path, request.free_name(path)
+                                if path.name in request.shared_names else None)
         command.operands[0] = f"./{name}" if name.lower() in BUILT_IN_WORKLOADS else name
 
 
@@ -32,8 +36,53 @@ STEPS: tuple[Callable[[Command, Request], None], ...] = (
     _add_input_files)
 
 
+def _take_steps(command: Command, request: Request) -> None:
+    for step in STEPS:
+        step(command, request)
+
+
+def _shared_names(commands: Iterable[Command]) -> set[str]:
+    """The base names that stand for more than one workload, such as old/sort and new/sort."""
+    files = defaultdict(set)
+    for word, command in {each.workload: each for each in commands if each.workload}.items():
+        if word.lower() not in BUILT_IN_WORKLOADS:
+            files[Path(word).name].add(os.path.realpath(command.program_on_path or word))
+    return {name for name, paths in files.items() if len(paths) > 1}
+
+
+def _prepare_by_alias(command: Command, request: Request) -> None:
+    """Its workload's word stays as it is, and the image is told what that stands for."""
+    word = command.workload
+    _take_steps(command, request)
+    if not word or word.lower() in BUILT_IN_WORKLOADS or command.mistake:
+        return
+    paths = command.values("--program")
+    target = os.path.join(os.curdir, paths[-1]) if paths else Path(command.workload).name
+    title = word if Path(word).name in request.shared_names else Path(word).name
+    request.aliases[word] = Alias(paths[-1] if paths and "/" in paths[-1] else target, title)
+    command.operands[0] = word
+
+
+def _prepare_runs(command: Command, runs: Sequence[sweep.Run], request: Request) -> None:
+    code_words = snippets.leave_to_aliases(command, runs[0].point if runs else {})
+    for run, point in runs:
+        _prepare_by_alias(run, request)
+        for option, word in code_words.items():
+            request.aliases[sweep.substitute(word, point)] = Alias(run.values(option)[-1], "")
+
+
 def prepare(request: Request) -> None:
     for command in request.commands:
-        for step in STEPS:
-            step(command, request)
+        program.fill_in_environment(command)
+        snippets.name_after_text(command)
+    expanded = [(command, sweep.runs(command)) for command in request.commands]
+    request.shared_names = _shared_names(run.command for _, runs in expanded for run in runs)
+    for command, runs in expanded:
+        if not runs or runs[0].command is not command:
+            _prepare_runs(command, runs, request)
+        elif Path(command.workload).name in request.shared_names:
+            _prepare_by_alias(command, request)
+        else:
+            _take_steps(command, request)
+    request.add_aliases()
     function_names.add_to(request)

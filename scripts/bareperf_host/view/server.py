@@ -6,7 +6,6 @@ import os
 import re
 import socket
 import threading
-from pathlib import Path
 
 from .. import outfile
 from ..prepare import function_names
@@ -30,7 +29,8 @@ class Server:
         has_shell = any(command.name == "shell" for command in request.commands)
         self._input_kind = InputKind.NONE if has_shell else standard_input.kind()
         is_sealed = all(command.has("--sealed") for command in request.programs)
-        workloads = {Path(command.workload).name for command in request.commands}
+        workloads = {request.name_of(word) for word in (
+            *request.aliases, *(command.workload for command in request.commands))}
         data = {name: path for name, path in request.files.items() if name not in workloads}
         self._files = None if is_sealed else Files(data, request.folder)
         self._patterns = function_names.patterns_of(request.commands)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element
 
+from .. import markup
 from ..log.profiles import UNKNOWN, Frame, Profile, titles
 from ..log.records import Boot
-from . import markup
 
 # In pixels. The font is monospaced, so a label's width is known without measuring it.
 WIDTH = 1000
@@ -112,7 +112,7 @@ def _draw_profile(svg: Element, profile: Profile, title: str, origin: str, top: 
     return bottom + MARGIN
 
 
-def write(file: IO[bytes], boot: Boot, profiles: list[Profile]) -> None:
+def draw(boot: Boot, profiles: list[Profile]) -> Element:
     """One graph for each profile, one below another."""
     svg = markup.element(None, "svg", xmlns="http://www.w3.org/2000/svg", width=WIDTH,
                          font_family="DejaVu Sans Mono, Menlo, Consolas, monospace",
@@ -123,4 +123,8 @@ def write(file: IO[bytes], boot: Boot, profiles: list[Profile]) -> None:
         height = _draw_profile(svg, profile, title, boot.origin, height)
     svg.set("height", str(height))
     svg.set("viewBox", f"0 0 {WIDTH} {height}")
-    markup.write(file, svg)
+    return svg
+
+
+def write(file: IO[bytes], boot: Boot, profiles: list[Profile]) -> None:
+    markup.write(file, draw(boot, profiles))

@@ -9,15 +9,15 @@ from xml.etree.ElementTree import Element
 FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _allowed(value: object) -> str:
+def allowed(value: object) -> str:
     return FORBIDDEN.sub("\N{REPLACEMENT CHARACTER}", str(value))
 
 
 def element(parent: Element | None, tag: str, text: str = "", **attributes: object) -> Element:
     """In an attribute's name, `_` stands for `-`, and is dropped from the end."""
-    made = Element(tag, {name.rstrip("_").replace("_", "-"): _allowed(value)
+    made = Element(tag, {name.rstrip("_").replace("_", "-"): allowed(value)
                          for name, value in attributes.items()})
-    made.text = _allowed(text)
+    made.text = allowed(text)
     if parent is not None:
         parent.append(made)
     return made

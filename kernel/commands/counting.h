@@ -1,0 +1,28 @@
+/* What `stat` and `compare` have in common: counting one workload on the chosen CPUs. */
+#ifndef KERNEL_COMMANDS_COUNTING_H
+#define KERNEL_COMMANDS_COUNTING_H
+
+#include "kernel/commands/job.h"
+#include "kernel/report/stat.h"
+
+struct counting {
+    /* From the options, as is the layout in `result`. */
+    struct job job;
+    uint64_t repeats; /* 0 without -r */
+    struct word_list expectations;
+
+    struct stat_result result;
+    struct test *tests; /* one for each expectation */
+    struct measurement *last, total;
+};
+
+/* Checks and completes the layout, and reads the expectations. */
+bool counting_read_options(struct counting *counting, struct problem *problem);
+
+/* The job is loaded. Errors are reported, and there is a result if it has `cpus`. */
+enum status counting_run(struct counting *counting);
+
+/* Reports refused readings, and each expectation. */
+enum status counting_judge(const struct counting *counting);
+
+#endif

@@ -1,0 +1,74 @@
+"""`bareperf run`: a suite's commands, taken as if they had been typed."""
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+from ..errors import BadRequest
+from . import command
+from .command import Command
+from .grammar import Option
+
+SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
+MAX_BYTES = 1 << 20
+
+
+def _decoded(content: bytes) -> str:
+    """UTF-16 shows by its zeros, if it has no byte order mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    if b"\0" in content[:2]:
+        return content.decode("utf-16-le" if content[0] else "utf-16-be", errors="replace")
+    return os.fsdecode(content)
+
+
+def _text(name: str) -> str:
+    try:
+        with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadRequest(f"cannot read '{name}': {error.strerror}") from error
+    if len(content) > MAX_BYTES:
+        raise BadRequest(f"'{name}' is larger than 1 MiB, the limit for a request")
+    text = _decoded(content)
+    if "\0" in text:
+        raise BadRequest(f"'{name}' is not a text file: a suite has a command on each line")
+    return re.sub(r"\r\n?", "\n", re.sub("(?m)^\N{BYTE ORDER MARK}", "", text))
+
+
+def _commands(name: str, settings: list[str] | None, leading: Sequence[Option]) -> list[Command]:
+    """SETTINGS takes those that stand before the first command, if any may."""
+    commands: list[Command] = []
+    for line, words in command.split_lines(_text(name), name):
+        while settings is not None and words and not commands and SETTING.fullmatch(words[0]):
+            settings.append(words.pop(0))
+        try:
+            commands += [command.parse(words, leading)] if words else []
+            if words and commands[-1].usage.on_host:
+                raise BadRequest(f"{words[0]} runs on the host, so it cannot be in a suite")
+            if words and commands[-1].machine_options:
+                raise BadRequest(f"{commands[-1].machine_options[0].row.name} is for the whole "
+                                 "run, so it belongs on the command line")
+        except BadRequest as mistake:
+            raise BadRequest(f"{name} line {line}: {mistake}") from None
+    if not commands:
+        raise BadRequest(f"'{name}' has no command")
+    return commands
+
+
+def expand(commands: Sequence[Command], settings: list[str],
+           leading: Sequence[Option] = ()) -> Iterator[Command]:
+    """COMMANDS, with each `run` replaced. A suite that comes first may add to SETTINGS."""
+    for each in commands:
+        if each.name != "run":
+            yield each
+            continue
+        if each.mistake or not each.operands:
+            raise each.mistake or BadRequest(f"run needs a file, or - for standard input: "
+                                             f"{each.usage.line}")
+        for index, name in enumerate(each.operands):
+            is_first = each is commands[0] and not index
+            yield from _commands(name, settings if is_first else None,
+                                 [*leading, *each.machine_options])

@@ -1,0 +1,1 @@
+"""Flame graphs, plots and the page."""
