@@ -160,6 +160,13 @@ void apic_restore_mode(void)
         quieten();
 }
 
+void apic_recover(void)
+{
+    apic_restore_mode();
+    if (present)
+        finish_stale_interrupts();
+}
+
 void apic_save(struct apic_state *state)
 {
     state->base = present ? rdmsr(MSR_APIC_BASE) : 0;

@@ -86,6 +86,9 @@ static inline void apic_write(enum apic_register offset, uint32_t value)
 uint32_t apic_id(void);
 void apic_end_of_interrupt(void);
 
+/* apic_restore_mode(), after a call that may have been stopped in a handler, short of its EOI. */
+void apic_recover(void);
+
 /* `command` is a vector or an APIC_DELIVER_ value. False if this mode cannot address `target`. */
 bool apic_send(uint32_t target, uint32_t command);
 

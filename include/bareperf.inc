@@ -10,6 +10,8 @@ extern bareperf_cpu_index, bareperf_cpu_count
     dd BAREPERF_INTERFACE_VERSION
 __SECT__
 
+%define bareperf_unbracketed(name) name
+
 %macro bareperf_marker 2
 %%marker:
     db 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0
@@ -18,7 +20,11 @@ __SECT__
     db "bareperf", 0, 0, 0, 0
 %%start:
     dd %%marker - $
+%ifstr %2
     db %2, 0
+%else
+    db bareperf_unbracketed %2, 0
+%endif
 %%end:
     align 4, db 0
 __SECT__

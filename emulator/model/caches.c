@@ -146,6 +146,7 @@ void helper_pmu_flush_line(CPUX86State *env, uint64_t address)
 void helper_pmu_flush_all(CPUX86State *env)
 {
     caches_reset(pmu_of(env));
+    sharing_forget_lines();
 }
 
 void caches_reset(Pmu *pmu)

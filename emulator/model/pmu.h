@@ -220,12 +220,16 @@ void predictor_forget_history(Pmu *pmu);
 
 /* Notes an access. True if it must get the line, or the right to change it, from another CPU. */
 bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store);
+void sharing_forget_lines(void);
+/* Whether the machine's CPUs take turns, and whether this one must end its turns now. */
+bool sharing_has_turns(void);
+bool sharing_takes_turns(Pmu *pmu);
 /* True if it is time to let the other CPUs run. */
 bool sharing_ends_turn(Pmu *pmu, uint64_t now);
 /* Returns the slots by which others had got ahead. */
 uint64_t sharing_catch_up(Pmu *pmu);
 /* Like counters_quiet_slots(), until that time. */
-uint64_t sharing_quiet_slots(const Pmu *pmu, uint64_t now);
+uint64_t sharing_quiet_slots(Pmu *pmu, uint64_t now);
 
 /* nmi_log.c */
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What CPUs do to each other while they count: a store takes its line from the others' caches.
+ * What CPUs do to each other: a store that is counted takes its line from the others' caches.
  *
- * One thread of the host runs them all. They take turns of equal modelled time, so neither the
- * host's scheduler nor its load decides how often a line moves.
+ * Where one thread of the host runs them all, they take turns of equal modelled time, so neither
+ * the host's scheduler nor its load decides how often a line moves.
  */
 #include "qemu/osdep.h"
 
@@ -38,10 +38,17 @@ static bool has_company(void)
     return current_machine->smp.cpus > 1;
 }
 
-/* With -icount, QEMU deals out the turns itself. */
-static bool takes_turns(void)
+/* With -icount, QEMU deals out the turns itself, and with a thread for each CPU, the host does. */
+bool sharing_has_turns(void)
 {
-    return has_company() && !icount_enabled();
+    return has_company() && !icount_enabled() && !qemu_tcg_mttcg_enabled();
+}
+
+void sharing_forget_lines(void)
+{
+    if (has_company()) {
+        memset(directory, 0, sizeof(directory));
+    }
 }
 
 bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store)
@@ -66,18 +73,22 @@ bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store)
     return is_lost;
 }
 
-static bool counts_alone(Pmu *pmu)
+static bool runs_alone(Pmu *pmu)
 {
     CPUState *other;
 
     CPU_FOREACH(other)
     {
-        if (other != CPU(pmu_cpu(pmu)) && pmu_of(cpu_env(other))->running_count &&
-            (!other->halted || cpu_has_work(other))) {
+        if (other != CPU(pmu_cpu(pmu)) && (!other->halted || cpu_has_work(other))) {
             return false;
         }
     }
     return true;
+}
+
+bool sharing_takes_turns(Pmu *pmu)
+{
+    return sharing_has_turns() && (pmu->running_count || !runs_alone(pmu));
 }
 
 uint64_t sharing_catch_up(Pmu *pmu)
@@ -90,22 +101,22 @@ uint64_t sharing_catch_up(Pmu *pmu)
 
 bool sharing_ends_turn(Pmu *pmu, uint64_t now)
 {
-    if (now < pmu->turn_ends_at || !takes_turns()) {
+    if (now < pmu->turn_ends_at || !sharing_has_turns()) {
         return false;
     }
     pmu->pace += pmu->turn_slots;
     sharing_catch_up(pmu);
     foremost_pace = pmu->pace;
 
-    pmu->turn_slots = counts_alone(pmu) ? LONELY_TURN : next_turn_slots;
+    pmu->turn_slots = runs_alone(pmu) ? LONELY_TURN : next_turn_slots;
     pmu->turn_ends_at = now + pmu->turn_slots;
     next_turn_slots = MIN(next_turn_slots + next_turn_slots / TURN_GROWTH, LONGEST_TURN);
     return true;
 }
 
-uint64_t sharing_quiet_slots(const Pmu *pmu, uint64_t now)
+uint64_t sharing_quiet_slots(Pmu *pmu, uint64_t now)
 {
-    if (!pmu->running_count || !takes_turns()) {
+    if (!sharing_takes_turns(pmu)) {
         return UINT64_MAX;
     }
     return pmu->turn_ends_at > now ? pmu->turn_ends_at - now : 1;

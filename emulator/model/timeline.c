@@ -139,7 +139,7 @@ void timeline_rearm(Pmu *pmu)
     pmu->deadline[pmu->context] = now(pmu) + quiet;
 
     if (pmu->running_count || pmu->late_pmi_at || pmu->nmi_log.phase != NMI_IDLE ||
-        has_defect(pmu, DEFECT_SHARED_CPUS)) {
+        has_defect(pmu, DEFECT_SHARED_CPUS) || sharing_takes_turns(pmu)) {
         env->hflags |= HF_PMU_WATCHED_MASK;
     } else {
         env->hflags &= ~HF_PMU_WATCHED_MASK;
@@ -192,6 +192,20 @@ void pmu_halt(CPUX86State *env)
     pmu->real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }
 
+/* One that ran alone must now leave room for the others. */
+static void begin_turns(void)
+{
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu)
+    {
+        if (sharing_has_turns() && !(cpu_env(cpu)->hflags & HF_PMU_WATCHED_MASK) &&
+            (!cpu->halted || cpu_has_work(cpu))) {
+            settle(pmu_of(cpu_env(cpu)));
+        }
+    }
+}
+
 /* A CPU that halts while it counts beside others has been away for their time, not the host's. */
 void pmu_wake(CPUX86State *env)
 {
@@ -203,4 +217,5 @@ void pmu_wake(CPUX86State *env)
     } else {
         add_real_time(pmu);
     }
+    begin_turns();
 }

@@ -5,7 +5,8 @@
 #include "kernel/measure/counted_call.h"
 #include "kernel/probe/probes.h"
 
-#define CALIBRATION_RUNS 8
+#define CALIBRATION_RUNS   8
+#define CALIBRATED_REGIONS SPARE_DUMMY /* the spare ones before that */
 
 /* In a body, each CPU has the whole run and then these. */
 #define FIRST_REGION 1
@@ -23,7 +24,7 @@ struct probed_call {
     const struct workload *probed; /* also while the calibration runs */
     size_t pass;
 
-    /* Not for the calibration itself. */
+    /* These are NULL while the calibration itself is being run. */
     const struct body *calibration;
     struct finding *findings;         /* by CPU and region */
     uint64_t (*overheads)[PMU_SLOTS]; /* by pass, CPU and region: of the latest run */
@@ -75,13 +76,15 @@ static uint64_t value_of(const struct context *context, const struct pmu_pass *p
 static uint64_t least_of(const struct probed_call *probed, const struct context *context,
                          enum spare_region region, unsigned slot)
 {
-    size_t row = context->thread.index * (FIRST_REGION + SPARE_DUMMY) + FIRST_REGION + region;
+    size_t row =
+        context->thread.index * (FIRST_REGION + CALIBRATED_REGIONS) + FIRST_REGION + region;
     const struct series *series = body_series(probed->calibration, probed->pass, row, slot);
 
     return series->raw[series_least_run(series)];
 }
 
-/* A function that never returns lacks the INT3 that each breakpoint's cost includes. */
+/* A function that never returns lacks the INT3 that each breakpoint's cost includes. One that a
+ * forked child returns from has one more. */
 static int64_t missing_returns(const struct probed_call *probed, const struct context *context,
                                size_t region, unsigned slot)
 {
@@ -146,7 +149,8 @@ static const char *refusal_of(const struct probed_call *probed, size_t region, i
     }
     if (is_function)
         return left_open > 0 && !workload->user_mode ? "a call of it did not return" : NULL;
-    /* A depth that has wrapped leaves beginnings that nothing has made up for. */
+    /* Each opening takes the marker count off `markers`, and each closing adds it. So that is below
+     * 0 if the depth wrapped, and the region opened twice. */
     FOR_EACH_CONTEXT (each, probed->lead)
         left_open += (int64_t)each->tally.page->regions[region].markers < 0;
     return left_open > 0 ? "its markers are unbalanced: a BEGIN had no END after it" : NULL;
@@ -230,7 +234,7 @@ static enum status calibrate(struct context *lead, const struct workload *worklo
     struct probed_call probed = {.lead = lead, .probed = workload};
     struct runner runner = {lead->plan.passes, lead->plan.pass_count, .repeats = CALIBRATION_RUNS};
 
-    *body = body_of(&probed, &calibration, SPARE_DUMMY);
+    *body = body_of(&probed, &calibration, CALIBRATED_REGIONS);
     return runner_run(&runner, body, 1);
 }
 
@@ -296,9 +300,11 @@ static enum status count_regions(struct context *lead, struct workload *workload
 
     if (status != STATUS_OK || (status = runner_run(runner, &body, 1)) != STATUS_OK)
         return status;
-    for (size_t pass = 0; workload_doubt(workload, &lead->thread) && pass < runner->pass_count;
-         pass++)
-        body_doubt(&body, pass, workload_doubt(workload, &lead->thread));
+    const char *doubt = workload_doubt(workload, &lead->thread);
+
+    doubt = doubt ? doubt : workload->region_doubt;
+    for (size_t pass = 0; doubt && pass < runner->pass_count; pass++)
+        body_doubt(&body, pass, doubt);
     FOR_EACH_CONTEXT (each, lead)
         if (!summarise(&probed, &body, each, &results[each->thread.index]))
             return log_out_of_memory("the regions' counts");

@@ -8,10 +8,8 @@
          left &= left - 1)
 
 /* 0 if the stack is not there. */
-static uint64_t return_address(const struct interrupt_frame *frame)
+static uint64_t return_address_at(uint64_t rsp)
 {
-    uint64_t rsp = frame->rsp;
-
     if (!rsp || !paging_query(rsp, NULL, NULL) ||
         (rsp % sizeof(rsp) && !paging_query(rsp + sizeof(rsp), NULL, NULL)))
         return 0;
@@ -37,24 +35,45 @@ static void close_functions(struct tally *tally, const struct probe *probe, uint
 
 static struct open_region await_return(const struct interrupt_frame *frame)
 {
-    struct open_region open = {.stack = frame->rsp, .landing = return_address(frame)};
+    struct open_region open = {
+        .stack = frame->rsp, .landing = return_address_at(frame->rsp), .entry = frame->rip};
 
     probes_need_breakpoint(open.landing);
     return open;
 }
 
-/* Only the outermost call counts. With the same RSP, it is a tail call or a loop. */
+/* Its return address is no longer where the call put it. */
+static bool is_gone(const struct open_region *open)
+{
+    return open->stack && return_address_at(open->stack) != open->landing;
+}
+
+void function_trap_check_calls(struct tally *tally)
+{
+    for (size_t region = 0; region < tally->function_count; region++)
+        tally->accounts[region].was_jumped_out |= is_gone(&tally->task->regions[region]);
+}
+
+/* A recursive call, or with the same RSP a tail call or a loop. After an exception that no
+ * breakpoint saw, the next call would look like a loop. */
+static bool continues_call(const struct tally *tally, const struct open_region *open,
+                           const struct interrupt_frame *frame)
+{
+    if (open->stack < frame->rsp || is_gone(open))
+        return false;
+    return open->stack > frame->rsp || open->entry != frame->rip || !tally->has_hidden_unwinder;
+}
+
+/* Only the outermost call counts. */
 static void open_function(struct tally *tally, unsigned region, const struct interrupt_frame *frame)
 {
     struct open_region *open = &tally->task->regions[region];
 
-    if (open->stack > frame->rsp ||
-        (open->stack == frame->rsp && open->landing == return_address(frame)))
+    if (continues_call(tally, open, frame))
         return;
     tally->accounts[region].was_jumped_out |= open->stack != 0;
     tally->page->regions[region].depth = 1;
     tally->page->regions[region].calls++;
-    tally->latest_entry = frame->rip - 1;
     *open = await_return(frame);
 }
 
@@ -84,10 +103,16 @@ static void follow_resolver(struct task_regions *task, const struct probe *probe
 
 static void act(struct tally *tally, const struct probe *probe, const struct interrupt_frame *frame)
 {
+    probes_verify(probe);
     close_functions(tally, probe, frame->rsp);
+    for (size_t i = 0; (probe->is_switch || probe->is_exit) && i < tally->function_count; i++) {
+        uint64_t stack = tally->task->regions[i].stack;
+
+        tally->accounts[i].was_jumped_out |= stack && (probe->is_switch || frame->rsp > stack);
+    }
     follow_resolver(tally->task, probe, frame);
     if (probe->is_setjmp)
-        mark_jump_target(return_address(frame));
+        mark_jump_target(return_address_at(frame->rsp));
     if (probe->is_set_ip)
         mark_jump_target(scratch_registers_of(frame)->rsi);
     FOR_EACH_BIT (region, probe->functions)
@@ -142,19 +167,18 @@ void function_trap_disconnect(void)
     write_cr4(read_cr4() & ~CR4_PCE);
 }
 
-/* An interrupt comes a little after its event, and so may find the function left. */
-uint64_t function_trap_locate(const struct tally *tally, const struct interrupt_frame *frame,
-                              bool counts_ring_0)
+bool function_trap_is_inside(const struct tally *tally, const struct interrupt_frame *frame)
 {
     const struct interrupt_stack_memory *stack = &cpu_current()->stacks[STACK_EXCEPTION];
     bool is_inside = false;
 
-    if (frame->rsp - (uint64_t)stack->bytes <= sizeof(stack->bytes))
-        return counts_ring_0 ? 0 : tally->latest_entry;
+    if (frame->rsp - (uint64_t)stack->bytes <= sizeof(stack->bytes) ||
+        probes_locate(frame->rip) != frame->rip)
+        return false;
     for (size_t i = 0; tally->task && i < tally->function_count; i++) {
         const struct open_region *open = &tally->task->regions[i];
 
         is_inside |= open->stack && (frame->rip != open->landing || frame->rsp <= open->stack);
     }
-    return is_inside ? probes_locate(frame->rip) : tally->latest_entry;
+    return is_inside;
 }

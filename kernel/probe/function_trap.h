@@ -9,8 +9,10 @@
 void function_trap_connect(struct tally *tally);
 void function_trap_disconnect(void);
 
-/* For a sample. Returns the address that it belongs to, or 0 if that is the probes' own work. */
-uint64_t function_trap_locate(const struct tally *tally, const struct interrupt_frame *frame,
-                              bool counts_ring_0);
+/* As a task ends: finds the calls that it has left unseen. */
+void function_trap_check_calls(struct tally *tally);
+
+/* For a sample. False if it is in the probes' own work, or in no function's region. */
+bool function_trap_is_inside(const struct tally *tally, const struct interrupt_frame *frame);
 
 #endif

@@ -12,6 +12,7 @@
 /* Processes may have a file at several addresses, and a function has many callers. */
 #define COPIES_OF_A_SITE 4
 #define MOST_LANDINGS    8192
+#define SPARE_MARKERS    256
 
 #define CALIBRATION_MARKERS 6
 #define CALIBRATION_SIZE    128
@@ -105,7 +106,9 @@ bool probes_create(const struct regions *regions, const struct code_access *acce
                        copies * regions->function_sites +
                            (regions->function_sites ? MOST_LANDINGS : 1),
                        DISPLACED_SIZE) &&
-           create_zone(&table.markers, copies * regions->marker_sites + CALIBRATION_MARKERS,
+           create_zone(&table.markers,
+                       copies * regions->marker_sites + CALIBRATION_MARKERS +
+                           (is_for_ring_3 && regions->marker_sites ? SPARE_MARKERS : 0),
                        align_up(sizeof(uint64_t) + marker_code_size(UINT32_MAX), 64));
 }
 
@@ -140,7 +143,9 @@ static struct probe *find_or_add(uint64_t address, bool is_marker)
     if (probe)
         return probe;
     if (zone->count == zone->capacity) {
-        table.problem = "the code has more places that return from it than can be watched";
+        table.problem = is_marker
+                            ? "its markers are loaded at too many addresses"
+                            : "the code has more places that return from it than can be watched";
         return NULL;
     }
     probe = &zone->probes[zone->count];
@@ -208,6 +213,9 @@ static struct probe *place_breakpoint(uint64_t address)
     displace(code, &instruction, address, offsetof(struct tally_page, scratch));
     if (memcmp(probe->code, code, sizeof(code)) != 0)
         memcpy(probe->code, code, sizeof(code));
+    probe->borrows_register = instruction.flow == FLOW_ONWARD && instruction.is_rip_relative;
+    probe->length = instruction.length;
+    memcpy(probe->original, old, instruction.length);
     return patch(probe, old, &(uint8_t){OPCODE_INT3}, 1);
 }
 
@@ -221,6 +229,8 @@ static void place_function(uint64_t address, const struct site *site)
     probe->resolves |= site->kind == SITE_RESOLVER ? BIT(site->region) : 0;
     probe->is_setjmp |= site->kind == SITE_SETJMP;
     probe->is_set_ip |= site->kind == SITE_SET_IP;
+    probe->is_exit |= site->kind == SITE_EXIT;
+    probe->is_switch |= site->kind == SITE_SWITCH;
 }
 
 void probes_place(const struct sites *sites, struct memory_range places, uint64_t address)
@@ -270,6 +280,16 @@ struct probe *probes_need_breakpoint(uint64_t address)
     return probe;
 }
 
+void probes_verify(const struct probe *probe)
+{
+    uint8_t now[LONGEST_INSTRUCTION];
+
+    if (!probe->identity && table.is_for_ring_3 &&
+        read_directly(probe->address, now, probe->length) == probe->length &&
+        memcmp(now + 1, probe->original + 1, probe->length - 1) != 0)
+        table.problem = "it changes the code to which a watched function returns";
+}
+
 static uint64_t index_in(const struct zone *zone, uint64_t address)
 {
     return (address - (uint64_t)zone->code) / zone->code_size;
@@ -285,6 +305,15 @@ uint64_t probes_locate(uint64_t address)
     uint64_t index = index_in(&table.breakpoints, address);
 
     return index < table.breakpoints.count ? table.breakpoints.probes[index].address : address;
+}
+
+uint64_t probes_locate_fault(uint64_t address)
+{
+    uint64_t index = index_in(&table.breakpoints, address);
+
+    return index < table.breakpoints.count && table.breakpoints.probes[index].borrows_register
+               ? address
+               : probes_locate(address);
 }
 
 static uint8_t *emit_marker(uint8_t *code, bool is_end, enum spare_region region)

@@ -6,6 +6,7 @@
 #define KERNEL_PROBE_PROBES_H
 
 #include "arch/memory.h"
+#include "kernel/probe/instruction.h"
 #include "kernel/probe/tally.h"
 
 /* How to reach the workload's code, from the CPU that runs it. */
@@ -29,8 +30,10 @@ struct probe {
     bool is_marker;
     uint8_t *code;                /* to which it leads */
     uint64_t functions, resolves; /* bits for the regions that start here, or have their resolver */
-    bool is_setjmp, is_set_ip, is_jump_target;
-    bool is_placed; /* over `replaced` */
+    bool is_setjmp, is_set_ip, is_switch, is_exit, is_jump_target;
+    bool borrows_register;                         /* while its displaced instruction runs */
+    uint8_t length, original[LONGEST_INSTRUCTION]; /* of that */
+    bool is_placed;                                /* over `replaced` */
     uint64_t replaced;
     struct probe *_Atomic next_in_bucket;
     struct probe *older;
@@ -57,11 +60,17 @@ const char *probes_problem(void);
 struct probe *probes_find_breakpoint(uint64_t address);
 struct probe *probes_need_breakpoint(uint64_t address);
 
+/* Finds a problem if generated code has changed the instruction under it. */
+void probes_verify(const struct probe *probe);
+
 /* Whether it lies in a marker's code. */
 bool probes_is_in_marker(uint64_t address);
 
 /* The address of the instruction that `address` stands in for, if it lies in a displaced one. */
 uint64_t probes_locate(uint64_t address);
+
+/* The same, if a program that faulted at `address` can start that instruction again there. */
+uint64_t probes_locate_fault(uint64_t address);
 
 /* Code for calibration: it passes through the spare regions so many times, and returns. In ring 3
  * it ends in an invalid opcode instead. */

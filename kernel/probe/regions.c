@@ -10,8 +10,10 @@ static const struct {
     const char *symbol;
     enum site_kind kind;
 } ways_out[] = {
-    {"setjmp", SITE_SETJMP},      {"_setjmp", SITE_SETJMP},       {"sigsetjmp", SITE_SETJMP},
-    {"__sigsetjmp", SITE_SETJMP}, {"_Unwind_SetIP", SITE_SET_IP},
+    {"setjmp", SITE_SETJMP},        {"_setjmp", SITE_SETJMP},
+    {"sigsetjmp", SITE_SETJMP},     {"__sigsetjmp", SITE_SETJMP},
+    {"_Unwind_SetIP", SITE_SET_IP}, {"swapcontext", SITE_SWITCH},
+    {"setcontext", SITE_SWITCH},    {"exit", SITE_EXIT},
 };
 
 static struct region *find(struct regions *regions, const char *name, size_t first)
@@ -152,6 +154,12 @@ enum status regions_check(const struct regions *regions, const char *workload)
                          regions->problem);
     for (const struct region *each = regions->list; each < regions->list + regions->function_count;
          each++) {
+        for (size_t i = regions->function_count; i < regions->count; i++)
+            if (strcmp(regions->list[i].name, each->name) == 0)
+                return log_error(STATUS_BAD_REQUEST,
+                                 "%s has a marked region '%s' too, and their results could not be "
+                                 "told apart: rename it, or give a glob such as '%s*'",
+                                 workload, each->name, each->name);
         if (each->was_found)
             continue;
         if (each->near.best)

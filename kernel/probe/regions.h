@@ -24,6 +24,8 @@ enum site_kind {
     SITE_RESOLVER, /* of an indirect function: it returns the function's address */
     SITE_SETJMP,   /* a longjmp may come to its return address */
     SITE_SET_IP,   /* _Unwind_SetIP(): an exception will come to its second argument */
+    SITE_SWITCH,   /* to another stack */
+    SITE_EXIT,     /* where a call that is still open must lie further up the stack */
 };
 
 struct site {
@@ -43,7 +45,8 @@ struct regions {
     size_t count, function_count;
     size_t marker_sites, function_sites;
     bool takes_markers;
-    const char *problem; /* why some site or region is missing, or NULL */
+    bool has_hidden_unwinder; /* a file can catch exceptions, and has no symbol for that */
+    const char *problem;      /* why some site or region is missing, or NULL */
     struct region list[MAX_REGIONS];
 };
 

@@ -17,7 +17,8 @@ size_t tally_task_size(const struct tally *tally)
 bool tally_create(struct tally *tally, const struct regions *regions, bool is_for_ring_3)
 {
     *tally =
-        (struct tally){regions->count + SPARE_REGIONS, .function_count = regions->function_count};
+        (struct tally){regions->count + SPARE_REGIONS, .function_count = regions->function_count,
+                       .has_hidden_unwinder = regions->has_hidden_unwinder};
     tally->page =
         (void *)paging_map_generated(page_size(tally), MAP_WRITE | (is_for_ring_3 ? MAP_USER : 0));
     tally->own_task = memory_scratch(tally_task_size(tally), sizeof(uint64_t));

@@ -40,6 +40,7 @@ struct tally_page {
 struct open_region {
     uint16_t depth;          /* while the task is off its CPU */
     uint64_t stack, landing; /* of a function: RSP at its entry, or 0; and its return address */
+    uint64_t entry;
 };
 
 /* Starts out zeroed. */
@@ -52,6 +53,7 @@ struct task_regions {
 struct tally {
     size_t count; /* of regions, with the spare ones */
     size_t function_count;
+    bool has_hidden_unwinder;
     struct tally_page *page;
     struct task_regions *task;     /* that runs, or NULL */
     struct task_regions *own_task; /* for code that has no tasks */
@@ -70,8 +72,6 @@ struct tally {
         int64_t left_open;               /* by tasks that left the CPU, less those that came */
         bool was_jumped_out;             /* in a way that no breakpoint saw */
     } * accounts;
-
-    uint64_t latest_entry; /* of a function whose region opened */
 
     /* Unless NULL, it is told whether the workload is in any function's region. */
     void (*switch_meter)(void *state, bool on);

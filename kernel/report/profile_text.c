@@ -26,6 +26,10 @@ static void warn(const struct profile *profile)
     if (profile->skipped)
         log_note("%s: %'lu periods passed with no sample, because interrupts came late",
                  profile->name, profile->skipped);
+    if (profile->is_sparse)
+        log_note("%s: the function's calls are so short that many samples fell into its "
+                 "breakpoints, and were dropped",
+                 profile->name);
     if (profile->missed)
         log_note("%s: the counter's last overflow brought no interrupt, so samples may be missing",
                  profile->name);

@@ -26,7 +26,8 @@ struct profile {
     uint64_t skipped; /* periods that passed while an interrupt was on its way */
     uint64_t stray;   /* interrupts that no overflow explains */
     bool throttled;
-    bool missed; /* an overflow at the end that no interrupt followed */
+    bool is_sparse; /* under --function */
+    bool missed;    /* an overflow at the end that no interrupt followed */
     bool chains;
     struct noise noise;
     struct stack **stacks; /* most frequent first */

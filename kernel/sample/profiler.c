@@ -8,6 +8,7 @@
 #include "kernel/sample/trial.h"
 #include "kernel/workload/team.h"
 
+#define FEWEST_TO_JUDGE 100
 #define DEFAULT_SAMPLES 5000
 
 /* Samples that came closer together would be mostly of the handler's own making. */
@@ -215,6 +216,14 @@ static bool sample_call(void *lead, struct call *call)
     return sampling_run(&((struct profiler *)lead)[call->thread->index].sampling, call);
 }
 
+/* Whether over a quarter of the samples that are due fell into the probes. */
+static bool is_sparse(const struct profile *profile)
+{
+    uint64_t due = profile->events / profile->period;
+
+    return due >= FEWEST_TO_JUDGE && 4 * (profile->samples + profile->lost) < 3 * due;
+}
+
 static enum status collect(struct profiler *profiler)
 {
     const struct sampling *sampling = &profiler->sampling;
@@ -229,6 +238,7 @@ static enum status collect(struct profiler *profiler)
     if (!profile_collect(profile, sampling, profiler->workload))
         return log_out_of_memory("the merged samples");
     /* The counter has seen the breakpoints too. One function's events were counted before. */
+    profile->is_sparse = functions == 1 && is_sparse(profile);
     if (!functions)
         profile->events = pmu_less_overhead(counter->total,
                                             cost->per_run + counter->overflows * cost->per_sample);

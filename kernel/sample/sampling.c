@@ -3,6 +3,9 @@
 #include "arch/apic.h"
 #include "kernel/probe/function_trap.h"
 #include "kernel/request/limits.h"
+#include "lib/random.h"
+
+#define PERIOD_VARIATION 8 /* by up to this fraction, each way */
 
 static inline uint64_t raw_read_msr(void *unused, uint32_t msr)
 {
@@ -129,20 +132,32 @@ static bool sample_with_pause(void *state, const struct interrupt_frame *frame, 
     return true;
 }
 
+/* Samples in the probes are dropped, and a fixed period could fall into step with the calls. */
+static void vary_period(struct sampling *sampling)
+{
+    uint64_t reach = sampling->first_period / PERIOD_VARIATION;
+
+    pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
+                           sampling->period - reach +
+                               random_next(&sampling->random) % (2 * reach + 1));
+}
+
 /* An interrupt that comes late must not start the counter again. */
 static bool sample_when_switched(void *state, const struct interrupt_frame *frame, uint64_t rbp)
 {
     struct sampling *sampling = state;
     const struct tally *tally = sampling->context->thread.tally;
-    struct interrupt_frame place = *frame;
+    bool is_kept = true;
 
     if (!reload_in_general(sampling))
         return false;
     pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
-    if (tally && !sampling->trial_samples)
-        place.rip = function_trap_locate(tally, frame, sampling->event->rings & PMU_RING_KERNEL);
-    if (place.rip)
-        store_sample(sampling, &place, rbp, sampling->options.chains, sampling->options.by_vector);
+    if (tally && !sampling->trial_samples) {
+        is_kept = function_trap_is_inside(tally, frame);
+        vary_period(sampling);
+    }
+    if (is_kept)
+        store_sample(sampling, frame, rbp, sampling->options.chains, sampling->options.by_vector);
     else if (sampling->options.by_vector)
         apic_write(APIC_EOI, 0);
     if (!sampling->is_off)
@@ -264,9 +279,6 @@ bool sampling_run(void *state, struct call *call)
     if (!finished)
         stop(sampling);
     disconnect(sampling);
-    /* The time limit may have cut a handler short of its EOI, which would block all interrupts. */
-    if (!finished && sampling->options.by_vector)
-        apic_end_of_interrupt();
     noise_end_run(noise, &sampling->context->pmu);
     /* Those that are no overflow are the profile's strays. */
     noise->interrupts = 0;

@@ -51,7 +51,7 @@ struct sampling {
 
     /* Of the latest run. */
     _Atomic bool is_off; /* outside the functions, or by the workload's wish */
-    uint64_t lost;
+    uint64_t lost, random;
     uint64_t start_tsc, stop_tsc;
     enum pmu_result result;
     struct noise noise;

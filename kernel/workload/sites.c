@@ -101,11 +101,29 @@ bool sites_has_mangled_names(const struct elf *elf)
     return false;
 }
 
+/* A stripped file with a static libgcc. The C library has such tables too, and loads an unwinder.
+ */
+static bool hides_unwinder(const struct elf *elf)
+{
+    bool can_catch = false;
+
+    for (size_t i = 0; i < elf->section_count; i++)
+        can_catch |= strcmp(elf_section_name(elf, &elf->sections[i]), ".gcc_except_table") == 0;
+    for (size_t i = 0; can_catch && i < elf->symbol_count; i++) {
+        const char *name = elf_symbol_name(elf, &elf->symbols[i]);
+
+        can_catch = !after_prefix(name, "_Unwind_") && !after_prefix(name, "__gxx_personality") &&
+                    !(strcmp(name, "setjmp") == 0 && functions_has(elf, &elf->symbols[i]));
+    }
+    return can_catch;
+}
+
 void sites_find_functions(struct regions *regions, struct sites *sites, const struct elf *elf,
                           const uint64_t *section_addresses, struct names names)
 {
     struct index index = make_index(regions, names);
 
+    regions->has_hidden_unwinder |= hides_unwinder(elf);
     for (const struct elf_symbol *symbol = elf->symbols; symbol < elf->symbols + elf->symbol_count;
          symbol++) {
         const char *name = elf_symbol_name(elf, symbol);

@@ -61,6 +61,10 @@ static bool on_nmi(struct trap_frame *frame)
     if (team.is_stopping && thread->stoppable_guard &&
         thread->stoppable_guard == cpu_current()->guard && guard_abandon(frame))
         thread->stoppable_guard = NULL;
+    /* The lead stops the others, so it must get another NMI if this one came at a bad moment. */
+    if (team.is_stopping && team.call->limit_us && thread == team.call->thread &&
+        (thread->stoppable_guard || !thread->has_arrived))
+        alarm_due();
     return team.is_stopping;
 }
 
@@ -96,20 +100,28 @@ static void take_part(void *argument)
         team.is_stopping = true;
     }
     /* The work may have given up before its call. */
-    team.arrived += !thread->has_arrived;
+    if (!thread->has_arrived)
+        team.arrived++;
     thread->is_calling = false;
-    apic_restore_mode();
+    apic_recover();
     stop_the_others();
 }
 
-/* A fault says most about why all stopped, and then a place in the workload's own code. */
-static unsigned blame(const struct thread *thread)
+/* In the order of how much it says about why all stopped. */
+enum blame {
+    NOT_STOPPED,
+    STOPPED_IN_IMAGE,
+    STOPPED_IN_WORKLOAD,
+    FAULTED,
+};
+
+static enum blame blame(const struct thread *thread)
 {
     if (!thread->was_stopped)
-        return 0;
-    return thread->fault.frame.vector != VECTOR_NMI      ? 3
-           : thread->fault.frame.at.rip < LOWER_HALF_END ? 2
-                                                         : 1;
+        return NOT_STOPPED;
+    if (thread->fault.frame.vector != VECTOR_NMI)
+        return FAULTED;
+    return thread->fault.frame.at.rip < LOWER_HALF_END ? STOPPED_IN_WORKLOAD : STOPPED_IN_IMAGE;
 }
 
 static struct thread *find_culprit(struct thread *lead)
@@ -126,8 +138,13 @@ bool team_call(struct call *call, team_work *work, void *state)
 {
     struct thread *lead = call->thread;
 
-    if (!lead->teammate)
-        return work(state, call);
+    if (!lead->teammate) {
+        bool finished = work(state, call);
+
+        if (!finished)
+            apic_recover();
+        return finished;
+    }
     team = (typeof(team)){.call = call, .work = work, .state = state};
     FOR_EACH_TEAMMATE (each, lead) {
         thread_make_current(each);

@@ -111,7 +111,21 @@ static bool meter_with_probes(const struct metering *metering, struct call *call
     return finished;
 }
 
-/* The lead is ready by `prepare`, and is put back after `conclude`. */
+/* It is ready by `prepare`, and is put back after `conclude`; but before that too if it is to wait
+ * for others, which takes interrupts. */
+static bool meter_on_lead(const struct metering *metering, struct call *call)
+{
+    struct workload *workload = metering->workload;
+    bool finished = meter_with_probes(metering, call);
+
+    if (call->thread->teammate && workload->privileged_code.end) {
+        cpu_state_restore(&call->thread->cpu_state);
+        if (workload->join)
+            workload->join(workload, call->thread);
+    }
+    return finished;
+}
+
 static bool meter_on_cpu(void *state, struct call *call)
 {
     const struct metering *metering = state;
@@ -119,7 +133,7 @@ static bool meter_on_cpu(void *state, struct call *call)
     struct thread *thread = call->thread;
 
     if (!thread->index)
-        return meter_with_probes(metering, call);
+        return meter_on_lead(metering, call);
     cpu_reset_vector_state();
     if (workload->join)
         workload->join(workload, thread);

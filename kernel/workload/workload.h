@@ -80,7 +80,8 @@ struct workload {
     const char *ending;
     enum status ending_status;
 
-    const char *doubt; /* why its runs cannot repeat exactly, or NULL */
+    const char *doubt;        /* why its runs cannot repeat exactly, or NULL */
+    const char *region_doubt; /* the same, for those that count its regions */
     uint64_t runs;
     enum status verdict; /* STATUS_FAILED once `conclude` has said so */
 };

@@ -184,3 +184,43 @@ def test_record_samples_only_inside_a_function(model, leaving):
         assert name in hottest["name"] and hottest["percent"] > 99
         assert profile["events"] == pytest.approx(events, rel=0.001)
         assert profile["samples"] == pytest.approx(events / 10007, rel=0.02)
+
+
+def test_a_call_that_cannot_be_followed_is_refused(tmp_path):
+    program = build(tmp_path, "unseen", "g++ -O2 -s -rdynamic -static-libgcc -static-libstdc++ "
+                    "-Wl,--exclude-libs,ALL", SOURCES / "unseen.cpp")
+    line = f"{EXACT} --function watched {program}"
+    run = bareperf(f"{line} returns ; {line} jumps ; {line} throws ; {line} coroutine ; "
+                   f"{line} generated ; {EXACT} --function load {program} faults", status=2)
+    assert run.statuses() == [0, 1, 1, 1, 2, 0] and regions(run)["watched"][0] == 3
+    assert all("could not be followed" in error(run, command) for command in (1, 2, 3))
+    assert "it changes the code" in run.stderr
+
+
+def test_a_function_may_not_have_a_markers_name(tmp_path):
+    source = assembly(tmp_path, "u.asm", '%include "bareperf.inc"\nBAREPERF_BEGIN("workload_run")\n'
+                      'BAREPERF_END("workload_run")')
+    assert "told apart" in error(bareperf(f"{EXACT} --function workload_run {source}", status=2))
+
+
+SHORT_CALLS = """
+__attribute__((noipa)) void leaf(long n) { asm volatile("nop; 1: dec %0; jnz 1b" : "+r"(n)); }
+__attribute__((noipa)) void outer(void) { leaf(100); leaf(100); asm volatile(""); }
+int MAIN(void) { for (int i = 0; i < 10000; i++) outer(); return 0; }
+"""
+
+
+def test_the_breakpoints_of_short_calls_are_in_no_profile(tmp_path):
+    ring_0, ring_3 = (write(tmp_path, f"{name}.c", SHORT_CALLS.replace("MAIN", name))
+                      for name in ("workload_run", "main"))
+    run = bareperf(f"record -e instructions -c 997 --function leaf {ring_0} ; "
+                   f"record -c 997 --function outer {ring_3}")
+    assert run.one("profile", command=0)["samples"] == pytest.approx(20_000 * 202 / 997, rel=0.08)
+    hottest = run.of("function", command=1)[0]
+    assert hottest["name"] == "leaf" and hottest["percent"] > 90
+
+
+def test_regions_are_not_exact_where_the_work_clock_may_steer_the_program():
+    run = bareperf(f"{EXACT} --clock work --function '*nanosleep' sleep 0.001")
+    assert all("--clock work" in each["doubt"] for each in run.of("region"))
+    assert run.of("region") and all(each["exact"] for each in run.of("count"))

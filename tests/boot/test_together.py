@@ -1,10 +1,11 @@
 """`--together`: several CPUs at once."""
 
+import itertools
+import os
+
 import pytest
 
-from bareperf_host.prepare import cpio
-from machines import board
-from support import Log, bareperf
+from support import bareperf
 from support.programs import natively
 from support.workloads import EXAMPLES, SOURCES, build, error, output, write
 
@@ -110,15 +111,11 @@ def test_tasks_on_several_cpus_behave_as_under_linux(tmp_path):
 
 
 def test_they_do_so_too_on_cpus_that_truly_run_at_once(tmp_path):
-    """The emulator's CPUs usually take turns, which would hide most races."""
-    files = {"tasks": build(tmp_path, "tasks", "gcc -O1 -static", SOURCES / "tasks.c")}
-    parallel = [word.replace("thread=single", "thread=multi") for word in board.cpu()]
-    assert parallel != board.cpu()
-    with board.started(tmp_path, *board.direct(f"exit=poweroff {TOGETHER} -r 3 ./tasks"), "-smp",
-                       "3", "-initrd", cpio.of_files(tmp_path, files), memory="512M",
-                       processor=parallel) as machine:
-        machine.finish()
-    assert output(Log(machine.serial())) == natively("./tasks", tmp_path).stdout
+    """The emulator's CPUs take turns unless they are pinned, which would hide most races."""
+    build(tmp_path, "tasks", "gcc -O1", SOURCES / "tasks.c")
+    hosts = itertools.islice(itertools.cycle(os.sched_getaffinity(0)), 3)
+    run = bareperf(f"{TOGETHER} -r 3 ./tasks", cwd=tmp_path, smp=3, pin=",".join(map(str, hosts)))
+    assert output(run) == natively("./tasks", tmp_path).stdout
 
 
 @pytest.mark.parametrize("way, status, words", [
@@ -129,6 +126,52 @@ def test_what_one_thread_does_reaches_the_others(way, status, words, tmp_path):
     run = bareperf(f"{TOGETHER} --limit {1 if status == 124 else 100} {program} {way} ; "
                    f"{TOGETHER} loop 1000", smp=2, status=status)
     assert run.statuses() == [status, 0] and words in run.stderr
+
+
+def test_the_kernels_own_addition_is_atomic_and_a_sleeper_wakes_by_anothers_work(tmp_path):
+    program = build(tmp_path, "rivals", "gcc -O1", SOURCES / "rivals.c")
+    bareperf(f"{TOGETHER}:uk {program} adds ; {TOGETHER} --clock work --limit 60 {program} sleeps",
+             smp=2)
+
+
+@pytest.mark.parametrize("code", ['"mov %0, %%cr8" : : "r"(15L)', '"lidt %0" : : "m"(nothing)'])
+def test_the_first_cpu_is_put_right_before_it_waits_for_the_others(code, tmp_path):
+    source = write(tmp_path, "wrecks.c", f"""#include <bareperf.h>
+        char nothing[10];
+        void workload_run(void) {{
+            if (bareperf_cpu_index()) for (volatile int i = 0; i < 1000000; i++) continue;
+            else __asm__ volatile({code});
+        }}""")
+    assert total(bareperf(TOGETHER, source, smp=2), 0, "instructions") > 1_000_000
+
+
+def test_a_static_variable_is_constructed_once(tmp_path):
+    bareperf(TOGETHER, write(tmp_path, "once.cpp", """static int made;
+        struct Slow { Slow() { made++; for (volatile int i = 0; i < 10000;) i = i + 1; } };
+        extern "C" void workload_run() { static Slow slow; }
+        extern "C" int workload_check() { return made != 1; }"""), smp=2)
+
+
+def test_cpus_in_turn_start_equally_cold(tmp_path):
+    source = write(tmp_path, "lines.c", """volatile char bytes[256 * 64];
+        void workload_run(void) { for (int i = 0; i < 256; i++) bytes[64 * i]++; }""")
+    run = bareperf("stat -a --warmup 0 -e L1-dcache-load-misses", source, smp=2)
+    assert [count["value"] for count in run.of("count")] == [256, 256]
+
+
+@pytest.mark.slow
+def test_the_limit_may_stop_a_cpu_in_the_middle_of_an_interrupt(tmp_path):
+    source = write(tmp_path, "storm.c", """#include <pthread.h>
+        #include <sys/mman.h>
+        static void *spin(void *unused) { for (;;) continue; }
+        int main(void) {
+            char *page = mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            pthread_t thread;
+            for (int i = *page = 0; i < 7; i++) pthread_create(&thread, 0, spin, 0);
+            for (;;) mprotect(page, 1, PROT_WRITE);
+        }""")
+    run = bareperf(f"{TOGETHER} --sweep ms=100..199 --limit 0.{{ms}} {source}", smp=8, status=124)
+    assert [each["status"] for each in run.of("outcome")] == [124] * 100
 
 
 def test_a_function_is_counted_whole_while_threads_move_between_cpus(tmp_path):

@@ -5,12 +5,16 @@ import subprocess
 
 from bareperf_host.cli import help
 from bareperf_host.errors import BadRequest
-from bareperf_host.options import grammar, usage
+from bareperf_host.options import grammar, sweep, usage
 from support import ROOT, bareperf
 
 IMAGE_COMMANDS = [table for table in map(usage.find, usage.commands()) if not table.on_host]
-SOURCES = ["tests/host/parse_options.c", "kernel/request/options.c", "lib/format.c", "lib/number.c",
-           "lib/problem.c", "lib/string.c"]
+LIBRARY = ["lib/format.c", "lib/number.c", "lib/problem.c", "lib/string.c"]
+
+
+def build_filter(program, *sources):
+    subprocess.run(["gcc", "-I.", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+                    "-o", program, *sources, *LIBRARY], cwd=ROOT, check=True)
 
 
 def random_word(chance, table):
@@ -33,8 +37,7 @@ def on_the_host(table, words):
 
 
 def test_random_words_mean_the_same_to_both(tmp_path):
-    subprocess.run(["gcc", "-I.", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
-                    "-o", tmp_path / "parse", *SOURCES], cwd=ROOT, check=True)
+    build_filter(tmp_path / "parse", "tests/host/parse_options.c", "kernel/request/options.c")
 
     def in_the_image(lines):
         text = "".join(f"{table.name} {' '.join(words)}\n" for table, words in lines)
@@ -52,6 +55,38 @@ def test_random_words_mean_the_same_to_both(tmp_path):
         assert host == image, line[1]
     for line, host, image in zip(lines, expected, in_the_image(list(zip(tables, passed_on)))):
         assert host == "refused" or host.split()[:-2] == image.split()[:-2], line[1]
+
+
+SWEEPS = {("a=x, ../y ,7",): ["x", "../y", "7"], ("a=1..3",): ["1", "2", "3"],
+          ("a=0..20+8",): ["0", "8", "16"], ("a=4K..17k*2",): ["4096", "8192", "16384"],
+          ("a=0,1..4*2",): ["0", "1", "2", "4"], ("a=1,2", "b=p,{a}"): ["1p", "1{a}", "2p", "2{a}"]}
+
+
+def random_sweep(chance, name):
+    def number():
+        return chance.choice([str(chance.randrange(12))] * 8 + [
+            "1K", "2kib", "0x1b", "1_000", "1_0", "7b", "-1", "1.5", "", " 3", "16777215T", "1" * 20])
+
+    def item():
+        return chance.choice([number(), "x", " {b} ", f"{number()}..{number()}",
+                              f"{number()}..{number()}{chance.choice('+*')}{number()}"])
+    return chance.choice([name] * 20 + ["", "a", "1", "c-d"]) + "=" + ",".join(
+        item() for _ in range(chance.randint(1, 2)))
+
+
+def test_sweeps_have_the_same_points_for_both(tmp_path):
+    build_filter(tmp_path / "expand", "tests/host/expand_sweep.c", "kernel/request/sweep.c")
+    chance = random.Random(1)
+    cases = [("{a}{b}" if len(options) > 1 else "{a}", *options) for options in SWEEPS] + [
+        ("{{a}}{b}{c-d}{A}{", *(random_sweep(chance, name) for name in "ab"[:chance.randint(1, 2)]))
+        for _ in range(3000)]
+    lines = subprocess.check_output(tmp_path / "expand", text=True,
+                                    input="".join("\t".join(case) + "\n" for case in cases))
+    in_the_image = [line.split("\t")[:-1] for line in lines.splitlines()]
+    assert in_the_image[:len(SWEEPS)] == list(SWEEPS.values())
+    assert 500 < in_the_image.count([]) < 2500
+    for (word, *options), expanded in zip(cases, in_the_image, strict=True):
+        assert [sweep.substitute(word, point) for point in sweep.points(options)] == expanded, options
 
 
 def test_each_commands_help_is_the_same_from_both(tmp_path):

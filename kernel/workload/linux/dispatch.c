@@ -300,6 +300,8 @@ static void raise_signal(const struct fault *fault)
     else if (number == SIGSEGV)
         cause = (struct signal_cause){.code = SI_KERNEL};
     if (signal_has_handler(number)) {
+        if (this_thread->tally)
+            current->registers.at.rip = probes_locate_fault(fault->frame.at.rip);
         signal_send(process, current, number, cause);
         return;
     }

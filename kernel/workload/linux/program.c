@@ -233,6 +233,8 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     program->stopped = faulted ? faulted : thread;
     if (run.was_preempted)
         workload->doubt = "a thread that made no system call was preempted, by the time";
+    if (clock_kind() == PROGRAM_CLOCK_WORK && (run.read_clock || run.set_timer))
+        workload->region_doubt = "--clock work runs on in the probes, which can change the program";
     if (!finished || faulted)
         after_run(program, describe_for_fault, program);
     if (!is_worth_showing(program, finished))

@@ -2,6 +2,7 @@
  * What C++ containers need in ring 0, by the names of the Itanium C++ ABI. Nothing can unwind the
  * stack here, so an exception ends the run.
  */
+#include "arch/spinlock.h"
 #include "kernel/workload/ring0/runtime.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -45,15 +46,30 @@ static int do_nothing(void)
     return 0;
 }
 
-/* The first byte of a static variable's guard says that it has been constructed. */
-static int guard_acquire(const uint8_t *guard)
+/* Of a static variable. Compiled code reads the first byte. */
+struct static_guard {
+    _Atomic bool is_constructed;
+    struct spinlock constructing;
+};
+
+static void guard_abort(struct static_guard *guard)
 {
-    return !*guard;
+    spinlock_release(&guard->constructing);
 }
 
-static void guard_release(uint8_t *guard)
+static int guard_acquire(struct static_guard *guard)
 {
-    *guard = 1;
+    spinlock_take(&guard->constructing);
+    if (!guard->is_constructed)
+        return 1;
+    guard_abort(guard);
+    return 0;
+}
+
+static void guard_release(struct static_guard *guard)
+{
+    guard->is_constructed = true;
+    guard_abort(guard);
 }
 
 /* Only its address is used, since nothing here looks at types. */
@@ -73,7 +89,7 @@ const struct link_import cxx_imports[] = {
     IMPORT(_ZnamSt11align_val_tRKSt9nothrow_t, new_aligned_or_null),
     IMPORT(__cxa_guard_acquire, guard_acquire),
     IMPORT(__cxa_guard_release, guard_release),
-    IMPORT(__cxa_guard_abort, do_nothing),
+    IMPORT(__cxa_guard_abort, guard_abort),
     IMPORT(__cxa_atexit, do_nothing),
     IMPORT(_ZNSt8ios_base4InitC1Ev, do_nothing),
     IMPORT(_ZNSt8ios_base4InitD1Ev, do_nothing),

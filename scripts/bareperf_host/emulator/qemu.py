@@ -62,10 +62,14 @@ def cpu_option(model: str, faults: Sequence[str]) -> str:
             f"faults={'+'.join(names)}")
 
 
-def command(model: str, faults: Sequence[str]) -> list[str]:
-    """QEMU with its accelerator, CPU and firmware folders. The first use builds it."""
+def command(model: str, faults: Sequence[str], takes_turns: bool = False) -> list[str]:
+    """QEMU with its accelerator, CPU and firmware folders. The first use builds it.
+
+    Its CPUs have a thread each, unless it TAKES_TURNS: see emulator/model/sharing.c.
+    """
     cpu = cpu_option(model, faults)
     if os.environ.get("BAREPERF_NMI_LOG"):
         cpu += f",nmi-log={for_qemu(os.environ['BAREPERF_NMI_LOG'])}"
     firmware = [word for folder in build.firmware_folders() for word in ("-L", folder)]
-    return [str(build.binary()), "-accel", "tcg,thread=single", "-cpu", cpu, *firmware]
+    return [str(build.binary()), "-accel", "tcg" + ",thread=single" * takes_turns, "-cpu", cpu,
+            *firmware]

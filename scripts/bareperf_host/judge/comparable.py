@@ -152,9 +152,8 @@ def _own_results(benchmark: Benchmark) -> Iterator[Result]:
 
 
 def _workload(benchmark: Benchmark) -> str | None:
-    for record in benchmark.of("bench"):
-        return f"snippet with CRC-32 {record['code_crc32']}" if "code_crc32" in record else None
-    return benchmark.name
+    return next((f"snippet with CRC-32 {record['code_crc32']}" for record in benchmark.of("bench")
+                 if "code_crc32" in record), benchmark.name)
 
 
 def _results(benchmark: Benchmark | None, pmus: Iterable[Record]) -> Results:

@@ -68,7 +68,7 @@ def wrap(inner: Launch, folder: Path, memory: int, model: str | None = None,
     model = model or DEFAULT_MODEL
     arguments = _kernel_arguments(model)
     defects = [fault for fault in faults if fault.lower() != qemu.KVM_PMU_OFF]
-    outer = qemu.command(model, defects)
+    outer = qemu.command(model, defects, takes_turns=cpus > 1)
     script = _script(inner, enable_pmu=len(defects) == len(faults), cpus=cpus)
     archive = linux.initramfs(folder, script, [Path(inner.argv[0])], _files(inner))
     # Linux holds the archive twice while it unpacks it, and lets its files have half the memory.

@@ -22,11 +22,11 @@ BARE_BOARD = ["-machine", "q35", "-nodefaults", "-nic", "none", "-display", "non
 IMAGE_DEVICES = ["-no-reboot", "-serial", "stdio", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"]
 
 
-def processor(options: MachineOptions) -> list[str]:
+def processor(options: MachineOptions, takes_turns: bool = False) -> list[str]:
     """The start of the command line: QEMU, its accelerator and its CPU."""
     if options.on == "emulator":
         from ..emulator.qemu import command as emulator_command
-        return emulator_command(options.model or DEFAULT_MODEL, options.faults)
+        return emulator_command(options.model or DEFAULT_MODEL, options.faults, takes_turns)
     installed = packages.tool("qemu-system-x86_64", "run")
     if options.on == "qemu":
         return [installed, "-accel", "tcg", "-cpu", "max"]
@@ -62,8 +62,8 @@ def _qemu_launch(request: Request, options: MachineOptions, settings: list[str])
     if options.on == "nested-kvm":
         settings.append("origin=emulator")
     medium = boot.arguments(options.boot, build.kernel(), archive, settings, request.folder)
-    return Launch([*processor(options), *BARE_BOARD, *size(options), *IMAGE_DEVICES, *medium.argv],
-                  medium.files)
+    start = processor(options, takes_turns=options.smp > 1 and not options.pin)
+    return Launch([*start, *BARE_BOARD, *size(options), *IMAGE_DEVICES, *medium.argv], medium.files)
 
 
 def _served(serial: Machine, view: server.Server) -> Machine:

@@ -47,6 +47,15 @@ int64_t sys_sched_setaffinity(const uint64_t *argument)
     return 0;
 }
 
+/* The interrupt is the fence. To a query, 0 says that no command is worth using. */
+int64_t sys_membarrier(const uint64_t *argument)
+{
+    (void)argument;
+    FOR_EACH_TEAMMATE (each, this_thread->lead)
+        cpus_recall(each);
+    return 0;
+}
+
 int64_t sys_getcpu(const uint64_t *argument)
 {
     if (user_write_if_asked(argument[0], &this_thread->index, sizeof(uint32_t)))

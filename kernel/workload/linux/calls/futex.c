@@ -49,6 +49,18 @@ static int64_t requeue(const uint64_t *argument, bool compares)
     return woken + futex_requeue(from, futex_key_of(argument[4]), (int)argument[3]);
 }
 
+/* Other CPUs may be in ring 3 meanwhile. Returns the old value. */
+static uint32_t change_atomically(uint32_t *word, unsigned operation, uint32_t bits)
+{
+    for (uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED);;) {
+        const uint32_t results[] = {bits, old + bits, old | bits, old & ~bits, old ^ bits};
+
+        if (__atomic_compare_exchange_n(word, &old, results[operation], false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED))
+            return old;
+    }
+}
+
 /* The last argument has four bits of operation and four of comparison, and twelve for each one's
  * number.
  */
@@ -60,14 +72,13 @@ static int64_t change_and_wake(const uint64_t *argument)
 
     if (operation > FUTEX_OP_XOR || comparison > FUTEX_OP_CMP_GE)
         return -ENOSYS;
-    if (user_read(&old, argument[4], sizeof(old)))
+    if (argument[4] % sizeof(old))
+        return -EINVAL;
+    if (user_usable_size(argument[4], sizeof(old), PROT_WRITE) < sizeof(old))
         return -EFAULT;
-    const uint32_t results[] = {bits, old + bits, old | bits, old & ~bits, old ^ bits};
+    old = change_atomically((uint32_t *)argument[4], operation, bits);
     const bool holds[] = {old == compared, old != compared,  (old < compared),
                           old <= compared, (old > compared), old >= compared};
-
-    if (user_write(argument[4], &results[operation], sizeof(uint32_t)))
-        return -EFAULT;
     int64_t woken = futex_wake(futex_key_of(argument[0]), (int)argument[2], FUTEX_BITSET_MATCH_ANY);
 
     return woken + futex_wake(futex_key_of(argument[4]), holds[comparison] ? (int)argument[3] : 0,

@@ -3,7 +3,9 @@
 #include <linux/signal.h>
 #include <linux/wait.h>
 
+#include "kernel/probe/function_trap.h"
 #include "kernel/workload/linux/calls/calls.h"
+#include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/tasks/exec.h"
 #include "kernel/workload/linux/tasks/scheduler.h"
 #include "kernel/workload/linux/tasks/signal_frame.h"
@@ -127,14 +129,22 @@ static int status_of_exit(uint64_t code)
     return (uint8_t)code << 8;
 }
 
+static void check_open_calls(void)
+{
+    if (this_thread->tally)
+        function_trap_check_calls(this_thread->tally);
+}
+
 int64_t sys_exit(const uint64_t *argument)
 {
+    check_open_calls();
     task_exit(status_of_exit(argument[0]));
     return 0;
 }
 
 int64_t sys_exit_group(const uint64_t *argument)
 {
+    check_open_calls();
     process_exit(status_of_exit(argument[0]));
     return 0;
 }

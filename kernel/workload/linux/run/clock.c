@@ -127,6 +127,7 @@ void timer_set(struct timer *timer, uint64_t deadline)
     timer->is_set = deadline != NEVER;
     if (!timer->is_set)
         return;
+    run.set_timer = true;
     if (timer->interval)
         clock.step = min_u64(clock.step, timer->interval / READINGS_PER_INTERVAL + 1);
     timer->previous = clock.last;

@@ -11,7 +11,7 @@ extern struct run {
     bool ends_at_second_task, had_second_task;
     uint64_t random;
     bool saw_date_jump, switched_counters;
-    bool read_clock, was_preempted, was_refused_memory, left_others_running;
+    bool read_clock, set_timer, was_preempted, was_refused_memory, left_others_running;
     char missing_file[128]; /* the last that it looked for in vain */
 
     enum status status;

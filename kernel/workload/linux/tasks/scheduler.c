@@ -80,7 +80,7 @@ static struct task *find_ready_task(void)
 void scheduler_wake_idle_cpus(void)
 {
     struct thread *spare = this_thread->lead;
-    unsigned left = 2 * cpus_count();
+    unsigned left = 2 * cpus_count(); /* the queue may be long, and this runs at every call */
 
     if (cpus_count() == 1)
         return;
@@ -112,6 +112,10 @@ static void wait_for_others(void)
     put_aside();
     scheduler_wake_idle_cpus();
     ticks_want(timers_are_set());
+    /* The work clock moves only as the busy CPUs look at it. */
+    FOR_EACH_TEAMMATE (each, this_thread->lead)
+        if (timers_are_set() && each->task && !each->program.is_ticking)
+            smp_wake(each->cpu);
     cpus_idle();
     ticks_pass_time();
     input_look_again();

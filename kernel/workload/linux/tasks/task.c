@@ -63,7 +63,8 @@ struct task *task_create(struct process *process)
     task_count++;
     task->id = next_id++;
     task->process = process;
-    task->home = next_home;
+    task->is_pinned = task_count > 1 && current->is_pinned;
+    task->home = task->is_pinned ? current->home : next_home;
     next_home = next_home->teammate ? next_home->teammate : this_thread->lead;
     task->faults = fault_log_next_task();
     if (this_thread->tally)
