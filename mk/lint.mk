@@ -5,7 +5,7 @@ find_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path './$(
     -o -type f \( $(1) \) -print)))
 # The release's fixtures stand for users' code, which does not follow our rules as they change.
 C_FILES = $(filter-out tests/release/fixtures/%,$(call find_files,-name '*.[ch]' -o -name '*.cpp'))
-PYTHON_FILES = $(call find_files,-name '*.py') scripts/bareperf mk/check-layers
+PYTHON_FILES = $(call find_files,-name '*.py') scripts/bareperf mk/check-layers mk/generate-docs
 SHELL_FILES = $(shell grep -lIE '^.!/.*\b(ba)?sh$$|^. shellcheck shell=' \
     $(call find_files,! -name '*.py' ! -name '*.md'))
 
@@ -33,7 +33,7 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 
 lint-python:
 	$(Q)$(PYTHON) -m flake8 $(PYTHON_FILES)
-	$(Q)$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy --scripts-are-modules \
+	$(Q)MYPYPATH=scripts $(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy --scripts-are-modules \
 	    $(filter scripts/% mk/%,$(PYTHON_FILES))
 
 lint-shell:

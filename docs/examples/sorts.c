@@ -1,8 +1,10 @@
 /* Two sorts of the same numbers: something with depth for `record -g --flamegraph`. */
 #include <bareperf.h>
 
-#define COUNT     8192
+#define COUNT 8192
+#ifndef SHORT_RUN
 #define SHORT_RUN 64
+#endif
 
 static unsigned merged[COUNT], heaped[COUNT], scratch[COUNT];
 

@@ -142,7 +142,8 @@ static bool run_rounds(struct compare_command *compare)
         is_settled = !compare->rounds;
         for (size_t i = 0; i < compare->result.count; i++)
             is_settled &= contender_is_settled(&compare->result.contenders[i]);
-        progress_step(&progress);
+        if (!is_settled)
+            progress_step(&progress);
     }
     return true;
 }

@@ -16,7 +16,7 @@ struct parser {
     char *options;
     struct problem *problem;
 
-    /* Unless NULL, the one option that is looked for, and its values. */
+    /* Without `options`: the one option that is looked for, and its values. */
     const char *wanted;
     struct word_list *found;
 };
@@ -55,7 +55,7 @@ static bool append(const struct parser *parser, struct word_list *list, const ch
 
 static bool store(const struct parser *parser, const struct option *option, const char *value)
 {
-    if (parser->wanted)
+    if (!parser->options)
         return strcmp(option->name, parser->wanted) != 0 || append(parser, parser->found, value);
     void *field = parser->options + option->offset;
 

@@ -25,7 +25,8 @@ PERF_DATA = Kind("a perf.data file", rb"PERFILE2", "perf.data*")
 FOLDED = Kind("a file of folded stacks", rb"(?:(?![#\s])[^\n]* \d++\r?\n)++\s*\Z")
 FLAME_GRAPH = Kind("an SVG picture", _xml(b"svg"))
 PLOT = Kind("an SVG or PNG picture", rb"\x89PNG|" + _xml(b"svg"))
-PAGE = Kind("a page of bareperf's", rb'\s*<!DOCTYPE html>[\s\S]{0,200}"generator" content="bareperf"')
+PAGE = Kind("a page of bareperf's",
+            rb'\s*<!DOCTYPE html>[\s\S]{0,200}"generator" content="bareperf"')
 JUNIT = Kind("a JUnit report", _xml(b"testsuite"))
 RESULTS = Kind("a file of stat's results", rb"\s*(?:Performance counter stats for |# started on "
                rb'|\{[^\n]*"counter-value"|(?:CPU\d+[^\d\n]{1,8}?)?(?:\d++|<not \w+>)'

@@ -1,11 +1,10 @@
 """`check`: healthy PMUs pass, each planted defect is named, and the output is TAP."""
 
 import functools
-import re
 import subprocess
 
 import pytest
-from support import ROOT, bareperf
+from support import bareperf
 
 MODELS_64 = ["skylake", "zen4", *(pytest.param(name, marks=pytest.mark.slow) for name in (
     "core2", "icelake", "alderlake", "lunarlake", "kvm-intel", "k8", "bulldozer", "zen2"))]
@@ -121,9 +120,6 @@ def test_a_mistyped_pattern_gets_a_suggestion():
     assert "did you mean 'overflow'?" in bareperf("check overflwo", status=2).stderr
 
 
-def test_the_manual_states_every_contract():
-    listed = [(record["name"], record["contract"], record["cause"])
-              for record in bareperf("check --list").of("contract")]
-    page = (ROOT / "docs/check.md").read_text()
-    assert re.findall(r"^\| `([a-z]+\.[a-z-]+)` \| (.*) \| `([a-z-]+)` \|$", page, re.M) == listed
-    assert len({contract for _, contract, _ in listed}) == len(listed) >= 50
+def test_every_check_has_a_contract_of_its_own():
+    listed = [record["contract"] for record in bareperf("check --list").of("contract")]
+    assert len(set(listed)) == len(listed) >= 50

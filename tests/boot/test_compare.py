@@ -62,10 +62,12 @@ def test_the_runs_are_interleaved_and_every_other_round_goes_backwards(tmp_path)
 
 def test_any_two_kinds_of_workload_and_their_regions(tmp_path):
     marked = EXAMPLES / "marked.c"
-    run = bareperf(f"{COMPARE} 'wc -c' {EXAMPLES / 'loop.asm'} {marked} ; stat -e instructions wc -c"
-                   f" ; {COMPARE} -a --function loop 'loop 10' 'loop 20'", stdin=b"x" * 999, smp=2)
+    run = bareperf(f"{COMPARE} 'wc -c' {EXAMPLES / 'loop.asm'} {marked} ; "
+                   "stat -e instructions wc -c ; "
+                   f"{COMPARE} -a --function loop 'loop 10' 'loop 20'", stdin=b"x" * 999, smp=2)
     assert run.of("count", command=0)[0]["value"] == run.one("count", command=1)["value"]
-    assert [(each["benchmark"], each.get("region")) for each in run.of("comparison", command=0)] == [
+    rows = run.of("comparison", command=0)
+    assert [(each["benchmark"], each.get("region")) for each in rows] == [
         ("wc -c", None), ("loop.asm", None), ("marked.c", None), ("marked.c", "search")]
     assert run.stdout.count("999\n") == 1
     assert [each["median"] for each in run.of("comparison", command=2)] == [40, 80, 42, 82]

@@ -71,7 +71,7 @@ def test_values_go_into_options_snippets_and_the_workloads_own_name(tmp_path):
 def test_workloads_with_one_base_name_are_called_by_their_paths(tmp_path):
     for folder in "ab":
         (tmp_path / folder).mkdir()
-        source = write(tmp_path / folder, "p.c", f'int main(void) {{ return puts("{folder}") < 0; }}')
+        source = write(tmp_path / folder, "p.c", f'int main(void) {{ puts("{folder}"); }}')
         build(tmp_path / folder, "p", "gcc -static -include stdio.h", source)
     run = bareperf(f"{STAT} b/p ; {STAT} a/p", cwd=tmp_path)
     assert [name for name, _, _ in results(run)] == ["b/p", "a/p"]

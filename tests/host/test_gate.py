@@ -8,6 +8,10 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from bareperf_host.commands import diff
+from bareperf_host.options.command import parse
+from bareperf_host.options.host_commands import Limit
+from bareperf_host.options.machine import MachineOptions
 from support import ROOT, bareperf
 from support.made_logs import count, done, make_log
 from support.workloads import write
@@ -68,7 +72,6 @@ def test_each_verdict(gate, before, after, verdict, status):
 
 
 def test_the_gate_fails_exactly_when_something_rose_broke_or_went(tmp_path, capsys):
-    from bareperf_host.cli.main import _dispatch
     for seed in range(300):
         chance = random.Random(seed)
         before = {f"n{n}": chance.randrange(1, 10 ** 9) for n in range(chance.randint(1, 6))}
@@ -79,7 +82,8 @@ def test_the_gate_fails_exactly_when_something_rose_broke_or_went(tmp_path, caps
         for name, values in (("a", before), ("b", after)):
             (tmp_path / name).write_bytes(suite(values))
         holds = all(0 <= 100 * after.get(name, -1) <= 101 * value for name, value in before.items())
-        assert _dispatch(["diff", "--fail-above=1", f"{tmp_path}/a", f"{tmp_path}/b"]) == (not holds)
+        command = parse(["diff", f"{tmp_path}/a", f"{tmp_path}/b"])
+        assert diff.main(command, MachineOptions(), limits=[Limit("instructions", "", 1)]) != holds
         capsys.readouterr()
 
 
@@ -90,7 +94,8 @@ def region(name, value):
 
 def test_limits_name_events_and_regions(gate):
     logs = [make_log(count("instructions:u", 100 + rise, benchmark="x"), region("r", 10 + rise),
-                     count("cpu-cycles", 50 + rise, benchmark="x"), done("stat")) for rise in (0, 2)]
+                     count("cpu-cycles", 50 + rise, benchmark="x"), done("stat"))
+            for rise in (0, 2)]
     gate(*logs, "--fail-above 2", status=1)
     gate(*logs, "--fail-above instructions@r=20 --fail-above 2 --fail-above CYCLES=4")
     assert "+4.00%" in gate(*logs, "--fail-above 20 --fail-above cycles=3.9", status=1)

@@ -65,7 +65,8 @@ SWEEPS = {("a=x, ../y ,7",): ["x", "../y", "7"], ("a=1..3",): ["1", "2", "3"],
 def random_sweep(chance, name):
     def number():
         return chance.choice([str(chance.randrange(12))] * 8 + [
-            "1K", "2kib", "0x1b", "1_000", "1_0", "7b", "-1", "1.5", "", " 3", "16777215T", "1" * 20])
+            "1K", "2kib", "0x1b", "1_000", "1_0", "7b", "-1", "1.5", "", " 3", "16777215T",
+            "1" * 20])
 
     def item():
         return chance.choice([number(), "x", " {b} ", f"{number()}..{number()}",
@@ -86,7 +87,8 @@ def test_sweeps_have_the_same_points_for_both(tmp_path):
     assert in_the_image[:len(SWEEPS)] == list(SWEEPS.values())
     assert 500 < in_the_image.count([]) < 2500
     for (word, *options), expanded in zip(cases, in_the_image, strict=True):
-        assert [sweep.substitute(word, point) for point in sweep.points(options)] == expanded, options
+        points = sweep.points(options)
+        assert [sweep.substitute(word, point) for point in points] == expanded, options
 
 
 def test_each_commands_help_is_the_same_from_both(tmp_path):

@@ -89,7 +89,7 @@ def test_the_page_has_everything_and_needs_nothing_else(logs, tmp_path):
     bareperf(f"report a b {tmp_path}/cut --html {tmp_path}/p.html", cwd=logs, status=3)
     page = Page(tmp_path / "p.html")
     assert "script" not in page.tags and "svg" in page.tags and len(page.links) == 3
-    assert all(base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")).startswith(b"<?xml")
+    assert all(labels(base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")))
                for link in page.links)
     assert ["instructions", "2,000", "2,200", "+10.00%"] in [
         page.texts[index + 1:][:4] for index, text in enumerate(page.texts)
@@ -111,8 +111,8 @@ def test_two_thousand_benchmarks_all_reach_the_page_and_the_gate(tmp_path):
 
 
 @pytest.mark.parametrize("options, cause", [
-    ("--plot p.svg", "no sweep"), ("--plot p.pdf", ".svg or .png"), ("--html log", "something else"),
-    ("--html mine.html", "is not a page of bareperf's")])
+    ("--plot p.svg", "no sweep"), ("--plot p.pdf", ".svg or .png"),
+    ("--html log", "something else"), ("--html mine.html", "is not a page of bareperf's")])
 def test_what_cannot_be_drawn_or_written_is_refused(options, cause, tmp_path):
     (tmp_path / "log").write_bytes(make_log(count("cycles", 1), done("stat")))
     (tmp_path / "mine.html").write_text("<!DOCTYPE html><p>mine")

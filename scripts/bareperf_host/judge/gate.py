@@ -85,8 +85,9 @@ def _applies(limit: Limit, figure: Figure) -> bool:
 
 def _limit_for(figure: Figure, limits: Sequence[Limit]) -> Limit | None:
     """The most particular one, and of those the last."""
-    return max((limit for limit in reversed(limits) if _applies(limit, figure)), default=None,
-               key=lambda limit: (bool(limit.region), ":" in limit.event))
+    applying = sorted((limit for limit in limits if _applies(limit, figure)),
+                      key=lambda limit: (bool(limit.region), ":" in limit.event))
+    return applying[-1] if applying else None
 
 
 def _figures(group: Sequence[Benchmark]) -> dict[FigureKey, Figure]:
@@ -164,7 +165,7 @@ def _rows(first: Sequence[Benchmark], second: Sequence[Benchmark],
 
 
 def _groups(found: Sequence[Benchmark], by_name: bool) -> dict[object, list[Benchmark]]:
-    groups = defaultdict(list)
+    groups: dict[object, list[Benchmark]] = defaultdict(list)
     for each in found:
         groups[each.identity if by_name and each.name else (each.kind, each.nth)].append(each)
     return groups

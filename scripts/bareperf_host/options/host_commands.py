@@ -26,8 +26,8 @@ class Limit(NamedTuple):
 
 
 def _limit(text: str) -> Limit:
-    match = re.fullmatch(r"(?:([^@]+?)(?:@(.+))?=)? *\+?([0-9]{1,18}\.?[0-9]{0,18}|\.[0-9]{1,18}) *%?",
-                         text)
+    number = r"[0-9]{1,18}\.?[0-9]{0,18}|\.[0-9]{1,18}"
+    match = re.fullmatch(rf"(?:([^@]+?)(?:@(.+))?=)? *\+?({number}) *%?", text)
     if not match or re.search(r"=[0-9.]+%?,[^/]*$", match[1] or ""):
         raise BadRequest("--fail-above takes one percentage, such as 1, cycles=5% or "
                          f"instructions@REGION=0.5, and may be repeated: not '{text}'")

@@ -58,7 +58,9 @@ class Sweep:
 def number_of(value: str) -> float | None:
     """It may end in K, M, G or T, which are powers of 1024 as in a range."""
     match = re.fullmatch(rf"(-?\d{{1,20}}(?:\.\d+)?)(?:([{UNITS}])(?:I?B)?)?", value.upper(), re.A)
-    return float(match[1]) * 1024 ** (UNITS.index(match[2]) + 1 if match[2] else 0) if match else None
+    if not match:
+        return None
+    return float(match[1]) * (1 << 10 * (UNITS.index(match[2]) + 1 if match[2] else 0))
 
 
 def is_geometric(numbers: Sequence[float]) -> bool:

@@ -31,9 +31,10 @@ def patterns_of(commands: Sequence[Command]) -> list[str]:
 
 
 def _symbols(path: Path) -> set[str]:
+    tables: list[list[str]] = [[], ["-D", "--without-symbol-versions"]]
     listings = (subprocess.run([packages.tool("nm", "run"), "--defined-only", "-P", *table, path],
                                capture_output=True).stdout
-                for table in ([], ["-D", "--without-symbol-versions"]))
+                for table in tables)
     return {os.fsdecode(name) for listing in listings
             for name in re.findall(rb"^(_[ZR]\S+) [TtWi] ", listing, re.MULTILINE)}
 

@@ -53,6 +53,26 @@ def _log(size, folder):
     return "report log"
 
 
+def _suites(size, folder):
+    """Two logs of SIZE benchmarks, in opposite orders. A tenth of them have risen a little."""
+    for name, order in (("a", 1), ("b", -1)):
+        (folder / name).write_bytes(make_log(*(
+            record for command, number in enumerate(range(size)[::order]) for record in (
+                *(count(event, 123456789 + (order < 0 and number % 10 == 0), command,
+                        benchmark=f"number {number}") for event in SEVEN_EVENTS),
+                done("stat", command=command)))))
+
+
+def _gate(size, folder):
+    _suites(size, folder)
+    return "diff --fail-above 1 a b"
+
+
+def _page(size, folder):
+    _suites(size, folder)
+    return "report a b --html page.html"
+
+
 def _cost(job, size, folder):
     """The input is made elsewhere, because a child inherits this process's peak memory."""
     with ProcessPoolExecutor(1) as elsewhere:
@@ -64,7 +84,9 @@ def table(folder):
     rows = [("", "CPU seconds", "Growth", "Peak MiB", "Growth")]
     for job, usual, unit in ((_events, 100, "events"), (_repeats, 100, "repeats"),
                              (_data_file, 10, "MB of data"), (_log, 10, "MB of log"),
-                             (_files, 1000, "files"), (_threads, 26, "threads")):
+                             (_files, 1000, "files"), (_threads, 26, "threads"),
+                             (_gate, 2000, "benchmarks in `diff`"),
+                             (_page, 2000, "benchmarks on a page")):
         small, large = (_cost(job, size, folder) for size in (usual, GROWTH * usual))
         rows.append((f"{usual:,} to {GROWTH * usual:,} {unit}",
                      f"{small.cpu_seconds:.2f} to {large.cpu_seconds:.2f}",
