@@ -81,3 +81,13 @@ struct paired_ratio paired_ratio_of(const uint64_t *first, const uint64_t *secon
     }
     return ratio;
 }
+
+/* All pairs fall on one side by chance once in 2^(pairs - 1). */
+size_t signed_rank_least_pairs(uint64_t odds)
+{
+    size_t pairs = 1;
+
+    while (BIT(pairs - 1) < odds)
+        pairs++;
+    return pairs;
+}

@@ -31,6 +31,9 @@ static inline size_t signed_rank_room(size_t pairs)
  * once in `odds`. 0 if the pairs are too few for any. */
 size_t signed_rank_cut(size_t pairs, uint64_t odds, uint64_t *room);
 
+/* The fewest pairs whose cut is not 0. */
+size_t signed_rank_least_pairs(uint64_t odds);
+
 /* Of `second` to `first`. There is at least one pair. */
 struct paired_ratio paired_ratio_of(const uint64_t *first, const uint64_t *second, size_t pairs,
                                     size_t cut);

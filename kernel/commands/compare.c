@@ -5,6 +5,7 @@
 #include "kernel/log/benchmark.h"
 #include "kernel/log/progress.h"
 #include "kernel/report/comparison.h"
+#include "kernel/report/noise.h"
 #include "kernel/report/sweep.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
@@ -30,6 +31,23 @@ struct compare_command {
 #define OPTIONS struct compare_command
 #include "kernel/commands/compare.def"
 
+static bool has_shell_operator(const char *text)
+{
+    char open_quote = '\0';
+
+    for (; *text; text++) {
+        if (*text == '\\' && open_quote != '\'' && text[1])
+            text++;
+        else if (*text == open_quote)
+            open_quote = '\0';
+        else if (!open_quote && strchr("'\"", *text))
+            open_quote = *text;
+        else if (!open_quote && strchr("|<>&", *text))
+            return true;
+    }
+    return false;
+}
+
 static bool split_workload(const char *text, struct words *words, struct problem *problem)
 {
     struct word_reader reader = {.next = text, .line = 1};
@@ -40,12 +58,7 @@ static bool split_workload(const char *text, struct words *words, struct problem
 
     if (result == WORDS_END)
         return problem_set(problem, "one of the workloads is empty");
-    bool needs_shell = result == WORDS_COMMAND && *reader.next;
-
-    for (int i = 0; result == WORDS_COMMAND && i < words->count; i++)
-        needs_shell |= strlen(words->word[i]) == 1 && strchr("|<>", *words->word[i]) &&
-                       !strchr(text, '\'') && !strchr(text, '"') && !strchr(text, '\\');
-    if (needs_shell)
+    if (result == WORDS_COMMAND && (*reader.next || has_shell_operator(text)))
         return problem_set(problem, "'%.60s' needs a shell: write \"sh -c '...'\"", text);
     return result == WORDS_COMMAND;
 }
@@ -100,6 +113,9 @@ static enum status count_once(struct compare_command *compare, size_t index)
         status = counting_run(&counting);
     if (!counting.result.cpus)
         return status;
+    for (const struct measurement *each = counting.result.cpus; each; each = each->next)
+        if (each->noise.disturbed_runs)
+            report_noise_record(each->cpu, &each->noise);
     contender->is_total = counting.result.total;
     if (!contender->name ||
         !contender_add_round(contender,
@@ -123,8 +139,9 @@ static bool run_round(struct compare_command *compare, uint64_t round)
         contender->status = status_worse(contender->status, count_once(compare, index));
         paging_clear_scratch();
         memory_release(mark);
-        if (contender->rounds == round ||
-            (contender->status != STATUS_OK && contender->status != STATUS_FAILED))
+        bool gave_result = contender->rounds > round;
+
+        if (!gave_result || (contender->status != STATUS_OK && contender->status != STATUS_FAILED))
             return false;
     }
     return true;

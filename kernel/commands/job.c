@@ -53,8 +53,12 @@ static void name_workload(struct job *job, int argc, char **argv)
     struct alias alias;
     bool is_alias = argc && alias_find(argv[0], &alias);
 
-    if (is_alias && !job->program.program)
-        *(strchr(alias.target, '/') ? &job->program.program : &job->program.file) = alias.target;
+    if (is_alias && !job->program.program) {
+        if (strchr(alias.target, '/'))
+            job->program.program = alias.target;
+        else
+            job->program.file = alias.target;
+    }
     if (is_alias)
         title = alias.title;
     else if (argc && builtin_find(argv[0]))

@@ -161,7 +161,12 @@ static void report_row(const struct compare_result *result, const struct contend
     }
     log_result("comparison");
     json_row(&row);
-    note_on_count(&gathered->count);
+    note_on_count(&gathered->count, gathered->region.name);
+    if (gathered->count.doubt)
+        log_note("the count of %s is not exact: %s", gathered->count.name, gathered->count.doubt);
+    if (row.baseline && row.comparison.verdict == VERDICT_TOO_FEW_RUNS)
+        log_note("an interval needs at least -r %zu here",
+                 signed_rank_least_pairs(result->confidence.odds));
     if (result->layout.json) {
         log_json_text();
         json_row(&row);

@@ -37,7 +37,7 @@ void table_put_count(struct table *table, const char *event, const char *suffix,
                      enum pmu_generic generic, const char *figure);
 
 /* A table has no room for why a count is a substitute or has no value. */
-void note_on_count(const struct count *count);
+void note_on_count(const struct count *count, const char *region);
 
 /* What stands in the place of a count that has no value. */
 const char *count_marker(const struct count *count);

@@ -17,14 +17,15 @@ void table_put_count(struct table *table, const char *event, const char *suffix,
               "%s", figure);
 }
 
-void note_on_count(const struct count *count)
+void note_on_count(const struct count *count, const char *region)
 {
     const char *what = count->status == PMU_SUBSTITUTE ? " is a substitute"
                        : count_has_value(count)        ? ""
                                                        : " has no count";
 
     if (count->note)
-        log_note("%s%s: %s", count->name, what, count->note);
+        log_note("%s%s%s%s: %s", count->name, region ? "@" : "", region ? region : "", what,
+                 count->note);
 }
 
 static void put_count(struct table *table, const struct count *count)
@@ -38,7 +39,6 @@ static void put_count(struct table *table, const struct count *count)
     if (count_has_value(count) && count->value.count > 1)
         format_append(figure, sizeof(figure), " +- %s%%", spread_text(&count->value).text);
     table_put_count(table, count->name, ring_suffix(count), count->generic, figure);
-    note_on_count(count);
 }
 
 static void put_time(struct table *table, const struct stat_result *result, uint64_t ticks)
@@ -63,8 +63,10 @@ static void add_row(struct table *table, const struct stat_result *result,
         table_put(table, COLUMN_LABEL, "CPU", "%u", whole->cpu);
     if (part->region)
         table_put(table, COLUMN_LABEL, "region", "%s", part->region->name);
-    for (size_t i = 0; i < part->count; i++)
+    for (size_t i = 0; i < part->count; i++) {
         put_count(table, &part->counts[i]);
+        note_on_count(&part->counts[i], part->region ? part->region->name : NULL);
+    }
     if (part->region)
         table_put(table, COLUMN_NUMBER, "calls", "%'lu", part->calls);
     else if (whole->elapsed.count)

@@ -10,9 +10,8 @@
 
 struct alias {
     const char *word;
-    const char
-        *target;       /* one of the image's files or, if it has a slash, a program of the host's */
-    const char *title; /* what results call it */
+    const char *target; /* one of the image's files or, with a slash, a program of the host's */
+    const char *title;  /* what results call it */
 };
 
 bool alias_find(const char *word, struct alias *alias);

@@ -2,12 +2,13 @@
 
 import csv
 import json
+import shutil
 import statistics
 
 import pytest
 
 from support import bareperf
-from support.workloads import EXAMPLES, error, write
+from support.workloads import EXAMPLES, build, error, write
 
 COMPARE = "compare -e instructions"
 
@@ -46,7 +47,7 @@ def test_counts_that_vary_get_medians_and_an_interval(tmp_path):
     assert 1.01 < found["low"] < found["ratio"] < found["high"] < 1.05
     assert (found["verdict"], found["runs"], found["confidence"]) == ("more", 20, 99)
     assert found["median"] == statistics.median(run.of("count", command=0)[1]["readings"])
-    assert few["verdict"] == "unknown" and "too few runs" in run.stdout
+    assert few["verdict"] == "unknown" and "too few runs" in run.stdout and "-r 8" in run.stderr
 
 
 def test_the_runs_are_interleaved_and_every_other_round_goes_backwards(tmp_path):
@@ -73,6 +74,40 @@ def test_any_two_kinds_of_workload_and_their_regions(tmp_path):
     assert [each["median"] for each in run.of("comparison", command=2)] == [40, 80, 42, 82]
 
 
+@pytest.fixture
+def twins(tmp_path):
+    """One static program as old/true and new/true."""
+    source = write(tmp_path, "true.c", "int main(void) { return 0; }")
+    for folder in ("old", "new"):
+        (tmp_path / folder).mkdir()
+        build(tmp_path / folder, "true", "gcc -static", source)
+    return tmp_path
+
+
+def test_each_workload_counts_as_it_does_alone_whatever_shares_its_name(twins):
+    static, system = (bareperf(f"stat -e instructions {word}", cwd=twins).one("count")["value"]
+                      for word in ("old/true", "true"))
+    run = bareperf(f"{COMPARE} old/true new/true true", cwd=twins)
+    assert [each["value"] for each in run.of("count")] == [static, static, system]
+    assert static != system
+
+
+def test_an_image_finds_its_files_by_their_base_names(twins):
+    shutil.copy(shutil.which("true"), twins / "old" / "dynamic")
+    made = bareperf("image -o s.img --run", "compare dynamic old/true new/true", "old/dynamic",
+                    "old/true", "new/true", cwd=twins)
+    assert "ld-linux" in made.stderr
+
+
+def test_operators_in_quotes_are_arguments():
+    bareperf(COMPARE, "echo 'a|b' \"<\"", r"echo \&")
+
+
+def test_disturbed_runs_are_reported():
+    run = bareperf(f"{COMPARE} -r 10 'loop 1M' 'loop 2M'", fault="smi")
+    assert "disturbed by an SMI" in run.stderr and run.of("noise")
+
+
 def test_csv_and_json_have_the_ratio_and_the_parameters():
     line = "--sweep n=1,4 'loop {n}0' 'loop 20'"
     rows = list(csv.reader(bareperf(f"{COMPARE} -x, {line}").stdout.splitlines()))
@@ -86,6 +121,7 @@ def test_csv_and_json_have_the_ratio_and_the_parameters():
 @pytest.mark.parametrize("words, status, cause", [
     ("'loop 1'", 2, "from 2 to 16"), ("loop 5 loop 6", 2, "unknown workload '5'"),
     ("'seq 5 | wc' true", 2, "needs a shell"), ("--name a loop empty", 2, "once for each"),
+    ("'echo \"a\" >x' true", 2, "needs a shell"), ("'true&&true' true", 2, "needs a shell"),
     ("true false", 1, "'false': false exited with status 1"),
     ("--limit 0.05 empty 'loop 99G'", 124, "'loop 99G': ")])
 def test_what_goes_wrong_is_named(words, status, cause):

@@ -104,6 +104,33 @@ def test_limits_name_events_and_regions(gate):
             *logs, f"--fail-above 20 --fail-above {unknown}", status=1)
 
 
+def test_a_limit_may_be_spelt_as_stat_prints_the_event(gate):
+    log = suite({"x": 5}, rings="u")
+    gate(log, log, "--fail-above instructions:u=1")
+    gate(log, log, "--fail-above instructions:k=1", status=1)
+
+
+def test_results_with_one_name_are_paired_in_order_only_if_they_are_as_many(gate):
+    def namesakes(*values):
+        return make_log(*(each for index, value in enumerate(values) for each in (
+            count("instructions", value, index, benchmark="e"), done("stat", command=index))))
+    assert "2 of 2 with this name" in gate(namesakes(10, 500), namesakes(10, 500))
+    assert "give each a --name" in gate(namesakes(500), namesakes(10, 900), status=1)
+
+
+def test_a_name_that_gained_its_folder_is_explained(gate):
+    before, after = {"a.c 1/2": 5, "b": 1}, {"old/a.c 1/2": 5, "new/a.c 1/2": 5, "b": 1}
+    assert "--name keeps a name" in gate(suite(before), suite(after), status=1)
+
+
+def test_a_profile_does_not_stand_in_for_a_count_that_went(tmp_path):
+    sampled = "record -e instructions --name x loop 100000"
+    bareperf(f"stat -e instructions --name x loop 100000 ; {sampled}", log=tmp_path / "a")
+    bareperf(sampled, log=tmp_path / "b")
+    assert "not in B" in bareperf("diff --fail-above 1 a b", cwd=tmp_path, status=1).stdout
+    bareperf("diff --fail-above 1 b b", cwd=tmp_path)
+
+
 def test_a_gate_that_compares_nothing_fails(gate):
     absent = make_log({"type": "count", "command": 0, "event": "instructions", "benchmark": "x",
                        "status": "not-supported", "reason": "no PMU"}, done("stat"))
@@ -119,6 +146,8 @@ def test_the_points_of_a_sweep_are_paired_by_their_parameters(tmp_path):
                                status=1).stdout)["rows"]
     assert [(row["parameters"]["n"], row["verdict"], row["a"], row["b"]) for row in rows] == [
         ("10", "missing", 200, None), ("20", "unchanged", 400, 400), ("5", "new", None, 100)]
+    plain = bareperf("diff a b", cwd=tmp_path, status=1).stdout
+    assert "[n=10, m=0]" in plain and "[m=0, n=5]" in plain
 
 
 def test_a_released_log_is_paired_in_order(gate):

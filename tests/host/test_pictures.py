@@ -84,6 +84,15 @@ def test_names_stay_text_in_a_plot(tmp_path):
         labels((tmp_path / "p.svg").read_bytes()))
 
 
+def test_a_point_that_failed_is_not_drawn(tmp_path):
+    bareperf("stat -e branches --expect 'branches<3' --sweep n=1..3 loop {n}", log=tmp_path / "log",
+             status=1)
+    assert "are not drawn: 1" in bareperf("report log --plot p.svg", cwd=tmp_path, status=1).stderr
+    [boot] = capture.read_boots(str(tmp_path / "log"))
+    [sweep] = series.sweeps([series.Source("log", boot, benchmarks.read(boot))])
+    assert [point.x for point in sweep.charts[0].points] == ["1", "2"]
+
+
 def test_the_page_has_everything_and_needs_nothing_else(logs, tmp_path):
     (tmp_path / "cut").write_bytes((logs / "a").read_bytes()[:-200])
     bareperf(f"report a b {tmp_path}/cut --html {tmp_path}/p.html", cwd=logs, status=3)
@@ -91,10 +100,10 @@ def test_the_page_has_everything_and_needs_nothing_else(logs, tmp_path):
     assert "script" not in page.tags and "svg" in page.tags and len(page.links) == 3
     assert all(labels(base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")))
                for link in page.links)
-    assert ["instructions", "2,000", "2,200", "+10.00%"] in [
+    assert ["instructions", "+10.00%", "2,000", "2,200"] in [
         page.texts[index + 1:][:4] for index, text in enumerate(page.texts)
         if text == f"stat {AWKWARD}"]
-    assert page.row_after("verdict on sampling", 3)[2] == "broken"
+    assert "broken" in page.row_after("verdict on sampling", 4)
     assert page.row_after("loop 2 [k=1]", 4) == ["loop 2 [k=1]", "2", "2.0000", "more"]
     assert {"cycles (modelled)", "Intel Skylake (emulated)", "pmi.auto-mask"} <= set(page.texts)
     assert any(re.match(r"hot_70 \d", text) for text in page.texts)

@@ -47,3 +47,16 @@ def test_a_mistake_is_named_with_its_line(text, cause, tmp_path):
 def test_other_guesses_lead_to_run(words, tmp_path):
     (tmp_path / "s").write_text("info")
     assert "`run s`" in bareperf(words, cwd=tmp_path, status=2).stderr
+
+
+def test_a_command_that_fails_in_the_image_is_named_with_its_line(tmp_path):
+    (tmp_path / "s").write_text('stat --name "a\\\\\n" empty\n\nstat -e instrs empty\n')
+    run = bareperf("run s", cwd=tmp_path, status=2)
+    assert "s line 4: stat ended with status 2" in run.stderr and "line 1" not in run.stderr
+    assert run.of("count")[0]["benchmark"] == "a\\\n"
+
+
+def test_a_suite_is_not_overwritten_by_its_own_output(tmp_path):
+    (tmp_path / "s").write_text("record --folded s loop 100000\n")
+    bareperf("run s", cwd=tmp_path, status=2)
+    assert (tmp_path / "s").read_text().startswith("record")

@@ -32,6 +32,8 @@ struct program {
     struct thread *thread;        /* that leads */
     const struct thread *stopped; /* by a fault or by the limit */
     const struct file *file;      /* NULL for one that has a path among the host's */
+    const char *called;           /* its argv[0] */
+    const char *file_name;        /* the name that it knows `file` by */
     int argc;
     char **argv;
     bool is_open, is_rehearsed;
@@ -68,12 +70,15 @@ static void add_environment(struct strings *environment, const struct word_list 
 static struct node *find_first_file(const struct program *program, struct node *folder)
 {
     struct node *node;
+    const char *name = program->file ? program->file_name : after_last(program->exec.path, "/");
 
-    if (!program->file)
-        return path_find(folder, program->exec.path, true, &node) ? NULL : node;
-    node = node_of_given_file(program->file->name);
-    /* It is said to lie in the root, but hides nothing there. */
-    node->entry = proc_node(folder_root(), program->file->name, NODE_FILE)->entry;
+    if (program->file)
+        node = node_of_given_file(name);
+    else if (path_find(folder, program->exec.path, true, &node))
+        return NULL;
+    /* One that is in no folder is said to lie in the root, but hides nothing there. */
+    if (!node->entry)
+        node->entry = proc_node(folder_root(), name, NODE_FILE)->entry;
     return node;
 }
 
@@ -88,7 +93,7 @@ static void start_first_process(void *state)
     clock_reset(options->clock ? options->clock : PROGRAM_CLOCK_STEPS);
     nodes_reset();
     open_files_reset();
-    folders_reset(program->file);
+    folders_reset(program->file, program->file_name);
     devices_create();
     proc_create();
     fault_log_rewind();
@@ -96,9 +101,9 @@ static void start_first_process(void *state)
         path_find(folder_root(), view_caller()->folder, true, &folder))
         folder = folder_root();
     processes_reset(folder);
-    *exec = (struct exec){.path = program->file ? program->argv[0] : options->program};
+    *exec = (struct exec){.path = program->file ? program->called : options->program};
     for (int i = 0; i < program->argc; i++)
-        strings_insert(&exec->arguments, i, program->argv[i]);
+        strings_insert(&exec->arguments, i, i ? program->argv[i] : program->called);
     add_environment(&exec->environment, &options->environment);
     exec->file = find_first_file(program, folder);
     problem_set(&exec->problem, "%s",
@@ -312,6 +317,10 @@ static enum status load(struct workload *workload, const struct file *file, int 
     if (!program || !capture_create(workload->options->hidden_streams) || !pool_create())
         return log_out_of_memory("the program");
     *program = (struct program){workload, .file = file, .argc = argc, .argv = argv};
+    /* An alias must not show, since the length of a name changes a program's count. */
+    program->called = workload->options->file ? after_last(argv[0], "/") : argv[0];
+    if (file)
+        program->file_name = workload->options->file ? program->called : file->name;
     remarks_clear();
     spin_watch_clear(workload->name);
     workload->entry = (uint64_t)run_enter;

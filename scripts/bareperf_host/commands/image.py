@@ -62,16 +62,15 @@ def _check_for_image(each: Command) -> None:
                              "results go to the log")
 
 
-def _read_run(text: str, request: Request, files: Sequence[Path]) -> None:
+def _read_run(text: str, request: Request) -> None:
     """A workload may be named by its base name alone, as it will be on the stick."""
-    by_name = {path.name: str(path) for path in files}
     for words in command.split_text(text.replace("\r\n", "\n")):
         while words and not request.commands and SETTING.fullmatch(words[0]):
             request.settings.append(words.pop(0))
         for each in suite.expand([command.parse(words)], request.settings) if words else ():
             _check_for_image(each)
-            if each.workload and each.workload in by_name:
-                each.operands[0] = by_name[each.workload]
+            if each.workload in request.operands:
+                each.operands[0] = str(request.operands[each.workload])
             request.commands.append(each)
 
 
@@ -79,7 +78,8 @@ def _add_operands(request: Request, files: Sequence[Path]) -> None:
     """A source that no command names is compiled too, for a later bareperf.conf or the shell."""
     for path in files:
         made = request.files.get(path.name)
-        if made and made.is_relative_to(request.folder):
+        is_compiled = made and made.is_relative_to(request.folder)
+        if is_compiled or path.absolute() in request.files.values():
             continue
         if workload.is_source(path):
             folder = Path(tempfile.mkdtemp(dir=request.folder))
@@ -139,8 +139,8 @@ def main(image: Command, options: MachineOptions, output: str = "",
          runs: Sequence[str] = ()) -> int:
     files = [Path(operand) for operand in image.operands]
     with tempfile.TemporaryDirectory(prefix="bareperf-") as folder:
-        request = Request(Path(folder))
-        _read_run("\n".join(runs), request, files)
+        request = Request(Path(folder), operands={path.name: path for path in files if path.name})
+        _read_run("\n".join(runs), request)
         inputs = [path for each in sweep.commands_of(request.commands) for path in each.inputs]
         target = _output(output, files + options.inputs + inputs)
         for path in options.files:

@@ -88,7 +88,7 @@ class Follower:
         self.printer = Printer(has_files, any(
             destination is None and (each.has("--field-separator") or each.has("--json"))
             for each, destination in zip(commands, destinations)))
-        self._to_come = deque(zip((each.name for each in commands), destinations))
+        self._to_come = deque(zip(commands, destinations))
         self._log = log
 
     def _lines(self, serial: Machine) -> Iterator[bytes]:
@@ -97,7 +97,8 @@ class Follower:
         deadline = time.monotonic() + BOOT_SECONDS
         progress = Progress()
         for chunk in serial:
-            progress.hear(chunk, self._to_come[0][0] if self._to_come and self.boot.lines else "")
+            is_running = self._to_come and self.boot.lines
+            progress.hear(chunk, self._to_come[0][0].name if is_running else "")
             if self._log:
                 self._log.add(chunk)
             if not self.boot.lines and time.monotonic() > deadline:
@@ -112,14 +113,22 @@ class Follower:
             yield bytes(pending)
 
     def _show(self, line: bytes) -> None:
-        name, destination = self._to_come[0] if self._to_come else ("", None)
+        command, destination = self._to_come[0] if self._to_come else (None, None)
         self.boot.add(line)
         self.printer.results = destination.text if destination else None
         self.printer.line(line)
-        if self._to_come and line.startswith(RECORD_START) and type_of(line) == "done":
-            # The commands that are typed in a shell end before it does.
-            if name != "shell" or (Record.parse(line) or Record()).get("name") == name:
-                self._to_come.popleft()
+        if command and line.startswith(RECORD_START) and type_of(line) == "done":
+            self._end_command(command, Record.parse(line) or Record())
+
+    def _end_command(self, command: Command, done: Record) -> None:
+        # The commands that are typed in a shell end before it does.
+        if command.name == "shell" and done.get("name") != "shell":
+            return
+        self._to_come.popleft()
+        if command.source and done.get("status"):
+            self.printer.flush()
+            note(f"{command.source.suite} line {command.source.line}: {command.name} ended with "
+                 f"status {done.get('status')}")
 
     def follow(self, serial: Machine) -> None:
         """Up to the `end` record, or until the machine stops."""

@@ -40,8 +40,8 @@ def _read(logs: Sequence[str], selected: str | None) -> list[tuple[str, Boot]]:
         if selected is not None:
             boots = [boots[whole_number("--select", selected, 1, len(boots)) - 1]]
         for number, boot in enumerate(boots, start=1):
-            label = log + f", boot {number}" * (len(boots) > 1)
-            labelled[label + f" ({len(labelled) + 1})" * (label in labelled)] = boot
+            label = f"{log}, boot {number}" if len(boots) > 1 else log
+            labelled[f"{label} ({len(labelled) + 1})" if label in labelled else label] = boot
     return list(labelled.items())
 
 

@@ -131,6 +131,9 @@ def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[
                for label, (boot, trouble) in zip(labels, boots) if trouble is None]
     if export.option == PLOT and not (sweeps := series.sweeps(sources)):
         raise BadRequest("there is no sweep for --plot to draw: `stat --sweep` makes one")
+    if failed := sum(each.has_failed for source in sources for each in source.benchmarks
+                     if each.parameters):
+        note(f"points that failed, and are not drawn: {failed:,}")
     with outfile.whole(export.path) as file:
         if export.option == PLOT:
             plot.write(file, sweeps, "png" if export.path.suffix.lower() == ".png" else "svg")
@@ -156,5 +159,7 @@ def write(exports: Sequence[Export], boots: Sequence[Verified],
         elif export.option in (PLOT, PAGE):
             statuses.append(attempt(functools.partial(_write_pictures, export, boots, labels)))
         elif trouble is None:
+            if len(boots) > 1:
+                note(f"{export.option} takes only the last log, {labels[-1]}")
             statuses.append(attempt(functools.partial(_write_profiles, export, last, candidates)))
     return worst(*statuses)

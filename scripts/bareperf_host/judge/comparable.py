@@ -105,8 +105,8 @@ def _check(record: Record) -> Result:
     result = str(record.get("result"))
     detail = f"expected {record.get('expected')}, observed {record.get('observed')}"
     return Result(_named(record, record.get("name")), result, Rule.EXACT,
-                  detail * (result in ("fail", "error")), is_evidence=result in ("pass", "fail"),
-                  is_missing=result == "error")
+                  detail if result in ("fail", "error") else "",
+                  is_evidence=result in ("pass", "fail"), is_missing=result == "error")
 
 
 def _profile_results(profile: Profile) -> Iterator[Result]:
@@ -114,7 +114,8 @@ def _profile_results(profile: Profile) -> Iterator[Result]:
     # Release 0.1.0, whose profiles name no workload, had its handler's events in the figure.
     is_the_codes_own = profile.benchmark and RETIRE_EVENT.fullmatch(profile.event)
     yield Result(f"{profile.event}: events", profile.events,
-                 Rule.NEARLY_EXACT if is_the_codes_own else Rule.RELATIVE, is_evidence=True)
+                 Rule.NEARLY_EXACT if is_the_codes_own else Rule.RELATIVE,
+                 "modelled" if profile.modelled else "", is_evidence=True)
     yield Result(f"{profile.event}: samples", profile.samples, Rule.SHOWN,
                  f"{profile.lost:,} lost" if profile.lost else "")
     own = profile.own_events()
@@ -172,15 +173,18 @@ def _results(benchmark: Benchmark | None, pmus: Iterable[Record]) -> Results:
 
 
 def _partners(first: list[Benchmark], second: list[Benchmark]) -> dict[int, int]:
-    """The index in SECOND for each in FIRST: by name, and then the others of a kind in order."""
+    """The index in SECOND for each in FIRST: by name, and then in order among those of one
+    command and one point of a sweep."""
     partners: dict[int, int] = {}
-    keys: list[Callable[[Benchmark], object]] = [lambda each: each.kind]
+    keys: list[Callable[[Benchmark], object]] = [
+        lambda each: (each.kind, frozenset(each.parameters.items()))]
     if benchmarks.have_names(first) and benchmarks.have_names(second):
         keys.insert(0, lambda each: (each.kind, each.identity))
     for key in keys:
         free, taken = defaultdict[object, deque[int]](deque), set(partners.values())
         for index, each in enumerate(second):
-            free[key(each)] += [index] * (index not in taken)
+            if index not in taken:
+                free[key(each)].append(index)
         for index, each in enumerate(first):
             if index not in partners and free[key(each)]:
                 partners[index] = free[key(each)].popleft()

@@ -105,7 +105,9 @@ def as_text(judgement: Judgement, sides: Sequence[Side], warnings: Sequence[str]
     for row in rows if judgement.lines else ():
         yield "  ".join(cell.rjust(width) if heading in judgement.numbers else cell.ljust(width)
                         for cell, width, heading in zip(row, widths, headings)).rstrip()
-    yield from [""] * bool(judgement.lines) + list(map(one_line, judgement.sentences))
+    if judgement.lines:
+        yield ""
+    yield from map(one_line, judgement.sentences)
 
 
 def _markdown(text: str) -> str:

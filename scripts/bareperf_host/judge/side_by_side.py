@@ -114,7 +114,7 @@ def _cell(result: Result | None) -> str:
     if result is None:
         return ABSENT
     if result.rule == Rule.SHARE or isinstance(result.value, float):
-        return f"{result.value:,.2f}" + "%" * (result.rule == Rule.SHARE)
+        return f"{result.value:,.2f}" + ("%" if result.rule == Rule.SHARE else "")
     return result.value if isinstance(result.value, str) else f"{result.value:,}"
 
 
@@ -228,9 +228,10 @@ class Comparison:
         has_exact = any(row.first and row.first.rule == Rule.EXACT and row.first.is_evidence
                         for row in rows)
         self._agrees, self._sentences = _conclusion(found, tolerance, has_exact)
-        self.advice = ["the logs have no exact count and no verdict: as a gate, this needs "
-                       "--tolerance"] * bool(self._agrees and found[Finding.UNJUDGED]
-                                             and not has_exact)
+        self.advice: list[str] = []
+        if self._agrees and found[Finding.UNJUDGED] and not has_exact:
+            self.advice.append("the logs have no exact count and no verdict: as a gate, this "
+                               "needs --tolerance")
 
     def judgement(self) -> Judgement:
         return Judgement(self._agrees, self._sentences, HEADINGS, NUMBERS,

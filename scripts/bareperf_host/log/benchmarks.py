@@ -33,10 +33,11 @@ class Figure(NamedTuple):
     note: str = ""
     # The least and the greatest of its runs.
     extremes: tuple[Fraction, Fraction] | None = None
+    rings: str = ""
 
     @property
     def name(self) -> str:
-        return self.event + f"@{self.region}" * bool(self.region)
+        return f"{self.event}@{self.region}" if self.region else self.event
 
 
 @dataclass
@@ -76,7 +77,8 @@ class Benchmark:
     @property
     def label(self) -> str:
         values = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
-        return (self.name or self.position) + f" [{values}]" * bool(values)
+        name = self.name or self.position
+        return f"{name} [{values}]" if values else name
 
     @property
     def has_failed(self) -> bool:
@@ -114,7 +116,7 @@ def _figure(record: Record) -> Figure:
                   str(record.get("status")),
                   bool(record.get("exact")) and (not extremes or extremes[0] == extremes[1]),
                   bool(record.get("modelled")), str(record.get("reason", record.get("note", ""))),
-                  extremes)
+                  extremes, str(record.get("rings", "")))
 
 
 def _benchmark(records: list[Record], ending: Record) -> Benchmark:

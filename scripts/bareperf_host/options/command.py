@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import paths
 from ..errors import BadRequest, suggest
@@ -30,6 +31,14 @@ BUILT_IN_WORKLOADS = [name for _, name, *_ in def_file.read(
 TEXT_TOKEN = re.compile(r"""(?P<comment>\#.*) | (?P<separator>[;\n]) | (?P<continuation>\\\n)
                           | (?P<word>(?:'[^']*' | "(?:\\[\s\S]|[^"\\])*" | \\[\s\S] | [^\s;'"\\])+)
                           | (?P<stray>\S)""", re.VERBOSE)
+QUOTED_OR_ESCAPED = re.compile(r"""'[^']*' | "(?:\\[\s\S]|[^"\\])*" | \\[\s\S]""", re.VERBOSE)
+
+
+class Source(NamedTuple):
+    """Where a suite has a command."""
+
+    suite: str
+    line: int
 
 
 @dataclass
@@ -41,6 +50,7 @@ class Command:
     operands: list[str] = field(default_factory=list)
     machine_options: list[Option] = field(default_factory=list)
     mistake: BadOption | None = None
+    source: Source | None = None
 
     @property
     def name(self) -> str:
@@ -62,8 +72,9 @@ class Command:
         """The files that it reads."""
         named = [option.value for option in self.options
                  if option.row.type in (INPUT_FILE, INPUT_FILES) and option.value]
-        workloads = [self.workload * names_file(self.workload), self.program_on_path]
-        return [Path(name) for name in (*named, *workloads) if name]
+        workload = self.workload if names_file(self.workload) else None
+        suite = self.source.suite if self.source and self.source.suite != "-" else None
+        return [Path(name) for name in (*named, workload, self.program_on_path, suite) if name]
 
     def has(self, name: str) -> bool:
         return any(option.row.name == name for option in self.options)
@@ -179,6 +190,13 @@ def split_words(words: Iterable[str]) -> list[list[str]]:
     return [command for command in commands if command]
 
 
+def _without_continuations(piece: re.Match[str]) -> str:
+    """A backslash before a line end joins two lines, except in single quotes."""
+    if piece[0].startswith("'"):
+        return piece[0]
+    return re.sub(r"\\[\s\S]", lambda pair: "" if pair[0] == "\\\n" else pair[0], piece[0])
+
+
 def split_lines(text: str, source: str = "") -> Iterator[tuple[int, list[str]]]:
     """The commands in TEXT, which is written as in bareperf.conf, with the lines they start on."""
     words: list[str] = []
@@ -189,7 +207,7 @@ def split_lines(text: str, source: str = "") -> Iterator[tuple[int, list[str]]]:
                              else f"the {token['stray']} in \"{text}\" is never closed")
         if token["word"]:
             start = start if words else line
-            words += shlex.split(token["word"].replace("\\\n", ""))
+            words += shlex.split(QUOTED_OR_ESCAPED.sub(_without_continuations, token["word"]))
         elif token["separator"] and words:
             yield start, words
             words = []

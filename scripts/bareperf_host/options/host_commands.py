@@ -22,7 +22,7 @@ class Limit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.event + f"@{self.region}" * bool(self.region)
+        return f"{self.event}@{self.region}" if self.region else self.event
 
 
 def _limit(text: str) -> Limit:

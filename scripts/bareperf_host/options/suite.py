@@ -38,21 +38,29 @@ def _text(name: str) -> str:
     return re.sub(r"\r\n?", "\n", re.sub("(?m)^\N{BYTE ORDER MARK}", "", text))
 
 
+def _parse(words: Sequence[str], leading: Sequence[Option]) -> Command:
+    parsed = command.parse(words, leading)
+    if parsed.usage.on_host:
+        raise BadRequest(f"{words[0]} runs on the host, so it cannot be in a suite")
+    if parsed.machine_options:
+        raise BadRequest(f"{parsed.machine_options[0].row.name} is for the whole run, so it "
+                         "belongs on the command line")
+    return parsed
+
+
 def _commands(name: str, settings: list[str] | None, leading: Sequence[Option]) -> list[Command]:
     """SETTINGS takes those that stand before the first command, if any may."""
     commands: list[Command] = []
     for line, words in command.split_lines(_text(name), name):
         while settings is not None and words and not commands and SETTING.fullmatch(words[0]):
             settings.append(words.pop(0))
+        if not words:
+            continue
         try:
-            commands += [command.parse(words, leading)] if words else []
-            if words and commands[-1].usage.on_host:
-                raise BadRequest(f"{words[0]} runs on the host, so it cannot be in a suite")
-            if words and commands[-1].machine_options:
-                raise BadRequest(f"{commands[-1].machine_options[0].row.name} is for the whole "
-                                 "run, so it belongs on the command line")
+            commands.append(_parse(words, leading))
         except BadRequest as mistake:
             raise BadRequest(f"{name} line {line}: {mistake}") from None
+        commands[-1].source = command.Source(name, line)
     if not commands:
         raise BadRequest(f"'{name}' has no command")
     return commands

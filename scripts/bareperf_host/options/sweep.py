@@ -81,7 +81,7 @@ def _at_point(command: Command, point: Point) -> Command:
                       tuple(substitute(word, point) for word in words))
                for row, value, words in command.options if row.name != "--sweep"]
     return Command(command.usage, options, [substitute(word, point) for word in command.operands],
-                   mistake=command.mistake)
+                   mistake=command.mistake, source=command.source)
 
 
 def _compared(command: Command) -> Iterator[Command]:
@@ -91,12 +91,16 @@ def _compared(command: Command) -> Iterator[Command]:
             [words] = split_text(text)
         except (BadRequest, ValueError):
             continue
-        yield Command(usage.find("stat"), list(command.options), words, mistake=command.mistake)
+        yield Command(usage.find("stat"), list(command.options), words, mistake=command.mistake,
+                      source=command.source)
+
+
+def has_several_runs(command: Command) -> bool:
+    return command.has("--sweep") or command.usage.takes_workloads
 
 
 def runs(command: Command) -> list[Run]:
-    """Just COMMAND itself, unless it sweeps or compares."""
-    if not command.has("--sweep") and not command.usage.takes_workloads:
+    if not has_several_runs(command):
         return [Run(command, {})]
     swept = [Run(_at_point(command, point), point) for point in points(command.values("--sweep"))]
     if not command.usage.takes_workloads:

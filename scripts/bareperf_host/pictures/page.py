@@ -57,13 +57,14 @@ def _machine_row(source: Source) -> Row:
 
 
 def _heading(figure: Figure) -> str:
-    return figure.event + " (modelled)" * figure.is_modelled
+    return f"{figure.event} (modelled)" if figure.is_modelled else figure.event
 
 
 def _count_text(figure: Figure) -> str:
     if figure.value is None:
         return figure.status.replace("-", " ")
-    return number_text(figure.value) + " (substitute)" * (figure.status == "substitute")
+    text = number_text(figure.value)
+    return f"{text} (substitute)" if figure.status == "substitute" else text
 
 
 def _count_tables(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
@@ -82,11 +83,14 @@ def _comparison_row(record: Record) -> Row:
     low, high, ratio = (f"{record.number(name):.4f}" if name in record else "inf"
                         for name in ("low", "high", "ratio"))
     verdict = str(record.get("verdict", ""))
-    event = (f"{record.get('event')}" + f"@{record.get('region')}" * ("region" in record)
-             + " (modelled)" * bool(record.get("modelled")))
+    event = str(record.get("event"))
+    if "region" in record:
+        event += f"@{record['region']}"
+    if record.get("modelled"):
+        event += " (modelled)"
     return Row([event, Benchmark.of_record(record).label,
                 f"{record.number('median'):,}" if "median" in record else str(record.get("status")),
-                ratio * bool(verdict), f"{low} to {high}" * ("confidence" in record),
+                ratio if verdict else "", f"{low} to {high}" if "confidence" in record else "",
                 VERDICT_TEXTS.get(verdict, verdict)])
 
 
@@ -142,13 +146,13 @@ def _changes(first: Source, second: Source) -> Iterator[tuple[float, Row]]:
             continue
         for row in (each for each in rows if each.has_changed):
             a, b, change, remark = row.cells
-            if row.percent is not None:
-                yield abs(row.percent), Row([pair.title, row.name, a, b,
-                                             judgement.percent_text(row.percent), remark],
+            if row.percent is not None and row.finding != side_by_side.Finding.DESCRIBES:
+                change = judgement.percent_text(row.percent)
+                yield abs(row.percent), Row([pair.title, row.name, change, a, b, remark],
                                             row.percent > 0)
             else:
                 differs = row.finding in side_by_side.FAILING
-                yield math.inf if differs else 0, Row([pair.title, row.name, a, b, change, remark],
+                yield math.inf if differs else 0, Row([pair.title, row.name, change, a, b, remark],
                                                       differs)
 
 
@@ -156,7 +160,7 @@ def _differences(first: Source, second: Source) -> dict[str, object]:
     changes = sorted(_changes(first, second), key=lambda change: -change[0])
     return {"first": first.label, "second": second.label,
             "warnings": judgement.machine_warnings(first.boot, second.boot),
-            "table": _table(("benchmark", "result", "A", "B", "change", "remark"),
+            "table": _table(("benchmark", "result", "change", "A", "B", "remark"),
                             ("A", "B", "change"), (row for _, row in changes))}
 
 

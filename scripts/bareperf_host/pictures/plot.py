@@ -49,13 +49,13 @@ def _matplotlib() -> Iterator[None]:
 
 def _label(text: str) -> str:
     plain = " ".join(markup.allowed(text).split())
-    return plain[:LONGEST_LABEL] + "\N{HORIZONTAL ELLIPSIS}" * (len(plain) > LONGEST_LABEL)
+    return plain[:LONGEST_LABEL] + ("\N{HORIZONTAL ELLIPSIS}" if len(plain) > LONGEST_LABEL else "")
 
 
 def _short(number: float, unit: int) -> str:
     power = next(power for power in range(len(UNITS), -1, -1)
                  if abs(number) >= unit ** power or not power)
-    return f"{number / unit ** power:.6g}{UNITS[power - 1] * bool(power)}"
+    return f"{number / unit ** power:.6g}{UNITS[power - 1] if power else ''}"
 
 
 def _parameter_text(number: float) -> str:
@@ -112,7 +112,7 @@ def _draw(axes: Any, chart: Chart) -> None:
         if least != most:
             axes.vlines(x, least, most, color="#444", linewidth=1)
     _scale_counts(axes, chart)
-    axes.set_title(_label(chart.event) + " (modelled)" * chart.is_modelled)
+    axes.set_title(_label(chart.event) + (" (modelled)" if chart.is_modelled else ""))
     axes.set_xlabel(chart.parameter)
     if len(drawn) > 1:
         # The blank keeps a name that starts with _ from being left out.

@@ -13,7 +13,7 @@ from ..log.records import Boot
 
 UNITS = "KMGT"
 
-# Which say most about speed, and so come first.
+# The charts of these events come first, since they say most about speed.
 LEADING_EVENTS = ("cycles", "cpu-cycles")
 
 
@@ -97,10 +97,12 @@ def _charts(members: Sequence[Member]) -> list[Chart]:
     has_several_logs = len({label for label, _, _ in members}) > 1
     charts: dict[str, Chart] = {}
     for label, names, benchmark in members:
-        curve = ", ".join([*[label] * has_several_logs,
-                           *(names[benchmark.place:][:1] if len(names) > 1 else []),
-                           *(f"{name}={value}" for name, value in benchmark.parameters.items()
-                             if name != parameter)])
+        parts = [label] if has_several_logs else []
+        if len(names) > 1:
+            parts += names[benchmark.place:benchmark.place + 1]
+        parts += [f"{name}={value}" for name, value in benchmark.parameters.items()
+                  if name != parameter]
+        curve = ", ".join(parts)
         for figure in (each for each in benchmark.counts() if each.value is not None):
             chart = charts.setdefault(figure.name, Chart(figure.name, parameter))
             chart.is_modelled |= figure.is_modelled
@@ -110,6 +112,7 @@ def _charts(members: Sequence[Member]) -> list[Chart]:
 
 
 def sweeps(sources: Sequence[Source]) -> list[Sweep]:
+    """Without the points that failed: a program that gave up early would look fast."""
     members: dict[tuple[object, ...], list[Member]] = defaultdict(list)
     origins: dict[tuple[object, ...], dict[str, None]] = defaultdict(dict)
     for label, boot, benchmarks in sources:
@@ -120,6 +123,8 @@ def sweeps(sources: Sequence[Source]) -> list[Sweep]:
             command = str(benchmark.command)
             kind = (" against ".join(names.get(command, [])), *benchmark.parameters)
             key = (*kind, nth[kind].setdefault(command, len(nth[kind])))
+            if benchmark.has_failed:
+                continue
             members[key].append((label, names.get(command, []), benchmark))
             origins[key][boot.origin] = None
     found = [Sweep(str(key[0]), list(origins[key]), _charts(each)) for key, each in members.items()]

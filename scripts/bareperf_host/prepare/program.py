@@ -52,7 +52,7 @@ def _locate(command: Command, request: Request) -> tuple[Path | None, bool]:
     is_here = os.path.isfile(word)
     if is_here and _start_of(here).startswith(ELF_MAGIC):
         return here, False
-    if not is_here and word in request.files:
+    if not is_here and word in request.given_names:
         return None, False
     if found := command.program_on_path:
         return found, True

@@ -38,7 +38,8 @@ class Alias(NamedTuple):
 class Request:
     """FOLDER is scratch space that lasts for the run. FILES are keyed by their names in the image.
     PROGRAMS are those of the commands that run a Linux program. Each of the SHARED_NAMES is the
-    base name of several workloads.
+    base name of several workloads. GIVEN_NAMES are those of the files that came from --file, and
+    OPERANDS are the files of `image`, by their base names.
 
     A step of preparation (see steps.py) rewrites a command and adds the files that it then needs.
     """
@@ -50,6 +51,8 @@ class Request:
     programs: list[Command] = field(default_factory=list)
     aliases: dict[str, Alias] = field(default_factory=dict)
     shared_names: set[str] = field(default_factory=set)
+    given_names: set[str] = field(default_factory=set)
+    operands: dict[str, Path] = field(default_factory=dict)
 
     def free_name(self, path: Path) -> str:
         """The base name of PATH, with a number if another file has that."""

@@ -43,23 +43,32 @@ def _take_steps(command: Command, request: Request) -> None:
 
 def _shared_names(commands: Iterable[Command]) -> set[str]:
     """The base names that stand for more than one workload, such as old/sort and new/sort."""
-    files = defaultdict(set)
+    meanings = defaultdict(set)
     for word, command in {each.workload: each for each in commands if each.workload}.items():
-        if word.lower() not in BUILT_IN_WORKLOADS:
-            files[Path(word).name].add(os.path.realpath(command.program_on_path or word))
-    return {name for name, paths in files.items() if len(paths) > 1}
+        is_built_in = word.lower() in BUILT_IN_WORKLOADS
+        meanings[Path(word).name].add(
+            word if is_built_in else os.path.realpath(command.program_on_path or word))
+    return {name for name, each in meanings.items() if len(each) > 1}
+
+
+def _alias_target(prepared: Command) -> str:
+    """The path of a program that the image is to fetch has a slash, and a file's name has none."""
+    if not prepared.has("--program"):
+        return Path(prepared.workload).name
+    path = prepared.values("--program")[-1]
+    return path if "/" in path else os.path.join(os.curdir, path)
 
 
 def _prepare_by_alias(command: Command, request: Request) -> None:
     """Its workload's word stays as it is, and the image is told what that stands for."""
     word = command.workload
+    if word in request.operands:
+        command.operands[0] = str(request.operands[word])
     _take_steps(command, request)
     if not word or word.lower() in BUILT_IN_WORKLOADS or command.mistake:
         return
-    paths = command.values("--program")
-    target = os.path.join(os.curdir, paths[-1]) if paths else Path(command.workload).name
     title = word if Path(word).name in request.shared_names else Path(word).name
-    request.aliases[word] = Alias(paths[-1] if paths and "/" in paths[-1] else target, title)
+    request.aliases[word] = Alias(_alias_target(command), title)
     command.operands[0] = word
 
 
@@ -72,13 +81,14 @@ def _prepare_runs(command: Command, runs: Sequence[sweep.Run], request: Request)
 
 
 def prepare(request: Request) -> None:
+    request.given_names = set(request.files)
     for command in request.commands:
         program.fill_in_environment(command)
         snippets.name_after_text(command)
     expanded = [(command, sweep.runs(command)) for command in request.commands]
     request.shared_names = _shared_names(run.command for _, runs in expanded for run in runs)
     for command, runs in expanded:
-        if not runs or runs[0].command is not command:
+        if sweep.has_several_runs(command):
             _prepare_runs(command, runs, request)
         elif Path(command.workload).name in request.shared_names:
             _prepare_by_alias(command, request)

@@ -198,6 +198,9 @@ TEST(the_cut_is_that_of_the_tables)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_int_equal(signed_rank_cut(rows[i].pairs, rows[i].odds, room), rows[i].cut);
 
+    assert_int_equal(signed_rank_least_pairs(20), 6);
+    assert_int_equal(signed_rank_least_pairs(100), 8);
+
     /* The normal approximation: the mean less 2.5758 standard deviations. */
     double cut = 1000.0 * 1001 / 4 - 2.5758 * sqrt(1000.0 * 1001 * 2001 / 24);
 

@@ -20,6 +20,7 @@
 
 static struct node *root;
 static const struct file *own_file;
+static const char *own_name;
 
 /* It is in no tree, and holds each file that has several names under the first. */
 static struct node *linked_files;
@@ -41,9 +42,14 @@ static void take_content(struct node *node, const struct file *file)
     node->content = (struct content){file->data, .original_size = file->size};
 }
 
+static const struct file *find_given(const char *path)
+{
+    return own_file && strcmp(after_last(path, "/"), own_name) == 0 ? own_file : files_find(path);
+}
+
 struct node *node_of_given_file(const char *path)
 {
-    const struct file *file = files_find(path);
+    const struct file *file = find_given(path);
 
     if (!file || same_name(file->name, VIEW_FILE) ||
         (!view_is_sealed() && same_name(file->name, "bareperf.conf")))
@@ -54,7 +60,7 @@ struct node *node_of_given_file(const char *path)
         node_create(NODE_FILE | (can_run ? 0555 : 0444) | (view_is_sealed() ? 0 : 0200));
 
     take_content(node, file);
-    node->inode = inode_of(file->name);
+    node->inode = inode_of(file == own_file ? own_name : file->name);
     node->links = 1;
     node->modified = 0;
     return node;
@@ -115,9 +121,10 @@ struct node *node_of_host(const char *path)
     return first->node = first->node ? first->node : node;
 }
 
-void folders_reset(const struct file *program)
+void folders_reset(const struct file *program, const char *program_name)
 {
     own_file = program;
+    own_name = program_name;
     linked_files = node_create(NODE_FOLDER);
     buckets = pool_take(BUCKETS * sizeof(void *));
     first_made = last_made = NULL;
@@ -159,7 +166,7 @@ struct node *stand_in_at(const char *path, const struct node *folder)
     bool is_near =
         folder && (folder == root || strcmp(folder->host_path, view_caller()->folder) == 0);
 
-    if (!view_is_sealed() && !is_near && files_find(path) == own_file)
+    if (!view_is_sealed() && !is_near && find_given(path) == own_file)
         return NULL;
     struct node *node = node_of_given_file(path);
 

@@ -5,8 +5,9 @@
 #include "kernel/request/files.h"
 #include "kernel/workload/linux/files/node.h"
 
-/* For each run. It makes a new root. `program` is NULL unless that is one of the image's files. */
-void folders_reset(const struct file *program);
+/* For each run. It makes a new root. `program` is NULL unless that is one of the image's files,
+ * which is then found under `program_name`. */
+void folders_reset(const struct file *program, const char *program_name);
 
 struct node *folder_root(void);
 
