@@ -5,6 +5,7 @@
 #include "pmu.h"
 
 #define NARROW_WIDTH                 40
+#define TIME_SLICE_MS                4
 #define DEAD_COUNTER                 1
 #define TSX_COUNTER                  3
 #define CPUID_7_EDX_RTM_ALWAYS_ABORT BIT(11)
@@ -45,6 +46,7 @@ void counters_reset(Pmu *pmu)
     for (unsigned i = 0; i < MAX_FIXED; i++) {
         pmu->fixed[i] = new_counter(pmu, pmu->core->fixed_width, FIRST_FIXED_BIT + i);
     }
+    pmu->fixed_control = pmu->global_status = 0;
     pmu->global_control = pmu->core->general;
     if (has_defect(pmu, DEFECT_FIRMWARE_OWNED)) {
         start_firmware_counters(pmu);
@@ -56,6 +58,10 @@ static unsigned selected_contexts(const Pmu *pmu, uint64_t selector)
 {
     if (has_defect(pmu, DEFECT_IGNORE_RINGS)) {
         selector |= SELECT_OS | SELECT_USR;
+    }
+    if (has_defect(pmu, DEFECT_RINGS_SWAPPED) &&
+        !(selector & SELECT_OS) != !(selector & SELECT_USR)) {
+        selector ^= SELECT_OS | SELECT_USR;
     }
     unsigned contexts =
         (selector & SELECT_OS ? KERNEL_CONTEXTS : 0) | (selector & SELECT_USR ? USER_CONTEXTS : 0);
@@ -103,6 +109,9 @@ static bool is_enabled(const Pmu *pmu, const Counter *counter)
 
 static void run(Pmu *pmu, Counter *counter, Event event)
 {
+    if (pmu->running_count >= defect_number(pmu, DEFECT_FEW_COUNTERS, UINT64_MAX)) {
+        return;
+    }
     counter->event = event;
     counter->contexts = selected_contexts(pmu, counter->selector);
     pmu->running[pmu->running_count++] = counter;
@@ -118,7 +127,7 @@ void counters_reprogram(Pmu *pmu)
         Counter *counter = &pmu->general[i];
 
         if (is_enabled(pmu, counter) && general_counter_works(pmu, i)) {
-            run(pmu, counter, event_of_selector(pmu, i, counter->selector));
+            run(pmu, counter, defects_alter_event(pmu, i, counter->selector));
         }
     }
     for (unsigned i = 0; i < MAX_FIXED; i++) {
@@ -131,9 +140,19 @@ void counters_reprogram(Pmu *pmu)
     }
 }
 
+uint64_t counters_running(const Pmu *pmu)
+{
+    uint64_t bits = 0;
+
+    for (unsigned i = 0; i < pmu->running_count; i++) {
+        bits |= pmu->running[i]->global_bit;
+    }
+    return bits;
+}
+
 void counter_write(Counter *counter, uint64_t value)
 {
-    counter->value = value & counter->mask;
+    counter->value = counter->written = value & counter->mask;
     counter->remainder = 0;
     counter->backlog = 0;
     counter->asserted = false;
@@ -197,12 +216,18 @@ static uint64_t gain_of(Counter *counter, const uint64_t *signals)
         events += signals[ctz32(rest)];
     }
     if (counter->event.divisor > 1) {
-        events += counter->remainder;
+        events = events * MAX(counter->event.multiplier, 1) + counter->remainder;
         counter->remainder = events % counter->event.divisor;
         events /= counter->event.divisor;
     }
     return uses_threshold(counter) ? apply_threshold(counter, events, signals[SIGNAL_CYCLE])
                                    : events;
+}
+
+static bool has_lost_its_turn(const Pmu *pmu, const Counter *counter)
+{
+    return has_defect(pmu, DEFECT_TIME_SHARE) && counter == pmu->general &&
+           pmu->running_count > 1 && pmu->mperf / pmu->core->tsc_khz / TIME_SLICE_MS % 2;
 }
 
 bool counters_advance(Pmu *pmu, const uint64_t *signals)
@@ -212,13 +237,19 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
     for (unsigned i = 0; i < pmu->running_count; i++) {
         Counter *counter = pmu->running[i];
 
-        if (!(counter->contexts & BIT(pmu->context))) {
+        if (!(counter->contexts & BIT(pmu->context)) || has_lost_its_turn(pmu, counter)) {
             continue;
         }
         uint64_t gain = gain_of(counter, signals);
+        uint64_t room = counter->mask - counter->value;
 
-        if (gain > counter->mask - counter->value) {
+        if (has_defect(pmu, DEFECT_SATURATES)) {
+            gain = MIN(gain, room);
+        }
+        if (gain + defect_number(pmu, DEFECT_OVERFLOW_EARLY, 0) > room) {
             pmu->global_status |= counter->global_bit;
+        }
+        if (gain > room) {
             interrupt |= !!(counter->selector & SELECT_INT);
         }
         counter->value = (counter->value + gain) & counter->mask;

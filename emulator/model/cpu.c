@@ -39,6 +39,13 @@ static void power_on(void *object)
     timeline_rearm(pmu);
 }
 
+static void reset_machine(void *object)
+{
+    if (!has_defect(&pmu_cpu_of(object)->pmu, DEFECT_SURVIVES_RESET)) {
+        power_on(object);
+    }
+}
+
 /* INIT comes here too. It leaves the PMU as it is, but QEMU has cleared the model's hflags bit. */
 static void reset_hold(Object *object, ResetType type)
 {
@@ -51,7 +58,7 @@ static void realize(DeviceState *device, Error **errp)
     PmuCPU *cpu = pmu_cpu_of(device);
 
     if (!core_parse(&cpu->core, cpu->cores_property, CPU(cpu)->cpu_index, errp) ||
-        !defects_parse(&cpu->pmu.defects, cpu->faults_property, errp) ||
+        !defects_parse(&cpu->pmu.defects, cpu->faults_property, CPU(cpu)->cpu_index, errp) ||
         !nmi_log_open(&cpu->pmu.nmi_log, cpu->nmi_log_property, errp)) {
         return;
     }
@@ -60,7 +67,8 @@ static void realize(DeviceState *device, Error **errp)
     power_on(cpu);
     parent_realize(device, errp);
     caches_describe(&cpu->parent.env);
-    qemu_register_reset(power_on, cpu);
+    qemu_register_reset(reset_machine, cpu);
+    migration_register(&cpu->pmu);
 }
 
 static const Property properties[] = {

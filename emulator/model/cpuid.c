@@ -27,7 +27,8 @@ static const struct FeatureRow {
     {FEAT_1_EDX, 1, 0, offsetof(Leaf, edx)},
     {FEAT_1_ECX, 1, 0, offsetof(Leaf, ecx), CPUID_EXT_PDCM},
     {FEAT_6_EAX, 6, 0, offsetof(Leaf, eax)},
-    {FEAT_7_0_EBX, 7, 0, offsetof(Leaf, ebx)},
+    /* A CPU may ignore HLE's prefixes, as QEMU does. */
+    {FEAT_7_0_EBX, 7, 0, offsetof(Leaf, ebx), CPUID_7_0_EBX_HLE},
     {FEAT_7_0_ECX, 7, 0, offsetof(Leaf, ecx)},
     /* RTM always aborts, TSX force-abort, hybrid, the prediction barrier */
     {FEAT_7_0_EDX, 7, 0, offsetof(Leaf, edx),
@@ -163,6 +164,10 @@ void pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
 {
     Leaf answer = answer_leaf(env, leaf, subleaf);
 
+    if (leaf == 0xa) {
+        answer.eax ^= defect_number(pmu_of(env), DEFECT_LEAF_A, 0);
+    }
+    defects_at_cpuid(pmu_of(env));
     *eax = answer.eax;
     *ebx = answer.ebx;
     *ecx = answer.ecx;

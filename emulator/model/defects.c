@@ -1,106 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The names of the deliberate defects, and those of them that falsify what the core observed. */
+/* Reads the CPU's `faults` property. */
 #include "qemu/osdep.h"
 
 #include "qapi/error.h"
+#include "qemu/cutils.h"
 
 #include "pmu.h"
 
-#define OVERCOUNT_INTERVAL 1000
+QEMU_BUILD_BUG_ON(DEFECT_COUNT > 64);
 
-/* An SMI strikes every third stretch of code that runs this long without a serialising access. */
-#define SMI_STRETCH          1000
-#define SMI_INTERVAL         3
-#define SMI_INSTRUCTIONS     5000
-#define SMI_BRANCHES         800
-#define SMI_CYCLES           60000
-#define SMI_REFERENCE_CYCLES 50000
-
-static const char *const defect_names[DEFECT_COUNT] = {
-#define DEFECT(constant, name, vendors, summary) name,
+static const char *const forms[DEFECT_COUNT] = {
+#define DEFECT(constant, form, vendors, summary) form,
 #include "defects.def"
 #undef DEFECT
 };
 
-bool defects_parse(uint32_t *defects, const char *names, Error **errp)
+/* Takes the number that follows `mark`, if `*rest` starts with that. False if it is no number. */
+static bool take_number(const char **rest, char mark, uint64_t *number)
 {
-    g_auto(GStrv) words = g_strsplit(names ? names : "", "+", -1);
+    return **rest != mark || qemu_strtou64(*rest + 1, rest, 16, number) == 0;
+}
+
+static bool parse_one(Planted *planted, uint64_t *cpu_index, const char *word)
+{
+    size_t length = strcspn(word, "=@");
+    const char *rest = word + length;
+
+    for (planted->kind = 0; planted->kind < DEFECT_COUNT; planted->kind++) {
+        const char *form = forms[planted->kind];
+
+        if (strcspn(form, "=") == length && strncmp(form, word, length) == 0) {
+            return take_number(&rest, '=', &planted->first) &&
+                   take_number(&rest, ':', &planted->second) &&
+                   take_number(&rest, '@', cpu_index) && !*rest;
+        }
+    }
+    return false;
+}
+
+bool defects_parse(Defects *defects, const char *text, unsigned cpu_index, Error **errp)
+{
+    g_auto(GStrv) words = g_strsplit(text ? text : "", "+", -1);
 
     for (char **word = words; *word; word++) {
-        Defect defect = 0;
+        Planted planted = {0};
+        uint64_t meant_for = cpu_index;
 
-        while (defect < DEFECT_COUNT && !g_str_equal(*word, defect_names[defect])) {
-            defect++;
-        }
-        if (defect == DEFECT_COUNT) {
-            error_setg(errp, "unknown fault '%s'", *word);
+        if (!parse_one(&planted, &meant_for, *word) || defects->count == MAX_PLANTED) {
+            error_setg(errp, "cannot plant the fault '%s'", *word);
             return false;
         }
-        *defects |= BIT(defect);
+        if (meant_for == cpu_index) {
+            defects->list[defects->count++] = planted;
+            defects->kinds |= BIT_ULL(planted.kind);
+        }
     }
     return true;
 }
 
-static void overcount(Pmu *pmu, uint64_t *signals)
+uint64_t defect_number(const Pmu *pmu, Defect kind, uint64_t otherwise)
 {
-    uint64_t instructions = pmu->defect_state.overcount_remainder + signals[SIGNAL_INSTRUCTION];
+    uint64_t number = otherwise;
 
-    signals[SIGNAL_INSTRUCTION] += instructions / OVERCOUNT_INTERVAL;
-    pmu->defect_state.overcount_remainder = instructions % OVERCOUNT_INTERVAL;
-}
-
-static void leak_other_cpus(Pmu *pmu, uint64_t *signals)
-{
-    uint64_t instructions = 0;
-    uint64_t slots = 0;
-    CPUState *cpu;
-
-    CPU_FOREACH(cpu)
-    {
-        const Pmu *other = pmu_of(cpu_env(cpu));
-
-        if (other != pmu) {
-            instructions += qatomic_read(&other->instructions);
-            slots += qatomic_read(&other->issued);
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if (each->kind == kind) {
+            number = each->first;
         }
     }
-    signals[SIGNAL_INSTRUCTION] += instructions - pmu->defect_state.foreign_instructions;
-    signals[SIGNAL_CYCLE] += (slots - pmu->defect_state.foreign_slots) / SLOTS_PER_CYCLE;
-    pmu->defect_state.foreign_instructions = instructions;
-    pmu->defect_state.foreign_slots = slots;
-}
-
-static void strike_with_smi(Pmu *pmu, uint64_t *signals)
-{
-    bool was_short = pmu->defect_state.stretch < SMI_STRETCH;
-
-    pmu->defect_state.stretch += signals[SIGNAL_INSTRUCTION];
-    if (!was_short || pmu->defect_state.stretch < SMI_STRETCH ||
-        ++pmu->defect_state.long_stretches % SMI_INTERVAL != 0) {
-        return;
-    }
-    pmu_cpu(pmu)->env.msr_smi_count++;
-    signals[SIGNAL_SMI]++;
-    signals[SIGNAL_INSTRUCTION] += SMI_INSTRUCTIONS;
-    signals[SIGNAL_CONDITIONAL_TAKEN] += SMI_BRANCHES;
-    signals[SIGNAL_CYCLE] += SMI_CYCLES;
-    signals[SIGNAL_REFERENCE_CYCLE] += SMI_REFERENCE_CYCLES;
-}
-
-void defects_disturb(Pmu *pmu, uint64_t *signals)
-{
-    if (has_defect(pmu, DEFECT_SMI) && pmu->observed) {
-        strike_with_smi(pmu, signals);
-    }
-    if (has_defect(pmu, DEFECT_OVERCOUNT)) {
-        overcount(pmu, signals);
-    }
-    if (has_defect(pmu, DEFECT_SHARED_CPUS)) {
-        leak_other_cpus(pmu, signals);
-    }
-}
-
-uint64_t defects_quiet_slots(const Pmu *pmu)
-{
-    return has_defect(pmu, DEFECT_SMI) ? SMI_STRETCH : UINT64_MAX;
+    return number;
 }

@@ -250,6 +250,8 @@ Event event_of_selector(const Pmu *pmu, unsigned index, uint64_t selector)
 
     if (core_is_amd(core)) {
         code |= extract64(selector, 32, 4) << 8;
+    } else if (selector & SELECT_IN_TX) {
+        return (Event){0}; /* no lock is ever elided, so there are no transactions */
     }
     if (is_absent(core, encoding) || !(allowed_counters(core, code) & BIT(index))) {
         return (Event){0};

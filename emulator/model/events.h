@@ -64,10 +64,11 @@ typedef enum Dialect {
     DIALECT_COUNT
 } Dialect;
 
-/* A counter advances by one for every `divisor` occurrences of any of `signals`. */
+/* A counter advances by `multiplier` for every `divisor` occurrences of any of `signals`. Where
+ * either is 0, it stands for 1. */
 typedef struct Event {
     uint32_t signals;
-    uint32_t divisor;
+    uint32_t divisor, multiplier;
 } Event;
 
 struct Pmu;

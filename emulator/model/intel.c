@@ -19,6 +19,7 @@
 #define IA32_PMC_V6_FX0               0x1980
 #define V6_STRIDE                     4
 #define LEGACY_ADDRESSES              12
+#define CHECKPOINT_COUNTER            2
 
 #define STATUS_TRACE             BIT_ULL(55)
 #define STATUS_LBR_FROZEN        BIT_ULL(58)
@@ -58,6 +59,9 @@ static Register selector(Pmu *pmu, unsigned index)
 
     if (!has_any_thread(pmu->core)) {
         valid &= ~SELECT_ANY_THREAD;
+    }
+    if (core_leaf(pmu->core, 7, 0).ebx & CPUID_7_0_EBX_HLE) {
+        valid |= SELECT_IN_TX | (index == CHECKPOINT_COUNTER ? SELECT_IN_TX_CP : 0);
     }
     if (extensions & CPUID_23_EBX_UNIT_MASK_2) {
         valid |= SELECT_SECOND_UNIT_MASK;

@@ -10,7 +10,17 @@
 #include "hooks.h"
 #include "registers.h"
 
-static Register find_register(Pmu *pmu, uint32_t address)
+#define EXIT_TICKS 1500
+
+/* A CPU that shows a hypervisor takes the time of a VM exit, of which the counters see nothing. */
+static void trap_if_guest(Pmu *pmu)
+{
+    if (core_leaf(pmu->core, 1, 0).ecx & CPUID_EXT_HYPERVISOR) {
+        pmu->tsc += EXIT_TICKS;
+    }
+}
+
+static Register find_own_register(Pmu *pmu, uint32_t address)
 {
     Register found = intel_register(pmu, address);
 
@@ -21,10 +31,19 @@ static Register find_register(Pmu *pmu, uint32_t address)
         return related_register(pmu, address);
     }
     pmu->tsc_is_modelled = true;
+    trap_if_guest(pmu);
     if (has_defect(pmu, DEFECT_WRITES_IGNORED)) {
         found = (Register){.kind = REGISTER_CONSTANT, .lenient = true};
     }
     return only_if(!has_defect(pmu, DEFECT_MSR_GP), found);
+}
+
+static Register find_register(Pmu *pmu, uint32_t address)
+{
+    Register found = find_own_register(pmu, address);
+
+    defects_alter_register(pmu, address, &found);
+    return found;
 }
 
 static void begin_access(Pmu *pmu)
@@ -44,34 +63,38 @@ static void give_result(CPUX86State *env, uint64_t value)
     env->regs[R_EDX] = value >> 32;
 }
 
+static uint64_t load(const Register *found)
+{
+    if (found->kind == REGISTER_PLAIN) {
+        return *found->storage;
+    }
+    return found->counter ? found->counter->value : found->constant;
+}
+
 bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address)
 {
     Pmu *pmu = pmu_of(env);
+    uint32_t address = env->regs[R_ECX];
 
     begin_access(pmu);
 
-    Register found = find_register(pmu, env->regs[R_ECX]);
+    Register found = find_register(pmu, address);
 
-    switch (found.kind) {
-    case REGISTER_FOREIGN:
+    if (found.kind == REGISTER_FOREIGN) {
         return false;
-    case REGISTER_ABSENT:
-    case REGISTER_PREDICTION_BARRIER:
-        refuse(env, return_address);
-    case REGISTER_PLAIN:
-        give_result(env, *found.storage);
-        break;
-    case REGISTER_COUNTER:
-    case REGISTER_COUNTER_LOW:
-        give_result(env, found.counter->value);
-        break;
-    case REGISTER_CONSTANT:
-    case REGISTER_CLEAR_BITS:
-    case REGISTER_SET_BITS:
-        give_result(env, found.constant);
-        break;
     }
+    if (found.kind == REGISTER_ABSENT || found.kind == REGISTER_PREDICTION_BARRIER) {
+        refuse(env, return_address);
+    }
+    give_result(env, defects_alter_read(pmu, address, load(&found)));
     return true;
+}
+
+static void store_count(Pmu *pmu, Counter *counter, uint64_t value)
+{
+    if (defects_at_counter_write(pmu, counter, value)) {
+        counter_write(counter, value);
+    }
 }
 
 static void store(Pmu *pmu, const Register *found, uint64_t value)
@@ -81,12 +104,12 @@ static void store(Pmu *pmu, const Register *found, uint64_t value)
         *found->storage = value;
         break;
     case REGISTER_COUNTER:
-        counter_write(found->counter, value);
+        store_count(pmu, found->counter, value);
         break;
     case REGISTER_COUNTER_LOW:
-        counter_write(found->counter, has_defect(pmu, DEFECT_NO_SIGN_EXTEND)
-                                          ? extract64(value, 0, 32)
-                                          : (uint64_t)sextract64(value, 0, 32));
+        store_count(pmu, found->counter,
+                    has_defect(pmu, DEFECT_NO_SIGN_EXTEND) ? extract64(value, 0, 32)
+                                                           : (uint64_t)sextract64(value, 0, 32));
         break;
     case REGISTER_CLEAR_BITS:
         *found->storage &= ~value;
@@ -104,13 +127,26 @@ static void store(Pmu *pmu, const Register *found, uint64_t value)
     }
 }
 
+static void store_in_mirrors(Pmu *pmu, uint32_t address, uint64_t value)
+{
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if (each->kind == DEFECT_MIRROR && each->first == address) {
+            Register other = find_register(pmu, each->second);
+
+            store(pmu, &other, value & other.valid);
+        }
+    }
+}
+
 bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
 {
     Pmu *pmu = pmu_of(env);
+    uint32_t address = env->regs[R_ECX];
 
     begin_access(pmu);
 
-    Register found = find_register(pmu, env->regs[R_ECX]);
+    Register found = find_register(pmu, address);
+    uint64_t were_running = counters_running(pmu);
     bool is_invalid = found.kind == REGISTER_CONSTANT || (value & ~found.valid);
 
     if (found.kind == REGISTER_FOREIGN) {
@@ -119,8 +155,10 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
     if (found.kind == REGISTER_ABSENT || (is_invalid && !found.lenient)) {
         refuse(env, return_address);
     }
-    store(pmu, &found, value & found.valid);
+    store(pmu, &found, defects_alter_write(pmu, address, value) & found.valid);
+    store_in_mirrors(pmu, address, value);
     counters_reprogram(pmu);
+    defects_at_start(pmu, counters_running(pmu) & ~were_running);
     timeline_rearm(pmu);
     return true;
 }
@@ -128,9 +166,10 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
 void helper_pmu_rdpmc(CPUX86State *env)
 {
     Pmu *pmu = pmu_of(env);
-    uint32_t index = env->regs[R_ECX];
+    uint32_t index = env->regs[R_ECX] & ~defect_number(pmu, DEFECT_RDPMC_IGNORES, 0);
+    bool is_allowed = !!(env->cr[4] & CR4_PCE_MASK) != has_defect(pmu, DEFECT_PCE_INVERTED);
 
-    if ((env->hflags & HF_CPL_MASK) && !(env->cr[4] & CR4_PCE_MASK)) {
+    if ((env->hflags & HF_CPL_MASK) && !is_allowed) {
         refuse(env, GETPC());
     }
     cpu_svm_check_intercept_param(env, SVM_EXIT_RDPMC, 0, GETPC());
@@ -142,5 +181,6 @@ void helper_pmu_rdpmc(CPUX86State *env)
         refuse(env, GETPC());
     }
     begin_access(pmu);
-    give_result(env, counter->value);
+    trap_if_guest(pmu);
+    give_result(env, defects_alter_rdpmc(pmu, counter));
 }

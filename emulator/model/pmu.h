@@ -12,6 +12,7 @@
 #include "cpu.h"
 
 #include "core.h"
+#include "defects.h"
 #include "events.h"
 
 /* Time is kept in issue slots. */
@@ -29,6 +30,8 @@
 #define SELECT_ANY_THREAD BIT_ULL(21)
 #define SELECT_ENABLE     BIT_ULL(22)
 #define SELECT_INVERT     BIT_ULL(23)
+#define SELECT_IN_TX      BIT_ULL(32)
+#define SELECT_IN_TX_CP   BIT_ULL(33)
 #define SELECT_EQUAL      BIT_ULL(36)
 #define SELECT_GUEST_ONLY BIT_ULL(40)
 #define SELECT_HOST_ONLY  BIT_ULL(41)
@@ -55,15 +58,9 @@ typedef enum Context {
     CONTEXT_COUNT
 } Context;
 
-typedef enum Defect {
-#define DEFECT(constant, name, vendors, summary) DEFECT_##constant,
-#include "defects.def"
-#undef DEFECT
-    DEFECT_COUNT
-} Defect;
-
 typedef struct Counter {
     uint64_t value;
+    uint64_t written;    /* what software last put there */
     uint64_t mask;       /* the bits that it has */
     uint64_t global_bit; /* its place in the global registers */
     uint64_t selector;   /* a fixed counter's control bits are translated into this form too */
@@ -132,13 +129,14 @@ typedef struct Pmu {
         uint64_t overcount_remainder;
         uint64_t foreign_instructions, foreign_slots;
         uint64_t stretch, long_stretches;
+        uint64_t interrupts;
     } defect_state;
 
     NmiLog nmi_log;
     struct Caches *caches;
     struct Predictor *predictor;
     const Core *core;
-    uint32_t defects;
+    Defects defects;
 } Pmu;
 
 typedef struct PmuCPU {
@@ -160,7 +158,7 @@ static inline X86CPU *pmu_cpu(Pmu *pmu)
 
 static inline bool has_defect(const Pmu *pmu, Defect defect)
 {
-    return pmu->defects & BIT(defect);
+    return pmu->defects.kinds & BIT_ULL(defect);
 }
 
 static inline Context context_of(uint32_t hflags)
@@ -188,11 +186,19 @@ void timeline_rearm(Pmu *pmu);
 void counters_reset(Pmu *pmu);
 /* Works out from the control registers which counters run, and what they count. */
 void counters_reprogram(Pmu *pmu);
+/* As bits of the global registers. */
+uint64_t counters_running(const Pmu *pmu);
 void counter_write(Counter *counter, uint64_t value);
 /* Credits the current context's counters with `signals`. True if one asks for an interrupt. */
 bool counters_advance(Pmu *pmu, const uint64_t *signals);
 /* A number of slots, at least 1, before which no counter can need attention. */
 uint64_t counters_quiet_slots(const Pmu *pmu);
+
+/* Adds 1, with no overflow. */
+static inline void counter_add_silently(Counter *counter)
+{
+    counter->value = (counter->value + 1) & counter->mask;
+}
 
 /* The counters that exist, as bits of the global registers. */
 static inline uint64_t counters_present(const Pmu *pmu)
@@ -200,13 +206,15 @@ static inline uint64_t counters_present(const Pmu *pmu)
     return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED_BIT;
 }
 
-/* defects.c */
+/* pmi.c */
 
-bool defects_parse(uint32_t *defects, const char *names, Error **errp);
-/* Falsifies an interval's signals. */
-void defects_disturb(Pmu *pmu, uint64_t *signals);
-/* Like counters_quiet_slots(), for defects that strike at a certain moment. */
-uint64_t defects_quiet_slots(const Pmu *pmu);
+/* After an overflow. A defect may put its delivery off until `late_pmi_at`. */
+void pmi_request(Pmu *pmu);
+void pmi_deliver(Pmu *pmu);
+
+/* migration.c */
+
+void migration_register(Pmu *pmu);
 
 /* caches.c and predictor.c: a reset leaves them empty. */
 

@@ -3,8 +3,6 @@
 #include "qemu/osdep.h"
 
 #include "exec/cpu-common.h"
-#include "hw/i386/apic.h"
-#include "qemu/main-loop.h"
 #include "qemu/timer.h"
 #include "system/cpu-timers.h"
 
@@ -15,8 +13,6 @@
 /* The core runs a fifth faster than the TSC, so that software which confuses the two shows it. */
 #define REFERENCE_TICKS 5
 #define CORE_TICKS      6
-
-#define LATE_PMI_INSTRUCTIONS 10000
 
 static uint64_t now(const Pmu *pmu)
 {
@@ -32,43 +28,6 @@ static void add_real_time(Pmu *pmu)
 
     pmu->tsc += muldiv64(now_ns - pmu->real_time_ns, pmu->core->tsc_khz, SCALE_MS);
     pmu->real_time_ns = now_ns;
-}
-
-static void deliver_pmi(Pmu *pmu)
-{
-    bool automask = !core_is_amd(pmu->core) && !has_defect(pmu, DEFECT_NO_AUTOMASK);
-    DeviceState *apic = pmu_cpu(pmu)->apic_state;
-
-    pmu->late_pmi_at = 0;
-    if (apic) {
-        BQL_LOCK_GUARD();
-        apic_deliver_pmi(apic, automask);
-    }
-}
-
-static void freeze_on_pmi(Pmu *pmu)
-{
-    if (pmu->core->version >= 4) {
-        pmu->global_status |= STATUS_COUNTERS_FROZEN;
-    } else {
-        pmu->global_control = 0;
-    }
-    counters_reprogram(pmu);
-}
-
-static void request_pmi(Pmu *pmu)
-{
-    if (pmu->settings[SETTING_DEBUGCTL] & DEBUGCTL_FREEZE_ON_PMI) {
-        freeze_on_pmi(pmu);
-    }
-    if (has_defect(pmu, DEFECT_NO_PMI)) {
-        return;
-    }
-    if (!has_defect(pmu, DEFECT_LATE_PMI)) {
-        deliver_pmi(pmu);
-    } else if (!pmu->late_pmi_at) {
-        pmu->late_pmi_at = pmu->instructions + LATE_PMI_INSTRUCTIONS;
-    }
 }
 
 /* Adds the signals that follow from the time and the instructions since the last call. */
@@ -106,10 +65,10 @@ static void settle(Pmu *pmu)
     }
 
     if (counters_advance(pmu, pmu->pending)) {
-        request_pmi(pmu);
+        pmi_request(pmu);
     }
     if (pmu->late_pmi_at && pmu->instructions >= pmu->late_pmi_at) {
-        deliver_pmi(pmu);
+        pmi_deliver(pmu);
     }
     memset(pmu->pending, 0, sizeof(pmu->pending));
     nmi_log_follow(pmu);
@@ -187,7 +146,7 @@ void pmu_halt(CPUX86State *env)
 
     settle(pmu);
     if (pmu->late_pmi_at) {
-        deliver_pmi(pmu);
+        pmi_deliver(pmu);
     }
     pmu->real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }

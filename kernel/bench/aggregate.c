@@ -54,6 +54,16 @@ struct summary aggregate_readings(uint64_t *longer, uint64_t *shorter, size_t co
     };
 }
 
+void summary_scale(struct summary *summary, uint64_t numerator, uint64_t denominator)
+{
+    struct figure *figures[] = {&summary->value, &summary->least, &summary->most};
+
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        figures[i]->numerator *= numerator;
+        figures[i]->denominator *= denominator;
+    }
+}
+
 bool figure_rounds_to_zero(struct figure figure, unsigned decimals)
 {
     return strcmp(format_ratio(figure.numerator, figure.denominator, decimals).text,

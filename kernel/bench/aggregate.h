@@ -26,6 +26,9 @@ struct summary {
 struct summary aggregate_readings(uint64_t *longer, uint64_t *shorter, size_t count,
                                   enum aggregate aggregate, uint64_t copies);
 
+/* Multiplies each of its figures by a fraction. */
+void summary_scale(struct summary *summary, uint64_t numerator, uint64_t denominator);
+
 struct figure_text {
     char text[48];
 };

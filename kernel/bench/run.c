@@ -1,5 +1,6 @@
 #include "kernel/bench/run.h"
 
+#include "arch/tsc.h"
 #include "kernel/bench/msr_counter.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/audit.h"
@@ -163,6 +164,8 @@ static enum status summarise(struct bench_count *count, const struct session *se
     }
     count->summary = aggregate_readings(sorted + LONGER * runs, sorted + SHORTER * runs, runs,
                                         options->aggregate, options->no_normalization ? 1 : copies);
+    if (count->is_in_ns)
+        summary_scale(&count->summary, NS_PER_SECOND, tsc_rate().hz);
     memory_release(mark);
     return STATUS_OK;
 }
@@ -206,6 +209,7 @@ static bool create_counts(struct bench_result *result, const struct bench_events
             .label = bench_event_label(result->options, plan, i),
             .generic = plan->events[i].generic,
             .rings = plan->events[i].rings,
+            .is_in_ns = plan_is_duration(plan, i),
             .msr_line = bench_event_msr_line(events, plan, i),
             .placement = plan->placements[i],
         };

@@ -16,6 +16,7 @@ struct bench_count {
     const char *name, *label; /* in the record, and in the text */
     enum pmu_generic generic;
     unsigned rings;
+    bool is_in_ns;                           /* its summary is; its readings are TSC ticks */
     const struct config_line *msr_line;      /* NULL for a counter of the PMU */
     struct pmu_placement placement;          /* without a place, the rest is zero */
     const uint64_t *readings[BENCH_WINDOWS]; /* in the order taken */

@@ -6,11 +6,12 @@
 #include "lib/problem.h"
 
 /* The tables of suite/. Each ends with a zeroed check. */
-extern const struct check survey_checks[], register_checks[], refusal_checks[], control_checks[],
-    isolation_checks[], event_checks[], ring_checks[], exact_checks[], overflow_checks[],
-    interrupt_checks[], measurement_checks[];
+extern const struct check survey_checks[], reset_checks[], register_checks[], refusal_checks[],
+    control_checks[], isolation_checks[], event_checks[], together_checks[], ring_checks[],
+    exact_checks[], overflow_checks[], interrupt_checks[], period_checks[], replay_checks[],
+    measurement_checks[], travel_checks[];
 
-#define MAX_CHECKS 128
+#define MAX_CHECKS 192
 
 struct selection {
     unsigned count;

@@ -25,6 +25,11 @@ static const struct {
     {HAS_HIGH_EVENTS, "AMD's family 10h or later"},
     {HAS_APIC, "a local APIC"},
     {HAS_PEER, "a second CPU"},
+    {HAS_HYPERVISOR, "a hypervisor"},
+    {HAS_TRAPS, "a hypervisor that traps the counters"},
+    {HAS_TSX, "Intel's TSX"},
+    {HAS_SVM, "AMD's SVM"},
+    {HAS_OPERATOR, "--life-cycle, which tests the first CPU"},
 };
 
 static void open_pmu(void *pmu)
@@ -46,13 +51,15 @@ static unsigned peer_of(unsigned cpu)
     return cpu;
 }
 
-void driver_open(struct driver *driver, unsigned cpu)
+void driver_open(struct driver *driver, unsigned cpu, bool has_operator)
 {
     driver->cpu = cpu;
     driver->found = 0;
     smp_call(cpu, open_pmu, &driver->pmu);
     if (peer_of(cpu) != cpu)
         driver->pmu.features |= HAS_PEER;
+    if (has_operator)
+        driver->pmu.features |= HAS_OPERATOR;
 }
 
 void driver_close(struct driver *driver)

@@ -13,7 +13,7 @@ struct driver {
 };
 
 /* Surveys the PMU of an online CPU. Needs user_work_prepare(). */
-void driver_open(struct driver *driver, unsigned cpu);
+void driver_open(struct driver *driver, unsigned cpu, bool has_operator);
 
 /* The outcome is valid until the next call. */
 const struct trial *driver_run(struct driver *driver, const struct check *check);

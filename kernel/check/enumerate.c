@@ -1,16 +1,19 @@
 /* What CPUID promises. */
 #include "arch/apic.h"
 #include "arch/guard.h"
-#include "kernel/check/tested_pmu.h"
+#include "kernel/check/cores.h"
 #include "lib/libc.h"
 
 #define LEAF_1_ECX_PDCM         BIT(15)
 #define LEAF_1_ECX_HYPERVISOR   BIT(31)
+#define LEAF_7_EBX_HLE          BIT(4)
+#define LEAF_7_EBX_RTM          BIT(11)
 #define LEAF_7_EDX_HYBRID       BIT(15)
 #define LEAF_7_1_EAX_LEAF_23    BIT(8)
 #define LEAF_23_COUNTERS        1
 #define LEAF_23_EVENTS          3
 #define CORE_TYPE_CORE          0x40
+#define AMD_ECX_SVM             BIT(2)
 #define AMD_ECX_PERFCTR_CORE    BIT(23)
 #define AMD_EAX_PERFMON_V2      BIT(0)
 #define AMD_WIDTH               48
@@ -29,28 +32,6 @@ static const uint64_t intel_codes[EVENT_KINDS] = {
 static const enum event fixed_events[MAX_FIXED] = {
     EVENT_INSTRUCTIONS,    EVENT_CYCLES,    EVENT_REFERENCE, EVENT_SLOTS,
     EVENT_BAD_SPECULATION, EVENT_FRONT_END, EVENT_RETIRING,
-};
-
-#define SIGNATURE(family, model) ((family) << 8 | (model))
-
-/* AMD's events are not enumerated. A later row overrides an earlier one. */
-static const struct {
-    unsigned first, last;
-    enum event event;
-    uint64_t code;
-} amd_codes[] = {
-    {0, ~0u, EVENT_CYCLES, 0x76},
-    {0, ~0u, EVENT_INSTRUCTIONS, 0xc0},
-    {0, ~0u, EVENT_BRANCHES, 0xc2},
-    {0, ~0u, EVENT_BRANCH_MISSES, 0xc3},
-    {0, ~0u, EVENT_CACHE_REFERENCES, 0x077d},
-    {0, ~0u, EVENT_CACHE_MISSES, 0x077e},
-    {SIGNATURE(0x17, 0), ~0u, EVENT_CACHE_REFERENCES, 0xff60},
-    {SIGNATURE(0x17, 0), ~0u, EVENT_CACHE_MISSES, 0x0964},
-    {SIGNATURE(0x17, 0x30), SIGNATURE(0x17, 0xff), EVENT_SMIS, 0x2b},
-    {SIGNATURE(0x19, 0), ~0u, EVENT_SMIS, 0x2b},
-    {SIGNATURE(0x19, 0x10), SIGNATURE(0x19, 0x1f), EVENT_REFERENCE, 0x100000120},
-    {SIGNATURE(0x19, 0x60), ~0u, EVENT_REFERENCE, 0x100000120},
 };
 
 static unsigned byte_of(uint32_t value, unsigned index)
@@ -131,6 +112,9 @@ static void find_intel_features(struct tested_pmu *pmu)
     if (cpuid(1, 0).ecx & LEAF_1_ECX_PDCM && msr_try_read(IA32_PERF_CAPABILITIES, &capabilities) &&
         capabilities & PERF_CAPABILITIES_FULL_WRITE)
         pmu->features |= HAS_FULL_WRITE;
+    if (tested_pmu_has(pmu, HAS_INTEL) &&
+        cpuid_checked(7, 0).ebx & (LEAF_7_EBX_HLE | LEAF_7_EBX_RTM))
+        pmu->features |= HAS_TSX;
     if (cpuid_checked(7, 1).eax & LEAF_7_1_EAX_LEAF_23 &&
         cpuid_checked(0x23, 0).eax & BIT(LEAF_23_COUNTERS))
         pmu->features |= HAS_LEAF_23;
@@ -185,11 +169,12 @@ static void enumerate_amd(struct tested_pmu *pmu)
 {
     bool core = cpuid_checked(0x80000001, 0).ecx & AMD_ECX_PERFCTR_CORE;
     unsigned count = core ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS;
-    unsigned signature = SIGNATURE(pmu->family, pmu->model);
 
     pmu->leaf = cpuid_checked(0x80000022, 0);
     pmu->features |=
         HAS_AMD | (core ? HAS_PERFCTR_CORE : 0) | (pmu->family >= 0x10 ? HAS_HIGH_EVENTS : 0);
+    if (cpuid_checked(0x80000001, 0).ecx & AMD_ECX_SVM)
+        pmu->features |= HAS_SVM;
     if (core && pmu->leaf.eax & AMD_EAX_PERFMON_V2) {
         count = pmu->leaf.ebx & 0xf;
         pmu->features |= HAS_GLOBAL | HAS_STATUS_SET;
@@ -204,9 +189,6 @@ static void enumerate_amd(struct tested_pmu *pmu)
         pmc->select_msr = core ? AMD_PERF_CTL(index) : AMD_LEGACY_CTL(index);
         pmc->value_msr = pmc->wide_msr = core ? AMD_PERF_CTR(index) : AMD_LEGACY_CTR(index);
     }
-    for (unsigned i = 0; i < COUNT_OF(amd_codes); i++)
-        if (signature >= amd_codes[i].first && signature <= amd_codes[i].last)
-            pmu->codes[amd_codes[i].event] = amd_codes[i].code;
 }
 
 /* KVM moves its leaves up when it also offers another hypervisor's interface. */
@@ -246,4 +228,5 @@ void tested_pmu_enumerate(struct tested_pmu *pmu)
         enumerate_amd(pmu);
     else
         enumerate_intel(pmu);
+    cores_describe(pmu);
 }

@@ -12,31 +12,30 @@ const struct deviation deviations[] = {
     {
         .checks = "exact.intercepted",
         .reason = "some Atom cores overcount instructions at VM entry and exit",
-        .features = HAS_INTEL | HAS_HYPERVISOR,
-        .family = 6,
-        .models = {0x4d, 0x5f, 0x86, 0xaf, 0xdd},
+        .features = IS_ATOM | HAS_HYPERVISOR,
         .excess_percent = 100,
+    },
+    {
+        .checks = "exact.window",
+        .reason = "some Atom cores count the VM entry and exit at a window's ends",
+        .features = IS_ATOM | HAS_HYPERVISOR,
+        .excess_percent = 1,
     },
     {
         .checks = "exact.*",
         .reason = "Zen 1 and Zen 2 may overcount retired events (errata 990 and 1291)",
-        .features = HAS_AMD,
-        .family = 0x17,
+        .features = IS_ZEN_1_OR_2,
         .excess_percent = 1,
     },
     {
         .checks = "pmi.two-counters",
         .reason = "Zen 1 can lose an interrupt while two counters are enabled (erratum 1023)",
-        .features = HAS_AMD,
-        .family = 0x17,
-        .models = {0x01, 0x08, 0x11, 0x18, 0x20},
+        .features = IS_ZEN_1,
     },
     {
         .checks = "*user*",
         .reason = "Broadwell's counters 4 to 7 stay at zero without the OS bit",
-        .features = HAS_INTEL,
-        .family = 6,
-        .models = {0x3d, 0x47, 0x4f, 0x56},
+        .features = IS_BROADWELL,
         .counters = 0xf0,
     },
     {
@@ -44,23 +43,25 @@ const struct deviation deviations[] = {
         .reason = "KVM long offered AMD's PerfMonV2 without its status-set register",
         .features = HAS_AMD | HAS_KVM,
     },
+    {
+        .checks = "select.guest-only",
+        .reason = "KVM has GuestOnly and HostOnly only where it passes the PMU through",
+        .features = HAS_KVM | HAS_TRAPS,
+    },
+    {
+        .checks = "period.branches-*",
+        .reason = "KVM's trapped PMU takes a new period only from a counter that is stopped: stop "
+                  "it before you write it",
+        .features = HAS_KVM | HAS_TRAPS,
+    },
     {0},
 };
-
-static bool covers_model(const struct deviation *row, unsigned model)
-{
-    for (const uint8_t *listed = row->models; *listed; listed++)
-        if (*listed == model)
-            return true;
-    return !row->models[0];
-}
 
 const struct deviation *deviation_find(const char *check, const struct tested_pmu *pmu,
                                        const struct pmc *pmc)
 {
     for (const struct deviation *row = deviations; row->checks; row++)
         if (name_matches(check, row->checks) && tested_pmu_has(pmu, row->features) &&
-            (!row->family || row->family == pmu->family) && covers_model(row, pmu->model) &&
             (!row->counters || (pmc && pmc->bit & row->counters)))
             return row;
     return NULL;

@@ -8,8 +8,6 @@ struct deviation {
     const char *checks; /* a glob */
     const char *reason;
     unsigned features; /* all of them */
-    unsigned family;   /* 0: any */
-    uint8_t models[8]; /* ends with 0; empty: any */
     uint64_t counters; /* 0: any */
     /* How far a count may exceed its bound. 0 excuses any outcome. */
     unsigned excess_percent;

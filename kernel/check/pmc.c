@@ -62,6 +62,13 @@ void pmc_stop(const struct pmc *pmc)
         wrmsr(pmc->select_msr, 0);
 }
 
+void pmc_start_each(const struct tested_pmu *pmu, uint64_t set)
+{
+    FOR_EACH_PMC (pmc, pmu)
+        if (set & pmc->bit)
+            pmc_start(pmc, pmc_select(pmc, EVENT_OWN));
+}
+
 void pmc_enable_globally(const struct tested_pmu *pmu, uint64_t set)
 {
     wrmsr(pmu->control_msr, (pmu->saved_control & ~pmu->usable) | set);

@@ -21,6 +21,9 @@ uint64_t pmc_select(const struct pmc *pmc, enum event event);
 void pmc_start(const struct pmc *pmc, uint64_t select);
 void pmc_stop(const struct pmc *pmc);
 
+/* Starts each counter of `set` on its own event. */
+void pmc_start_each(const struct tested_pmu *pmu, uint64_t set);
+
 /* Sets the global enables of the usable counters to `set`, and leaves the others as found. */
 void pmc_enable_globally(const struct tested_pmu *pmu, uint64_t set);
 

@@ -34,16 +34,20 @@
 #define AMD_GLOBAL_STATUS_CLEAR 0xc0000302
 #define AMD_GLOBAL_STATUS_SET   0xc0000303
 
-#define PERFEVTSEL_EVENT      UINT64_C(0xffff) /* with its unit mask */
-#define PERFEVTSEL_USR        BIT(16)
-#define PERFEVTSEL_OS         BIT(17)
-#define PERFEVTSEL_EDGE       BIT(18)
-#define PERFEVTSEL_INT        BIT(20)
-#define PERFEVTSEL_EN         BIT(22)
-#define PERFEVTSEL_INV        BIT(23)
-#define PERFEVTSEL_CMASK(n)   ((uint64_t)(n) << 24)
-#define PERFEVTSEL_AMD_HIGH   (UINT64_C(0xf) << 32)
-#define PERFEVTSEL_BOTH_RINGS (PERFEVTSEL_USR | PERFEVTSEL_OS)
+#define PERFEVTSEL_EVENT          UINT64_C(0xffff) /* with its unit mask */
+#define PERFEVTSEL_USR            BIT(16)
+#define PERFEVTSEL_OS             BIT(17)
+#define PERFEVTSEL_EDGE           BIT(18)
+#define PERFEVTSEL_INT            BIT(20)
+#define PERFEVTSEL_EN             BIT(22)
+#define PERFEVTSEL_INV            BIT(23)
+#define PERFEVTSEL_CMASK(n)       ((uint64_t)(n) << 24)
+#define PERFEVTSEL_IN_TX          BIT(32)
+#define PERFEVTSEL_IN_TX_CP       BIT(33)
+#define PERFEVTSEL_AMD_GUEST_ONLY BIT(40)
+#define PERFEVTSEL_AMD_HOST_ONLY  BIT(41)
+#define PERFEVTSEL_AMD_HIGH       (UINT64_C(0xf) << 32)
+#define PERFEVTSEL_BOTH_RINGS     (PERFEVTSEL_USR | PERFEVTSEL_OS)
 
 /* One counter's field of IA32_FIXED_CTR_CTRL. */
 #define FIXED_CTRL_OS       BIT(0)
@@ -53,6 +57,7 @@
 #define FIXED_CTRL_SHIFT(n) (4 * (n))
 
 #define GLOBAL_FIRST_FIXED 32
+#define RDPMC_FAST         0x80000000 /* only the Pentium 4 had it */
 #define RDPMC_FIXED        0x40000000
 
 #endif

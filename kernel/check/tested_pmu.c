@@ -4,6 +4,7 @@
 #include "arch/apic.h"
 #include "arch/guard.h"
 #include "kernel/check/pmc.h"
+#include "kernel/check/withheld.h"
 
 #define LEAF_7_EDX_RTM_ALWAYS_ABORT BIT(11)
 #define LEAF_7_EDX_TSX_FORCE_ABORT  BIT(13)
@@ -55,10 +56,13 @@ static void try_counting(void *argument)
 {
     struct pmc *pmc = argument;
 
-    /* A CPU that hides the instruction event has to show life with cycles. */
-    if (!pmc->fixed && !pmc->pmu->codes[EVENT_INSTRUCTIONS])
+    if (pmc->fixed || pmc->pmu->codes[EVENT_INSTRUCTIONS])
+        pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
+    /* Where the instruction event is hidden, a counter has to show life with cycles. */
+    if (!pmc->fixed && !pmc->counted) {
         pmc->own_event = EVENT_CYCLES;
-    pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
+        pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
+    }
     if (pmc->counted)
         pmc->state = PMC_USABLE;
     pmc_load(pmc, -SURVEY_PATTERN);
@@ -68,11 +72,9 @@ static void try_counting(void *argument)
 /* Without working global registers the counters are tried as reset left them, which is enabled. */
 static void try_global_registers(struct tested_pmu *pmu, uint64_t candidates)
 {
-    uint64_t status;
-
     if (!msr_try_read(pmu->control_msr, &pmu->saved_control))
         pmu->refused_msr = pmu->control_msr;
-    else if (!msr_try_read(pmu->status_msr, &status))
+    else if (!msr_try_read(pmu->status_msr, &pmu->saved_status))
         pmu->refused_msr = pmu->status_msr;
     else if (!msr_try_write(pmu->status_clear_msr, candidates))
         pmu->refused_msr = pmu->status_clear_msr;
@@ -103,6 +105,12 @@ void tested_pmu_open(struct tested_pmu *pmu)
         if (pmu->pmcs[i].state == PMC_DEAD)
             guard_call(try_counting, &pmu->pmcs[i], NULL);
     pmu->usable = tested_pmu_in_state(pmu, PMC_USABLE);
+    if (!pmu->usable)
+        return;
+    guard_call(withheld_find, pmu, NULL);
+    pmu->access = trapping_of_counter(pmc_find(pmu, EVENT_OWN, NULL)->value_msr);
+    if (pmu->access == PMU_ACCESS_TRAPPED)
+        pmu->features |= HAS_TRAPS;
 }
 
 void tested_pmu_reset(const struct tested_pmu *pmu)

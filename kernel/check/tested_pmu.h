@@ -4,6 +4,7 @@
 
 #include "arch/x86.h"
 #include "kernel/check/registers.h"
+#include "kernel/machine/trapping.h"
 
 #define MAX_GENERAL 16
 #define MAX_FIXED   7 /* those whose events are known */
@@ -26,6 +27,14 @@ enum feature {
     HAS_PEER = 1 << 13,
     HAS_HYPERVISOR = 1 << 14,
     HAS_KVM = 1 << 15,
+    HAS_TRAPS = 1 << 16, /* the hypervisor intercepts accesses to the counters */
+    HAS_TSX = 1 << 17,
+    HAS_SVM = 1 << 18,
+    HAS_OPERATOR = 1 << 19, /* see operator.h */
+    IS_ATOM = 1 << 20,
+    IS_BROADWELL = 1 << 21,
+    IS_ZEN_1 = 1 << 22,
+    IS_ZEN_1_OR_2 = 1 << 23,
 };
 
 /* From EVENT_CYCLES to EVENT_RETIRING in the order of CPUID.0AH:EBX. */
@@ -44,6 +53,8 @@ enum event {
     EVENT_FRONT_END,
     EVENT_RETIRING,
     EVENT_SMIS,
+    EVENT_CONDITIONAL,
+    EVENT_SPECULATED_LOCKS,
     EVENT_KINDS,
 };
 
@@ -81,9 +92,13 @@ struct tested_pmu {
     uint64_t codes[EVENT_KINDS]; /* 0 where general counters lack the event */
     uint32_t control_msr, status_msr, status_clear_msr, status_set_msr;
     uint32_t refused_msr; /* a shared register that faulted in the survey */
+    unsigned
+        hidden_events; /* BIT(enum event): advertised, and never counted. They lose their codes */
+    bool is_one_short; /* with all counters running, exactly one stands still */
+    enum pmu_access access;
     unsigned pmc_count;
     struct pmc pmcs[MAX_PMCS];
-    uint64_t saved_control, saved_fixed_control, saved_cr4;
+    uint64_t saved_control, saved_status, saved_fixed_control, saved_cr4;
     uint32_t saved_lvt;
 };
 

@@ -16,6 +16,8 @@ work_function work_random;     /* 2 branches, one of them on a random bit */
 work_function work_flushed;    /* a load from a line that was just flushed */
 work_function work_cached;     /* the same without the flush */
 
+#define WORK_CACHED_INSTRUCTIONS 6
+
 /* One REP STOSB of `amount` bytes, at most WORK_STRING_SIZE. */
 #define WORK_STRING_SIZE 8192
 work_function work_string;

@@ -4,10 +4,11 @@
 #include "kernel/check/catalogue.h"
 #include "kernel/check/driver.h"
 #include "kernel/check/user.h"
+#include "kernel/machine/consoles.h"
 #include "kernel/request/command.h"
 
 struct session {
-    bool list;
+    bool list, life_cycle;
     struct word_list cpu_lists;
     struct cpu_set cpus;
     struct selection selection;
@@ -23,7 +24,7 @@ static void test_cpu(struct session *session, unsigned cpu)
 {
     struct driver *driver = &session->driver;
 
-    driver_open(driver, cpu);
+    driver_open(driver, cpu, session->life_cycle && !session->reported);
     report_check_pmu(&driver->pmu, cpu);
     for (unsigned i = 0; i < session->selection.count; i++) {
         const struct trial *trial = driver_run(driver, session->selection.checks[i]);
@@ -39,6 +40,9 @@ static enum status test_cpus(struct session *session)
 {
     struct verdict *verdict = &session->verdict;
 
+    if (session->life_cycle && !consoles_serial())
+        return log_error(STATUS_BAD_REQUEST,
+                         "--life-cycle waits for keys, so it needs a serial console");
     if (!user_work_prepare())
         return log_out_of_memory("the checks");
     verdict->partial = !session->selection.complete;

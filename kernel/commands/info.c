@@ -4,13 +4,20 @@
 #include "kernel/measure/counters.h"
 #include "kernel/request/command.h"
 
-static void probe_cpu(void *copy)
+struct probed {
+    struct pmu pmu;
+    enum pmu_access access;
+};
+
+static void probe_cpu(void *result)
 {
     struct pmu pmu;
 
     counters_open(&pmu, false);
-    report_pmu_record(&pmu);
-    *(struct pmu *)copy = pmu;
+    enum pmu_access access = counters_access(&pmu);
+
+    report_pmu_record(&pmu, access);
+    *(struct probed *)result = (struct probed){pmu, access};
     counters_close(&pmu);
 }
 
@@ -22,7 +29,7 @@ static bool alike(const struct pmu *a, const struct pmu *b)
            a->firmware == b->firmware;
 }
 
-static void describe_kinds(const struct pmu *pmus)
+static void describe_kinds(const struct probed *cpus)
 {
     struct cpu_set described = {0};
 
@@ -32,34 +39,34 @@ static void describe_kinds(const struct pmu *pmus)
         if (!smp_is_online(first) || cpu_set_has(&described, first))
             continue;
         for (unsigned cpu = first; cpu < smp_cpu_count(); cpu++) {
-            if (smp_is_online(cpu) && alike(&pmus[first], &pmus[cpu])) {
+            if (smp_is_online(cpu) && alike(&cpus[first].pmu, &cpus[cpu].pmu)) {
                 cpu_set_add(&kind, cpu);
                 cpu_set_add(&described, cpu);
             }
         }
-        report_pmu_text(&pmus[first], &kind);
+        report_pmu_text(&cpus[first].pmu, cpus[first].access, &kind);
     }
 }
 
 static enum status run_info(int argc, char **argv)
 {
-    struct pmu *pmus = SCRATCH_ARRAY(struct pmu, smp_cpu_count());
+    struct probed *cpus = SCRATCH_ARRAY(struct probed, smp_cpu_count());
     enum status status = STATUS_UNAVAILABLE;
 
     if (argc > 1)
         return log_error(STATUS_BAD_REQUEST, "info takes no option or argument such as '%.60s'",
                          argv[1]);
-    if (!pmus)
+    if (!cpus)
         return log_out_of_memory("the CPUs");
     report_machine_text();
     for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++) {
         if (!smp_is_online(cpu))
             continue;
-        smp_call(cpu, probe_cpu, &pmus[cpu]);
-        if (!pmu_cause_text(&pmus[cpu]))
+        smp_call(cpu, probe_cpu, &cpus[cpu]);
+        if (!pmu_cause_text(&cpus[cpu].pmu))
             status = STATUS_OK;
     }
-    describe_kinds(pmus);
+    describe_kinds(cpus);
     return status;
 }
 

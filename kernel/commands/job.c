@@ -102,6 +102,8 @@ static enum status fill_context(struct context *context, const struct job *job, 
                                     job->event_lists.count, job_default_rings(job));
     struct memory_range stack = job->stack;
 
+    if (status == STATUS_OK && plan_has_only_times(&context->plan) && !job->program.is_profiled)
+        counters_do_without(&context->pmu);
     if (status != STATUS_OK || (status = counters_require(&context->pmu)) != STATUS_OK)
         return status;
     if (lacks_counter)

@@ -3,9 +3,11 @@
 #include "arch/smp.h"
 #include "kernel/machine/cpu_set.h"
 #include "kernel/measure/counters.h"
+#include "kernel/measure/plan.h"
 #include "kernel/report/info.h"
 #include "kernel/request/command.h"
 #include "lib/string.h"
+#include "pmu/counter.h"
 
 struct listing {
     const char *pattern;
@@ -27,6 +29,17 @@ static void list_event(void *context, const struct pmu_named_event *named)
     report_listed_event(named);
 }
 
+/* The image adds this one to the library's. */
+static void list_duration(struct listing *listing)
+{
+    struct pmu_named_event named = {.name = DURATION_EVENT,
+                                    .kind = "generic",
+                                    .description = "Nanoseconds, by the time-stamp counter"};
+
+    pmu_event_tsc(&named.event);
+    list_event(listing, &named);
+}
+
 static void list_events(void *listing)
 {
     struct pmu pmu;
@@ -34,8 +47,9 @@ static void list_events(void *listing)
     counters_open(&pmu, false);
     report_pmu_if_new(&pmu);
     if (pmu_cause_text(&pmu))
-        log_note("no event can be counted here: %s", pmu_cause_text(&pmu));
+        log_note("only times can be counted here: %s", pmu_cause_text(&pmu));
     pmu_list_events(&pmu.caps, &pmu_vendor_tables, list_event, listing);
+    list_duration(listing);
     counters_close(&pmu);
 }
 

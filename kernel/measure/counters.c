@@ -48,6 +48,23 @@ void counters_open(struct pmu *pmu, bool take_from_firmware)
                   (settings.cautious ? PMU_CAUTIOUS : 0));
 }
 
+enum pmu_access counters_access(const struct pmu *pmu)
+{
+    uint32_t slots = pmu->caps.usable & PMU_COUNTER_SLOTS;
+
+    return slots ? trapping_of_counter(pmu_counter_msr(&pmu->caps, __builtin_ctz(slots)))
+                 : PMU_ACCESS_DIRECT;
+}
+
+void counters_do_without(struct pmu *pmu)
+{
+    if (pmu->cause == PMU_CAUSE_NONE)
+        return;
+    pmu->cause = PMU_CAUSE_NONE;
+    pmu->caps.counters = 0;
+    pmu->caps.features &= ~PMU_HAS_GLOBAL_CONTROL;
+}
+
 enum status counters_require(const struct pmu *pmu)
 {
     const char *cause = pmu_cause_text(pmu);
@@ -55,9 +72,11 @@ enum status counters_require(const struct pmu *pmu)
     if (!cause)
         return STATUS_OK;
     if (smp_cpu_count() > 1)
-        return log_error(STATUS_UNAVAILABLE, "no usable PMU on CPU %u: %s", cpu_current()->index,
-                         cause);
-    return log_error(STATUS_UNAVAILABLE, "no usable PMU: %s", cause);
+        log_error(STATUS_UNAVAILABLE, "no usable PMU on CPU %u: %s", cpu_current()->index, cause);
+    else
+        log_error(STATUS_UNAVAILABLE, "no usable PMU: %s", cause);
+    log_note("times need no PMU: try `stat -e duration_time`");
+    return STATUS_UNAVAILABLE;
 }
 
 enum status counters_status(const struct pmu *pmu, enum pmu_result result)

@@ -4,12 +4,19 @@
 
 #include "arch/cpu_state.h"
 #include "kernel/log/status.h"
+#include "kernel/machine/trapping.h"
 #include "kernel/workload/thread.h"
 #include "pmu/pmu.h"
 
 /* Probes afresh, since a workload or a check may have left the registers in any state. Whether or
  * not that finds a usable PMU, counters_close() follows. */
 void counters_open(struct pmu *pmu, bool take_from_firmware);
+
+/* PMU_ACCESS_DIRECT too if no counter is usable. */
+enum pmu_access counters_access(const struct pmu *pmu);
+
+/* Makes an unusable PMU into one with no counters, whose windows still read the TSC. */
+void counters_do_without(struct pmu *pmu);
 
 /* Reports why the PMU is unusable, if it is. */
 enum status counters_require(const struct pmu *pmu);

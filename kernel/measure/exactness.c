@@ -60,7 +60,7 @@ enum status exactness_find(struct context *context)
         .doubt = known_doubt(caps),
         .hides_smis = !(caps->features & PMU_HAS_SMI_COUNT) && !machine_is_emulated(),
     };
-    if (exactness->doubt)
+    if (exactness->doubt || !caps->counters)
         return STATUS_OK;
     struct memory_mark mark = memory_mark();
     enum status status = count_known_work(context, &known);

@@ -1,8 +1,11 @@
 #include "kernel/measure/plan.h"
 
 #include "arch/memory.h"
+#include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "lib/format.h"
+#include "lib/string.h"
+#include "pmu/counter.h"
 #include "pmu/events/events.h"
 
 /* A comma may also separate the terms of one event, so this is an upper bound. */
@@ -27,6 +30,23 @@ static const char *name_of(const struct pmu_event_label *label)
     return name;
 }
 
+/* The library has no clock in seconds, and so has refused it. */
+static bool make_duration(struct pmu_event *event, const struct pmu_event_label *label)
+{
+    char name[sizeof(DURATION_EVENT) + 1];
+    unsigned group = event->group;
+
+    if (!same_name(format(name, sizeof(name), "%.*s", (int)label->length, label->text),
+                   DURATION_EVENT) ||
+        event->status != PMU_NOT_SUPPORTED)
+        return false;
+    pmu_event_tsc(event);
+    event->group = group;
+    if (!tsc_rate().hz)
+        pmu_event_unsupported(event, "the TSC's rate is unknown: count tsc");
+    return true;
+}
+
 enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const char *const *lists,
                        size_t list_count, unsigned default_rings)
 {
@@ -37,21 +57,32 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
     *plan = (struct plan){
         .events = SCRATCH_ARRAY(struct pmu_event, capacity),
         .names = SCRATCH_ARRAY(const char *, capacity),
+        .are_durations = SCRATCH_ARRAY(bool, capacity),
         .periods = SCRATCH_ARRAY(uint64_t, capacity),
     };
-    if (!labels || !plan->events || !plan->names || !plan->periods)
+    if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods)
         return log_out_of_memory("the events");
     for (size_t i = 0; i < list_count; i++)
         if (!pmu_parse_events(caps, &pmu_vendor_tables, lists[i], default_rings, plan->events,
                               labels, &plan->count, capacity, &error))
             return log_error(STATUS_BAD_REQUEST, "%s", error.text);
+    plan->parsed_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
+        plan->are_durations[i] = make_duration(&plan->events[i], &labels[i]);
         plan->periods[i] = labels[i].period;
         plan->names[i] = name_of(&labels[i]);
         if (!plan->names[i])
             return log_out_of_memory("the events");
     }
     return STATUS_OK;
+}
+
+bool plan_has_only_times(const struct plan *plan)
+{
+    for (const struct pmu_event *event = plan->events; event < plan->events + plan->count; event++)
+        if (event->slots != PMU_SLOT_BIT(PMU_SLOT_TSC) || event->generic != PMU_NOT_GENERIC)
+            return false;
+    return plan->count;
 }
 
 static bool make_room(struct plan *plan)

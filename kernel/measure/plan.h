@@ -9,8 +9,10 @@
 struct plan {
     size_t count;
     struct pmu_event *events;
-    const char **names; /* as the user spelt them */
-    uint64_t *periods;  /* from a period= term, else 0 */
+    const char **names;  /* as the user spelt them */
+    bool *are_durations; /* of the first `parsed_count` */
+    size_t parsed_count;
+    uint64_t *periods; /* from a period= term, else 0 */
     struct pmu_placement *placements;
     size_t pass_count;
     struct pmu_pass *passes;
@@ -19,6 +21,17 @@ struct plan {
 /* Fills in the events and their names from comma-separated lists. Errors are reported. */
 enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const char *const *lists,
                        size_t list_count, unsigned default_rings);
+
+/* perf's duration_time is the TSC, and its readings are turned into nanoseconds. */
+#define DURATION_EVENT "duration_time"
+
+static inline bool plan_is_duration(const struct plan *plan, size_t index)
+{
+    return index < plan->parsed_count && plan->are_durations[index];
+}
+
+/* Whether it has events, and none needs a PMU. */
+bool plan_has_only_times(const struct plan *plan);
 
 /* Fills in the placements and passes from the events. */
 enum status plan_passes(struct plan *plan, const struct pmu_caps *caps);

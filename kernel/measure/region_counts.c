@@ -1,6 +1,7 @@
 #include "kernel/measure/region_counts.h"
 
 #include "arch/guard.h"
+#include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/counted_call.h"
 #include "kernel/probe/probes.h"
@@ -271,10 +272,13 @@ static bool summarise(const struct probed_call *probed, const struct body *body,
             return false;
         for (size_t event = 0; event < plan->count; event++) {
             const struct pmu_placement *place = &plan->placements[event];
+            struct count *count = &result->counts[event];
 
             if (pmu_is_placed(place))
-                result->counts[event].of_probes =
+                count->of_probes =
                     probed->overheads[(place->pass * cpus + cpu) * regions->count + i][place->slot];
+            if (count->is_in_ns)
+                count->of_probes = tsc_to_ns(count->of_probes);
         }
     }
     return whole->regions;

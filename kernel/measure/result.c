@@ -1,6 +1,7 @@
 #include "kernel/measure/result.h"
 
 #include "arch/memory.h"
+#include "arch/tsc.h"
 #include "lib/sort.h"
 
 bool count_add_statistics(struct count *count)
@@ -19,6 +20,23 @@ bool count_add_statistics(struct count *count)
     }
     memory_release(mark);
     return sorted;
+}
+
+/* The series is copied, since the time of the run and `tsc` are read from it too. */
+static bool convert_to_ns(struct count *count)
+{
+    struct series *copy = SCRATCH_ARRAY(struct series, 1);
+    uint64_t *raw = SCRATCH_ARRAY(uint64_t, count->series->runs);
+
+    if (!copy || !raw)
+        return false;
+    for (uint64_t run = 0; run < count->series->runs; run++)
+        raw[run] = tsc_to_ns(count->overhead) + tsc_to_ns(count_in_run(count, run));
+    *copy = *count->series;
+    copy->raw = raw;
+    count->series = copy;
+    count->overhead = tsc_to_ns(count->overhead);
+    return true;
 }
 
 static bool summarise_event(struct count *count, struct pmu_placement place,
@@ -40,6 +58,8 @@ static bool summarise_event(struct count *count, struct pmu_placement place,
     }
     count->status = place.status;
     count->note = place.note;
+    if (count->series && count->is_in_ns && !convert_to_ns(count))
+        return false;
     return !count->series || count_add_statistics(count);
 }
 
@@ -65,8 +85,10 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i];
 
-        result->counts[i] = (struct count){
-            .name = plan->names[i], .generic = event->generic, .rings = event->rings};
+        result->counts[i] = (struct count){.name = plan->names[i],
+                                           .generic = event->generic,
+                                           .rings = event->rings,
+                                           .is_in_ns = plan_is_duration(plan, i)};
         if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty, region))
             return false;
     }
@@ -177,7 +199,8 @@ void result_choose_regions(struct measurement *cpus)
             for (struct count *count = region->counts;
                  !was_entered && count < region->counts + region->count; count++)
                 if (count_has_value(count))
-                    *count = (struct count){count->name, count->generic, count->rings,
+                    *count = (struct count){count->name,     count->generic,
+                                            count->rings,    count->is_in_ns,
                                             PMU_NOT_COUNTED, .note = "it was never called"};
         }
     }

@@ -18,6 +18,7 @@ struct count {
     const char *name;
     enum pmu_generic generic;
     unsigned rings;
+    bool is_in_ns; /* duration_time */
     enum pmu_status status;
     const char *note;  /* the reason, if the event has no value */
     bool exact;        /* see exactness.h */
@@ -50,6 +51,12 @@ struct measurement {
 static inline bool count_has_value(const struct count *count)
 {
     return count->status == PMU_COUNTED || count->status == PMU_SUBSTITUTE;
+}
+
+/* As perf has it. */
+static inline const char *count_unit(const struct count *count)
+{
+    return count->is_in_ns ? "ns" : "";
 }
 
 /* Whether it was counted, and a reading was then found to be worthless. */

@@ -38,6 +38,7 @@ static void bench_record(const struct bench_result *result, const struct bench_c
         json_number("pass", count->placement.pass);
         json_kind_of_count(count->generic, true, is_retire_event(count->generic) && !count->doubt,
                            count->doubt);
+        json_string("unit", count->is_in_ns ? "ns" : NULL);
         json_figure("value", count->summary.value);
         json_figure("min", count->summary.least);
         json_figure("max", count->summary.most);

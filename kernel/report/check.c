@@ -48,6 +48,8 @@ void report_check_pmu(const struct tested_pmu *pmu, unsigned cpu)
     if (pmu->version)
         log_text(", PMU version %u", pmu->version);
     log_text("; counters under test: %s\n", pmc_names(pmu->usable).text);
+    if (pmu->access)
+        log_text("# CPU %u: the PMU is %s\n", cpu, pmu_access_text(pmu->access));
 
     log_result("pmu");
     json_number("cpu", cpu);
@@ -55,6 +57,7 @@ void report_check_pmu(const struct tested_pmu *pmu, unsigned cpu)
     json_string("reason", pmu->usable ? NULL : causes[verdict_why_unusable(pmu)].what);
     report_counters(pmu, false);
     report_counters(pmu, true);
+    json_string("access", pmu_access_name(pmu->access));
     json_end();
 }
 

@@ -6,6 +6,7 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
 #include "kernel/machine/machine.h"
+#include "kernel/measure/counters.h"
 
 static unsigned reported_in[MAX_CPUS];
 
@@ -34,7 +35,7 @@ static void json_slots(const char *name, uint32_t slots)
     json_end_array();
 }
 
-void report_pmu_record(const struct pmu *pmu)
+void report_pmu_record(const struct pmu *pmu, enum pmu_access access)
 {
     const struct pmu_caps *caps = &pmu->caps;
     char finding[PMU_FINDING_SIZE];
@@ -57,6 +58,7 @@ void report_pmu_record(const struct pmu *pmu)
     json_number("stepping", caps->stepping);
     json_string("core", caps->core_name);
     json_string("core_type", core_type(caps));
+    json_string("access", pmu_access_name(access));
     json_slots("firmware", pmu->firmware);
     json_slots("dead", pmu->dead);
     json_begin_array("findings");
@@ -73,7 +75,7 @@ void report_pmu_if_new(const struct pmu *pmu)
 
     if (reported_in[cpu] == log_generation())
         return;
-    report_pmu_record(pmu);
+    report_pmu_record(pmu, counters_access(pmu));
     for (unsigned i = 0; pmu_finding(pmu, i, finding); i++)
         log_note("CPU %u: %s", cpu, finding);
 }
@@ -124,7 +126,7 @@ static void print_counters(const char *kind, unsigned count, unsigned usable, un
     log_text("\n");
 }
 
-void report_pmu_text(const struct pmu *pmu, const struct cpu_set *cpus)
+void report_pmu_text(const struct pmu *pmu, enum pmu_access access, const struct cpu_set *cpus)
 {
     const struct pmu_caps *caps = &pmu->caps;
     char finding[PMU_FINDING_SIZE];
@@ -142,6 +144,8 @@ void report_pmu_text(const struct pmu *pmu, const struct cpu_set *cpus)
                  caps->features & PMU_HAS_GLOBAL_CONTROL ? " with PerfMonV2" : "");
     else if (caps->counters)
         log_text("  PMU        architectural, version %u\n", caps->version);
+    if (access)
+        log_text("  access     %s\n", pmu_access_text(access));
     print_counters("general", general_count(caps->counters), general_count(caps->usable),
                    caps->general_width);
     print_counters("fixed", fixed_count(caps->counters), fixed_count(caps->usable),

@@ -51,6 +51,7 @@ static void json_status(const struct stat_result *result, const struct count *co
     json_string(count_has_value(count) ? "note" : "reason", count->note);
     if (result->together)
         json_bool("together", true);
+    json_string("unit", count->is_in_ns ? count_unit(count) : NULL);
     json_string("rings", rings_name(count->rings));
     json_kind_of_count(count->generic, count_has_value(count), count->exact, count->doubt);
 }

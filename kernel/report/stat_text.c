@@ -64,7 +64,8 @@ static void print_text_row(const struct row *row)
         log_text("%'18lu", statistics_mean(&count->value));
     else
         log_text("%18s", count_marker(count));
-    log_text("      %s%-*s", count->name, padding > 0 ? padding : 0, ring_suffix(count));
+    log_text(" %-4s %s%-*s", count_unit(count), count->name, padding > 0 ? padding : 0,
+             ring_suffix(count));
 
     bool has_spread = row->result->repeats > 1 && count_has_value(count) && !is_total;
 
@@ -108,7 +109,7 @@ static void print_csv_row(const struct row *row)
         log_text("%lu", statistics_mean(&count->value));
     else
         log_text("%s", count_marker(count));
-    log_text("%s%s", separator, separator);
+    log_text("%s%s%s", separator, count_unit(count), separator);
     csv_name(count->name, ring_suffix(count), separator);
     log_text("%s", separator);
     if (row->result->repeats > 1)
@@ -137,7 +138,7 @@ static void print_json_row(const struct row *row)
     json_string("counter-value", counted
                                      ? format_ratio(count->value.sum, count->value.count, 6).text
                                      : count_marker(count));
-    json_string("unit", "");
+    json_string("unit", count_unit(count));
     json_string("event", *ring_suffix(count)
                              ? format(text, sizeof(text), "%s%s", count->name, ring_suffix(count))
                              : count->name);

@@ -43,22 +43,24 @@ def _mirror(folder: Path) -> str:
 
 
 class Archive:
-    """Debian 13, with apt's lists and downloads in FOLDER, so the system's apt stays untouched."""
+    """A SUITE of Debian, with apt's lists and downloads in FOLDER, apart from the system's."""
 
-    def __init__(self, folder: Path, with_sources: bool = False) -> None:
+    def __init__(self, folder: Path, suite: str = SUITE, with_sources: bool = False) -> None:
         if not KEYRING.is_file():
             raise Unavailable(f"{KEYRING} is missing: install debian-archive-keyring")
-        self._folder = folder
+        self._folder, self._suite = folder, suite
         for part in ("lists/partial", "cache/archives/partial"):
             (folder / part).mkdir(parents=True)
-        source = f"[arch=amd64 signed-by={KEYRING}] {_mirror(folder)} {SUITE} main\n"
-        (folder / "sources.list").write_text(
-            f"deb {source}" + (f"deb-src {source}" if with_sources else ""))
+        mirror = _mirror(folder)
+        (folder / "sources.list").write_text("".join(
+            f"{kind} [arch=amd64 signed-by={KEYRING}] {mirror} {each} main\n"
+            for each in {suite, suite.removesuffix("-backports")}
+            for kind in ["deb", *["deb-src"] * with_sources]))
         # The system's hooks would refresh its own caches from our lists.
         (folder / "apt.conf").write_text("#clear APT::Update::Post-Invoke;\n"
                                          "#clear APT::Update::Post-Invoke-Success;\n")
         self._apt("apt-get", "update", "--error-on=any",
-                  purpose=f"read the index of Debian {SUITE}, which needs the network and "
+                  purpose=f"read the index of Debian {suite}, which needs the network and "
                   "debian-archive-keyring 2023.3+deb12u2 or later")
 
     def _apt(self, program: str, *words: str, purpose: str) -> str:
@@ -67,21 +69,33 @@ class Archive:
             "Dir::Etc::preferences": "-", "Dir::Etc::preferencesparts": "-",
             "Dir::State::lists": self._folder / "lists", "Dir::State::status": "/dev/null",
             "Dir::Cache": self._folder / "cache", "Dir::Cache::pkgcache": "pkgcache.bin",
-            "APT::Default-Release": SUITE, "APT::Architecture": "amd64",
+            "APT::Default-Release": self._suite, "APT::Architecture": "amd64",
             "Acquire::Languages": "none", "Acquire::Retries": 3,
         }
         options = [f"-o{name}={value}" for name, value in settings.items()]
         return run([program, "-q", "-c", self._folder / "apt.conf", *options, *words],
                    self._folder, purpose)
 
-    def dependency(self, package: str) -> str:
-        """The first package that PACKAGE depends on."""
-        listing = self._apt("apt-cache", "show", package, purpose=f"look up {package}")
-        return listing.partition("\nDepends: ")[2].split()[0].rstrip(",")
+    def field(self, package: str, name: str) -> str:
+        """Of the version that would be fetched."""
+        listing = self._apt("apt-cache", "show", "--no-all-versions", package,
+                            purpose=f"look up {package}")
+        return listing.partition(f"\n{name}: ")[2].partition("\n")[0]
+
+    def dependencies(self, package: str) -> list[str]:
+        return [each.split()[0] for each in self.field(package, "Depends").split(",") if each]
 
     def unpack(self, packages: Sequence[str], target: Path) -> None:
         self._apt("apt-get", "download", *packages, purpose=f"download {', '.join(packages)}")
-        for package in self._folder.glob("*.deb"):
+        self._unpack_all(self._folder, target)
+
+    def unpack_with_dependencies(self, package: str, target: Path) -> None:
+        self._apt("apt-get", "install", "--download-only", "--no-install-recommends", "--yes",
+                  "-oDebug::NoLocking=1", package, purpose=f"download {package}")
+        self._unpack_all(self._folder / "cache" / "archives", target)
+
+    def _unpack_all(self, downloads: Path, target: Path) -> None:
+        for package in downloads.glob("*.deb"):
             run(["dpkg-deb", "-x", package, target], self._folder, f"unpack {package.name}")
             package.unlink()
 

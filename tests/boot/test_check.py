@@ -30,6 +30,39 @@ DEFECTS = {
 }
 INTEL_ONLY = ("no-automask", "no-sign-extend", "no-reserved-gp")
 
+# What each kind of core cannot be asked, by what its manual says that it lacks.
+SKIPPED_EVERYWHERE = "life.reset life.restore life.migration"
+ON_METAL = "together.host-counter absent.fast-rdpmc"
+NO_TSX = "tsx.fields tsx.outside tsx.checkpointed"
+NOT_RR = "replay.ticks replay.interrupted"
+INTEL = ("select.high-event select.guest-only overflow.read-only pmi.stays-unmasked "
+         "replay.spec-lock-map")
+BEFORE_V6 = f"{INTEL} cpuid.extended-leaf alias.counter alias.select event.top-down"
+BEFORE_V4 = f"{BEFORE_V6} global.in-use overflow.status-set"
+ALDERLAKE = f"{BEFORE_V6} {ON_METAL} {NO_TSX} smp.same-shape"
+LUNARLAKE = f"{INTEL} {ON_METAL} {NO_TSX} smp.same-shape absent.select"
+ZEN4 = (f"{ON_METAL} {NO_TSX} cpuid.extended-leaf survey.microcode fixed.fields write.sign-extends "
+        "write.drops-upper-half alias.full-width reserved.select reserved.fixed-control "
+        "reserved.global-control reserved.status-clear reserved.status reserved.above-width "
+        "global.in-use event.slots event.top-down exact.string exact.window pmi.auto-mask "
+        "pmi.stays-masked")
+ZEN2 = (f"{ZEN4} global.fields enable.global enable.selects event.ref-cycles event.ref-rate "
+        "overflow.status overflow.not-early overflow.not-late overflow.sticky overflow.clears "
+        "overflow.not-by-writing overflow.status-set overflow.read-only pmi.status-first")
+BULLDOZER = f"{ZEN2} {NOT_RR} replay.spec-lock-map measure.smis"
+SKIPS = {
+    "skylake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} event.slots"],
+    "core2": [f"{BEFORE_V4} {ON_METAL} {NO_TSX} {NOT_RR} event.slots alias.full-width "
+              "reserved.above-width measure.smis"],
+    "icelake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} absent.select"],
+    "alderlake": [f"{ALDERLAKE} absent.select", f"{ALDERLAKE} event.slots"],
+    "lunarlake": [f"{LUNARLAKE} {NOT_RR}", f"{LUNARLAKE} event.slots"],
+    "kvm-intel": [f"{BEFORE_V4} absent.select"],
+    "k8": [f"{BULLDOZER} select.high-event select.guest-only alias.counter alias.select "
+           "absent.select"],
+    "bulldozer": [BULLDOZER], "zen2": [ZEN2], "zen4": [ZEN4],
+}
+
 shares_a_boot = pytest.mark.xdist_group("check")
 
 
@@ -60,9 +93,11 @@ def test_a_healthy_model_passes_on_every_cpu(model):
     run = healthy(model)
     verdict = run.one("verdict")
     assert [verdict[use] for use in USES] == ["safe"] * 3
-    assert verdict["causes"] == verdict["findings"] == verdict["known"] == []
-    for cpu in (0, 1):
-        assert len({check["name"] for check in run.of("check", cpu=cpu, result="pass")}) >= 50
+    assert verdict["causes"] == verdict["known"] == []
+    assert verdict["findings"] == (["accesses-trap"] if model == "kvm-intel" else [])
+    for cpu, skips in enumerate((SKIPS[model] * 2)[:2]):
+        assert {check["name"] for check in run.of("check", cpu=cpu, result="skip")} == set(
+            f"{skips} {SKIPPED_EVERYWHERE}".split())
     assert all(check["expected"] and check["observed"] for check in run.of("check"))
     assert all(check["modelled"] for check in run.of("check", name="measure.skid"))
 
@@ -82,10 +117,26 @@ def test_the_whole_suite_names_the_root_cause_and_no_other(model, defect):
                  defect)
 
 
+def test_a_counter_that_the_host_holds_is_a_caution_with_its_remedy():
+    run = bareperf("check", model="kvm-intel", fault="few-counters=10")
+    assert run.one("verdict")["counting"] == "caution"
+    assert "nmi_watchdog=0" in run.one("finding", name="host-holds-counter")["likely_cause"]
+
+
 @pytest.mark.slow
-def test_kvm_passes():
-    verdict = bareperf("check", on="nested-kvm", timeout=900).one("verdict")
-    assert verdict["causes"] == [] and verdict["passed"] >= 50
+@pytest.mark.parametrize("code, event", [(0xC0, "instructions"), (0x412E, "cache-misses")])
+def test_an_event_that_the_host_filters_is_named_and_costs_only_its_own_checks(code, event):
+    run = bareperf("check", fault=f"scale={code}:0", status=1)
+    assert [(each["name"], each["observed"]) for each in run.of("check", result="fail")] == [
+        ("survey.events", event)]
+    assert run.one("check", name="event.branches")["result"] == "pass"
+
+
+@pytest.mark.parametrize("model, access", [("skylake", None), ("kvm-intel", "trapped")])
+def test_info_and_check_say_whether_accesses_trap(model, access):
+    run = bareperf("info ; check survey", model=model)
+    assert [each.get("access") for each in run.of("pmu")] == [access] * 2
+    assert run.stdout.count("trapped: ") == (2 if access else 0)
 
 
 @shares_a_boot

@@ -13,7 +13,7 @@ from bareperf_host.machines import kvm
 from support import BUILD, SEVEN_EVENTS, bareperf
 from support.perf import shares
 
-OBSTACLES = [finding.cause for finding in kvm.diagnose() if finding.fatal]
+OBSTACLES = [finding.cause for finding in kvm.diagnose() if finding.rules_out_kvm(True)]
 ON_SILICON = pytest.mark.skipif(bool(OBSTACLES), reason=" and ".join(OBSTACLES))
 
 # Each of the host's interrupts can add an instruction and a branch to a guest's counts.

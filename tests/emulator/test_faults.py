@@ -34,6 +34,12 @@ CASES = {
     "no-reserved-gp": (f"try_write {PERFEVTSEL0}, 1 << 50\ntry_write {GLOBAL_CTRL}, 1 << 20",
                        [GP, GP], [0, 0]),
     "narrow": (f"write {A_PMC0}, (1 << 48) - 1\nread {PMC0}", [(1 << 48) - 1], [(1 << 40) - 1]),
+    f"read-zero={PMC0}:1": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [6, 7]),
+    f"drop={PMC0}:0x1": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [6, 6]),
+    f"inert={PMC0}:1": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [7, 6]),
+    f"forced={PMC0}:8@0": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [7, 15]),
+    f"forced={PMC0}:8@1": (f"write {PMC0}, 7\nread_pmc 0", [7], [7]),
+    "scale=0xc0:300": (intel_lone(COUNTING, "spin 1000"), [LOOP], [3 * LOOP]),
     "overcount": (intel_lone(COUNTING, "spin 1000"), [LOOP], [LOOP + 2]),
     "smi": (f"{SMI_COUNT}mov edi, eax\n" + intel_lone(COUNTING, "spin 1000") * 3
             + f"{SMI_COUNT}sub eax, edi\nshow eax",
@@ -71,6 +77,11 @@ def test_faults_combine():
 @pytest.mark.parametrize("model, fault, message", [
     ("skylake", "no-pim", "did you mean 'no-pmi'"),
     ("zen4", "no-automask", "sound AMD CPU"),
+    ("skylake", "automask", "sound Intel CPU"),
+    ("skylake", "drop=0x186", "is written drop=MSR:BITS"),
+    ("skylake", "smi=3", "is written smi,"),
+    ("skylake", "scale=0xc0:-1", "PERCENT is a number from 0 to 10,000"),
+    ("skylake", "smi@x", "CPU is a number"),
     ("core2", "narrow", "only 40 bits"),
     ("zen4", "kvm-pmu-off", "--on nested-kvm"),
 ])

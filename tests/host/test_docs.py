@@ -70,7 +70,7 @@ def shell_environment(*folders):
 def test_the_commands_of_a_page_work(page, tmp_path):
     folder = shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
     (tmp_path / "build").symlink_to(BUILD)
-    is_on_emulator = any(finding.fatal for finding in kvm.diagnose())
+    is_on_emulator = any(finding.rules_out_kvm(True) for finding in kvm.diagnose())
     wrong = []
     for command, shown in commands_of(page):
         stated = re.search(r"# exits (\d+)", command)

@@ -1,9 +1,12 @@
 """The diagnosis of a KVM host, on mock /dev, /proc and /sys trees."""
 
+import contextlib
+
 import pytest
 
 from bareperf_host.errors import Unavailable
 from bareperf_host.machines import kvm, machine
+from bareperf_host.options.command import parse
 from bareperf_host.options.machine import MachineOptions
 
 PMUS = "sys/bus/event_source/devices"
@@ -11,6 +14,8 @@ HEALTHY = {"dev/kvm": "", f"{PMUS}/cpu/type": "4", "proc/cpuinfo": "flags\t\t: f
            "sys/module/kvm/parameters/enable_pmu": "Y\n", "proc/sys/kernel/nmi_watchdog": "0\n"}
 NO_DEVICE, NO_PMU = {"dev/kvm": None}, {f"{PMUS}/cpu/type": None}
 IN_A_VM = {"proc/cpuinfo": "flags\t\t: fpu hypervisor\n"}
+NESTING = {"proc/cpuinfo": "flags\t\t: fpu hypervisor svm\n"}
+CAN_PASS_THROUGH = {"sys/module/kvm_amd/parameters/enable_mediated_pmu": "N\n"}
 WATCHDOG = {"proc/sys/kernel/nmi_watchdog": "1\n"}
 
 
@@ -29,25 +34,29 @@ def host(root, changes):
     ({**NO_DEVICE, **IN_A_VM}, "no /dev/kvm", "nested"),
     ({**NO_DEVICE, "sys/module/kvm_amd/refcnt": "0"}, "no /dev/kvm", "--device /dev/kvm"),
     (NO_PMU, "no PMU", "dmesg"),
-    ({**NO_PMU, **IN_A_VM}, "clouds", "bare-metal"),
+    ({**NO_PMU, **NESTING}, "clouds", "bare-metal"),
+    (IN_A_VM, "software hypervisor", "nested"),
     ({"sys/module/kvm/parameters/enable_pmu": "N\n"}, "enable_pmu=N", "modprobe.d"),
     ({**NO_PMU, f"{PMUS}/cpu_core/type": "4", f"{PMUS}/cpu_atom/type": "8"}, "hybrid", "E-cores"),
 ])
 def test_each_obstacle_has_its_remedy(tmp_path, changes, cause, remedy):
     [finding] = host(tmp_path, changes)
-    assert finding.fatal and cause in finding.cause and remedy in finding.remedy
+    assert finding.rules_out_kvm(needs_counters=True)
+    assert cause in finding.cause and remedy in finding.remedy
 
 
 def test_a_device_without_permission(tmp_path, monkeypatch):
     # File modes do not hold root back, and CI runs as root.
     monkeypatch.setattr(kvm.os, "access", lambda path, mode: False)
     [finding] = host(tmp_path, {})
-    assert finding.fatal and "usermod -aG kvm" in finding.remedy
+    assert finding.rules_out_kvm(needs_counters=False) and "usermod -aG kvm" in finding.remedy
 
 
 @pytest.mark.parametrize("changes, chosen, said", [
     ({}, "kvm", ["running on KVM"]),
     (WATCHDOG, "kvm", ["running on KVM", "kernel.nmi_watchdog=0"]),
+    (CAN_PASS_THROUGH, "kvm", ["running on KVM", "modprobe kvm_amd enable_mediated_pmu=1"]),
+    (dict.fromkeys(CAN_PASS_THROUGH, "Y\n"), "kvm", ["running on KVM"]),
     ({**NO_PMU, **WATCHDOG}, "emulator", ["the emulator, because Linux found no PMU"]),
 ])
 def test_auto_takes_kvm_only_where_it_counts(tmp_path, monkeypatch, capsys, changes, chosen, said):
@@ -67,3 +76,17 @@ def test_on_kvm_gives_every_remedy_before_it_refuses(tmp_path, monkeypatch, caps
         machine.choose(MachineOptions(on="kvm"))
     said = capsys.readouterr().err
     assert "modprobe" in said and "dmesg" in said
+
+
+@pytest.mark.parametrize("changes, words, runs", [
+    (NO_PMU, "stat -e duration_time,TSC true", True), (NO_PMU, "bench -e tsc -asm nop", True),
+    (NO_PMU, "stat -e tsc -e cycles", False), (NO_PMU, "stat", False), (NO_PMU, "info", False),
+    (NO_PMU, "bench -e tsc -fixed_counters", False), (IN_A_VM, "stat -e tsc", False)])
+def test_times_need_only_a_real_kvm(tmp_path, monkeypatch, changes, words, runs):
+    findings = host(tmp_path, changes)
+    monkeypatch.setattr(kvm, "diagnose", lambda: findings)
+    automatic, commands = MachineOptions(), [parse(words.split())]
+    machine.choose(automatic, commands)
+    assert automatic.on == ("kvm" if runs else "emulator")
+    with contextlib.nullcontext() if runs else pytest.raises(Unavailable):
+        machine.choose(MachineOptions(on="kvm"), commands)

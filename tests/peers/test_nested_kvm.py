@@ -2,15 +2,13 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
-from bareperf_host import debian_archive, packages, paths
-from bareperf_host.errors import Unavailable
-from bareperf_host.machines import linux, nested, qemu_machine
+from bareperf_host.machines import debian_qemu, nested, qemu_machine
 from bareperf_host.machines.launch import Launch
+from bareperf_host.options.machine import MachineOptions
 from peers.linux import TIME_LIMIT_SECONDS
 from support import ROOT, SEVEN_EVENTS, Log, bareperf
 from support.perf import shares
@@ -49,38 +47,22 @@ def test_false_sharing_shows_between_virtual_cpus():
     assert shared["value"] > 1000 * padded["value"] > 0
 
 
-@pytest.fixture
-def cache_with_linux_5_10(tmp_path, monkeypatch):
-    """Debian 11's kernel in the place of the usual one."""
-    folder, package = tmp_path / "cache" / "linux" / debian_archive.SUITE, tmp_path / "package"
-    monkeypatch.setattr(debian_archive, "SUITE", "bullseye")
-    try:
-        archive = debian_archive.Archive(tmp_path / "apt")
-        archive.unpack([archive.dependency(linux.KERNEL_PACKAGE)], package)
-    except Unavailable:
-        pytest.skip("the mirror does not have Debian 11")
-    folder.mkdir(parents=True)
-    shutil.copy(next(package.glob("boot/vmlinuz-*")), folder / "vmlinux")
-    (folder / "release").write_text("5.10")
-    for name in linux.MODULES:
-        shutil.copy(next(package.rglob(f"{name}.ko")), folder)
-    (tmp_path / "cache" / "emulator").symlink_to(paths.cache("emulator"))
-    return tmp_path / "cache"
-
-
 @pytest.mark.slow
-def test_every_sample_comes_from_a_kvm_that_rearms_only_on_a_restart(cache_with_linux_5_10):
-    run = on_kvm("record -e instructions -c 10007 loop 500000", model="zen2",
-                 env={"BAREPERF_CACHE": str(cache_with_linux_5_10)})
-    assert run.one("profile")["samples"] == pytest.approx(1_000_000 // 10_007, abs=1)
-
-
-@pytest.mark.slow
-def test_a_pmu_that_kvm_has_turned_off_is_diagnosed():
-    run = on_kvm("stat", fault=["kvm-pmu-off"], status=77)
+def test_a_pmu_that_kvm_has_turned_off_is_diagnosed_and_times_still_work():
+    run = on_kvm("stat ; stat -e duration_time loop 1000000 ; bench -e tsc -asm pause",
+                 fault=["kvm-pmu-off"], status=77)
     assert not run.one("pmu")["usable"]
     assert "enable_pmu" in run.stderr
-    assert not run.counts()
+    assert not run.of("count", command=0)
+    assert run.statuses() == [77, 0, 0] and run.counts(1)["duration_time"] > 100_000
+
+
+@pytest.mark.slow
+def test_the_hosts_watchdog_is_a_caution_with_its_remedy():
+    run = on_kvm("check ; stat", fault=["kvm-watchdog"])
+    assert run.one("verdict")["counting"] == "caution"
+    assert "nmi_watchdog=0" in run.one("finding", name="host-holds-counter")["likely_cause"]
+    assert tuple(event for event, value in run.counts(1).items() if value > 0) == SEVEN_EVENTS
 
 
 @pytest.mark.slow
@@ -92,9 +74,9 @@ def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_p
 
     [image] = tmp_path.glob("*.iso")
     line, _, log = qemu.partition(" > ")
-    program, *arguments = (str(image) if word == image.name else word for word in shlex.split(line))
-    outer = nested.wrap(Launch([packages.tool(program, "run"), *arguments], [image]), tmp_path,
-                        QEMU_DEFAULT_MEMORY)
+    _, *arguments = (str(image) if word == image.name else word for word in shlex.split(line))
+    outer = nested.wrap(Launch([debian_qemu.PROGRAM, *arguments], [image]), tmp_path,
+                        MachineOptions(memory=QEMU_DEFAULT_MEMORY))
     with (tmp_path / log).open("wb") as serial:
         subprocess.run([*outer.argv, *qemu_machine.BARE_BOARD], stdin=subprocess.DEVNULL,
                        stdout=serial, timeout=TIME_LIMIT_SECONDS, check=True)
@@ -112,3 +94,10 @@ def test_a_model_without_svm_is_refused(model):
 
 def test_uefi_is_refused():
     assert "--boot grub-bios" in on_kvm("stat", boot="efi", status=77).stderr
+
+
+@pytest.mark.parametrize("words, cause", [
+    ("--on emulator --host-linux trixie", "describes the KVM"), ("--host-linux sid", "bullseye"),
+    ("--host-pmu passthrough --model zen2", "PerfMonV2")])
+def test_a_host_that_cannot_be_is_refused(words, cause):
+    assert cause in bareperf(f"{words} info", on=None, status=2).stderr

@@ -36,9 +36,7 @@ static void global_selects(struct trial *trial)
     uint64_t counted = 0;
 
     pmc_enable_globally(pmu, 0);
-    FOR_EACH_PMC (pmc, pmu)
-        if (pmc->state == PMC_USABLE)
-            pmc_start(pmc, pmc_select(pmc, EVENT_OWN));
+    pmc_start_each(pmu, pmu->usable);
     pmc_enable_globally(pmu, trial->pmc->bit);
     work_random(PMC_PERIOD);
     pmc_enable_globally(pmu, 0);

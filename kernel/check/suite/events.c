@@ -1,5 +1,5 @@
 /*
- * Each event alone, all together, and filtered. The bounds on cycles and misses follow from the
+ * Each event alone, and filtered. The bounds on cycles and misses follow from the
  * work and leave room for any implementation.
  */
 #include "kernel/check/catalogue.h"
@@ -107,50 +107,6 @@ static void top_down(struct trial *trial)
         trial_count(trial, counting, exactly(offered), "of these events counting");
 }
 
-/* The general counters take the seven events in turn, from `first`. */
-static enum event event_for(const struct pmc *pmc, unsigned first)
-{
-    enum event event = EVENT_CYCLES + (first + pmc->index) % EVENT_BRANCH_MISSES;
-
-    return !pmc->fixed && pmc_counts(pmc, event) ? event : EVENT_OWN;
-}
-
-static uint64_t silent_together(const struct tested_pmu *pmu, unsigned first)
-{
-    uint64_t silent = 0;
-
-    tested_pmu_reset(pmu);
-    FOR_EACH_PMC (pmc, pmu)
-        if (pmc->state == PMC_USABLE)
-            pmc_start(pmc, pmc_select(pmc, event_for(pmc, first)));
-    work_flushed(LOADS / 4);
-    work_random(LOADS);
-    FOR_EACH_PMC (pmc, pmu)
-        if (pmc->state == PMC_USABLE && !pmc_read(pmc))
-            silent |= pmc->bit;
-    return silent;
-}
-
-static void different_events(struct trial *trial)
-{
-    for (unsigned first = 0; first < EVENT_BRANCH_MISSES; first++)
-        trial->wrong |= silent_together(trial->pmu, first);
-    trial_counters(trial, trial->wrong, 0, "at zero");
-}
-
-static uint64_t count_among_all(struct trial *trial)
-{
-    FOR_EACH_PMC (pmc, trial->pmu)
-        if (pmc->state == PMC_USABLE && pmc != trial->pmc)
-            pmc_start(pmc, pmc_select(pmc, EVENT_OWN));
-    return pmc_count(trial->pmc, trial_select(trial), work_loop, ITERATIONS);
-}
-
-static void same_event(struct trial *trial)
-{
-    trial_attempts(trial, count_among_all, about(2 * ITERATIONS), "instructions");
-}
-
 /* The filters are tried on cycles, the one event that is known to add exactly 1 in each cycle. */
 static void threshold_met(struct trial *trial)
 {
@@ -203,10 +159,6 @@ const struct check event_checks[] = {
      slots, CAUSE_EVENT, .event = EVENT_SLOTS, .needs = HAS_INTEL},
     {"event.top-down", "Each advertised top-down event counts, on misses of one kind or the other.",
      top_down, CAUSE_EVENT, .needs = HAS_INTEL},
-    {"together.same-event", "A count of instructions is right while all other counters run.",
-     same_event, CAUSE_SCARCE, .event = EVENT_INSTRUCTIONS},
-    {"together.all-events", "With all counters running, each counts each of the seven events.",
-     different_events, CAUSE_SCARCE, .scope = ON_PMU},
     {"filter.threshold-met", "With a threshold of 1, every cycle counts.",
      threshold_met, CAUSE_FILTER, .scope = ON_GENERAL, .event = EVENT_CYCLES},
     {"filter.threshold-missed", "With a threshold of 2, cycles do not count.",

@@ -9,8 +9,6 @@
 #define SKID_ITERATIONS 500000
 #define LATE_SKID       2000 /* instructions */
 #define STOPS           16
-#define TIMINGS         15
-#define TRAP_TICKS      700 /* above any of these accesses on silicon, below any VM exit */
 
 /* Fills `counts` with those of equal runs, sorted. */
 static void run_many_times(const struct trial *trial, uint64_t counts[RUNS])
@@ -96,74 +94,38 @@ static void after_stop(struct trial *trial)
     trial_observe(trial, true, "%lu of %d", late, STOPS);
 }
 
-static uint64_t fenced_tsc(void)
-{
-    __asm__ volatile("mfence; lfence" : : : "memory");
-    uint64_t tsc = rdtsc();
-
-    __asm__ volatile("lfence" : : : "memory");
-    return tsc;
-}
-
-typedef void access_function(const struct pmc *pmc);
-
-__attribute__((noinline)) static uint64_t least_ticks(const struct pmc *pmc,
-                                                      access_function *access)
-{
-    uint64_t least = UINT64_MAX;
-
-    for (unsigned i = 0; i < TIMINGS; i++) {
-        uint64_t start = fenced_tsc();
-
-        access(pmc);
-        least = min_u64(least, fenced_tsc() - start);
-    }
-    return least;
-}
-
-static void no_access(const struct pmc *pmc)
-{
-    (void)pmc;
-}
-
-static void cost(struct trial *trial, access_function *access)
+static void cost(struct trial *trial, timed_access *access, uint32_t index)
 {
     pmc_start(trial->pmc, trial_select(trial));
-    uint64_t empty = least_ticks(trial->pmc, no_access);
-    uint64_t ticks = max_u64(least_ticks(trial->pmc, access), empty) - empty;
+    uint64_t ticks = trapping_ticks(access, index);
 
-    trial->found = ticks >= TRAP_TICKS && tested_pmu_has(trial->pmu, HAS_HYPERVISOR);
+    trial->found = trapping_is_likely(ticks);
     trial_observe(trial, true, "%'lu TSC cycles%s", ticks, trial->found ? ": it traps" : "");
 }
 
-static void read_by_msr(const struct pmc *pmc)
+static void timed_wrmsr(uint32_t msr)
 {
-    pmc_read(pmc);
+    wrmsr(msr, 0);
 }
 
-static void write_by_msr(const struct pmc *pmc)
+static void timed_rdpmc(uint32_t index)
 {
-    wrmsr(pmc->value_msr, 0);
-}
-
-static void read_by_rdpmc(const struct pmc *pmc)
-{
-    rdpmc(pmc_rdpmc_index(pmc));
+    rdpmc(index);
 }
 
 static void rdmsr_cost(struct trial *trial)
 {
-    cost(trial, read_by_msr);
+    cost(trial, timed_rdmsr, trial->pmc->value_msr);
 }
 
 static void wrmsr_cost(struct trial *trial)
 {
-    cost(trial, write_by_msr);
+    cost(trial, timed_wrmsr, trial->pmc->value_msr);
 }
 
 static void rdpmc_cost(struct trial *trial)
 {
-    cost(trial, read_by_rdpmc);
+    cost(trial, timed_rdpmc, pmc_rdpmc_index(trial->pmc));
 }
 
 /* clang-format off */

@@ -1,4 +1,5 @@
 /* Wrapping and the overflow status, with the interrupt off. */
+#include "arch/guard.h"
 #include "kernel/check/catalogue.h"
 
 #define ITERATIONS UINT64_C(20000)
@@ -42,10 +43,16 @@ static void not_early(struct trial *trial)
     trial_attempts(trial, overflows_just_short, exactly(0), "overflows");
 }
 
-static void not_late(struct trial *trial)
+static uint64_t overflows_just_before_stop(struct trial *trial)
 {
     count_from(trial, 2 * ITERATIONS);
-    trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "overflowed");
+    return pmc_overflow_status(trial->pmu) == trial->pmc->bit;
+}
+
+/* KVM drops an overflow that races with the write that stops the counter: kvm_perf_overflow(). */
+static void not_late(struct trial *trial)
+{
+    trial_attempts(trial, overflows_just_before_stop, exactly(1), "overflow");
 }
 
 static void sticky(struct trial *trial)
@@ -84,6 +91,12 @@ static void status_set(struct trial *trial)
     trial_counters(trial, pmc_overflow_status(trial->pmu), trial->pmc->bit, "set");
 }
 
+static void status_ignores_writes(struct trial *trial)
+{
+    msr_try_write(trial->pmu->status_msr, trial->pmc->bit);
+    trial_counters(trial, pmc_overflow_status(trial->pmu), 0, "set");
+}
+
 /* clang-format off */
 const struct check overflow_checks[] = {
     {"overflow.wraps", "A counter wraps to zero and goes on counting.",
@@ -104,6 +117,8 @@ const struct check overflow_checks[] = {
      not_by_writing, CAUSE_OVERFLOW, .scope = ON_WRAPPING, .needs = HAS_GLOBAL},
     {"overflow.status-set", "The status-set register sets the bit written to it.",
      status_set, CAUSE_VERSION, .needs = HAS_STATUS_SET},
+    {"overflow.read-only", "On AMD, a write to the status register itself changes nothing.",
+     status_ignores_writes, CAUSE_RESERVED, .scope = ON_FIRST, .needs = HAS_AMD | HAS_GLOBAL},
     {0},
 };
 /* clang-format on */

@@ -7,6 +7,9 @@
 #define RESERVED_GLOBAL_BIT BIT(47)
 #define NO_SUCH_COUNTER     63
 
+/* Beyond these, an address may be another register's. See KVM's pmu_counters_test.c. */
+#define MOST_WITH_PROMISE 8
+
 static void judge(struct trial *trial, bool accepted)
 {
     trial_expect(trial, "#GP");
@@ -54,9 +57,9 @@ static void absent_select(struct trial *trial)
     unsigned index = __builtin_ctzl(~pmu->advertised);
     uint64_t value;
 
-    if (index == MAX_GENERAL)
-        return;
-    if (tested_pmu_has(pmu, HAS_VERSION_6))
+    if (index >= MOST_WITH_PROMISE)
+        trial_skip(trial, "fewer than 8 general counters");
+    else if (tested_pmu_has(pmu, HAS_VERSION_6))
         judge(trial, msr_try_read(IA32_PMC_GP_CFG_A(index), &value));
     else if (tested_pmu_has(pmu, HAS_INTEL))
         judge(trial, msr_try_read(IA32_PERFEVTSEL(index), &value));
@@ -66,22 +69,32 @@ static void absent_select(struct trial *trial)
         trial_skip(trial, "an Intel CPU or AMD's PerfCtrCore");
 }
 
-static void read_absent_counter(void *unused)
+static void read_counter(void *index)
 {
-    (void)unused;
-    rdpmc(NO_SUCH_COUNTER);
+    rdpmc(*(const uint32_t *)index);
 }
 
-static void absent_rdpmc(struct trial *trial)
+static void refuses_rdpmc(struct trial *trial, uint32_t index)
 {
     struct fault fault;
 
-    if (guard_call(read_absent_counter, NULL, &fault))
+    if (guard_call(read_counter, &index, &fault))
         judge(trial, true);
     else if (fault.frame.vector == VECTOR_GENERAL_PROTECTION)
         judge(trial, false);
     else
         trial_register(trial, fault.frame.vector, VECTOR_GENERAL_PROTECTION);
+}
+
+static void absent_rdpmc(struct trial *trial)
+{
+    refuses_rdpmc(trial, NO_SUCH_COUNTER);
+}
+
+/* Old silicon may ignore the bit, so this is asked only of hypervisors that emulate RDPMC. */
+static void absent_fast_rdpmc(struct trial *trial)
+{
+    refuses_rdpmc(trial, RDPMC_FAST);
 }
 
 /* clang-format off */
@@ -102,6 +115,8 @@ const struct check refusal_checks[] = {
      absent_select, CAUSE_PHANTOM, .scope = ON_PMU},
     {"absent.rdpmc", "RDPMC of counter 63 raises #GP.",
      absent_rdpmc, CAUSE_PHANTOM, .scope = ON_PMU},
+    {"absent.fast-rdpmc", "RDPMC with bit 31 of ECX, the Pentium 4's 32-bit read, raises #GP.",
+     absent_fast_rdpmc, CAUSE_PHANTOM, .scope = ON_PMU, .needs = HAS_TRAPS},
     {0},
 };
 /* clang-format on */

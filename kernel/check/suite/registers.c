@@ -40,6 +40,12 @@ static void select_high_event(struct trial *trial)
     holds_fields(trial, trial->pmc->select_msr, 0, PERFEVTSEL_AMD_HIGH);
 }
 
+static void select_guest_only(struct trial *trial)
+{
+    holds_fields(trial, trial->pmc->select_msr, 0,
+                 PERFEVTSEL_AMD_GUEST_ONLY | PERFEVTSEL_AMD_HOST_ONLY);
+}
+
 static void fixed_fields(struct trial *trial)
 {
     uint64_t fields = 0;
@@ -187,6 +193,8 @@ const struct check register_checks[] = {
      select_fields, CAUSE_FIELDS, .scope = ON_GENERAL},
     {"select.high-event", "Bits 35:32 of an AMD event select read back.",
      select_high_event, CAUSE_FIELDS, .needs = HAS_HIGH_EVENTS},
+    {"select.guest-only", "With SVM, the GuestOnly and HostOnly bits of an event select read back.",
+     select_guest_only, CAUSE_VERSION, .needs = HAS_HIGH_EVENTS | HAS_SVM},
     {"fixed.fields", "The ring and interrupt bits of each fixed counter read back.",
      fixed_fields, CAUSE_FIELDS, .scope = ON_PMU, .needs = HAS_FIXED},
     {"global.fields", "Each counter's bit of the global control reads back.",

@@ -4,6 +4,7 @@
 
 #define ITERATIONS   UINT64_C(20000)
 #define INSTRUCTIONS (2 * ITERATIONS)
+#define INTERCEPTS   25
 
 static void judge(struct trial *trial, uint64_t rings, work_function *work, struct range wanted,
                   const char *what)
@@ -27,6 +28,13 @@ static void usr_counts_user(struct trial *trial)
 static void usr_omits_kernel(struct trial *trial)
 {
     judge(trial, PERFEVTSEL_USR, work_random, exactly(0), "events");
+}
+
+static void usr_omits_intercepted(struct trial *trial)
+{
+    struct stimulus cpuids = {trial_select(trial) & ~PERFEVTSEL_OS, work_cpuid, INTERCEPTS};
+
+    trial_count(trial, trial_window(trial, cpuids, exactly(0)), exactly(0), "instructions");
 }
 
 static void os_omits_user(struct trial *trial)
@@ -90,6 +98,8 @@ const struct check ring_checks[] = {
      usr_counts_user, CAUSE_RINGS, .event = EVENT_INSTRUCTIONS},
     {"ring.omits-kernel", "With only the USR bit, ring 0 is not counted.",
      usr_omits_kernel, CAUSE_RINGS, .scope = ON_EACH},
+    {"ring.omits-intercepted", "With only the USR bit, CPUID in ring 0 is not counted.",
+     usr_omits_intercepted, CAUSE_RINGS, .scope = ON_FIRST, .event = EVENT_INSTRUCTIONS},
     {"ring.omits-user", "With only the OS bit, ring 3 is not counted.",
      os_omits_user, CAUSE_RINGS, .event = EVENT_INSTRUCTIONS},
     {"ring.both", "With both bits, both rings are counted.",

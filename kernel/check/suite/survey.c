@@ -66,6 +66,24 @@ static void counts(struct trial *trial)
     }
 }
 
+static void events_count(struct trial *trial)
+{
+    static const char *const names[] = {[EVENT_CYCLES] = "cycles",
+                                        [EVENT_INSTRUCTIONS] = "instructions",
+                                        [EVENT_REFERENCE] = "ref-cycles",
+                                        [EVENT_CACHE_REFERENCES] = "cache-references",
+                                        [EVENT_CACHE_MISSES] = "cache-misses",
+                                        [EVENT_BRANCHES] = "branches",
+                                        [EVENT_BRANCH_MISSES] = "branch-misses"};
+    char hidden[REMARK_SIZE] = "";
+
+    for (enum event event = EVENT_CYCLES; event <= EVENT_BRANCH_MISSES; event++)
+        if (trial->pmu->hidden_events & BIT(event))
+            format_append(hidden, sizeof(hidden), "%s%s", *hidden ? ", " : "", names[event]);
+    trial_expect(trial, "no event at zero");
+    trial_observe(trial, !*hidden, "%s", *hidden ? hidden : "none");
+}
+
 static void report_state(struct trial *trial, enum pmc_state state)
 {
     uint64_t set = tested_pmu_in_state(trial->pmu, state);
@@ -99,6 +117,8 @@ const struct check survey_checks[] = {
      holds_a_value, CAUSE_WRITES_IGNORED, .scope = ON_SURVEY},
     {"survey.counts", "Every counter counts something when it is enabled.",
      counts, CAUSE_DEAD_COUNTER, .scope = ON_SURVEY},
+    {"survey.events", "Each of the seven events that the CPU advertises counts on some counter.",
+     events_count, CAUSE_FILTERED, .scope = ON_PMU},
     {"survey.firmware", "The counters that were already running, and are left alone.",
      firmware, FINDING_FIRMWARE, .scope = ON_SURVEY},
     {"survey.microcode", "The counter that TSX force-abort microcode uses, which is left alone.",

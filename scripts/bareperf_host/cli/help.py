@@ -15,9 +15,9 @@ def option_list(described: Usage) -> dict[str, str]:
 
 
 def emulator_lists() -> dict[str, dict[str, str]]:
-    from ..emulator import models, qemu
+    from ..emulator import faults, models
     return {"Models": {name: model.summary for name, model in models.MODELS.items()},
-            "Faults": {name: fault.summary for name, fault in qemu.known_faults().items()}}
+            "Faults": {name: fault.summary for name, fault in faults.broad().items()}}
 
 
 def _filled(text: str, start: str = "") -> str:
@@ -38,9 +38,19 @@ def of_command(described: Usage) -> str:
                       *options])
 
 
+def of_faults() -> str:
+    from ..emulator import faults
+    return "\n".join([
+        *(_list(heading, {each.form: each.summary for each in table.values()}) for heading, table
+          in (("Faults", faults.broad()), ("Faults of one bit or behaviour", faults.mutations()))),
+        _filled("A number is decimal, or hexadecimal after 0x. An EVENT is an event select with "
+                "only its code and unit mask. With @CPU after it, a fault is on that CPU alone.")])
+
+
 def overview() -> str:
     lists = {"Commands": {name: usage.find(name).summary for name in usage.commands()},
              "Machine options": option_list(OVERVIEW), **emulator_lists()}
     return "\n".join([f"usage: {OVERVIEW.line}\n", _filled(OVERVIEW.summary),
                       *(_list(*each) for each in lists.items()), OVERVIEW.details,
-                      "`bareperf help COMMAND` shows a command's options.\n"])
+                      "`bareperf help COMMAND` shows a command's options, and `help faults` many "
+                      "more\nfaults.\n"])

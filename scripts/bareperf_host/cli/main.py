@@ -26,6 +26,8 @@ class Signalled(BaseException):
 
 def _help(topics: Sequence[str]) -> str:
     from . import help
+    if topics and topics[0].lower() == "faults":
+        return help.of_faults()
     return help.of_command(usage.find(topics[0])) if topics else help.overview()
 
 

@@ -174,7 +174,7 @@ def _start(request: Request, options: MachineOptions) -> Machine:
                          f"`stat WORKLOAD`; if it holds commands, give `run {options.files[0]}`")
     steps.prepare(request)
     _note_unused_input(request)
-    machine.choose(options)
+    machine.choose(options, request.commands)
     _keep_binaries(request)
     return machine.start(request, options)
 

@@ -16,8 +16,8 @@ FEATURE_BITS = {
                         f16c=29, rdrand=30, hypervisor=31),
     (6, 0, "eax"): dict(arat=2),
     (6, 0, "ecx"): dict(aperfmperf=0),
-    (7, 0, "ebx"): dict(fsgsbase=0, bmi1=3, avx2=5, smep=7, bmi2=8, erms=9, rdseed=18, adx=19,
-                        smap=20, clflushopt=23, clwb=24, sha_ni=29),
+    (7, 0, "ebx"): dict(fsgsbase=0, bmi1=3, hle=4, avx2=5, smep=7, bmi2=8, erms=9, rdseed=18,
+                        adx=19, smap=20, clflushopt=23, clwb=24, sha_ni=29),
     (7, 0, "ecx"): dict(umip=2, pku=3, vaes=9, rdpid=22),
     (7, 0, "edx"): dict(fsrm=4, hybrid_cpu=15, spec_ctrl=26),
     (7, 1, "eax"): dict(cmpccxadd=7, arch_perfmon_ext=8),
@@ -39,7 +39,7 @@ SKYLAKE = (f"{CORE2} pclmulqdq fma sse4_2 x2apic movbe popcnt aes avx f16c rdran
 ICELAKE = f"{SKYLAKE} sha_ni umip pku vaes rdpid fsrm"
 ALDERLAKE = f"{ICELAKE} clwb hybrid_cpu"
 LUNARLAKE = f"{ALDERLAKE} cmpccxadd arch_perfmon_ext"
-KVM_GUEST = f"{ICELAKE.replace(' aperfmperf', '')} clwb hypervisor"
+KVM_GUEST = f"{ICELAKE.replace(' aperfmperf', '')} clwb hle hypervisor"
 
 K7 = f"{PENTIUM3} syscall mmxext amd3dnowext amd3dnow"
 K8 = f"{K7} clflush sse2 pni nx lm lahf_lm"

@@ -32,11 +32,12 @@ VCPU_THREAD = re.compile(r"CPU (\d+)/")
 @dataclass
 class Launch:
     """A QEMU command line, or a part of one, with the absolute paths and the descriptors that it
-    names."""
+    names. One that HAS_CHILDREN ends them when it is asked to end."""
 
     argv: list[str]
     files: list[Path] = field(default_factory=list)
     descriptors: list[int] = field(default_factory=list)
+    has_children: bool = False
 
 
 class Qemu:
@@ -77,7 +78,7 @@ class Qemu:
 @contextlib.contextmanager
 def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
             stdout: IO[bytes] | None = None, stderr: IO[bytes] | None = None,
-            descriptors: Sequence[int] = ()) -> Iterator[Qemu]:
+            descriptors: Sequence[int] = (), has_children: bool = False) -> Iterator[Qemu]:
     forbidden = set(options.pin) - os.sched_getaffinity(0)
     if forbidden:
         raise BadRequest(f"--pin: this process may not run on CPU {min(forbidden)}; it may use "
@@ -86,7 +87,7 @@ def started(argv: list[str], options: MachineOptions, stdin: int | None = None,
 
     def prepare_child() -> None:
         # No handler of ours runs on SIGKILL, so Linux has to end the child.
-        prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        prctl(PR_SET_PDEATHSIG, signal.SIGTERM if has_children else signal.SIGKILL)
         if os.getppid() != parent:
             os._exit(1)
         if options.pin:
@@ -111,7 +112,8 @@ def serial_bytes(launch: Launch, options: MachineOptions,
     it up for dead, and QEMU, which writes a byte at a time, would wake us for each.
     """
     with (tempfile.TemporaryFile() as serial, tempfile.TemporaryFile() as complaints,
-          started(launch.argv, options, stdin, serial, complaints, launch.descriptors) as qemu):
+          started(launch.argv, options, stdin, serial, complaints, launch.descriptors,
+                  launch.has_children) as qemu):
         offset = 0
         while True:
             running = qemu.running()

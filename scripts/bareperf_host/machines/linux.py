@@ -26,6 +26,8 @@ MODULES = ("irqbypass", "kvm", "kvm-amd")
 # Fields of a bzImage (Documentation/arch/x86/boot.rst).
 SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512
 
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
 # The watchdog would take a counter.
 ARGUMENTS = ("console=ttyS1", "loglevel=3", "panic=-1", "reboot=triple", "nmi_watchdog=0")
 FOR_A_QUICK_BOOT = ("mitigations=off", "cryptomgr.notests", "init_on_alloc=0", "no_timer_check",
@@ -33,6 +35,7 @@ FOR_A_QUICK_BOOT = ("mitigations=off", "cryptomgr.notests", "init_on_alloc=0", "
                     "initcall_blacklist=jent_mod_init,trace_eval_init")
 INIT = """#!/bin/busybox sh
 /bin/busybox mkdir -p /dev /proc /sys /tmp
+/bin/busybox ln -s busybox /bin/sh
 /bin/busybox mount -t devtmpfs dev /dev
 /bin/busybox mount -t proc proc /proc
 /bin/busybox mount -t sysfs sys /sys
@@ -48,41 +51,53 @@ EXECUTABLE = stat.S_IFREG | 0o755
 
 
 def _uncompress_kernel(packed: Path, target: Path) -> None:
-    """QEMU boots the ELF file directly, which spares the emulated CPU this work."""
+    """QEMU boots the ELF file directly, which spares the emulated CPU this work.
+
+    The kernels that are older than zstd have no entry for that, and stay as they are.
+    """
     image = packed.read_bytes()
     offset, size = struct.unpack_from("<II", image, PAYLOAD_AT)
     start = (image[SETUP_SECTORS_AT] + 1) * SECTOR_BYTES + offset
+    if not image.startswith(ZSTD_MAGIC, start):
+        target.write_bytes(image)
+        return
     payload = target.with_suffix(".zst")
     payload.write_bytes(image[start:start + size - 4])  # The uncompressed size follows the stream.
     run([packages.tool("zstd", "nested"), "-q", "-d", "--rm", payload], target.parent,
         "uncompress Linux")
 
 
-def _fetch_kernel(scratch: Path, target: Path) -> None:
-    archive = debian_archive.Archive(scratch / "apt")
-    archive.unpack([archive.dependency(KERNEL_PACKAGE)], scratch / "package")
+def _fetch_kernel(suite: str, scratch: Path, target: Path) -> None:
+    """The newest kernels come in parts."""
+    archive = debian_archive.Archive(scratch / "apt", suite)
+    image = next(name for name in archive.dependencies(KERNEL_PACKAGE)
+                 if name.startswith("linux-image-"))
+    parts = [name for name in archive.dependencies(image)
+             if name.startswith(("linux-binary-", "linux-modules-"))]
+    archive.unpack([image, *parts], scratch / "package")
     target.mkdir()
-    packed = next(scratch.glob("package/boot/vmlinuz-*"))
-    (target / "release").write_text(packed.name.removeprefix("vmlinuz-"))
-    _uncompress_kernel(packed, target / "vmlinux")
+    (target / "release").write_text(image.removeprefix("linux-image-"))
+    _uncompress_kernel(next(path for path in scratch.glob("package/**/vmlinuz*") if path.is_file()),
+                       target / "vmlinux")
     for name in MODULES:
-        module = target / f"{name}.ko"
-        module.write_bytes(lzma.decompress(next(scratch.rglob(f"{name}.ko.xz")).read_bytes()))
+        module, packed = target / f"{name}.ko", next(scratch.rglob(f"{name}.ko*"))
+        content = packed.read_bytes()
+        module.write_bytes(lzma.decompress(content) if packed.suffix == ".xz" else content)
         # Checking the type information, and the signature that goes with it, would take seconds.
         run([packages.tool("objcopy", "nested"), "--remove-section=.BTF", module], target,
             f"trim {module.name}")
 
 
-def kernel_folder() -> Path:
+def kernel_folder(suite: str = debian_archive.SUITE) -> Path:
     """Holds the kernel as vmlinux, its `release`, and MODULES as NAME.ko."""
     cache = paths.cache("linux")
-    folder = cache / debian_archive.SUITE
+    folder = cache / suite
     with paths.locked(cache, "waiting for another run to finish preparing Linux"):
         if not folder.exists():
             packages.tool("apt-get", "nested")
-            note(f"fetching Debian's Linux kernel into {cache}; this happens once")
+            note(f"fetching the Linux of Debian's {suite} into {cache}; this happens once")
             with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                _fetch_kernel(Path(scratch), Path(scratch, "kernel"))
+                _fetch_kernel(suite, Path(scratch), Path(scratch, "kernel"))
                 Path(scratch, "kernel").rename(folder)
     return folder
 
@@ -92,7 +107,7 @@ def _libraries(program: Path) -> list[Path]:
     return [Path(path) for path in re.findall(r"(/\S+) \(0x", listing)]
 
 
-def _with_folders(members: Iterable[cpio.Member]) -> Iterator[cpio.Member]:
+def with_folders(members: Iterable[cpio.Member]) -> Iterator[cpio.Member]:
     """Linux makes no folder by itself while it unpacks."""
     made = {"."}
     for member in members:
@@ -130,25 +145,27 @@ def _base_archive(programs: Sequence[Path]) -> Path:
             files = {file for program in programs for file in (program, *_libraries(program))}
             members = [cpio.Member("bin/busybox", busybox, EXECUTABLE),
                        *map(in_place, sorted(files))]
-            cpio.write(cache / "unfinished", _with_folders(members))
+            cpio.write(cache / "unfinished", with_folders(members))
             (cache / "unfinished").rename(archive)
     return archive
 
 
 def initramfs(folder: Path, script: str, programs: Sequence[Path],
-              files: Iterable[cpio.Member] = ()) -> Path:
+              files: Iterable[cpio.Member] = (), archives: Sequence[Path] = ()) -> Path:
     """One in FOLDER that runs SCRIPT. Dynamically linked PROGRAMS come with their libraries."""
     archive = folder / "initramfs.cpio"
-    cpio.write(archive, _with_folders([cpio.Member("init", INIT.encode(), EXECUTABLE),
-                                       cpio.Member("script", os.fsencode(script)), *files]))
-    with archive.open("ab") as whole, _base_archive(programs).open("rb") as base:
-        shutil.copyfileobj(base, whole)
+    cpio.write(archive, with_folders([cpio.Member("init", INIT.encode(), EXECUTABLE),
+                                      cpio.Member("script", os.fsencode(script)), *files]))
+    for other in (_base_archive(programs), *archives):
+        with archive.open("ab") as whole, other.open("rb") as part:
+            shutil.copyfileobj(part, whole)
     return archive
 
 
-def boot_arguments(archive: Path, more: Sequence[str] = ()) -> list[str]:
+def boot_arguments(archive: Path, more: Sequence[str] = (),
+                   suite: str = debian_archive.SUITE) -> list[str]:
     """QEMU's arguments, after those for the board. It ends when the script does."""
     return ["-machine", "sata=off", "-no-reboot", "-serial", "stdio",
             "-chardev", "file,id=stderr,path=/dev/stderr,append=on", "-serial", "chardev:stderr",
-            "-kernel", str(kernel_folder() / "vmlinux"), "-initrd", str(archive),
+            "-kernel", str(kernel_folder(suite) / "vmlinux"), "-initrd", str(archive),
             "-append", " ".join([*ARGUMENTS, *FOR_A_QUICK_BOOT, *more])]

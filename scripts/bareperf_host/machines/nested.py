@@ -4,21 +4,18 @@ The image then meets KVM's own virtual PMU, backed by Linux's perf events on the
 """
 
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
-from ..emulator import build, qemu, shape
+from ..emulator import faults, qemu, shape
 from ..emulator.cpuid import has_bit
 from ..errors import BadRequest
-from ..options.machine import MIB
+from ..options.machine import MIB, MachineOptions
 from ..prepare import cpio
-from . import linux
+from . import debian_qemu, linux
 from .launch import Launch
 
 DEFAULT_MODEL = "zen4"
 LINUX_MEMORY = 384 * MIB
-FIRMWARE = ("bios-256k.bin", "kvmvapic.bin", "pvh.bin", "linuxboot_dma.bin", "multiboot_dma.bin",
-            "vgabios-stdvga.bin")
 SVM_BIT = 2
 
 # The model's CPUs have a time each, so a virtual CPU that moved would see its TSC jump.
@@ -26,6 +23,8 @@ PIN = """for cpu in $(seq 0 {last}); do
     until thread=$(grep -ls "^CPU $cpu/KVM" /proc/[0-9]*/task/*/comm); do usleep 20000; done
     taskset -cp $cpu $(basename $(dirname $thread)) >/dev/null
 done &"""
+PASSTHROUGH_IS_ON = """grep -q Y /sys/module/kvm_amd/parameters/enable_mediated_pmu ||
+    { echo "KVM would not pass this PMU through" >&2; exit; }"""
 THREAD_NAMES = ("-name", "bareperf,debug-threads=on")
 
 
@@ -42,36 +41,57 @@ def _kernel_arguments(model: str) -> list[str]:
     return ["tsc=reliable", f"tsc_early_khz={tsc_khz}", "clocksource=acpi_pm"]
 
 
-def _files(inner: Launch) -> list[cpio.Member]:
-    firmware = [Path(folder, name) for folder in build.firmware_folders()
-                for name in FIRMWARE if Path(folder, name).is_file()]
-    modules = [cpio.Member(f"{name}.ko", linux.kernel_folder() / f"{name}.ko")
-               for name in linux.MODULES]
-    return [*modules, *map(linux.in_place, firmware + inner.files)]
+def _module_options(options: MachineOptions) -> dict[str, str]:
+    """Linux would pass over a parameter that it does not know."""
+    wanted = {}
+    if faults.KVM_PMU_OFF in _own_faults(options):
+        wanted["kvm"] = "enable_pmu=0"
+    if options.host_pmu == "passthrough":
+        wanted["kvm-amd"] = "enable_mediated_pmu=1"
+    folder = linux.kernel_folder(options.host_linux)
+    for module, setting in wanted.items():
+        name = setting.partition("=")[0]
+        if f"parmtype={name}:".encode() not in (folder / f"{module}.ko").read_bytes():
+            raise BadRequest(f"the KVM of Linux {(folder / 'release').read_text()} has no {name}: "
+                             "give --host-linux trixie-backports")
+    return wanted
 
 
-def _script(inner: Launch, enable_pmu: bool, cpus: int) -> str:
-    parameters = {"kvm": f"enable_pmu={int(enable_pmu)}"}
-    start = ([PIN.format(last=cpus - 1), shlex.join([*inner.argv, *THREAD_NAMES])] if cpus > 1
-             else [shlex.join(inner.argv)])
-    return "\n".join(["set -e",
-                      *(f"insmod /{name}.ko {parameters.get(name, '')}" for name in linux.MODULES),
-                      *start, ""])
+def _own_faults(options: MachineOptions) -> list[str]:
+    return [fault.lower() for fault in options.faults if fault.lower() in faults.OF_KVM]
 
 
-def wrap(inner: Launch, folder: Path, memory: int, model: str | None = None,
-         faults: Sequence[str] = (), cpus: int = 1) -> Launch:
-    """The emulator's command line, less the board, that runs INNER with its MEMORY bytes.
+def _script(inner: Launch, options: MachineOptions, cpus: int) -> str:
+    parameters = _module_options(options)
+    lines = ["set -e", *(f"insmod /{name}.ko {parameters.get(name, '')}" for name in linux.MODULES)]
+    if options.host_pmu == "passthrough":
+        lines.append(PASSTHROUGH_IS_ON)
+    if cpus > 1:
+        lines.append(PIN.format(last=cpus - 1))
+    lines.append(shlex.join([*inner.argv, *THREAD_NAMES] if cpus > 1 else inner.argv))
+    return "\n".join(lines) + "\n"
+
+
+def wrap(inner: Launch, folder: Path, options: MachineOptions, cpus: int = 1) -> Launch:
+    """The emulator's command line, less the board, that runs INNER. That starts debian_qemu's.
 
     Linux has one CPU for all of INNER's, or else as many CPUS as INNER.
     """
-    model = model or DEFAULT_MODEL
+    model, own_faults = options.model or DEFAULT_MODEL, _own_faults(options)
     arguments = _kernel_arguments(model)
-    defects = [fault for fault in faults if fault.lower() != qemu.KVM_PMU_OFF]
-    outer = qemu.command(model, defects, takes_turns=cpus > 1)
-    script = _script(inner, enable_pmu=len(defects) == len(faults), cpus=cpus)
-    archive = linux.initramfs(folder, script, [Path(inner.argv[0])], _files(inner))
+    if faults.KVM_WATCHDOG in own_faults:
+        arguments.append("nmi_watchdog=1")
+    if options.host_pmu == "passthrough" and shape.from_cpuid(qemu.cores(model)[0]).version < 2:
+        raise BadRequest(f"KVM passes only a PMU with PerfMonV2 through, which {model} lacks: "
+                         f"try {DEFAULT_MODEL}")
+    outer = qemu.command(model, [each for each in options.faults if each.lower() not in own_faults],
+                         takes_turns=cpus > 1)
+    modules = [cpio.Member(f"{name}.ko", linux.kernel_folder(options.host_linux) / f"{name}.ko")
+               for name in linux.MODULES]
+    archive = linux.initramfs(folder, _script(inner, options, cpus), [],
+                              [*modules, *map(linux.in_place, inner.files)],
+                              [debian_qemu.archive(options.host_qemu)])
     # Linux holds the archive twice while it unpacks it, and lets its files have half the memory.
-    size = LINUX_MEMORY + memory + 3 * archive.stat().st_size
+    size = LINUX_MEMORY + (options.memory or 0) + 3 * archive.stat().st_size
     return Launch([*outer, "-smp", str(cpus), "-m", f"{size // MIB}M",
-                   *linux.boot_arguments(archive, arguments)], [archive])
+                   *linux.boot_arguments(archive, arguments, options.host_linux)], [archive])

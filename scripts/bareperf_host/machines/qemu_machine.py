@@ -8,7 +8,7 @@ from ..options.machine import MIB, MachineOptions
 from ..prepare import cpio
 from ..prepare.request import Request
 from ..view import server
-from . import boot, launch
+from . import boot, launch, life_cycle
 from .launch import Launch, Machine
 
 DEFAULT_MODEL = "skylake"
@@ -19,6 +19,7 @@ IMAGE_MEMORY = 16 * MIB
 PROGRAM_MEMORY = 6144 * MIB
 
 BARE_BOARD = ["-machine", "q35", "-nodefaults", "-nic", "none", "-display", "none"]
+WITH_KVM = ["-enable-kvm", "-cpu", "host,pmu=on"]
 IMAGE_DEVICES = ["-no-reboot", "-serial", "stdio", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"]
 
 
@@ -27,10 +28,13 @@ def processor(options: MachineOptions, takes_turns: bool = False) -> list[str]:
     if options.on == "emulator":
         from ..emulator.qemu import command as emulator_command
         return emulator_command(options.model or DEFAULT_MODEL, options.faults, takes_turns)
+    if options.on == "nested-kvm":
+        from .debian_qemu import PROGRAM
+        return [PROGRAM, *WITH_KVM]
     installed = packages.tool("qemu-system-x86_64", "run")
     if options.on == "qemu":
         return [installed, "-accel", "tcg", "-cpu", "max"]
-    return [installed, "-enable-kvm", "-cpu", "host,pmu=on"]
+    return [installed, *WITH_KVM]
 
 
 def size(options: MachineOptions) -> list[str]:
@@ -39,6 +43,8 @@ def size(options: MachineOptions) -> list[str]:
 
 
 def _default_memory(request: Request, options: MachineOptions) -> int:
+    if life_cycle.is_asked(request):
+        return life_cycle.MEMORY
     if not request.programs or options.on == "nested-kvm":
         return DEFAULT_MEMORY
     of_host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -77,11 +83,12 @@ def start(request: Request, options: MachineOptions, view: server.Server | None)
     if view:
         qemu.argv += view.qemu_arguments
         qemu.descriptors.append(view.descriptor)
+    if life_cycle.is_asked(request):
+        qemu = life_cycle.wrap(qemu, request, options)
     if options.on == "nested-kvm":
         from . import nested
         is_together = any(command.has("--together") for command in request.commands)
-        qemu = nested.wrap(qemu, request.folder, options.memory or DEFAULT_MEMORY, options.model,
-                           options.faults, options.smp if is_together else 1)
+        qemu = nested.wrap(qemu, request.folder, options, options.smp if is_together else 1)
         qemu.argv += BARE_BOARD
     if any(command.name == "shell" for command in request.commands):
         from . import terminal

@@ -13,6 +13,9 @@ from .table import CHOICE, FLAG, INPUT_FILES, OUTPUT_FILE, TEXT, TEXTS, Row, Usa
 
 MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE")
 EMULATED_MACHINES = ("emulator", "nested-kvm")
+HOST_KERNELS = ("bullseye", "bookworm", "trixie", "trixie-backports")
+HOST_QEMUS = ("trixie", "trixie-backports")
+HOST_PMUS = ("emulated", "passthrough")
 BOOT_PATHS = ("direct", "grub-bios", "grub-uefi", "efi")
 
 # These are the commands' own, and are handed to each that has them.
@@ -33,6 +36,9 @@ class MachineOptions:
     device: str = ""
     model: str | None = None
     faults: list[str] = field(default_factory=list)
+    host_linux: str = "trixie"
+    host_qemu: str = "trixie"
+    host_pmu: str = "emulated"
     boot: str = "direct"
     smp: int = 1
     pin: list[int] = field(default_factory=list)
@@ -105,6 +111,14 @@ ROWS = (
         "model"),
     Row("", "--fault", "FAULT", TEXTS, "give the emulated PMU a deliberate defect; may be repeated",
         "faults"),
+    Row("", "--host-linux", "SUITE", CHOICE, "whose KVM nested-kvm runs: Debian's bullseye, "
+        "bookworm, trixie (default) or trixie-backports", "host_linux", words=HOST_KERNELS,
+        may_be_shortened=False),
+    Row("", "--host-qemu", "SUITE", CHOICE, "whose QEMU: trixie (default) or trixie-backports",
+        "host_qemu", words=HOST_QEMUS, may_be_shortened=False),
+    Row("", "--host-pmu", "MODE", CHOICE, "how that KVM gives its PMU: emulated (default), or "
+        "passthrough, which implies trixie-backports", "host_pmu", words=HOST_PMUS,
+        may_be_shortened=False),
     Row("", "--boot", "BOOT", CHOICE, "direct (default), grub-bios, grub-uefi or efi",
         "boot", lambda value: grammar.choice("boot path", value, BOOT_PATHS), BOOT_PATHS),
     Row("", "--smp", "N", TEXT, "the number of CPUs (default 1)",
@@ -139,7 +153,14 @@ def from_given(given: Sequence[grammar.Option]) -> MachineOptions:
     for option in given:
         if option.value == "":
             raise BadRequest(f"the value of {option.row.name} is empty")
-    options = MachineOptions(**grammar.fields(given))
+    fields = grammar.fields(given)
+    if fields.get("host_pmu") == "passthrough":
+        fields.setdefault("host_linux", HOST_KERNELS[-1])
+    options = MachineOptions(**fields)
+    if of_host := [each.row.name for each in given if each.row.name.startswith("--host-")]:
+        if options.on not in ("auto", "nested-kvm"):
+            raise BadRequest(f"{of_host[0]} describes the KVM of --on nested-kvm")
+        options.on = "nested-kvm"
     options.on, _, options.device = options.on.partition(":")
     options.faults = [fault for listed in options.faults for fault in listed.split(",")]
     if (options.model or options.faults) and options.on not in ("auto", *EMULATED_MACHINES):

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The defects that alter an access to a register. */
+#include "qemu/osdep.h"
+
+#include "registers.h"
+
+void defects_alter_register(const Pmu *pmu, uint32_t address, Register *found)
+{
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if (each->kind == DEFECT_REFUSE && each->first == address) {
+            found->kind = REGISTER_ABSENT;
+        } else if (each->kind == DEFECT_ACCEPT && each->first == address) {
+            *found = found->kind == REGISTER_ABSENT ? constant_register(0) : *found;
+            found->lenient = true;
+        }
+    }
+}
+
+uint64_t defects_alter_read(const Pmu *pmu, uint32_t address, uint64_t value)
+{
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if (each->first != address) {
+            continue;
+        }
+        if (each->kind == DEFECT_READ_ZERO) {
+            value &= ~each->second;
+        } else if (each->kind == DEFECT_READ_ONE) {
+            value |= each->second;
+        } else if (each->kind == DEFECT_INERT || each->kind == DEFECT_FORCED) {
+            value = (value & ~each->second) | each->written;
+        }
+    }
+    return value;
+}
+
+uint64_t defects_alter_write(Pmu *pmu, uint32_t address, uint64_t value)
+{
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if (each->first != address) {
+            continue;
+        }
+        each->written = value & each->second;
+        if (each->kind == DEFECT_DROP || each->kind == DEFECT_INERT) {
+            value &= ~each->second;
+        } else if (each->kind == DEFECT_FORCED) {
+            value |= each->second;
+        }
+    }
+    return value;
+}
+
+static void write_on_every_cpu(Pmu *pmu, const Counter *counter, uint64_t value)
+{
+    unsigned bit = ctz64(counter->global_bit);
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu)
+    {
+        Pmu *other = pmu_of(cpu_env(cpu));
+
+        counter_write(bit < FIRST_FIXED_BIT ? &other->general[bit]
+                                            : &other->fixed[bit - FIRST_FIXED_BIT],
+                      value);
+    }
+}
+
+bool defects_at_counter_write(Pmu *pmu, Counter *counter, uint64_t value)
+{
+    bool is_running = counters_running(pmu) & counter->global_bit;
+
+    if (has_defect(pmu, DEFECT_WRITE_CLEARS_STATUS)) {
+        pmu->global_status &= ~counter->global_bit;
+    }
+    if (has_defect(pmu, DEFECT_WRITE_OVERFLOWS) && is_running &&
+        (value & counter->mask) < counter->value) {
+        pmu->global_status |= counter->global_bit;
+        if (counter->selector & SELECT_INT) {
+            pmi_request(pmu);
+        }
+    }
+    if (has_defect(pmu, DEFECT_SHARED_REGISTERS)) {
+        write_on_every_cpu(pmu, counter, value);
+    }
+    return !is_running || !has_defect(pmu, DEFECT_RUNNING_WRITE_LOST);
+}
+
+void defects_at_start(Pmu *pmu, uint64_t started)
+{
+    for (unsigned i = 0; i < pmu->running_count; i++) {
+        Counter *counter = pmu->running[i];
+
+        if (!(started & counter->global_bit)) {
+            continue;
+        }
+        if (has_defect(pmu, DEFECT_START_CLEARS)) {
+            counter_write(counter, 0);
+        }
+        if (has_defect(pmu, DEFECT_PMI_AT_START) && (counter->selector & SELECT_INT)) {
+            pmi_request(pmu);
+        }
+    }
+}
+
+uint64_t defects_alter_rdpmc(const Pmu *pmu, const Counter *counter)
+{
+    uint64_t value = has_defect(pmu, DEFECT_RDPMC_STALE) ? counter->written : counter->value;
+
+    return has_defect(pmu, DEFECT_RDPMC_32_BITS) ? (uint32_t)value : value;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What QEMU saves and migrates of the model. The caches and predictors start empty again. */
+#include "qemu/osdep.h"
+
+#include "migration/vmstate.h"
+
+#include "pmu.h"
+
+static const VMStateDescription counter_state = {
+    .name = "bareperf/counter",
+    .fields =
+        (const VMStateField[]){
+            VMSTATE_UINT64(value, Counter),
+            VMSTATE_UINT64(selector, Counter),
+            VMSTATE_UINT64(remainder, Counter),
+            VMSTATE_UINT64(backlog, Counter),
+            VMSTATE_BOOL(asserted, Counter),
+            VMSTATE_END_OF_LIST(),
+        },
+};
+
+/* The deadlines are left at 0, so the first block settles what was pending and sets them. */
+static int after_load(void *opaque, int version)
+{
+    Pmu *pmu = opaque;
+
+    if (pmu->context >= CONTEXT_COUNT) {
+        return -EINVAL;
+    }
+    if (has_defect(pmu, DEFECT_STATE_LOST)) {
+        counters_reset(pmu);
+    }
+    counters_reprogram(pmu);
+    memset(pmu->deadline, 0, sizeof(pmu->deadline));
+    return 0;
+}
+
+static const VMStateDescription pmu_state = {
+    .name = "bareperf/pmu",
+    .post_load = after_load,
+    .fields =
+        (const VMStateField[]){
+            VMSTATE_UINT64(instructions, Pmu),
+            VMSTATE_UINT64(issued, Pmu),
+            VMSTATE_UINT64(stalled, Pmu),
+            VMSTATE_UINT64_ARRAY(pending, Pmu, SIGNAL_COUNT),
+            VMSTATE_UINT32(context, Pmu),
+            VMSTATE_UINT64(settled_instructions, Pmu),
+            VMSTATE_UINT64(settled_slots, Pmu),
+            VMSTATE_UINT64(reference_fraction, Pmu),
+            VMSTATE_UINT64(aperf, Pmu),
+            VMSTATE_UINT64(mperf, Pmu),
+            VMSTATE_UINT64(tsc, Pmu),
+            VMSTATE_BOOL(tsc_is_modelled, Pmu),
+            VMSTATE_INT64(real_time_ns, Pmu),
+            VMSTATE_UINT64(late_pmi_at, Pmu),
+            VMSTATE_STRUCT_ARRAY(general, Pmu, MAX_GENERAL, 0, counter_state, Counter),
+            VMSTATE_STRUCT_ARRAY(fixed, Pmu, MAX_FIXED, 0, counter_state, Counter),
+            VMSTATE_UINT64(fixed_control, Pmu),
+            VMSTATE_UINT64(global_control, Pmu),
+            VMSTATE_UINT64(global_status, Pmu),
+            VMSTATE_UINT64_ARRAY(settings, Pmu, SETTING_COUNT),
+            VMSTATE_END_OF_LIST(),
+        },
+};
+
+void migration_register(Pmu *pmu)
+{
+    vmstate_register(NULL, CPU(pmu_cpu(pmu))->cpu_index, &pmu_state, pmu);
+}

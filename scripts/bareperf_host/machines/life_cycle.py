@@ -1,0 +1,30 @@
+"""`check --life-cycle` on a machine that is QEMU: life_cycle.sh does what the image asks for."""
+
+from pathlib import Path
+
+from ..errors import BadRequest, note
+from ..options.machine import MIB, MachineOptions
+from ..prepare.request import Request
+from .launch import Launch
+
+SCRIPT = Path(__file__).with_suffix(".sh")
+
+# All of it is sent twice.
+MEMORY = 64 * MIB
+
+
+def is_asked(request: Request) -> bool:
+    return any(command.has("--life-cycle") for command in request.commands)
+
+
+def wrap(qemu: Launch, request: Request, options: MachineOptions) -> Launch:
+    if [each.name for each in request.commands if each.name != "info"] != ["check"] or options.pin:
+        raise BadRequest("check --life-cycle resets the machine and moves it between processes, so "
+                         "it goes with no --pin, and with no other command but info")
+    note("the machine will ask for a reset, a restore and a migration: all is done for you")
+    folder = "/tmp"
+    if options.on != "nested-kvm":
+        folder = str(request.folder / "life-cycle")
+        Path(folder).mkdir()
+    rebooting = [word for word in qemu.argv if word != "-no-reboot"]
+    return Launch(["sh", str(SCRIPT), folder, *rebooting], [SCRIPT, *qemu.files], has_children=True)
