@@ -65,6 +65,9 @@ static void realize(DeviceState *device, Error **errp)
     cpu->pmu.core = &cpu->core;
     cpuid_configure(&cpu->parent, &cpu->core);
     power_on(cpu);
+    if (!defects_check_registers(&cpu->pmu, errp)) {
+        return;
+    }
     parent_realize(device, errp);
     caches_describe(&cpu->parent.env);
     qemu_register_reset(reset_machine, cpu);

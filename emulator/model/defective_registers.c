@@ -2,7 +2,31 @@
 /* The defects that alter an access to a register. */
 #include "qemu/osdep.h"
 
+#include "qapi/error.h"
+
 #include "registers.h"
+
+static bool has_register(Pmu *pmu, uint32_t address)
+{
+    return intel_register(pmu, address).kind > REGISTER_ABSENT ||
+           amd_register(pmu, address).kind > REGISTER_ABSENT ||
+           related_register(pmu, address).kind > REGISTER_ABSENT;
+}
+
+bool defects_check_registers(Pmu *pmu, Error **errp)
+{
+    const uint64_t in_registers = BIT_ULL(DEFECT_READ_ZERO) | BIT_ULL(DEFECT_READ_ONE) |
+                                  BIT_ULL(DEFECT_DROP) | BIT_ULL(DEFECT_INERT) |
+                                  BIT_ULL(DEFECT_FORCED) | BIT_ULL(DEFECT_MIRROR);
+
+    FOR_EACH_PLANTED (each, &pmu->defects) {
+        if ((in_registers & BIT_ULL(each->kind)) && !has_register(pmu, each->first)) {
+            error_setg(errp, "a fault is in MSR %#" PRIx64 ", which this model lacks", each->first);
+            return false;
+        }
+    }
+    return true;
+}
 
 void defects_alter_register(const Pmu *pmu, uint32_t address, Register *found)
 {

@@ -28,7 +28,7 @@ typedef struct Defects {
 } Defects;
 
 #define FOR_EACH_PLANTED(each, defects)                                                            \
-    for (typeof(&(defects)->list[0]) each = (defects)->list;                                       \
+    for (typeof (&(defects)->list[0])(each) = (defects)->list;                                     \
          (each) < (defects)->list + (defects)->count; (each)++)
 
 struct Pmu;
@@ -55,6 +55,8 @@ void defects_at_cpuid(struct Pmu *pmu);
 
 /* defective_registers.c */
 
+/* False if one is planted in a register that this CPU's model lacks. */
+bool defects_check_registers(struct Pmu *pmu, Error **errp);
 void defects_alter_register(const struct Pmu *pmu, uint32_t address, struct Register *found);
 uint64_t defects_alter_read(const struct Pmu *pmu, uint32_t address, uint64_t value);
 uint64_t defects_alter_write(struct Pmu *pmu, uint32_t address, uint64_t value);

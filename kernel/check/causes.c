@@ -85,7 +85,7 @@ const struct cause causes[CAUSE_KINDS] = {
         BIT(CAUSE_SHARED) | BIT(CAUSE_EVENT)},
     [CAUSE_TIME_SHARED] = {"time-shared", EVERYTHING,
         "a running counter stands still for a while, so long counts are too low",
-        "the host multiplexes it with other events, such as those of a system-wide perf",
+        "the host takes it for a pinned event of its own, or the hypervisor multiplexes it",
         BIT(CAUSE_SHARED) | BIT(CAUSE_EVENT) | BIT(CAUSE_SCARCE)},
     [CAUSE_FILTER] = {"filters-ignored", COUNTING,
         "the threshold, invert or edge field has no effect, or the wrong one",

@@ -154,6 +154,12 @@ static void run_with_peer(struct driver *driver)
     }
 }
 
+static void note_repeat(struct trial *trial, enum cause_id cause)
+{
+    format(trial->note, sizeof(trial->note), "would only repeat the failure %s",
+           causes[cause].name);
+}
+
 /* Says why in the trial's note if not. */
 static bool can_run(struct driver *driver)
 {
@@ -172,9 +178,23 @@ static bool can_run(struct driver *driver)
         return false;
     }
     if (earlier)
-        format(trial->note, sizeof(trial->note), "would only repeat the failure %s",
-               causes[__builtin_ctzl(earlier)].name);
+        note_repeat(trial, __builtin_ctzl(earlier));
     return !earlier;
+}
+
+/* A check of an event that never counts fails, unless the survey's check has said so already. */
+static void blame_hidden_event(struct driver *driver)
+{
+    struct trial *trial = &driver->trial;
+
+    if (driver->found & BIT(CAUSE_FILTERED)) {
+        note_repeat(trial, CAUSE_FILTERED);
+        return;
+    }
+    trial->cause = CAUSE_FILTERED;
+    trial_expect(trial, "the event counts");
+    trial_observe(trial, false, "0 on every general counter");
+    trial->result = RESULT_FAIL;
 }
 
 const struct trial *driver_run(struct driver *driver, const struct check *check)
@@ -188,6 +208,8 @@ const struct trial *driver_run(struct driver *driver, const struct check *check)
         run_with_peer(driver);
     else
         smp_call(driver->cpu, run_here, trial);
+    if (trial->result <= RESULT_PASS && driver->pmu.hidden_events & BIT(check->event))
+        blame_hidden_event(driver);
     if (trial->result == RESULT_FAIL)
         driver->found |= BIT(trial->cause);
     if (trial->result == RESULT_SKIP && !*trial->note)

@@ -59,7 +59,7 @@ static void try_counting(void *argument)
     if (pmc->fixed || pmc->pmu->codes[EVENT_INSTRUCTIONS])
         pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
     /* Where the instruction event is hidden, a counter has to show life with cycles. */
-    if (!pmc->fixed && !pmc->counted) {
+    if (!pmc->fixed && !survey_count_is_real(EVENT_INSTRUCTIONS, pmc->counted)) {
         pmc->own_event = EVENT_CYCLES;
         pmc->counted = pmc_count(pmc, pmc_select(pmc, EVENT_OWN), work_random, SURVEY_ITERATIONS);
     }

@@ -92,8 +92,8 @@ struct tested_pmu {
     uint64_t codes[EVENT_KINDS]; /* 0 where general counters lack the event */
     uint32_t control_msr, status_msr, status_clear_msr, status_set_msr;
     uint32_t refused_msr; /* a shared register that faulted in the survey */
-    unsigned
-        hidden_events; /* BIT(enum event): advertised, and never counted. They lose their codes */
+    /* BIT(enum event): those that are advertised and never count. They lose their codes. */
+    unsigned hidden_events;
     bool is_one_short; /* with all counters running, exactly one stands still */
     enum pmu_access access;
     unsigned pmc_count;
@@ -108,6 +108,12 @@ struct tested_pmu {
 /* What the survey writes to each counter, and how long it then lets it count. */
 #define SURVEY_PATTERN    UINT64_C(0x12345678)
 #define SURVEY_ITERATIONS 2000
+
+/* KVM adds the few instructions that it emulates even to a counter that has none behind it. */
+static inline bool survey_count_is_real(enum event event, uint64_t count)
+{
+    return count >= (event == EVENT_INSTRUCTIONS ? SURVEY_ITERATIONS / 10 : 1);
+}
 
 static inline bool tested_pmu_has(const struct tested_pmu *pmu, unsigned features)
 {

@@ -25,6 +25,8 @@ static void add_evidence(struct evidence *evidence, const char *check, uint64_t 
 void verdict_add_pmu(struct verdict *verdict, const struct tested_pmu *pmu, unsigned cpu)
 {
     verdict->lacks_interrupts |= !tested_pmu_has(pmu, HAS_APIC);
+    if (pmu->hidden_events & (BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES)))
+        verdict->hides_exact_events = true;
     if (pmu->usable) {
         verdict->any_usable = true;
         return;
@@ -53,6 +55,8 @@ enum trust verdict_trust(const struct verdict *verdict, enum use use)
         if (!verdict->evidence[cause].first_check)
             continue;
         if (causes[cause].affects & BIT(use) && !cause_is_finding(cause))
+            return TRUST_BROKEN;
+        if (cause == CAUSE_FILTERED && verdict->hides_exact_events)
             return TRUST_BROKEN;
         /* Counts that are slightly off still serve for most purposes. */
         caution |=

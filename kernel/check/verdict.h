@@ -23,6 +23,7 @@ struct evidence {
 struct verdict {
     unsigned results[RESULT_KINDS];
     bool partial, any_usable, lacks_interrupts;
+    bool hides_exact_events; /* instructions or branches, without which nothing can be replayed */
     struct evidence evidence[CAUSE_KINDS];
     uint64_t deviations;       /* a bit for each row of the table that excused a check */
     unsigned deviating_uses;   /* BIT(enum use) */

@@ -12,18 +12,14 @@ static bool is_hidden(const struct tested_pmu *pmu, enum event event)
     FOR_EACH_PMC (pmc, pmu) {
         if (pmc->fixed || !pmc_counts(pmc, event))
             continue;
-        if (pmc_count(pmc, pmc_select(pmc, event), work_random, SURVEY_ITERATIONS) ||
-            pmc_count(pmc, pmc_select(pmc, event), work_flushed, FLUSHED_LOADS))
+        uint64_t select = pmc_select(pmc, event);
+
+        if (survey_count_is_real(event, pmc_count(pmc, select, work_random, SURVEY_ITERATIONS)) ||
+            survey_count_is_real(event, pmc_count(pmc, select, work_flushed, FLUSHED_LOADS)))
             return false;
         was_tried = true;
     }
     return was_tried;
-}
-
-/* KVM adds the instructions that it emulates even to a counter that has none behind it. */
-static bool is_silent(const struct pmc *pmc)
-{
-    return pmc_read(pmc) < (pmc->own_event == EVENT_INSTRUCTIONS ? SURVEY_ITERATIONS : 1);
 }
 
 static uint64_t silent_among_all(const struct tested_pmu *pmu)
@@ -34,7 +30,7 @@ static uint64_t silent_among_all(const struct tested_pmu *pmu)
     pmc_start_each(pmu, pmu->usable);
     work_random(SURVEY_ITERATIONS);
     FOR_EACH_PMC (pmc, pmu)
-        if (pmc->state == PMC_USABLE && is_silent(pmc))
+        if (pmc->state == PMC_USABLE && !survey_count_is_real(pmc->own_event, pmc_read(pmc)))
             silent |= pmc->bit;
     tested_pmu_reset(pmu);
     return silent;

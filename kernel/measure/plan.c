@@ -35,9 +35,12 @@ static bool make_duration(struct pmu_event *event, const struct pmu_event_label 
 {
     char name[sizeof(DURATION_EVENT) + 1];
     unsigned group = event->group;
+    int length = 0;
 
-    if (!same_name(format(name, sizeof(name), "%.*s", (int)label->length, label->text),
-                   DURATION_EVENT) ||
+    /* As in perf, modifiers change nothing. */
+    while (length < (int)label->length && label->text[length] != ':')
+        length++;
+    if (!same_name(format(name, sizeof(name), "%.*s", length, label->text), DURATION_EVENT) ||
         event->status != PMU_NOT_SUPPORTED)
         return false;
     pmu_event_tsc(event);

@@ -56,7 +56,8 @@ static void readings_notes(const struct bench_options *options, const struct ben
 
         for (unsigned i = 0; i < READINGS_PER_NOTE && run < options->measurements; i++)
             format_append(numbers, sizeof(numbers), " %lu", count->readings[which][run++]);
-        log_note("%s, %s window:%s", count->label, which == LONGER ? "longer" : "shorter", numbers);
+        log_note("%s%s, %s window:%s", count->label, count->is_in_ns ? " in TSC ticks" : "",
+                 which == LONGER ? "longer" : "shorter", numbers);
     }
 }
 

@@ -130,6 +130,19 @@ def test_an_event_that_the_host_filters_is_named_and_costs_only_its_own_checks(c
     assert [(each["name"], each["observed"]) for each in run.of("check", result="fail")] == [
         ("survey.events", event)]
     assert run.one("check", name="event.branches")["result"] == "pass"
+    assert (run.one("verdict")["replay"] == "broken") == (event == "instructions")
+    alone = bareperf(f"check event.{event}", fault=f"scale={code}:0", status=1)
+    assert alone.one("check")["cause"] == "event-hidden"
+
+
+@pytest.mark.slow
+def test_a_long_skid_is_not_taken_for_a_stale_period():
+    assert bareperf("check shortened", fault="pmi-delay=300000").one("check")["result"] == "skip"
+
+
+def test_a_fault_that_would_plant_nothing_is_refused():
+    assert "give --smp" in bareperf("check", fault="overcount@1", status=2).stderr
+    assert "this model lacks" in bareperf("check", fault="drop=0xc0010200:1", status=77).stderr
 
 
 @pytest.mark.parametrize("model, access", [("skylake", None), ("kvm-intel", "trapped")])

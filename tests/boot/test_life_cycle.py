@@ -1,15 +1,17 @@
 """`check --life-cycle`. test_check_mutations.py makes each of its checks fail."""
 
+import contextlib
 import os
-import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
+from bareperf_host.machines import life_cycle
 from support import BAREPERF, Log, bareperf
 from support.running import environment
+from support.workloads import write
 
 
 def results(log):
@@ -23,6 +25,7 @@ def test_the_emulator_keeps_its_counters_and_a_reset_clears_them(model):
     assert results(run) == [("life.reset", "pass"), ("life.restore", "pass"),
                             ("life.migration", "pass")]
     assert [each["step"] for each in run.of("awaiting")] == ["start", "restore", "migration"]
+    assert "press" not in run.stderr
 
 
 def test_an_operator_is_asked_on_the_serial_line_and_may_leave_a_step_out(tmp_path):
@@ -50,24 +53,47 @@ def test_what_cannot_be_driven_is_refused(words, machine, cause):
     assert cause in bareperf(words, status=2, **machine).stderr
 
 
-@pytest.mark.slow
-def test_no_qemu_outlives_a_killed_command(tmp_path):
-    def machines():
-        found = []
-        for process in Path("/proc").glob("[0-9]*"):
-            try:
-                found += [process] if os.readlink(process / "cwd").startswith(str(tmp_path)) else []
-            except OSError:
-                pass
-        return found
+# A QEMU that prints what the test has put in $SAID, and then does what $THEN says.
+STAND_IN = """#!/bin/sh
+case "$*" in *-incoming*) echo "no room for a second machine" >&2; exit 1 ;; esac
+printf '%s\\n' "$SAID"
+$THEN
+"""
+MACHINE = '{"bareperf":1,"type":"machine",}'
 
-    with subprocess.Popen([BAREPERF, "--on=emulator", "check", "--life-cycle"], text=True,
-                          env={**environment(), "TMPDIR": str(tmp_path)}, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE) as command:
-        next(line for line in command.stderr if "migrate this machine" in line)
-        assert machines()
-        command.send_signal(signal.SIGKILL)
+
+def awaiting(step):
+    return f'{{"bareperf":1,"type":"awaiting","step":"{step}"}}'
+
+
+def is_left_running(folder):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if os.readlink(process / "cwd") == str(folder):
+                return True
+    return False
+
+
+@pytest.mark.parametrize("lines, then, ends_itself", [
+    ([], "exit 1", True), ([MACHINE, MACHINE], "exec sleep 60", True),
+    ([MACHINE, awaiting("migration")], "exec sleep 60", True),
+    ([MACHINE, awaiting("restore")], "exit 0", True),
+    ([MACHINE, awaiting("restore")], "exec sleep 60", False)],
+    ids=["no start", "a crash", "no destination", "no restore", "a stalled save"])
+def test_trouble_with_a_qemu_ends_the_run_and_leaves_no_process(lines, then, ends_itself, tmp_path):
+    qemu = write(tmp_path, "qemu", STAND_IN)
+    with subprocess.Popen(["sh", life_cycle.SCRIPT, tmp_path, "sh", qemu], stdout=subprocess.PIPE,
+                          text=True, env={**os.environ, "SAID": "\n".join(lines), "THEN": then}
+                          ) as script:
+        assert not lines or script.stdout.readline().strip() == MACHINE
+        if not ends_itself:
+            script.terminate()
+        assert script.wait(30) == 1 or not ends_itself
     deadline = time.monotonic() + 30
-    while machines() and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert not machines()
+    while is_left_running(tmp_path) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not is_left_running(tmp_path)
+
+
+def test_a_cpu_that_cannot_run_the_image_is_not_waited_for():
+    assert "64-bit" in bareperf("check --life-cycle", model="k7", status=77).stderr

@@ -23,11 +23,14 @@ def test_a_duration_is_the_tsc_in_nanoseconds():
 @pytest.mark.parametrize("machine", WITHOUT_PMU)
 def test_times_are_taken_without_a_pmu(machine):
     run = bareperf("stat -e duration_time loop 5000000 ; stat -a --together -e tsc loop 1000 ; "
-                   f"stat -e duration_time {EXAMPLES / 'marked.c'} ; stat -e tsc true ; "
-                   "bench -e tsc,duration_time -asm nop ; compare -r 2 -e tsc 'loop 1' 'loop 2'",
+                   f"stat -e duration_time {EXAMPLES / 'marked.c'} ; "
+                   "stat -e duration_time:u true ; bench -e tsc,duration_time -asm nop ; "
+                   "compare -r 2 -e tsc 'loop 1' 'loop 2'",
                    smp=2, **machine)
     assert not run.of("pmu")[0]["usable"] and run.statuses() == [0] * 6
-    assert run.counts(0)["duration_time"] > 1_000_000 and run.one("region")["value"] > 0
+    assert run.counts(0)["duration_time"] > 1_000_000
+    # Plain QEMU translates the probes again for each calibration, which hides a short region.
+    assert run.one("region")["value"] > 0 or "on" in machine
 
 
 @pytest.mark.parametrize("command", ["stat -e tsc,instructions", "stat -e ref-cycles",

@@ -38,7 +38,6 @@ CASES = {
     f"drop={PMC0}:0x1": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [6, 6]),
     f"inert={PMC0}:1": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [7, 6]),
     f"forced={PMC0}:8@0": (f"write {PMC0}, 7\nread {PMC0}\nread_pmc 0", [7, 7], [7, 15]),
-    f"forced={PMC0}:8@1": (f"write {PMC0}, 7\nread_pmc 0", [7], [7]),
     "scale=0xc0:300": (intel_lone(COUNTING, "spin 1000"), [LOOP], [3 * LOOP]),
     "overcount": (intel_lone(COUNTING, "spin 1000"), [LOOP], [LOOP + 2]),
     "smi": (f"{SMI_COUNT}mov edi, eax\n" + intel_lone(COUNTING, "spin 1000") * 3
@@ -81,6 +80,8 @@ def test_faults_combine():
     ("skylake", "drop=0x186", "is written drop=MSR:BITS"),
     ("skylake", "smi=3", "is written smi,"),
     ("skylake", "scale=0xc0:-1", "PERCENT is a number from 0 to 10,000"),
+    ("skylake", "scale=0x4300c0:0", "no bits but those of 0xf0000ffff"),
+    ("skylake", "pmi-lost=0", "N starts at 1"),
     ("skylake", "smi@x", "CPU is a number"),
     ("core2", "narrow", "only 40 bits"),
     ("zen4", "kvm-pmu-off", "--on nested-kvm"),

@@ -58,7 +58,7 @@ def test_a_legacy_write_drops_edx_and_extends_bit_31(model, width):
 @pytest.mark.parametrize("model, any_thread, wide_fixed",
                          [("skylake", 0, GP), ("kvm-intel", GP, 0)])
 def test_intel_refuses_reserved_bits(model, any_thread, wide_fixed):
-    writes = [(PERFEVTSEL0, 1 << 32, GP), (GLOBAL_CTRL, 1 << 8, GP), (GLOBAL_CTRL, 1 << 35, GP),
+    writes = [(PERFEVTSEL0, 1 << 33, GP), (GLOBAL_CTRL, 1 << 8, GP), (GLOBAL_CTRL, 1 << 35, GP),
               (FIXED_CTRL, 1 << 12, GP), (GLOBAL_STATUS, 0, GP), (STATUS_RESET, -1, GP),
               (STATUS_RESET, 3 << 62, 0), (A_PMC0, 1 << 48, GP), (A_PMC0, 1 << 47, 0),
               (PERFEVTSEL0, 1 << 21, any_thread), (FIXED_CTR0, -1, wide_fixed)]

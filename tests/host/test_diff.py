@@ -203,3 +203,15 @@ def test_no_planted_difference_and_no_missing_result_ever_passes(tmp_path, capsy
         if all(record.get("event") not in EVENTS[2:] for command in whole for record in command):
             assert status(whole, changed, tolerance=None) == 1, seed
         capsys.readouterr()
+
+
+@pytest.mark.parametrize("result, build, status", [("pass", "11", 0), ("fail", "11", 1),
+                                                   ("pass", "00", 1)])
+def test_a_check_that_an_older_release_lacks_counts_only_if_it_fails(result, build, status,
+                                                                     tmp_path):
+    verdict = {"type": "verdict", "command": 0, "counting": "safe", "sampling": "safe",
+               "replay": "safe"}
+    (tmp_path / "a").write_bytes(make_log(check("old", "pass"), verdict, done("check")))
+    (tmp_path / "b").write_bytes(make_log(check("old", "pass"), check("new", result), verdict,
+                                          done("check"), machine={"build_id": build * 20}))
+    bareperf("diff a b", cwd=tmp_path, status=status)

@@ -15,7 +15,8 @@ HEALTHY = {"dev/kvm": "", f"{PMUS}/cpu/type": "4", "proc/cpuinfo": "flags\t\t: f
 NO_DEVICE, NO_PMU = {"dev/kvm": None}, {f"{PMUS}/cpu/type": None}
 IN_A_VM = {"proc/cpuinfo": "flags\t\t: fpu hypervisor\n"}
 NESTING = {"proc/cpuinfo": "flags\t\t: fpu hypervisor svm\n"}
-CAN_PASS_THROUGH = {"sys/module/kvm_amd/parameters/enable_mediated_pmu": "N\n"}
+MEDIATED = "sys/module/kvm_amd/parameters/enable_mediated_pmu"
+CAN_PASS_THROUGH = {MEDIATED: "N\n", "proc/cpuinfo": "flags : svm perfmon_v2\n"}
 WATCHDOG = {"proc/sys/kernel/nmi_watchdog": "1\n"}
 
 
@@ -56,7 +57,8 @@ def test_a_device_without_permission(tmp_path, monkeypatch):
     ({}, "kvm", ["running on KVM"]),
     (WATCHDOG, "kvm", ["running on KVM", "kernel.nmi_watchdog=0"]),
     (CAN_PASS_THROUGH, "kvm", ["running on KVM", "modprobe kvm_amd enable_mediated_pmu=1"]),
-    (dict.fromkeys(CAN_PASS_THROUGH, "Y\n"), "kvm", ["running on KVM"]),
+    ({**CAN_PASS_THROUGH, MEDIATED: "Y\n"}, "kvm", ["running on KVM"]),
+    ({**CAN_PASS_THROUGH, **NESTING}, "kvm", ["running on KVM"]),
     ({**NO_PMU, **WATCHDOG}, "emulator", ["the emulator, because Linux found no PMU"]),
 ])
 def test_auto_takes_kvm_only_where_it_counts(tmp_path, monkeypatch, capsys, changes, chosen, said):

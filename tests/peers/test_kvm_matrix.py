@@ -12,6 +12,7 @@ from support import ROOT, SEVEN_EVENTS, bareperf
 PAGE = (ROOT / "docs" / "hypervisors.md").read_text()
 GLOBAL_CHECKS = ("global.fields", "enable.global", "enable.selects", "overflow.status")
 PERIOD = 10_007
+MOVED_ON = "if Debian's suite has a newer version now, run `make docs-hypervisors`"
 
 
 def columns(name):
@@ -26,7 +27,7 @@ def columns(name):
 def run_on(options, commands, tmp_path):
     run = bareperf(f"{options} {commands}", on=None, timeout=TIME_LIMIT_SECONDS, status=None)
     suite = "trixie-backports" if "passthrough" in options else options.split()[-1]
-    if run.status == 77 and not run.raw_log:
+    if run.status == 77 and not run.raw_log and options.startswith("--host-"):
         try:
             debian_archive.Archive(tmp_path, suite)
         except Unavailable:
@@ -37,8 +38,9 @@ def run_on(options, commands, tmp_path):
 def assert_as_published(run, column):
     found = {each["name"]: "known" if each.get("known") else each["result"]
              for each in run.of("check")}
-    published = {name: cell for name, cell in column.items() if name in found}
-    assert {name: found[name] for name in published} == published
+    published = {name: cell for name, cell in column.items() if "." in name}
+    assert {name: found.get(name) for name in published} == published != {}, MOVED_ON
+    assert run.status == int("fail" in published.values())
     assert {name for name, result in found.items() if result not in ("pass", "skip")} <= set(column)
 
 

@@ -99,8 +99,9 @@ static uint64_t count_two_events(struct trial *trial)
 
 static void reprogrammed(struct trial *trial)
 {
-    trial_attempts(trial, count_two_events, about(INSTRUCTIONS + ITERATIONS),
-                   "instructions and then branches");
+    if (pmc_counts(trial->pmc, EVENT_INSTRUCTIONS))
+        trial_attempts(trial, count_two_events, about(INSTRUCTIONS + ITERATIONS),
+                       "instructions and then branches");
 }
 
 static void rdpmc_is_live(struct trial *trial)

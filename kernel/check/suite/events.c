@@ -159,6 +159,10 @@ const struct check event_checks[] = {
      slots, CAUSE_EVENT, .event = EVENT_SLOTS, .needs = HAS_INTEL},
     {"event.top-down", "Each advertised top-down event counts, on misses of one kind or the other.",
      top_down, CAUSE_EVENT, .needs = HAS_INTEL},
+    {0},
+};
+
+const struct check filter_checks[] = {
     {"filter.threshold-met", "With a threshold of 1, every cycle counts.",
      threshold_met, CAUSE_FILTER, .scope = ON_GENERAL, .event = EVENT_CYCLES},
     {"filter.threshold-missed", "With a threshold of 2, cycles do not count.",

@@ -79,7 +79,7 @@ static void cleared_by_reset(struct trial *trial)
             trial_observe(trial, false, "the old count");
         else if (!pmc->fixed && pmc->saved_select == marked_select(pmc))
             trial_observe(trial, false, "the old event select");
-        else if (trial->pmu->saved_status & pmc->bit)
+        else if (pmc == first_wrapping(trial->pmu, NULL) && trial->pmu->saved_status & pmc->bit)
             trial_observe(trial, false, "the old overflow");
         else
             trial_observe(trial, true, "nothing");

@@ -19,15 +19,27 @@ static void start_and_rewrite(struct trial *trial, uint64_t value)
     pmc_load(trial->pmc, value);
 }
 
-static uint64_t timely_after_shortening(struct trial *trial)
+static bool comes_in_time(struct trial *trial)
 {
-    start_and_rewrite(trial, -PMC_PERIOD);
     return pmi_await(&trial->pmi, 1) && trial->pmi.skids[0] <= MOST_SKID;
 }
 
+static uint64_t timely_after_shortening(struct trial *trial)
+{
+    start_and_rewrite(trial, -PMC_PERIOD);
+    return comes_in_time(trial);
+}
+
+/* Where every interrupt is as late, the write is not to blame. */
 static void shortened(struct trial *trial)
 {
-    trial_attempts(trial, timely_after_shortening, exactly(1), "interrupt within 100,000 events");
+    pmi_watch(&trial->pmi, APIC_DELIVER_NMI);
+    pmi_arm(&trial->pmi, trial->pmc, trial_select(trial) | PERFEVTSEL_INT, PMC_PERIOD);
+    if (comes_in_time(trial))
+        trial_attempts(trial, timely_after_shortening, exactly(1),
+                       "interrupt within 100,000 events");
+    else
+        trial_skip(trial, "interrupts that come within 100,000 events");
 }
 
 static void zeroed(struct trial *trial)

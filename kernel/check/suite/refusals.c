@@ -91,7 +91,7 @@ static void absent_rdpmc(struct trial *trial)
     refuses_rdpmc(trial, NO_SUCH_COUNTER);
 }
 
-/* Old silicon may ignore the bit, so this is asked only of hypervisors that emulate RDPMC. */
+/* Old silicon may ignore the bit, so this is asked only where the counters are trapped. */
 static void absent_fast_rdpmc(struct trial *trial)
 {
     refuses_rdpmc(trial, RDPMC_FAST);

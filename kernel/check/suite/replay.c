@@ -19,10 +19,12 @@ static void ticks(struct trial *trial)
                 "conditional branches");
 }
 
-/* The handler is not told of the counter, and so leaves it alone. */
+/* The handler is not told of the counter, and so leaves it alone. With its status still set, the
+ * LVT entry must stay masked. */
 static uint64_t count_through_interrupt(struct trial *trial)
 {
     pmi_watch(&trial->pmi, APIC_DELIVER_NMI);
+    trial->pmi.leaves_lvt = true;
     pmc_load(trial->pmc, -PMC_PERIOD);
     pmc_start(trial->pmc, in_ring_3(trial) | PERFEVTSEL_INT);
     user_work_loop(ITERATIONS);
@@ -33,6 +35,12 @@ static uint64_t count_through_interrupt(struct trial *trial)
 
 static void interrupted(struct trial *trial)
 {
+    count_through_interrupt(trial);
+    if (!trial->pmi.interrupts) {
+        trial_skip(trial, "interrupts");
+        return;
+    }
+    tested_pmu_reset(trial->pmu);
     trial_attempts(trial, count_through_interrupt, exactly(ITERATIONS), "conditional branches");
 }
 

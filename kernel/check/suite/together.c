@@ -6,7 +6,7 @@
 #define ITERATIONS UINT64_C(20000)
 #define LOADS      UINT64_C(1000)
 
-/* Linux rotates the events that do not fit with each tick, which is at most 10 ms. */
+/* A host that multiplexes does so with its tick, which is seldom longer than 10 ms. */
 #define SUSTAINED_US 25000
 
 static void host_counter(struct trial *trial)

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..emulator import faults
 from ..options import usage
 from ..options.command import BUILT_IN_WORKLOADS
 from ..options.machine import OVERVIEW
@@ -21,7 +22,7 @@ def _values(row: Row) -> Iterable[str]:
     if row.type in (INPUT_FILE, INPUT_FILES) or row.value_name == "FILE":
         return [FILES]
     lists = emulator_lists()
-    return {"MODEL": [*lists["Models"], FILES], "FAULT": [*lists["Faults"]],
+    return {"MODEL": [*lists["Models"], FILES], "FAULT": [*lists["Faults"], *faults.mutations()],
             "EVENTS": GENERIC_EVENTS}.get(row.value_name, [])
 
 

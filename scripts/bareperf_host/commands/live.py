@@ -15,7 +15,7 @@ from ..export import kept, outputs, results
 from ..export.results import Destination
 from ..log.records import RECORD_START, Boot, Record, type_of
 from ..log.show import ERROR, Printer
-from ..machines import machine
+from ..machines import life_cycle, machine
 from ..machines.launch import Machine
 from ..options import sweep
 from ..options.command import Command
@@ -116,7 +116,8 @@ class Follower:
         command, destination = self._to_come[0] if self._to_come else (None, None)
         self.boot.add(line)
         self.printer.results = destination.text if destination else None
-        self.printer.line(line)
+        if not (command and command.has("--life-cycle") and line.startswith(life_cycle.PROMPT)):
+            self.printer.line(line)
         if command and line.startswith(RECORD_START) and type_of(line) == "done":
             self._end_command(command, Record.parse(line) or Record())
 

@@ -14,8 +14,9 @@ OF_KVM = {KVM_PMU_OFF: "KVM is loaded with enable_pmu=0",
           KVM_WATCHDOG: "the host's NMI watchdog holds a counter"}
 NARROW_WIDTH = 40
 MOST_FAULTS = 64
-GREATEST = {"MSR": 2 ** 32 - 1, "BITS": 2 ** 64 - 1, "PERCENT": 10_000, "N": 10 ** 9, "CPU": 1023}
-GREATEST_EVENT = 0xF0000FFFF
+GREATEST = {"PERCENT": 10_000, "N": 10 ** 9, "CPU": 254}
+ALLOWED_BITS = {"MSR": 2 ** 32 - 1, "EAX": 2 ** 32 - 1, "ECX": 2 ** 32 - 1, "BITS": 2 ** 64 - 1,
+                "EVENT": 0xF0000FFFF}
 
 
 class Fault(NamedTuple):
@@ -46,22 +47,25 @@ def mutations() -> dict[str, Fault]:
 
 def _number(word: str, name: str, text: str) -> str:
     """In hexadecimal, as the model takes it."""
-    greatest = GREATEST.get(name, GREATEST_EVENT)
-    if re.fullmatch(r"0x[0-9a-f]{1,16}|[0-9]{1,20}", text):
-        number = int(text, 16 if text.startswith("0x") else 10)
-        if number <= greatest:
-            return f"{number:x}"
-    limit = f"{greatest:,}" if name in ("PERCENT", "N", "CPU") else f"{greatest:#x}"
-    raise BadRequest(f"in the fault '{word}', {name} is a number from 0 to {limit}, not '{text}'")
+    is_number = re.fullmatch(r"0x[0-9a-f]{1,16}|[0-9]{1,20}", text)
+    number = int(text, 16 if text.startswith("0x") else 10) if is_number else -1
+    if name in GREATEST and not 0 <= number <= GREATEST[name]:
+        wanted = f"from 0 to {GREATEST[name]:,}"
+    elif name in ALLOWED_BITS and number & ~ALLOWED_BITS[name]:
+        wanted = f"with no bits but those of {ALLOWED_BITS[name]:#x}"
+    else:
+        return f"{number:x}"
+    raise BadRequest(f"in the fault '{word}', {name} is a number {wanted}, not '{text}'")
 
 
 def _check_applies(name: str, fault: Fault, model: str, pmu: shape.Shape) -> None:
     is_amd = pmu.dialect in shape.AMD_DIALECTS
     if name in OF_KVM:
-        raise BadRequest(f"the fault '{name}' is KVM's, so it needs --on nested-kvm")
+        raise BadRequest(f"the fault '{name}' is KVM's, so it needs --on nested-kvm, and takes no "
+                         "number or CPU")
     if fault.vendors == ("INTEL_ONLY" if is_amd else "AMD_ONLY"):
-        raise BadRequest(f"the fault '{name}' is how a sound {'AMD' if is_amd else 'Intel'} CPU "
-                         f"behaves, so it would change nothing on {model}: try --model "
+        raise BadRequest(f"the fault '{name}' would change nothing on a sound "
+                         f"{'AMD' if is_amd else 'Intel'} CPU such as {model}: try --model "
                          + ("skylake" if is_amd else "zen4"))
     if name == "narrow" and pmu.general_width <= NARROW_WIDTH:
         raise BadRequest(f"the counters of {model} have only {pmu.general_width} bits, so the "
@@ -78,6 +82,8 @@ def _for_model(word: str, model: str, pmu: shape.Shape) -> str:
     wanted, given = re.findall("[A-Z]+", known[name].form), numbers.split(":") if equals else []
     if len(given) != len(wanted):
         raise BadRequest(f"the fault '{name}' is written {known[name].form}, not '{word}'")
+    if re.fullmatch("(pmi-lost|pmi-delay|overflow-early)=(0x)?0+", planted):
+        raise BadRequest(f"the fault '{word}' would change nothing: N starts at 1")
     if wanted:
         name += "=" + ":".join(_number(word, *each) for each in zip(wanted, given))
     return f"{name}@{_number(word, 'CPU', cpu)}" if at else name

@@ -199,6 +199,20 @@ def _pmus(benchmark: Benchmark | None, side: list[Benchmark], is_first: bool) ->
             for pmu in each.of("pmu")] if is_first else []
 
 
+def _ran_every_check(benchmark: Benchmark | None) -> bool:
+    verdicts = benchmark.of("verdict") if benchmark else []
+    return any(all(each.get(use) != "unknown" for use in VERDICT_USES) for each in verdicts)
+
+
+def _excuse_added_checks(benchmark: Benchmark, own: Results, other: Results) -> None:
+    """The other log is from a release that lacks some checks. Only their failures count."""
+    known = {name.partition(" ")[0] for name, _ in other.results}
+    for check in benchmark.of("check"):
+        key = _named(check, check.get("name")), 1
+        if check.get("name") not in known and check.get("result") in ("pass", "skip"):
+            own.results[key] = Result(key[0], str(check["result"]), Rule.SHOWN)
+
+
 def pairs(first_boot: Boot, second_boot: Boot) -> Iterator[Pair]:
     """The boots have been verified. A benchmark with no partner is paired with no results."""
     first, second = benchmarks.read(first_boot), benchmarks.read(second_boot)
@@ -210,5 +224,11 @@ def pairs(first_boot: Boot, second_boot: Boot) -> Iterator[Pair]:
     matched += [(each, None, each) for index, each in enumerate(second) if index not in taken]
     leader = next((each for each, a, b in matched if a and b and each.kind in MEASURING), None)
     for each, a, b in matched:
-        yield Pair(each, _results(a, _pmus(a, first, each is leader)),
-                   _results(b, _pmus(b, second, each is leader)))
+        pair = Pair(each, _results(a, _pmus(a, first, each is leader)),
+                    _results(b, _pmus(b, second, each is leader)))
+        if first_boot.machine.get("build_id") != second_boot.machine.get("build_id"):
+            if a and _ran_every_check(b):
+                _excuse_added_checks(a, pair.first, pair.second)
+            if b and _ran_every_check(a):
+                _excuse_added_checks(b, pair.second, pair.first)
+        yield pair

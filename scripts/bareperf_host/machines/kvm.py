@@ -88,8 +88,8 @@ def _watchdog(root: Path) -> Finding | None:
 
 
 def _passthrough(root: Path) -> Finding | None:
-    """The parameter also reads N on a CPU that cannot have it."""
-    for module in ("kvm_intel", "kvm_amd"):
+    """The parameter also reads N on a CPU that cannot have it, and only AMD's flags tell."""
+    for module in ("kvm_intel", "kvm_amd") if "perfmon_v2" in _cpu_flags(root) else ("kvm_intel",):
         if _read(root, f"sys/module/{module}/parameters/enable_mediated_pmu") in ("N", "0"):
             return Finding("KVM traps each access to a counter, but this kernel can pass the PMU "
                            "through on Intel's version 4 and AMD's PerfMonV2",

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from ..errors import BadRequest, note
+from ..errors import BadRequest
 from ..options.machine import MIB, MachineOptions
 from ..prepare.request import Request
 from .launch import Launch
 
 SCRIPT = Path(__file__).with_suffix(".sh")
+
+# How the image's requests to an operator start. The script answers them, so they are not shown.
+PROMPT = b"bareperf: life cycle: "
 
 # All of it is sent twice.
 MEMORY = 64 * MIB
@@ -21,7 +24,6 @@ def wrap(qemu: Launch, request: Request, options: MachineOptions) -> Launch:
     if [each.name for each in request.commands if each.name != "info"] != ["check"] or options.pin:
         raise BadRequest("check --life-cycle resets the machine and moves it between processes, so "
                          "it goes with no --pin, and with no other command but info")
-    note("the machine will ask for a reset, a restore and a migration: all is done for you")
     folder = "/tmp"
     if options.on != "nested-kvm":
         folder = str(request.folder / "life-cycle")

@@ -67,20 +67,26 @@ def _uncompress_kernel(packed: Path, target: Path) -> None:
         "uncompress Linux")
 
 
+def _find(folder: Path, pattern: str) -> Path:
+    for path in folder.rglob(pattern):
+        if path.is_file():
+            return path
+    raise Unavailable(f"Debian's packages of this kernel have no {pattern}")
+
+
 def _fetch_kernel(suite: str, scratch: Path, target: Path) -> None:
     """The newest kernels come in parts."""
     archive = debian_archive.Archive(scratch / "apt", suite)
-    image = next(name for name in archive.dependencies(KERNEL_PACKAGE)
-                 if name.startswith("linux-image-"))
+    image = next((name for name in archive.dependencies(KERNEL_PACKAGE)
+                  if name.startswith("linux-image-")), KERNEL_PACKAGE)
     parts = [name for name in archive.dependencies(image)
              if name.startswith(("linux-binary-", "linux-modules-"))]
     archive.unpack([image, *parts], scratch / "package")
     target.mkdir()
     (target / "release").write_text(image.removeprefix("linux-image-"))
-    _uncompress_kernel(next(path for path in scratch.glob("package/**/vmlinuz*") if path.is_file()),
-                       target / "vmlinux")
+    _uncompress_kernel(_find(scratch / "package", "vmlinuz*"), target / "vmlinux")
     for name in MODULES:
-        module, packed = target / f"{name}.ko", next(scratch.rglob(f"{name}.ko*"))
+        module, packed = target / f"{name}.ko", _find(scratch / "package", f"{name}.ko*")
         content = packed.read_bytes()
         module.write_bytes(lzma.decompress(content) if packed.suffix == ".xz" else content)
         # Checking the type information, and the signature that goes with it, would take seconds.

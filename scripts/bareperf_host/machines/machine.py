@@ -11,7 +11,7 @@ from ..view.server import Server
 from . import kvm, life_cycle, qemu_machine, rehearsal
 from .launch import Machine
 
-TIME_EVENT = re.compile(r"[\s{]*(duration_time|tsc|msr/tsc/)(:\w*)?[\s}]*", re.IGNORECASE)
+TIME_EVENT = re.compile(r"[\s{]*(duration_time(:\w*)?|tsc|msr/tsc/)[\s}]*", re.IGNORECASE)
 
 
 def _needs_counters(command: Command) -> bool:

@@ -163,6 +163,10 @@ def from_given(given: Sequence[grammar.Option]) -> MachineOptions:
         options.on = "nested-kvm"
     options.on, _, options.device = options.on.partition(":")
     options.faults = [fault for listed in options.faults for fault in listed.split(",")]
+    for fault in options.faults:
+        cpu = fault.partition("@")[2]
+        if cpu.isascii() and cpu.isdigit() and len(cpu) < 9 and int(cpu) >= options.smp:
+            raise BadRequest(f"the fault '{fault}' is for a CPU that the machine lacks: give --smp")
     if (options.model or options.faults) and options.on not in ("auto", *EMULATED_MACHINES):
         raise BadRequest(f"--model and --fault describe an emulated CPU, and --on {options.on} "
                          "has none: use --on emulator")
