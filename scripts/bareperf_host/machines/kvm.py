@@ -104,5 +104,5 @@ def diagnose(root: Path = Path("/")) -> list[Finding]:
         return [Finding(f"this CPU is {platform.machine()}", "KVM needs an x86-64 host",
                         Effect.NO_GUEST)]
     no_pmu = _host_pmu(root)
-    of_pmu = [no_pmu] if no_pmu else [_watchdog(root), _passthrough(root)]
-    return [found for found in (_device(root), *of_pmu) if found]
+    advice = [] if no_pmu else [_watchdog(root), _passthrough(root)]
+    return [found for found in (_device(root), no_pmu, *advice) if found]
