@@ -3,8 +3,16 @@
 #include <string.h>
 
 #include "kernel/request/aliases.h"
+#include "kernel/request/files.h"
 #include "kernel/request/limits.h"
 #include "kernel/request/sweep.h"
+
+/* In place of kernel/request/files.c, which needs the image's memory. */
+const struct file *files_find(const char *path)
+{
+    (void)path;
+    return NULL;
+}
 
 static void substitute(const struct sweep *sweep, const char *word)
 {
