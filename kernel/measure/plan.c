@@ -82,9 +82,14 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
 
 bool plan_has_only_times(const struct plan *plan)
 {
-    for (const struct pmu_event *event = plan->events; event < plan->events + plan->count; event++)
-        if (event->slots != PMU_SLOT_BIT(PMU_SLOT_TSC) || event->generic != PMU_NOT_GENERIC)
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct pmu_event *event = &plan->events[i];
+        bool is_tsc =
+            event->slots == PMU_SLOT_BIT(PMU_SLOT_TSC) && event->generic == PMU_NOT_GENERIC;
+
+        if (!is_tsc && !plan_is_duration(plan, i))
             return false;
+    }
     return plan->count;
 }
 

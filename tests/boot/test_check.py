@@ -137,7 +137,7 @@ def test_an_event_that_the_host_filters_is_named_and_costs_only_its_own_checks(c
 
 @pytest.mark.slow
 def test_a_long_skid_is_not_taken_for_a_stale_period():
-    assert bareperf("check shortened", fault="pmi-delay=300000").one("check")["result"] == "skip"
+    assert bareperf("check shorter", fault="pmi-delay=300000").one("check")["result"] == "skip"
 
 
 def test_a_fault_that_would_plant_nothing_is_refused():

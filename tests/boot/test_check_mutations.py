@@ -133,7 +133,7 @@ MUTATIONS = {
         "pmi.rearms": "running-write-lost", "pmi.two-counters": "pmi-lost=2",
         "pmi.storm": "pmi-lost=1500"},
     "stale-period": {
-        "period.branches-shortened": "running-write-lost", "period.zeroed": "write-overflows",
+        "period.branches-shorter": "running-write-lost", "period.zeroed": "write-overflows",
         "period.branches-zeroed": "write-overflows"},
     "intercept-overflow": {"period.intercepted": "cpuid-emulated"},
     "wrong-ticks": {"replay.ticks": "scale=0x1c4:0", "replay.interrupted": "pmi-counts"},

@@ -55,6 +55,7 @@ def test_a_pmu_that_kvm_has_turned_off_is_diagnosed_and_times_still_work():
     assert "enable_pmu" in run.stderr
     assert not run.of("count", command=0)
     assert run.statuses() == [77, 0, 0] and run.counts(1)["duration_time"] > 100_000
+    assert run.machine["tsc_hz"] == 3_000_000_000
 
 
 @pytest.mark.slow

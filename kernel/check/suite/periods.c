@@ -77,7 +77,7 @@ static void intercepted(struct trial *trial)
 /* KVM counts emulated instructions itself, which gives that event a path of its own. */
 /* clang-format off */
 const struct check period_checks[] = {
-    {"period.branches-shortened", "A running counter written close to its overflow interrupts soon.",
+    {"period.branches-shorter", "A running counter written close to its overflow interrupts soon.",
      shortened, CAUSE_PERIOD, .scope = ON_FIRST, .event = EVENT_BRANCHES, .needs = HAS_APIC},
     {"period.zeroed", "A running counter of instructions that is written 0 does not interrupt.",
      zeroed, CAUSE_PERIOD, .scope = ON_FIRST, .event = EVENT_INSTRUCTIONS, .needs = HAS_APIC},

@@ -41,6 +41,12 @@ def _kernel_arguments(model: str) -> list[str]:
     return ["tsc=reliable", f"tsc_early_khz={tsc_khz}", "clocksource=acpi_pm"]
 
 
+def stated_tsc_rate(options: MachineOptions) -> list[str]:
+    """Arguments for the inner QEMU. Its guest could not measure a rate that is not in real time."""
+    tsc_khz = shape.from_cpuid(qemu.cores(options.model or DEFAULT_MODEL)[0]).tsc_khz
+    return ["-global", f"host-x86_64-cpu.tsc-frequency={tsc_khz * 1000}"]
+
+
 def _module_options(options: MachineOptions) -> dict[str, str]:
     """Linux would pass over a parameter that it does not know."""
     wanted = {}
