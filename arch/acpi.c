@@ -1,6 +1,7 @@
 /* Offsets are those of the ACPI specification, chapter 5.2, and of Microsoft's SPCR definition. */
 #include "arch/acpi.h"
 
+#include "arch/acpi_table.h"
 #include "lib/libc.h"
 
 #define HEADER_SIZE   36
@@ -25,17 +26,6 @@
 #define SPCR_16550_GAS 0x12
 
 struct acpi acpi;
-
-struct table {
-    const uint8_t *bytes;
-    uint64_t size;
-};
-
-/* Older revisions of a table are shorter, and what they lack reads as 0. */
-static uint64_t field(struct table table, uint64_t offset, unsigned size)
-{
-    return offset + size <= table.size ? load_le(table.bytes + offset, size) : 0;
-}
 
 static bool sums_to_zero(const uint8_t *bytes, size_t size)
 {
@@ -72,16 +62,6 @@ static void add_cpu(struct acpi *found, uint32_t apic_id)
         found->apic_ids[found->cpu_count++] = apic_id;
     else
         found->cpus_omitted++;
-}
-
-/* Empty at the end of the table. The first is at MADT_ENTRIES. */
-static struct table next_entry(struct table madt, uint64_t *at)
-{
-    uint64_t start = *at, size = field(madt, start + 1, 1);
-
-    *at += size;
-    return size >= 2 && *at <= madt.size ? (struct table){madt.bytes + start, size}
-                                         : (struct table){0};
 }
 
 static bool is_xapic_cpu(struct table entry)
@@ -186,6 +166,7 @@ void acpi_parse(physical_reader *read, const uint8_t *rsdp, struct acpi *found)
     if (!is_rsdp(rsdp))
         return;
     struct table root = open_table(read, rsdp[15] >= 2 ? load_le(rsdp + 24, 8) : 0);
+    struct table srat = {0}, slit = {0};
     unsigned width = is_table(root, "XSDT") ? 8 : 4;
 
     if (width == 4)
@@ -201,9 +182,14 @@ void acpi_parse(physical_reader *read, const uint8_t *rsdp, struct acpi *found)
             read_sleep_types(table, found);
         else if (is_table(table, "SPCR"))
             read_spcr(table, &found->serial);
+        else if (is_table(table, "SRAT"))
+            srat = table;
+        else if (is_table(table, "SLIT"))
+            slit = table;
         else if (is_table(table, "HPET") && field(table, 40, 1) == SPACE_MEMORY)
             found->hpet_address = field(table, 44, 8);
     }
+    numa_parse(srat.bytes, srat.size, slit.bytes, slit.size, &found->numa);
 }
 
 static const uint8_t *scan(physical_reader *read, uint64_t address, uint64_t size)

@@ -4,6 +4,7 @@
 
 #include "arch/cpu.h"
 #include "arch/memory.h"
+#include "arch/numa.h"
 #include "arch/uart.h"
 
 #define ACPI_RSDP_SIZE   36
@@ -28,6 +29,7 @@ struct acpi {
     uint16_t sleep_port;       /* in their place, where the hardware is "reduced" */
     bool can_power_off;
     uint8_t power_off_types[2]; /* SLP_TYP of S5 for each control port */
+    struct numa numa;
 };
 
 /* The machine's own, once the kernel has called acpi_parse() on it. */

@@ -24,6 +24,13 @@
 #define XCR0_X87_SSE     0x03
 #define XCR0_X87_SSE_AVX 0x07
 #define XCR0_AVX512      0xe0
+#define XCR0_VECTORS     (XCR0_X87_SSE_AVX | XCR0_AVX512)
+#define XCR0_AMX         0x60000
+
+/* Where the standard form ends: with SSE, with AVX-512, and with AMX's tiles. */
+#define FXSAVE_SIZE    512
+#define XSAVE_SIZE     2688
+#define XSAVE_AMX_SIZE 11008
 
 void load_segments(void);
 
@@ -51,6 +58,13 @@ void cpu_load_descriptors(struct cpu *cpu)
     __asm__ volatile("ltr %w0; lldt %w1" : : "r"(SELECTOR_TSS), "r"(0));
 }
 
+static bool tiles_fit(void)
+{
+    struct cpuid tiles = cpuid_checked(0xd, XSTATE_TILE_DATA);
+
+    return tiles.eax && tiles.ebx + tiles.eax <= XSAVE_AMX_SIZE;
+}
+
 static void enable_vector_units(void)
 {
     write_cr0((read_cr0() & ~(CR0_EM | CR0_TS)) | CR0_MP | CR0_NE);
@@ -63,6 +77,8 @@ static void enable_vector_units(void)
 
         if (xcr0 == XCR0_X87_SSE_AVX && (offered & XCR0_AVX512) == XCR0_AVX512)
             xcr0 |= XCR0_AVX512;
+        if ((offered & XCR0_AMX) == XCR0_AMX && tiles_fit())
+            xcr0 |= XCR0_AMX;
         write_cr4(read_cr4() | CR4_OSXSAVE);
         write_xcr0(xcr0);
     }
@@ -89,10 +105,6 @@ void cpu_flush_caches_and_predictors(void)
     write_cr3(read_cr3());
 }
 
-/* The standard form ends here with AVX-512. */
-#define FXSAVE_SIZE 512
-#define XSAVE_SIZE  2688
-
 #define MXCSR_BITS 0xffff
 
 struct vector_state {
@@ -101,7 +113,7 @@ struct vector_state {
     uint32_t mxcsr;
     uint8_t legacy_rest[FXSAVE_SIZE - 28];
     uint64_t components, header_rest[7];
-    uint8_t rest[CPU_VECTOR_STATE_SIZE - FXSAVE_SIZE - 64];
+    uint8_t rest[XSAVE_AMX_SIZE - FXSAVE_SIZE - 64];
 };
 
 static bool has_xsave(void)
@@ -109,48 +121,66 @@ static bool has_xsave(void)
     return read_cr4() & CR4_OSXSAVE;
 }
 
+uint64_t cpu_vector_components(void)
+{
+    return has_xsave() ? read_xcr0() : XCR0_X87_SSE;
+}
+
+size_t cpu_vector_state_room(void)
+{
+    return cpu_vector_components() & XCR0_AMX ? XSAVE_AMX_SIZE : XSAVE_SIZE;
+}
+
 void cpu_save_vector_state(void *state)
 {
     if (has_xsave())
         __asm__ volatile("xsave64 (%0)"
                          :
-                         : "r"(state), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0)
+                         : "r"(state), "a"(XCR0_VECTORS | XCR0_AMX), "d"(0)
                          : "memory");
     else
         __asm__ volatile("fxsave64 (%0)" : : "r"(state) : "memory");
 }
 
-void cpu_load_vector_state(const void *state)
+static void load_components(const void *state, uint32_t components)
 {
     if (has_xsave())
-        __asm__ volatile("xrstor64 (%0)"
-                         :
-                         : "r"(state), "a"(XCR0_X87_SSE_AVX | XCR0_AVX512), "d"(0)
-                         : "memory");
+        __asm__ volatile("xrstor64 (%0)" : : "r"(state), "a"(components), "d"(0) : "memory");
     else
         __asm__ volatile("fxrstor64 (%0)" : : "r"(state) : "memory");
 }
 
+void cpu_load_vector_state(const void *state)
+{
+    load_components(state, XCR0_VECTORS | XCR0_AMX);
+}
+
 /* A zero XSAVE header asks for every component's initial state. */
+static const struct vector_state initial = {.x87_control = 0x37f, .mxcsr = 0x1f80};
+
 void cpu_reset_vector_state(void)
 {
-    static const struct vector_state initial = {.x87_control = 0x37f, .mxcsr = 0x1f80};
-
     cpu_load_vector_state(&initial);
 }
 
-size_t cpu_vector_state_size(void)
+size_t cpu_signal_state_size(void)
 {
     return has_xsave() ? XSAVE_SIZE : FXSAVE_SIZE;
 }
 
-void cpu_mend_vector_state(void *state)
+void cpu_reset_signal_state(void)
+{
+    load_components(&initial, XCR0_VECTORS);
+}
+
+void cpu_load_signal_state(void *state)
 {
     struct vector_state *vector = state;
 
     vector->mxcsr &= MXCSR_BITS;
-    vector->components &= has_xsave() ? read_xcr0() : 0;
+    vector->components &= has_xsave() ? read_xcr0() & XCR0_VECTORS : 0;
     memset(vector->header_rest, 0, sizeof(vector->header_rest));
+    load_components(state, XCR0_VECTORS);
 }
 
 const char *cpu_hypervisor(void)

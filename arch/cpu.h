@@ -71,7 +71,7 @@ static inline struct cpu *cpu_current(void)
     return (struct cpu *)gdt.base;
 }
 
-/* Makes `cpu` the calling CPU's: loads its tables and turns on SSE, AVX and AVX-512. */
+/* Makes `cpu` the calling CPU's: loads its tables and turns on SSE, AVX, AVX-512 and AMX. */
 void cpu_init(struct cpu *cpu, unsigned index);
 
 /* Fills in the calling CPU's GDT and TSS, and loads them and the segments. It needs neither to be
@@ -84,18 +84,22 @@ void cpu_flush_caches_and_predictors(void);
 /* Puts the x87 and vector registers into their initial state, with the ABI's control words. */
 void cpu_reset_vector_state(void);
 
+/* Which there are, as bits of XCR0. */
+uint64_t cpu_vector_components(void);
+
+#define XSTATE_TILE_DATA 18
+
 /* Those registers in memory, as XSAVE or else FXSAVE has them. Room for that is aligned to 64
  * bytes, and starts out zeroed. */
-#define CPU_VECTOR_STATE_SIZE 4096
-
+size_t cpu_vector_state_room(void);
 void cpu_save_vector_state(void *state);
 void cpu_load_vector_state(const void *state);
 
-/* How much of the room is used. */
-size_t cpu_vector_state_size(void);
-
-/* Clears the bits on which loading would fault, in a state that a program has supplied. */
-void cpu_mend_vector_state(void *state);
+/* A signal's frame holds the start of that: all but AMX's tiles, which are left as they are. A
+ * program may have changed it, so loading first clears the bits on which it would fault. */
+size_t cpu_signal_state_size(void);
+void cpu_reset_signal_state(void);
+void cpu_load_signal_state(void *state);
 
 /* The hypervisor's signature from leaf 0x40000000, or "" on hardware. */
 const char *cpu_hypervisor(void);

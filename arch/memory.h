@@ -12,6 +12,9 @@
 
 #define MEMORY_MAX_RANGES 512
 
+#define MAX_NODES 64
+#define NO_NODE   MAX_NODES
+
 struct memory_range {
     uint64_t start, end;
 };
@@ -39,8 +42,18 @@ void memory_map_enter(struct memory_map *map, enum memory_pass pass, bool usable
 /* Makes `size` bytes of physical memory readable, or returns NULL. */
 typedef const void *physical_reader(uint64_t address, uint64_t size);
 
-/* Takes over `map`, which holds free RAM only, and trims it to whole pages. */
-void memory_init(struct memory_map *map);
+/* `map` holds free RAM only. At first all of it belongs to NO_NODE. */
+void memory_init(const struct memory_map *map);
+
+/* Only while no scratch memory is in use. What a node has, it keeps. */
+void memory_give_to_node(unsigned node, struct memory_range given);
+
+/* All that is not permanent. */
+uint64_t memory_of_node(unsigned node);
+
+/* Scratch memory comes from this node alone. A mark remembers which that is. */
+void memory_use_node(unsigned node);
+unsigned memory_node(void);
 
 /* A page below 1 MiB for starting other CPUs, or 0 if the machine has none free. */
 uint64_t memory_real_mode_page(void);
@@ -51,6 +64,9 @@ uint64_t memory_real_mode_page(void);
  */
 void *memory_permanent(uint64_t size);
 void *memory_scratch(uint64_t size, uint64_t alignment);
+
+/* From the node in use if that has room, at any address. */
+void *memory_permanent_on_node(uint64_t size);
 
 #define SCRATCH_ARRAY(type, count) ((type *)memory_scratch(sizeof(type) * (count), _Alignof(type)))
 
@@ -71,8 +87,11 @@ static inline bool memory_arena(struct arena *arena, uint64_t share, uint64_t mo
 }
 
 struct memory_mark {
-    unsigned range;
-    uint64_t used;
+    unsigned node;
+    struct scratch_level {
+        unsigned range;
+        uint64_t used;
+    } levels[MAX_NODES + 1];
 };
 
 struct memory_mark memory_mark(void);

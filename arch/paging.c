@@ -77,11 +77,15 @@ bool paging_map(uint64_t address, uint64_t physical, uint64_t size, unsigned fla
 
 void *paging_map_new(uint64_t address, uint64_t size, unsigned flags)
 {
-    uint64_t alignment = flags & MAP_LARGE ? LARGE_PAGE_SIZE : PAGE_SIZE;
-    void *memory =
-        size < DIRECT_MAP_SIZE ? memory_scratch(align_up(size, PAGE_SIZE), alignment) : NULL;
+    uint64_t alignment = flags & MAP_LARGE && size >= LARGE_PAGE_SIZE ? LARGE_PAGE_SIZE : PAGE_SIZE;
+    uint64_t offset = address % alignment; /* which the physical address must share */
+    char *block = size < DIRECT_MAP_SIZE
+                      ? memory_scratch_raw(offset + align_up(size, PAGE_SIZE), alignment)
+                      : NULL;
 
-    return memory && paging_map(address, direct_map_physical(memory), size, flags) ? memory : NULL;
+    if (!block || !paging_map(address, direct_map_physical(block + offset), size, flags))
+        return NULL;
+    return memset(block + offset, 0, align_up(size, PAGE_SIZE));
 }
 
 static uint64_t map_next(uint64_t *next, uint64_t gap, uint64_t size, unsigned flags)
@@ -92,9 +96,9 @@ static uint64_t map_next(uint64_t *next, uint64_t gap, uint64_t size, unsigned f
     return paging_map_new(address, size, flags) ? address : 0;
 }
 
-uint64_t paging_map_stack(uint64_t size)
+uint64_t paging_map_stack(uint64_t size, unsigned flags)
 {
-    return map_next(&next_stack, STACK_GAP, size, MAP_WRITE);
+    return map_next(&next_stack, STACK_GAP, size, flags | MAP_WRITE);
 }
 
 uint64_t paging_map_generated(uint64_t size, unsigned flags)

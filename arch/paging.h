@@ -35,6 +35,19 @@ enum map_flags {
     MAP_UNTOUCHED = 1 << 7, /* and this one until it is first used */
 };
 
+/* What a user asks for a workload's memory, in the order of --page-size's words. */
+enum page_size {
+    PAGES_AS_USUAL,
+    PAGES_SMALL,
+    PAGES_LARGE,
+};
+
+/* MAP_LARGE or nothing, for memory that has `usual` unless the user asks. */
+static inline unsigned page_size_flag(enum page_size asked, enum page_size usual)
+{
+    return (asked ? asked : usual) == PAGES_LARGE ? MAP_LARGE : 0;
+}
+
 extern const char kernel_start[], kernel_text_end[], kernel_rodata_end[], kernel_end[];
 
 static inline void *direct_map(uint64_t physical)
@@ -66,7 +79,7 @@ bool paging_map(uint64_t address, uint64_t physical, uint64_t size, unsigned fla
 void *paging_map_new(uint64_t address, uint64_t size, unsigned flags);
 
 /* paging_map_new() at addresses that nothing else has. They return the lowest, or 0. */
-uint64_t paging_map_stack(uint64_t size);
+uint64_t paging_map_stack(uint64_t size, unsigned flags);
 uint64_t paging_map_generated(uint64_t size, unsigned flags);
 
 void paging_unmap(uint64_t address, uint64_t size);

@@ -120,7 +120,7 @@ const char *smp_start(unsigned index)
 
     if (!page)
         return "no memory below 1 MiB is free to start it from";
-    slot->memory = memory_permanent(sizeof(*slot->memory));
+    slot->memory = memory_permanent_on_node(sizeof(*slot->memory));
 
     struct memory_mark mark = memory_mark();
     const char *problem =

@@ -10,7 +10,8 @@
 /* Numbers the CPUs of the MADT, with the caller as 0. Follows apic_init(). */
 void smp_enumerate(void);
 
-/* Starts a listed CPU, from the boot CPU. Returns NULL, or why it is left out. */
+/* Starts a listed CPU from the boot CPU, with its stacks on the memory node in use. Returns NULL,
+ * or why it is left out. */
 const char *smp_start(unsigned index);
 
 unsigned smp_cpu_count(void);

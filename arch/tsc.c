@@ -115,15 +115,16 @@ static uint64_t from_pit(void)
 
 void tsc_calibrate(void)
 {
-    /* A hypervisor may scale the TSC and still pass the host's leaf 0x15 through. */
+    /* A hypervisor may scale the TSC and still pass the host's leaf 0x15 through. Leaf 0x16 is a
+     * nominal rate, which can be tenths of a percent off. */
     static const struct {
         uint64_t (*hz)(void);
         const char *name;
     } sources[] = {
         {from_hypervisor, "hypervisor leaf 0x40000010"},
         {from_crystal, "CPUID leaf 0x15"},
-        {from_base_frequency, "CPUID leaf 0x16"},
         {from_acpi_timer, "ACPI timer"},
+        {from_base_frequency, "CPUID leaf 0x16"},
         {from_pit, "PIT"},
     };
 

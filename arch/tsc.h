@@ -9,7 +9,7 @@ struct tsc_rate {
     const char *source;
 };
 
-/* Tries CPUID, the hypervisor's leaf, the ACPI timer and the PIT. Follows acpi_parse(). */
+/* Tries the hypervisor's leaf, CPUID, the ACPI timer and the PIT. Follows acpi_parse(). */
 void tsc_calibrate(void);
 struct tsc_rate tsc_rate(void);
 

@@ -1,4 +1,4 @@
-; The entries. Those of multiboot2 and PVH run as 32-bit code wherever the loader put the image, map
+; The entries. Those of multiboot and PVH run as 32-bit code wherever the loader put the image, map
 ; it at its linked address and call boot_main(protocol, information, physical_base) in long mode.
 ; The EFI program has done all that but for the stack.
 
@@ -9,6 +9,7 @@ extern boot_main, boot_main_efi, kernel_bss_start, kernel_end, pvh_entry_physica
 ; As enum boot_protocol in boot/main.c.
 PROTOCOL_MULTIBOOT2 equ 0
 PROTOCOL_PVH        equ 1
+PROTOCOL_MULTIBOOT1 equ 2
 
 MULTIBOOT2_MAGIC       equ 0xe85250d6
 MULTIBOOT2_LOAD_BASE   equ 21
@@ -64,6 +65,13 @@ function multiboot2_entry
     test ecx, ecx
     jnz .next_tag
     mov esi, PROTOCOL_MULTIBOOT2
+    jmp enter_long_mode
+end_function
+
+; `bareperf image` adds the header for this, since QEMU would prefer it to PVH and then refuse ELF64.
+function multiboot1_entry
+    mov ebp, LINKED_PHYSICAL
+    mov esi, PROTOCOL_MULTIBOOT1
     jmp enter_long_mode
 end_function
 

@@ -8,6 +8,7 @@
 enum boot_protocol {
     PROTOCOL_MULTIBOOT2,
     PROTOCOL_PVH,
+    PROTOCOL_MULTIBOOT1,
 };
 
 _Noreturn void boot_main(enum boot_protocol protocol, uint64_t information, uint64_t physical_base);
@@ -30,6 +31,8 @@ void boot_main(enum boot_protocol protocol, uint64_t information, uint64_t physi
     boot.kernel_physical = physical_base;
     if (protocol == PROTOCOL_PVH)
         pvh_parse(read_low_memory, information, &boot);
+    else if (protocol == PROTOCOL_MULTIBOOT1)
+        multiboot1_parse(read_low_memory, information, &boot);
     else
         multiboot2_parse(read_low_memory, information, &boot);
     kernel_main(&boot);

@@ -4,6 +4,7 @@
 
 #include "kernel/machine/boot_info.h"
 
+void multiboot1_parse(physical_reader *read, uint64_t address, struct boot_info *boot);
 void multiboot2_parse(physical_reader *read, uint64_t address, struct boot_info *boot);
 void pvh_parse(physical_reader *read, uint64_t address, struct boot_info *boot);
 

@@ -97,19 +97,25 @@ bool uefi_is_saved_log(const void *start, size_t size)
     return size >= sizeof(mark) - 1 && memcmp(start, mark, sizeof(mark) - 1) == 0;
 }
 
-struct request_survey uefi_survey_request(const char *text, struct words *words)
+struct request_survey uefi_survey_request(const char *text, struct words *words,
+                                          struct settings *given)
 {
     struct request_survey survey = {0};
     struct word_reader reader = {.next = text, .line = 1};
     struct problem unused;
+    bool past_settings = false;
 
     for (enum words_result result; (result = words_next(&reader, words, &unused)) != WORDS_END;) {
         char **word = words->word;
 
-        while (result == WORDS_COMMAND && *word && is_setting(*word))
-            word++;
+        for (; result == WORDS_COMMAND && *word && is_setting(*word); word++)
+            if (!past_settings)
+                settings_apply(given, *word, &unused);
+        bool saves = result == WORDS_COMMAND && *word && is_save(*word);
+
         survey.has_commands |= result == WORDS_BAD || *word;
-        survey.saves |= result == WORDS_COMMAND && *word && same_name(*word, "save");
+        survey.saves |= saves;
+        past_settings |= result == WORDS_BAD || (*word && !saves);
     }
     return survey;
 }

@@ -3,6 +3,7 @@
 #define BOOT_UEFI_H
 
 #include "kernel/machine/boot_info.h"
+#include "kernel/machine/settings.h"
 #include "kernel/request/words.h"
 
 /*
@@ -27,7 +28,8 @@ struct request_survey {
     bool has_commands, saves;
 };
 
-/* `words->storage` is as long as `text`. */
-struct request_survey uefi_survey_request(const char *text, struct words *words);
+/* `words->storage` is as long as `text`. Valid settings are applied to `given`. */
+struct request_survey uefi_survey_request(const char *text, struct words *words,
+                                          struct settings *given);
 
 #endif

@@ -13,6 +13,7 @@ void kernel_main(struct boot_info *boot)
     consoles_open_serial();
     machine_find_cpus();
     machine_begin_log();
+    saved_log_start(request.log_name);
     status = consoles_check();
     status = status_worse(status, boot_request_check(&request));
     machine_start_cpus();

@@ -66,11 +66,11 @@ $(BUILD)/bareperf.efi: $(BUILD)/efi/program.pe $(IMAGE_MAKER)
 	$(Q)$(MAKE_IMAGE) $<
 
 $(BUILD)/bareperf.img $(BUILD)/bareperf.iso: $(BUILD)/bareperf.elf $(BUILD)/bareperf.efi \
-    boot/grub.cfg boot/bareperf.conf
+    boot/grub.cfg boot/bareperf.conf boot/README.txt
 	$(Q)$(MAKE_IMAGE) $(BUILD)/bareperf.elf $(BUILD)/bareperf.efi
 
 IMAGES := $(addprefix $(BUILD)/bareperf.,img iso efi)
-RUNTIME_FILES += $(IMAGES) boot/grub.cfg boot/bareperf.conf
+RUNTIME_FILES += $(IMAGES) boot/grub.cfg boot/bareperf.conf boot/README.txt
 
 .PHONY: images
 images: $(IMAGES) ## build bareperf.img for a USB stick, and bareperf.iso, .efi and .elf

@@ -98,13 +98,17 @@ static bool request_saves(const struct boot_info *boot)
     words->storage = (char *)(words + 1);
 
     char *text = words->storage + room;
-    struct request_survey survey = uefi_survey_request(boot->command_line, words);
+    struct settings given = {0};
+    struct request_survey of_conf = {0};
 
-    if (!survey.has_commands && conf.size && conf.size <= MAX_REQUEST_SIZE &&
-        text_decode(conf.data, conf.size, text))
-        survey = uefi_survey_request(text, words);
+    if (conf.size && conf.size <= MAX_REQUEST_SIZE && text_decode(conf.data, conf.size, text))
+        of_conf = uefi_survey_request(text, words, &given);
+    struct request_survey of_line = uefi_survey_request(boot->command_line, words, &given);
+
     release(words, size);
-    return survey.saves;
+    /* A resident firmware keeps the APIC's mode as it is. */
+    return (of_line.has_commands ? of_line : of_conf).saves ||
+           (!given.no_autosave && !given.x2apic && volume_is_our_stick());
 }
 
 /* ACPI 2.0's pointer is preferred, since only that reaches tables above 4 GiB. */

@@ -29,6 +29,7 @@ void find_framebuffer(struct framebuffer *framebuffer);
 
 /* volume.c, for the root of the volume that holds the program. */
 bool volume_open(EFI_HANDLE device);
+bool volume_is_our_stick(void);
 void volume_load_files(struct boot_info *boot);
 enum volume_result volume_write(const struct volume_write *write);
 

@@ -6,6 +6,7 @@
 #include "lib/unicode.h"
 
 #define ARCHIVE         "boot\\bareperf.cpio"
+#define STICK_KERNEL    "boot\\bareperf.elf"
 #define LONGEST_NAME    255 /* UTF-16 units, as on FAT */
 #define BYTE_ORDER_MARK 0xfeff
 
@@ -90,6 +91,17 @@ static void load_path(CHAR16 *path, const char *name, struct boot_info *boot)
     }
 }
 
+bool volume_is_our_stick(void)
+{
+    EFI_FILE_HANDLE file;
+    bool has_kernel =
+        root->Open(root, &file, L"" STICK_KERNEL, EFI_FILE_MODE_READ, 0) == EFI_SUCCESS;
+
+    if (has_kernel)
+        file->Close(file);
+    return has_kernel;
+}
+
 static void load_entry(CHAR16 *path, struct boot_info *boot)
 {
     CHAR16 marked[1 + LONGEST_NAME] = {BYTE_ORDER_MARK};
@@ -133,9 +145,9 @@ static enum volume_result result_of(EFI_STATUS status)
     return status == EFI_SUCCESS ? VOLUME_WRITTEN : VOLUME_FAILED;
 }
 
-static EFI_STATUS append(EFI_FILE_HANDLE file, const struct volume_write *write)
+static EFI_STATUS store(EFI_FILE_HANDLE file, const struct volume_write *write)
 {
-    EFI_STATUS status = file->SetPosition(file, UINT64_MAX);
+    EFI_STATUS status = file->SetPosition(file, write->offset);
 
     if (status == EFI_SUCCESS)
         status = transfer(file, file->Write, (uint8_t *)write->physical, write->size);
@@ -156,7 +168,7 @@ enum volume_result volume_write(const struct volume_write *write)
         root, &file, path, EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | EFI_FILE_MODE_CREATE, 0);
 
     if (status == EFI_SUCCESS) {
-        status = append(file, write);
+        status = store(file, write);
         file->Close(file);
     }
     return result_of(status);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Three levels of data cache and a TLB, private to each CPU and indexed by virtual address.
+ * Three levels of data cache, private to each CPU and indexed by virtual address.
  * sharing.c keeps those of several CPUs coherent.
  *
  * Every level sees every access and replaces its least recently used line. Its contents after a
@@ -9,10 +9,10 @@
 #include "qemu/osdep.h"
 
 #include "helpers.h"
+#include "lru.h"
 #include "pmu.h"
 
 #define LINE_BITS 6
-#define PAGE_BITS 12
 
 #define L1_SETS  64 /* 32 KiB */
 #define L1_WAYS  8
@@ -20,15 +20,11 @@
 #define L2_WAYS  8
 #define LLC_SETS 8192 /* 8 MiB */
 #define LLC_WAYS 16
-#define TLB_SETS 128
-#define TLB_WAYS 8
 
-/* Each set lists its tags from the most to the least recently used. */
 typedef struct Caches {
     uint64_t l1[L1_SETS][L1_WAYS];
     uint64_t l2[L2_SETS][L2_WAYS];
     uint64_t llc[LLC_SETS][LLC_WAYS];
-    uint64_t tlb[TLB_SETS][TLB_WAYS];
 } Caches;
 
 typedef enum Level {
@@ -45,49 +41,15 @@ static const unsigned load_stall[LEVEL_COUNT] = {0, CYCLES(10), CYCLES(40), CYCL
                                                  CYCLES(20)};
 static const unsigned store_stall[LEVEL_COUNT] = {0, CYCLES(2), CYCLES(10), CYCLES(50), CYCLES(20)};
 
-/* Never 0, which marks an empty way. */
-static uint64_t tag_of(uint64_t address, unsigned bits)
-{
-    return address >> bits | BIT_ULL(63);
-}
-
-/* Moves or adds the tag to the front of its set. True if it was there. */
-static bool touch(uint64_t *set, unsigned ways, uint64_t tag)
-{
-    uint64_t carried = tag;
-
-    for (unsigned way = 0; way < ways; way++) {
-        uint64_t displaced = set[way];
-
-        set[way] = carried;
-        if (displaced == tag) {
-            return true;
-        }
-        carried = displaced;
-    }
-    return false;
-}
-
-static void evict(uint64_t *set, unsigned ways, uint64_t tag)
-{
-    for (unsigned way = 0; way < ways; way++) {
-        if (set[way] == tag) {
-            memmove(set + way, set + way + 1, (ways - way - 1) * sizeof(*set));
-            set[ways - 1] = 0;
-            return;
-        }
-    }
-}
-
 static Level find_line(Caches *caches, uint64_t line)
 {
     /* The outer levels split L1's sets further, so the newest line here is the newest there. */
     if (caches->l1[line % L1_SETS][0] == line) {
         return LEVEL_L1;
     }
-    bool in_l1 = touch(caches->l1[line % L1_SETS], L1_WAYS, line);
-    bool in_l2 = touch(caches->l2[line % L2_SETS], L2_WAYS, line);
-    bool in_llc = touch(caches->llc[line % LLC_SETS], LLC_WAYS, line);
+    bool in_l1 = lru_touch(caches->l1[line % L1_SETS], L1_WAYS, line);
+    bool in_l2 = lru_touch(caches->l2[line % L2_SETS], L2_WAYS, line);
+    bool in_llc = lru_touch(caches->llc[line % LLC_SETS], LLC_WAYS, line);
 
     if (in_l1) {
         return LEVEL_L1;
@@ -106,8 +68,7 @@ static void access_memory(Pmu *pmu, uint64_t address, Signal first, const unsign
     if (!pmu->observed) {
         return;
     }
-    uint64_t page = tag_of(address, PAGE_BITS);
-    uint64_t line = tag_of(address, LINE_BITS);
+    uint64_t line = lru_tag(address, LINE_BITS);
     Level level = find_line(pmu->caches, line);
 
     /* A line from another CPU comes by way of the last level. */
@@ -116,7 +77,7 @@ static void access_memory(Pmu *pmu, uint64_t address, Signal first, const unsign
     }
     pmu->pending[first + level]++;
     pmu->stalled += stall[level];
-    if (!touch(pmu->caches->tlb[page % TLB_SETS], TLB_WAYS, page)) {
+    if (!tlb_translate(pmu, address)) {
         pmu->pending[first + LEVEL_WALK]++;
         pmu->stalled += stall[LEVEL_WALK];
     }
@@ -136,11 +97,11 @@ void helper_pmu_store(CPUX86State *env, uint64_t address)
 void helper_pmu_flush_line(CPUX86State *env, uint64_t address)
 {
     Caches *caches = pmu_of(env)->caches;
-    uint64_t line = tag_of(address, LINE_BITS);
+    uint64_t line = lru_tag(address, LINE_BITS);
 
-    evict(caches->l1[line % L1_SETS], L1_WAYS, line);
-    evict(caches->l2[line % L2_SETS], L2_WAYS, line);
-    evict(caches->llc[line % LLC_SETS], LLC_WAYS, line);
+    lru_evict(caches->l1[line % L1_SETS], L1_WAYS, line);
+    lru_evict(caches->l2[line % L2_SETS], L2_WAYS, line);
+    lru_evict(caches->llc[line % LLC_SETS], LLC_WAYS, line);
 }
 
 void helper_pmu_flush_all(CPUX86State *env)

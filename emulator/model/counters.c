@@ -261,7 +261,7 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
 static uint64_t slots_before_overflow(const Counter *counter)
 {
     uint64_t room = MIN(counter->mask - counter->value, LONGEST_QUIET);
-    bool is_clock = counter->event.signals & (SIGNAL(CYCLE) | SIGNAL(REFERENCE_CYCLE));
+    bool is_clock = counter->event.signals & SIGNAL(CYCLE);
 
     return (is_clock ? CYCLES(room) : room) + 1;
 }

@@ -35,6 +35,7 @@ static void power_on(void *object)
     };
     caches_reset(pmu);
     predictor_reset(pmu);
+    speed_reset(pmu);
     counters_reset(pmu);
     timeline_rearm(pmu);
 }

@@ -25,8 +25,9 @@ static const struct FeatureRow {
     uint32_t modelled;
 } feature_rows[] = {
     {FEAT_1_EDX, 1, 0, offsetof(Leaf, edx)},
-    {FEAT_1_ECX, 1, 0, offsetof(Leaf, ecx), CPUID_EXT_PDCM},
-    {FEAT_6_EAX, 6, 0, offsetof(Leaf, eax)},
+    {FEAT_1_ECX, 1, 0, offsetof(Leaf, ecx), CPUID_EXT_PDCM | CPUID_EXT_EST},
+    {FEAT_6_EAX, 6, 0, offsetof(Leaf, eax),
+     CPUID_6_EAX_TURBO | CPUID_6_EAX_HWP | CPUID_6_EAX_HWP_EPP},
     /* A CPU may ignore HLE's prefixes, as QEMU does. */
     {FEAT_7_0_EBX, 7, 0, offsetof(Leaf, ebx), CPUID_7_0_EBX_HLE},
     {FEAT_7_0_ECX, 7, 0, offsetof(Leaf, ecx)},
@@ -36,8 +37,10 @@ static const struct FeatureRow {
     {FEAT_7_1_EAX, 7, 1, offsetof(Leaf, eax), BIT(8) /* leaf 0x23 is valid */},
     {FEAT_8000_0001_EDX, 0x80000001, 0, offsetof(Leaf, edx)},
     {FEAT_8000_0001_ECX, 0x80000001, 0, offsetof(Leaf, ecx), CPUID_EXT3_PERFCORE},
-    {FEAT_8000_0007_EDX, 0x80000007, 0, offsetof(Leaf, edx), CPUID_APM_INVTSC},
-    {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx), CPUID_8000_0008_EBX_IBPB},
+    {FEAT_8000_0007_EDX, 0x80000007, 0, offsetof(Leaf, edx),
+     CPUID_APM_INVTSC | CPUID_APM_HW_PSTATE | CPUID_APM_BOOST},
+    {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx),
+     CPUID_8000_0008_EBX_IBPB | CPUID_8000_0008_EBX_CPPC},
 };
 
 static uint32_t *word_in(Leaf *leaf, const struct FeatureRow *row)

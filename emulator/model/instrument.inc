@@ -183,6 +183,9 @@ static void instrument_begin(DisasContext *s, const X86DecodedInsn *decode)
     if (decode->e.gen == gen_NOP && (decode->b == OPCODE_INVD || decode->b == OPCODE_WBINVD)) {
         gen_helper_pmu_flush_all(tcg_env);
     }
+    if (decode->op[0].unit == X86_OP_CR && decode->op[0].n == 3) {
+        gen_helper_pmu_flush_tlb(tcg_env);
+    }
     if (s->pmu.class->never_returns) {
         retire(s, s->pmu.class->branch);
     }

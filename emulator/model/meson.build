@@ -18,5 +18,7 @@ i386_system_ss.add(files(
   'predictor.c',
   'related.c',
   'sharing.c',
+  'speed.c',
   'timeline.c',
+  'tlb.c',
 ))

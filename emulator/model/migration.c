@@ -30,6 +30,7 @@ static int after_load(void *opaque, int version)
     if (has_defect(pmu, DEFECT_STATE_LOST)) {
         counters_reset(pmu);
     }
+    speed_update(pmu);
     counters_reprogram(pmu);
     memset(pmu->deadline, 0, sizeof(pmu->deadline));
     return 0;

@@ -65,7 +65,7 @@ static void give_result(CPUX86State *env, uint64_t value)
 
 static uint64_t load(const Register *found)
 {
-    if (found->kind == REGISTER_PLAIN) {
+    if (found->kind == REGISTER_PLAIN || found->kind == REGISTER_STICKY) {
         return *found->storage;
     }
     return found->counter ? found->counter->value : found->constant;
@@ -115,6 +115,7 @@ static void store(Pmu *pmu, const Register *found, uint64_t value)
         *found->storage &= ~value;
         break;
     case REGISTER_SET_BITS:
+    case REGISTER_STICKY:
         *found->storage |= value;
         break;
     case REGISTER_PREDICTION_BARRIER:
@@ -157,6 +158,7 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
     }
     store(pmu, &found, defects_alter_write(pmu, address, value) & found.valid);
     store_in_mirrors(pmu, address, value);
+    speed_update(pmu);
     counters_reprogram(pmu);
     defects_at_start(pmu, counters_running(pmu) & ~were_running);
     timeline_rearm(pmu);

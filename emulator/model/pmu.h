@@ -20,6 +20,9 @@
 #define CYCLES(count)       ((count)*SLOTS_PER_CYCLE)
 #define TAKEN_BRANCH_BUBBLE 2
 
+#define TLB_SETS 128
+#define TLB_WAYS 8
+
 /* A spare bit of hflags, so that QEMU keeps instrumented and plain translations apart. */
 #define HF_PMU_WATCHED_MASK (1u << 29)
 
@@ -48,6 +51,13 @@
 #define CAPABILITY_SMM_FREEZE   BIT(12)
 #define CAPABILITY_FULL_WIDTH   BIT(13)
 #define MISC_ENABLE_LIMIT_CPUID BIT_ULL(22)
+
+#define CPUID_6_EAX_TURBO        BIT(1)
+#define CPUID_6_EAX_HWP          BIT(7)
+#define CPUID_6_EAX_HWP_EPP      BIT(10)
+#define CPUID_APM_HW_PSTATE      BIT(7)
+#define CPUID_APM_BOOST          BIT(9)
+#define CPUID_8000_0008_EBX_CPPC BIT(27)
 
 typedef enum Context {
     CONTEXT_KERNEL,
@@ -82,6 +92,9 @@ typedef enum Setting {
     SETTING_PREFETCH,
     SETTING_HARDWARE_CONFIG,
     SETTING_DECODE_CONFIG,
+    SETTING_PERF_CONTROL,         /* Intel's ratio, or AMD's P-state */
+    SETTING_SPEED_REQUEST_ENABLE, /* HWP or CPPC, which then take its place */
+    SETTING_SPEED_REQUEST,
     SETTING_COUNT
 } Setting;
 
@@ -107,6 +120,7 @@ typedef struct Pmu {
     Context context;
     bool observed; /* a counter counts in this context, so caches and predictors take part */
     uint64_t settled_instructions, settled_slots;
+    unsigned speed_percent; /* of the TSC's rate */
     uint64_t reference_fraction;
     uint64_t aperf, mperf, tsc;
     /*
@@ -133,6 +147,7 @@ typedef struct Pmu {
     } defect_state;
 
     NmiLog nmi_log;
+    uint64_t tlb[TLB_SETS][TLB_WAYS];
     struct Caches *caches;
     struct Predictor *predictor;
     const Core *core;
@@ -223,6 +238,16 @@ void predictor_reset(Pmu *pmu);
 /* Makes CPUID's cache leaves show the modelled sizes. */
 void caches_describe(CPUX86State *env);
 void predictor_forget_history(Pmu *pmu);
+
+/* tlb.c: false if that took a page walk. */
+
+bool tlb_translate(Pmu *pmu, uint64_t address);
+
+/* speed.c */
+
+void speed_reset(Pmu *pmu);
+/* Works out `speed_percent` from the registers. */
+void speed_update(Pmu *pmu);
 
 /* sharing.c */
 

@@ -14,6 +14,7 @@ typedef enum RegisterKind {
     REGISTER_COUNTER_LOW, /* a write takes the low half and extends its sign */
     REGISTER_CLEAR_BITS,  /* reads 0; a write clears bits of the storage */
     REGISTER_SET_BITS,
+    REGISTER_STICKY,             /* holds every bit that was ever written */
     REGISTER_PREDICTION_BARRIER, /* cannot be read */
 } RegisterKind;
 
@@ -31,6 +32,7 @@ Register intel_register(Pmu *pmu, uint32_t address);
 Register amd_register(Pmu *pmu, uint32_t address);
 /* Clocks, filters and controls around the counters, which the defects leave alone. */
 Register related_register(Pmu *pmu, uint32_t address);
+Register speed_register(Pmu *pmu, uint32_t address);
 
 /* The counter that RDPMC reads, or NULL. */
 Counter *intel_rdpmc_counter(Pmu *pmu, uint32_t index);

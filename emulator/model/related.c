@@ -7,7 +7,6 @@
 #define IA32_TIME_STAMP_COUNTER 0x10
 #define INTEL_SMI_COUNT         0x34
 #define IA32_PRED_CMD           0x49
-#define INTEL_PLATFORM_INFO     0xce
 #define IA32_MPERF              0xe7
 #define IA32_APERF              0xe8
 #define INTEL_TSX_FORCE_ABORT   0x10f
@@ -33,8 +32,8 @@
 #define MISC_ENABLE_PMU_AVAILABLE   BIT_ULL(7)
 #define MISC_ENABLE_NO_BTS          BIT_ULL(11)
 #define MISC_ENABLE_NO_PEBS         BIT_ULL(12)
+#define MISC_ENABLE_SPEEDSTEP       BIT_ULL(16)
 #define HWCR_TSC_AT_P0              BIT_ULL(24)
-#define BUS_KHZ                     100000
 
 /* Firmware that lets its SMIs into the counts is the case to stage, so the defect hides this. */
 static uint64_t capabilities(const Pmu *pmu)
@@ -60,6 +59,9 @@ static Register misc_enable(Pmu *pmu)
     /* These are read-only, so they come back whatever was written. */
     *value |= MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS;
     *value = deposit64(*value, ctz64(MISC_ENABLE_PMU_AVAILABLE), 1, pmu->core->general != 0);
+    if (core_leaf(pmu->core, 1, 0).ecx & CPUID_EXT_EST) {
+        *value |= MISC_ENABLE_SPEEDSTEP;
+    }
     return plain_register(value, UINT64_MAX);
 }
 
@@ -92,9 +94,6 @@ Register related_register(Pmu *pmu, uint32_t address)
         return only_if(core_leaf(core, 7, 0).edx & CPUID_7_0_EDX_SPEC_CTRL ||
                            core_leaf(core, 0x80000008, 0).ebx & CPUID_8000_0008_EBX_IBPB,
                        (Register){.kind = REGISTER_PREDICTION_BARRIER, .valid = PRED_CMD_IBPB});
-    case INTEL_PLATFORM_INFO:
-        return only_if(since_nehalem,
-                       constant_register(core->kvm ? 0 : core->tsc_khz / BUS_KHZ << 8));
     case IA32_MISC_ENABLE:
         return only_if(!core_is_amd(core), misc_enable(pmu));
     case IA32_DEBUGCTL:
@@ -124,6 +123,6 @@ Register related_register(Pmu *pmu, uint32_t address)
         return setting(pmu, core_is_amd(core) && extract32(core_leaf(core, 1, 0).eax, 20, 8) > 0,
                        SETTING_DECODE_CONFIG);
     default:
-        return (Register){.kind = REGISTER_FOREIGN};
+        return speed_register(pmu, address);
     }
 }

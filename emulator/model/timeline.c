@@ -10,10 +10,6 @@
 #include "hooks.h"
 #include "pmu.h"
 
-/* The core runs a fifth faster than the TSC, so that software which confuses the two shows it. */
-#define REFERENCE_TICKS 5
-#define CORE_TICKS      6
-
 static uint64_t now(const Pmu *pmu)
 {
     return pmu->issued + pmu->stalled;
@@ -37,16 +33,16 @@ static void derive_signals(Pmu *pmu)
     uint64_t instructions = pmu->instructions - pmu->settled_instructions;
     uint64_t slots = now(pmu) - pmu->settled_slots;
     uint64_t cycles = now(pmu) / SLOTS_PER_CYCLE - pmu->settled_slots / SLOTS_PER_CYCLE;
-    uint64_t reference = pmu->reference_fraction + cycles * REFERENCE_TICKS;
+    uint64_t reference = pmu->reference_fraction + cycles * 100;
 
     signals[SIGNAL_INSTRUCTION] = instructions;
     signals[SIGNAL_CYCLE] = cycles;
-    signals[SIGNAL_REFERENCE_CYCLE] = reference / CORE_TICKS;
+    signals[SIGNAL_REFERENCE_CYCLE] = reference / pmu->speed_percent;
     signals[SIGNAL_SLOT_RETIRING] = instructions;
     signals[SIGNAL_SLOT_BACK_END] = slots - instructions - signals[SIGNAL_SLOT_FRONT_END] -
                                     signals[SIGNAL_SLOT_BAD_SPECULATION];
 
-    pmu->reference_fraction = reference % CORE_TICKS;
+    pmu->reference_fraction = reference % pmu->speed_percent;
     pmu->settled_instructions = pmu->instructions;
     pmu->settled_slots = now(pmu);
 }
@@ -172,7 +168,7 @@ void pmu_wake(CPUX86State *env)
     uint64_t missed = pmu->running_count ? sharing_catch_up(pmu) : 0;
 
     if (missed) {
-        pmu->tsc += missed / SLOTS_PER_CYCLE * REFERENCE_TICKS / CORE_TICKS;
+        pmu->tsc += missed / SLOTS_PER_CYCLE * 100 / pmu->speed_percent;
     } else {
         add_real_time(pmu);
     }

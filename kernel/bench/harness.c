@@ -35,10 +35,14 @@ static uint64_t copies_in(const struct bench_options *options, bool longer)
     return options->unroll_count * (longer + !options->basic_mode);
 }
 
-static bool map_memory(void)
+/* With large pages, each area is the first half of one. */
+static bool map_memory(enum page_size pages)
 {
+    unsigned size_flag = page_size_flag(pages, PAGES_SMALL);
+
     for (size_t i = 0; i < COUNT_OF(area_registers); i++)
-        if (!paging_map_new(area_start(i), AREA_SIZE, MAP_WRITE))
+        if (!paging_map_new(area_start(i), size_flag ? LARGE_PAGE_SIZE : AREA_SIZE,
+                            MAP_WRITE | size_flag))
             return false;
     return paging_map_new(SPILL_PAGE, PAGE_SIZE, MAP_WRITE);
 }
@@ -87,7 +91,8 @@ enum status harness_open(struct harness *harness, const struct bench_options *op
     harness->body_size = size + options->alignment_offset + OWN_CODE_SIZE;
     if (harness_has_markers(harness))
         harness->body_size += (HARNESS_TRIAL_MARKERS + 1) * (MARKER_SIZE + MARKER_CODE_SIZE);
-    return map_memory() ? STATUS_OK : log_out_of_memory("the snippet's memory");
+    return map_memory(options->conditions.page_size) ? STATUS_OK
+                                                     : log_out_of_memory("the snippet's memory");
 }
 
 struct harness harness_for_marker_trial(const struct harness *harness,

@@ -3,6 +3,7 @@
 #define KERNEL_BENCH_OPTIONS_H
 
 #include "kernel/bench/aggregate.h"
+#include "kernel/measure/conditions.h"
 #include "kernel/request/usage.h"
 
 #define BENCH_MAX_UNROLL_COUNT     10000000
@@ -25,6 +26,7 @@ struct bench_options {
     uint64_t unroll_count, loop_count, alignment_offset;
     uint64_t measurements, warm_ups, initial_warm_ups;
     uint64_t cpu, ignored; /* nanoBench's -usr and -os go to `ignored` */
+    struct condition_options conditions;
     enum aggregate aggregate;
     bool fixed_counters, basic_mode, no_mem, drain_front_end, take_counters;
     bool range, no_normalization, remove_empty_events, verbose, debug;

@@ -64,6 +64,7 @@ static enum status bench_at_point(int argc, char **argv, struct table *table)
     name_files(&bench.options);
     bench.job = (struct job){.limit = bench.options.limit,
                              .name = bench.options.name,
+                             .conditions = bench.options.conditions,
                              .take_counters = bench.options.take_counters};
     cpu_set_add(&bench.job.cpus, bench.options.cpu);
 

@@ -114,7 +114,7 @@ static enum status count_once(struct compare_command *compare, size_t index)
     if (!counting.result.cpus)
         return status;
     for (const struct measurement *each = counting.result.cpus; each; each = each->next)
-        if (each->noise.disturbed_runs)
+        if (each->noise.disturbed_runs || !contender->rounds)
             report_noise_record(each->cpu, &each->noise);
     contender->is_total = counting.result.total;
     if (!contender->name ||

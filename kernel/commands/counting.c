@@ -86,18 +86,30 @@ static enum status find_tested(struct test *test, const struct counting *countin
                : status;
 }
 
+/* CPUs are visited by node. A team's measurements come as a list, and are the only ones. */
+static void add_in_order(struct stat_result *result, struct measurement *measurement)
+{
+    struct measurement **place = &result->cpus;
+
+    while (*place && (*place)->cpu < measurement->cpu)
+        place = &(*place)->next;
+    if (*place)
+        measurement->next = *place;
+    *place = measurement;
+}
+
 static enum status count_on_cpu(void *command, struct context *context)
 {
     struct counting *counting = command;
+    bool is_first = !counting->result.cpus;
     struct measurement *measurement = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
     enum status status =
         measurement ? job_plan(context, plan_passes) : log_out_of_memory("the counts");
 
-    if (status == STATUS_OK && !counting->last &&
+    if (status == STATUS_OK && is_first &&
         !measure_has_room(&context->plan, counting->result.repeats, counting->job.cpus.count))
         status = log_out_of_memory("the readings");
-    for (size_t i = 0; i < counting->expectations.count && !counting->last && status == STATUS_OK;
-         i++)
+    for (size_t i = 0; i < counting->expectations.count && is_first && status == STATUS_OK; i++)
         status = find_tested(&counting->tests[i], counting, context);
     if (status == STATUS_OK)
         status = measure(context, &counting->job.workload, counting->job.warmup,
@@ -106,14 +118,10 @@ static enum status count_on_cpu(void *command, struct context *context)
         return status;
     FOR_EACH_CONTEXT (each, context)
         exactness_mark(&each->exactness, &measurement[each->thread.index]);
-    if (!counting->last && !counting->job.warmup && measurement->passes > 1 &&
+    if (is_first && !counting->job.warmup && measurement->passes > 1 &&
         context->pmu.caps.hypervisor)
         log_note("a hypervisor may not let the caches be emptied, so later passes may start warm");
-    if (counting->last)
-        counting->last->next = measurement;
-    else
-        counting->result.cpus = measurement;
-    counting->last = measurement;
+    add_in_order(&counting->result, measurement);
     return STATUS_OK;
 }
 

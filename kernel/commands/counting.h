@@ -13,7 +13,7 @@ struct counting {
 
     struct stat_result result;
     struct test *tests; /* one for each expectation */
-    struct measurement *last, total;
+    struct measurement total;
 };
 
 /* Checks and completes the layout, and reads the expectations. */

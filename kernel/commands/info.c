@@ -2,7 +2,15 @@
 #include "arch/memory.h"
 #include "arch/smp.h"
 #include "kernel/measure/counters.h"
+#include "kernel/report/cpuid.h"
 #include "kernel/request/command.h"
+
+struct info_command {
+    bool with_cpuid;
+};
+
+#define OPTIONS struct info_command
+#include "kernel/commands/info.def"
 
 struct probed {
     struct pmu pmu;
@@ -21,6 +29,17 @@ static void probe_cpu(void *result)
     counters_close(&pmu);
 }
 
+/* The probe lifts firmware's limit on the leaves. */
+static void dump_cpuid(void *unused)
+{
+    struct pmu pmu;
+
+    (void)unused;
+    counters_open(&pmu, false);
+    report_cpuid_records();
+    counters_close(&pmu);
+}
+
 static bool alike(const struct pmu *a, const struct pmu *b)
 {
     return a->caps.core == b->caps.core && a->caps.core_type == b->caps.core_type &&
@@ -29,7 +48,7 @@ static bool alike(const struct pmu *a, const struct pmu *b)
            a->firmware == b->firmware;
 }
 
-static void describe_kinds(const struct probed *cpus)
+static void describe_kinds(const struct probed *cpus, bool with_cpuid)
 {
     struct cpu_set described = {0};
 
@@ -45,6 +64,8 @@ static void describe_kinds(const struct probed *cpus)
             }
         }
         report_pmu_text(&cpus[first].pmu, cpus[first].access, &kind);
+        if (with_cpuid)
+            smp_call(first, dump_cpuid, NULL);
     }
 }
 
@@ -52,10 +73,14 @@ static enum status run_info(int argc, char **argv)
 {
     struct probed *cpus = SCRATCH_ARRAY(struct probed, smp_cpu_count());
     enum status status = STATUS_UNAVAILABLE;
+    struct info_command info = {0};
+    struct problem problem;
+    int first = options_parse(&info_usage, argc, argv, &info, &problem);
 
-    if (argc > 1)
-        return log_error(STATUS_BAD_REQUEST, "info takes no option or argument such as '%.60s'",
-                         argv[1]);
+    if (first < 0)
+        return log_bad_request(&problem);
+    if (first < argc)
+        return log_error(STATUS_BAD_REQUEST, "info takes no argument such as '%.60s'", argv[first]);
     if (!cpus)
         return log_out_of_memory("the CPUs");
     report_machine_text();
@@ -66,9 +91,8 @@ static enum status run_info(int argc, char **argv)
         if (!pmu_cause_text(&cpus[cpu].pmu))
             status = STATUS_OK;
     }
-    describe_kinds(cpus);
+    describe_kinds(cpus, info.with_cpuid);
     return status;
 }
 
-#include "kernel/commands/info.def"
 COMMAND(info, run_info);

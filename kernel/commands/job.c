@@ -3,11 +3,13 @@
 #include "arch/smp.h"
 #include "kernel/log/benchmark.h"
 #include "kernel/log/log.h"
+#include "kernel/machine/nodes.h"
 #include "kernel/measure/counters.h"
 #include "kernel/report/info.h"
 #include "kernel/request/aliases.h"
 #include "kernel/request/limits.h"
 #include "kernel/workload/builtin/builtin.h"
+#include "kernel/workload/capture.h"
 #include "kernel/workload/team.h"
 #include "kernel/workload/watchdog.h"
 #include "lib/format.h"
@@ -26,16 +28,32 @@ static bool read_limit(const char *value, uint64_t *microseconds, struct problem
                        MAX_LIMIT_SECONDS, value);
 }
 
+unsigned job_node_for(const struct job *job, unsigned cpu)
+{
+    return job->memory_node != NO_NODE ? job->memory_node : node_for_memory_of(cpu);
+}
+
+static enum status begin_on_node(struct job *job, unsigned node)
+{
+    memory_use_node(node);
+    return thread_map_stack(&job->stack, job->conditions.page_size)
+               ? STATUS_OK
+               : log_out_of_memory("the workload's stack");
+}
+
 enum status job_open(struct job *job)
 {
+    const char *node = job->conditions.memory_node;
     struct problem problem;
 
+    job->memory_node = NO_NODE;
     if (job->name && !*skip_blanks(job->name))
         return log_error(STATUS_BAD_REQUEST, "the value of --name is empty");
     if (job->name)
         benchmark_set_name(job->name, 0, NULL);
     if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, job->all_cpus,
                         &problem) ||
+        (node && !node_parse(node, &job->memory_node, &problem)) ||
         (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
         return log_bad_request(&problem);
     job->per_cpu = job->all_cpus || job->cpu_lists.count;
@@ -43,7 +61,9 @@ enum status job_open(struct job *job)
         return log_error(STATUS_BAD_REQUEST, "--together needs the CPUs: add -a or -C");
     if (job->together && job->cpus.count == 1)
         log_note("--together has only one CPU to run on; in a virtual machine, --smp gives more");
-    return thread_map_stack(&job->stack) ? STATUS_OK : log_out_of_memory("the workload's stack");
+    if (!job->cpus.count)
+        cpu_set_add(&job->cpus, 0);
+    return begin_on_node(job, job_node_for(job, cpu_set_first(&job->cpus)));
 }
 
 /* Also chooses the file, where the word is an alias. */
@@ -69,6 +89,9 @@ static void name_workload(struct job *job, int argc, char **argv)
 enum status job_load(struct job *job, int argc, char **argv)
 {
     name_workload(job, argc, argv);
+    job->argc = argc;
+    job->argv = argv;
+    job->program.page_size = job->conditions.page_size;
 
     enum status status = job_open(job);
     const struct workload_options *options = job->workload.options = &job->program;
@@ -78,8 +101,6 @@ enum status job_load(struct job *job, int argc, char **argv)
     if (!job->workload.user_mode && (options->environment.count || options->clock || options->keep))
         log_note("--env, --clock and --keep are for Linux programs, and have no effect on %s",
                  job->workload.name);
-    if (!job->per_cpu)
-        cpu_set_add(&job->cpus, 0);
     if (!job->event_lists.count)
         job->event_lists = (struct word_list){&job->default_events, 1};
     return STATUS_OK;
@@ -110,7 +131,7 @@ static enum status fill_context(struct context *context, const struct job *job, 
         return log_error(STATUS_UNAVAILABLE,
                          "--clock work needs a general counter, and CPU %u has none free",
                          context->cpu);
-    if (!is_lead && !thread_map_stack(&stack))
+    if (!is_lead && !thread_map_stack(&stack, job->conditions.page_size))
         return log_out_of_memory("the workload's stacks");
     thread_create(&context->thread, stack);
     if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
@@ -142,7 +163,8 @@ static void close_context(void *context)
     counters_close(&((struct context *)context)->pmu);
 }
 
-/* Even one that fails is on the list, to be closed. */
+/* Each has its stack and its window on its own node. Even one that fails is on the list, to be
+ * closed. */
 static void add_teammates(struct visit *visit, struct context *lead)
 {
     struct context *last = lead;
@@ -150,15 +172,17 @@ static void add_teammates(struct visit *visit, struct context *lead)
     FOR_EACH_CPU (cpu, &visit->job->cpus) {
         if (cpu == lead->cpu || visit->status != STATUS_OK)
             continue;
+        memory_use_node(job_node_for(visit->job, cpu));
         if (!(visit->context = last->teammate = SCRATCH_ARRAY(struct context, 1))) {
             visit->status = log_out_of_memory("the CPUs' contexts");
-            return;
+            break;
         }
         smp_call(cpu, open_teammate, visit);
         team_add(&lead->thread, &last->teammate->thread);
         last->window.teammate = &last->teammate->window;
         last = last->teammate;
     }
+    memory_use_node(job_node_for(visit->job, lead->cpu));
 }
 
 static void lead_team(void *argument)
@@ -179,17 +203,59 @@ static void lead_team(void *argument)
         smp_call(context->cpu, close_context, context);
 }
 
-enum status job_run(struct job *job, job_step *step, void *command)
+/* What the earlier CPUs found stays in their node's memory. Output is given only once. */
+static enum status move_to_node(struct job *job, unsigned node)
 {
-    struct visit visit = {job, step, command, .status = STATUS_OK};
+    paging_clear_scratch();
+    log_leave_out_repeats();
+    job->program.hidden_streams = BIT(STREAM_OUTPUT) | BIT(STREAM_ERROR);
+    job->program.keep = NULL;
+    job->workload = (struct workload){.options = &job->program, .verdict = job->workload.verdict};
+
+    enum status status = begin_on_node(job, node);
+
+    return status == STATUS_OK ? workload_load(&job->workload, job->argc, job->argv) : status;
+}
+
+/* One that uses the present node, if any is left. */
+static unsigned take_next_cpu(const struct job *job, struct cpu_set *left)
+{
+    unsigned next = cpu_set_first(left);
+
+    FOR_EACH_CPU (cpu, left) {
+        if (job_node_for(job, cpu) == memory_node()) {
+            next = cpu;
+            break;
+        }
+    }
+    cpu_set_remove(left, next);
+    return next;
+}
+
+static enum status visit_cpus(struct visit *visit)
+{
+    struct job *job = visit->job;
+    struct cpu_set left = job->cpus;
     enum status status = STATUS_OK;
 
-    FOR_EACH_CPU (cpu, &job->cpus) {
-        smp_call(cpu, lead_team, &visit);
-        status = status_worse(status, visit.status);
-        if (job->together || (status != STATUS_OK && status != STATUS_UNAVAILABLE))
-            break;
-    }
+    do {
+        unsigned cpu = take_next_cpu(job, &left), node = job_node_for(job, cpu);
+
+        visit->status = node == memory_node() ? STATUS_OK : move_to_node(job, node);
+        if (visit->status == STATUS_OK)
+            smp_call(cpu, lead_team, visit);
+        status = status_worse(status, visit->status);
+    } while (left.count && !job->together && (status == STATUS_OK || status == STATUS_UNAVAILABLE));
+    return status;
+}
+
+enum status job_run(struct job *job, job_step *step, void *command)
+{
+    enum status status = conditions_begin(&job->conditions, &job->cpus);
+
+    if (status == STATUS_OK)
+        status = visit_cpus(&(struct visit){job, step, command, .status = STATUS_OK});
+    conditions_end();
     return status_worse(status, job->workload.verdict);
 }
 

@@ -16,11 +16,15 @@ struct job {
     uint64_t warmup;
     const char *limit, *name;
     struct workload_options program;
+    struct condition_options conditions;
 
     const char *default_events;
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
     uint64_t limit_us;
+    unsigned memory_node; /* that of --memory-node, or NO_NODE */
+    int argc;             /* the workload's words */
+    char **argv;
     struct memory_range stack; /* for each CPU that leads, as those take turns */
     uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
     struct workload workload;
@@ -42,13 +46,15 @@ void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool
 /* Reports a refused reading, or else that no event was counted. */
 enum status outcome_status(const struct outcome *outcome);
 
-/* Reads the name, the CPUs and the limit that the options gave, and maps the stack. Errors are
- * reported. */
+/* Reads the name, the CPUs, the node and the limit that the options gave, and maps the stack. The
+ * CPU defaults to 0. Errors are reported. */
 enum status job_open(struct job *job);
 
-/* Names the benchmark after the operands, calls job_open(), and loads their workload. The CPU
- * defaults to 0. */
+/* Names the benchmark after the operands, calls job_open(), and loads their workload. */
 enum status job_load(struct job *job, int argc, char **argv);
+
+/* Where the memory that this CPU measures comes from. */
+unsigned job_node_for(const struct job *job, unsigned cpu);
 
 static inline unsigned job_default_rings(const struct job *job)
 {
@@ -60,7 +66,8 @@ typedef enum status job_step(void *command, struct context *context);
 
 /* Runs `step` on each chosen CPU in turn, in a new context, with the others parked. A CPU with no
  * usable PMU is passed over; any other error ends the job. With --together the first CPU alone runs
- * `step`, and leads the others. */
+ * `step`, and leads the others. The CPUs of one node come together, and the workload is loaded
+ * again for each node. */
 enum status job_run(struct job *job, job_step *step, void *command);
 
 /* Has `plan` fill in the passes of each of a team. Errors are reported. */

@@ -4,6 +4,7 @@
 #include "kernel/request/limits.h"
 #include "kernel/sample/profiler.h"
 #include "lib/number.h"
+#include "lib/sort.h"
 
 #define PMI_VECTOR 2 /* the second of the words of --pmi */
 
@@ -13,6 +14,8 @@ struct record_command {
     unsigned call_graph, pmi;
     const char *buffer_size;
 
+    uint64_t asked_size; /* of all of a team's buffers, or 0 */
+    unsigned buffer_node;
     struct record_result result;
 };
 
@@ -33,7 +36,7 @@ static enum status read_command(struct record_command *record, int argc, char **
     int first = options_parse(&record_usage, argc, argv, record, &problem);
 
     if (first < 0 || (record->buffer_size &&
-                      !read_buffer_size(record->buffer_size, &sampling->buffer_size, &problem)))
+                      !read_buffer_size(record->buffer_size, &record->asked_size, &problem)))
         return log_bad_request(&problem);
     if (sampling->period && sampling->hertz)
         return log_error(STATUS_BAD_REQUEST, "choose -c or -F, not both");
@@ -42,29 +45,66 @@ static enum status read_command(struct record_command *record, int argc, char **
     return job_load(&record->job, argc - first, argv + first);
 }
 
+static uint64_t default_buffer_size(const struct job *job, struct context *lead)
+{
+    uint64_t size = MAX_SAMPLE_BUFFER;
+
+    FOR_EACH_CONTEXT (context, lead) {
+        memory_use_node(job_node_for(job, context->cpu));
+        size = min_u64(size, memory_scratch_available() / 3);
+    }
+    return max_u64(size, SAMPLING_SMALLEST_BUFFER);
+}
+
+/* Each is on its CPU's node. CPUs of one node that take turns use the same. */
+static enum status make_buffers(struct record_command *record, struct context *lead)
+{
+    struct sample_options *sampling = &record->sampling;
+    unsigned team_size = lead->thread.team_size;
+
+    sampling->buffers = memory_scratch(team_size * sizeof(void *), sizeof(void *));
+
+    bool are_made = sampling->buffers;
+
+    record->buffer_node = memory_node();
+    sampling->buffer_size =
+        (record->asked_size ? record->asked_size : default_buffer_size(&record->job, lead)) /
+        team_size;
+    FOR_EACH_CONTEXT (context, lead) {
+        memory_use_node(job_node_for(&record->job, context->cpu));
+        are_made = are_made && (sampling->buffers[context->thread.index] =
+                                    memory_scratch_raw(sampling->buffer_size, PAGE_SIZE));
+    }
+    memory_use_node(record->buffer_node);
+    if (sampling->buffer_size < SAMPLING_SMALLEST_BUFFER)
+        return log_error(STATUS_BAD_REQUEST, "--buffer must have 4K for each CPU of --together");
+    return are_made ? STATUS_OK : log_out_of_memory("the sample buffer");
+}
+
 static enum status sample_on_cpu(void *command, struct context *context)
 {
     struct record_command *record = command;
     struct record_result *result = &record->result;
     enum status status = job_plan(context, profiler_plan);
 
+    if (status == STATUS_OK && (!record->sampling.buffers || record->buffer_node != memory_node()))
+        status = make_buffers(record, context);
     if (status == STATUS_OK)
         status = profiler_run(context, &record->job.workload, record->job.warmup, &record->sampling,
                               &result->profiles[result->cpus]);
     if (status == STATUS_OK) {
         result->cpus += context->thread.team_size;
         result->events = context->plan.count;
+        result->workload = record->job.workload.object;
     }
     return status;
 }
 
-static enum status make_buffer(struct sample_options *sampling)
+static int by_cpu(const void *a, const void *b)
 {
-    if (!sampling->buffer_size)
-        sampling->buffer_size = max_u64(min_u64(memory_scratch_available() / 3, MAX_SAMPLE_BUFFER),
-                                        SAMPLING_SMALLEST_BUFFER);
-    sampling->buffer = memory_scratch_raw(sampling->buffer_size, PAGE_SIZE);
-    return sampling->buffer ? STATUS_OK : log_out_of_memory("the sample buffer");
+    const struct profile *const *left = a, *const *right = b;
+
+    return compare_u64((*left)->cpu, (*right)->cpu);
 }
 
 static enum status judge_profiles(const struct record_result *result)
@@ -86,12 +126,10 @@ static enum status run_record(int argc, char **argv)
     enum status status = read_command(&record, argc, argv);
 
     if (status == STATUS_OK)
-        status = make_buffer(&record.sampling);
-    if (status == STATUS_OK)
         status = job_run(&record.job, sample_on_cpu, &record);
     if (!record.result.cpus)
         return status;
-    record.result.workload = record.job.workload.object;
+    sort(record.result.profiles, record.result.cpus, sizeof(void *), by_cpu);
     record.result.per_cpu = record.job.per_cpu;
     status = status_worse(status, report_profiles(&record.result));
     return status_worse(status, judge_profiles(&record.result));

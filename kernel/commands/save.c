@@ -3,20 +3,6 @@
 #include "kernel/request/command.h"
 #include "lib/libc.h"
 
-#define LONGEST_NAME 200
-
-/* FAT drops a dot or a blank at either end, which would make the name another file's. */
-static bool fits_fat(const char *name)
-{
-    size_t length = strlen(name);
-
-    for (size_t i = 0; i < length; i++)
-        if ((unsigned char)name[i] < ' ' || strchr("\"*/:<>?\\|", name[i]))
-            return false;
-    return length && length <= LONGEST_NAME && !strchr(". ", name[0]) &&
-           !strchr(". ", name[length - 1]);
-}
-
 static const char *why_not(void)
 {
     const char *path = machine_boot_info()->path;
@@ -34,16 +20,17 @@ static enum status run_save(int argc, char **argv)
 
     if (argc != 2)
         return log_error(STATUS_BAD_REQUEST, "save takes one file name, as in `save run.log`");
-    if (!fits_fat(argv[1]))
+    if (!saved_log_can_be_called(argv[1]))
         return log_error(STATUS_BAD_REQUEST,
                          "cannot save as '%.60s': give a plain name for the stick's root, of at "
                          "most %d bytes and without \" * / : < > ? \\ |",
-                         argv[1], LONGEST_NAME);
+                         argv[1], LOG_NAME_SIZE - 1);
     if (!saved_log_possible())
         return log_error(STATUS_BAD_REQUEST, "cannot save the log, because %s", why_not());
-    if (!saved_log_name() && !saved_log_begin(argv[1], &problem))
+    if (saved_log_name())
+        log_note("the log goes to '%s'", saved_log_name());
+    else if (!saved_log_begin(argv[1], &problem))
         return log_bad_request(&problem);
-    log_note("the log goes to '%s'", saved_log_name());
     return STATUS_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
+#include "kernel/log/summary.h"
 #include "lib/crc32.h"
 #include "lib/format.h"
 #include "lib/libc.h"
@@ -14,6 +15,7 @@ static const char record_mark[] = "{\"bareperf\"";
 
 static struct log_sink *sinks;
 static unsigned generation;
+static const char *memory_advice = "give the machine more (--memory)";
 
 static struct {
     char bytes[256];
@@ -241,6 +243,7 @@ enum status log_error(enum status status, const char *pattern, ...)
     va_end(arguments);
 
     log_note("%s", message);
+    summary_add_error(message);
     log_result("error");
     json_string("message", message);
     json_benchmark();
@@ -250,11 +253,15 @@ enum status log_error(enum status status, const char *pattern, ...)
     return status;
 }
 
+void log_set_memory_advice(const char *advice)
+{
+    memory_advice = advice;
+}
+
 enum status log_out_of_memory(const char *purpose)
 {
-    return log_error(STATUS_BAD_REQUEST,
-                     "not enough memory for %s: ask for less, or give the machine more (--memory)",
-                     purpose);
+    return log_error(STATUS_BAD_REQUEST, "not enough memory for %s: ask for less, or %s", purpose,
+                     memory_advice);
 }
 
 void log_command_done(const char *name, enum status status)
@@ -263,6 +270,7 @@ void log_command_done(const char *name, enum status status)
     json_string("name", name);
     json_number("status", status);
     json_end();
+    summary_add_command(name, status);
     tally.command++;
     benchmark = (struct benchmark){0};
     repeats.are_left_out = false;
@@ -279,6 +287,7 @@ void log_begin(void)
 {
     end_line();
     tally = (struct tally){0};
+    summary = (struct summary){0};
     generation++;
 }
 

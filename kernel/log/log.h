@@ -56,6 +56,7 @@ static inline enum status log_bad_request(const struct problem *problem)
 
 /* log_error() for a failed allocation; `purpose` completes "not enough memory for". */
 enum status log_out_of_memory(const char *purpose);
+void log_set_memory_advice(const char *advice);
 
 /* Makes errors name this place in a request; NULL for none. */
 void log_set_source(const char *name, unsigned line_number);

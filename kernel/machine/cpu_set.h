@@ -20,6 +20,22 @@ static inline void cpu_set_add(struct cpu_set *set, unsigned cpu)
     set->bits[cpu / 64] |= BIT(cpu % 64);
 }
 
+static inline void cpu_set_remove(struct cpu_set *set, unsigned cpu)
+{
+    set->count -= cpu_set_has(set, cpu);
+    set->bits[cpu / 64] &= ~BIT(cpu % 64);
+}
+
+/* Of a set that is not empty. */
+static inline unsigned cpu_set_first(const struct cpu_set *set)
+{
+    unsigned cpu = 0;
+
+    while (!cpu_set_has(set, cpu))
+        cpu++;
+    return cpu;
+}
+
 #define FOR_EACH_CPU(cpu, set)                                                                     \
     for (unsigned(cpu) = 0; (cpu) < MAX_CPUS; (cpu)++)                                             \
         if (cpu_set_has(set, cpu))

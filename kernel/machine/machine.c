@@ -2,7 +2,6 @@
 
 #include "arch/apic.h"
 #include "arch/paging.h"
-#include "arch/power.h"
 #include "arch/smp.h"
 #include "arch/tsc.h"
 #include "kernel/log/json.h"
@@ -10,10 +9,9 @@
 #include "kernel/machine/consoles.h"
 #include "kernel/machine/fault.h"
 #include "kernel/machine/identity.h"
+#include "kernel/machine/nodes.h"
 #include "kernel/machine/saved_log.h"
 #include "kernel/machine/settings.h"
-
-#define READING_SECONDS 10
 
 struct settings settings;
 
@@ -48,13 +46,10 @@ static const void *read_firmware_memory(uint64_t address, uint64_t size)
 
 static void take_memory(struct boot_info *boot)
 {
-    static struct memory_map free_ram;
-
     memory_map_remove(&boot->memory, boot->kernel_physical, kernel_end - kernel_start);
     for (unsigned i = 0; i < boot->module_count; i++)
         memory_map_remove(&boot->memory, boot->modules[i].address, boot->modules[i].size);
-    free_ram = boot->memory;
-    memory_init(&free_ram);
+    memory_init(&boot->memory);
     if (!paging_init(&boot->memory, boot->kernel_physical)) {
         begin_crash_report();
         machine_exit(
@@ -76,6 +71,7 @@ void machine_init(struct boot_info *boot)
 
     if (rsdp)
         acpi_parse(read_firmware_memory, rsdp, &acpi);
+    nodes_init();
     tsc_calibrate();
 }
 
@@ -104,47 +100,17 @@ void machine_start_cpus(void)
     if (acpi.cpus_omitted)
         log_note("only the first %'d CPUs are used", MAX_CPUS);
     for (unsigned cpu = 1; cpu < smp_cpu_count() && !settings.cautious; cpu++) {
+        memory_use_node(node_for_memory_of(cpu));
+
         const char *problem = smp_start(cpu);
 
         if (problem)
             log_offline(cpu, problem);
     }
+    memory_use_node(node_for_memory_of(0));
 }
 
 const struct boot_info *machine_boot_info(void)
 {
     return boot_info;
-}
-
-/* A hypervisor's window closes with the machine, and with it the only copy of the results. */
-static void leave_time_to_read(void)
-{
-    log_note("switching off in %d seconds; exit=halt keeps the screen", READING_SECONDS);
-    consoles_drain();
-    delay_us(READING_SECONDS * UINT64_C(1000000));
-}
-
-void machine_exit(enum status status)
-{
-    enum exit_method method = settings.exit;
-    struct problem problem;
-
-    if (method == EXIT_DEFAULT)
-        method = *cpu_hypervisor() ? EXIT_POWER_OFF : EXIT_HALT;
-    log_end(status);
-
-    bool saved = saved_log_name() && saved_log_finish(&problem);
-
-    if (saved_log_name() && !saved)
-        log_note("%s", problem.text);
-    if (method == EXIT_HALT)
-        log_note("finished with status %d; the machine can be switched off", status);
-    else if (settings.exit == EXIT_DEFAULT && consoles_screen_only() && !saved)
-        leave_time_to_read();
-    consoles_drain();
-    if (method == EXIT_QEMU)
-        power_exit_qemu(status);
-    if (method != EXIT_HALT)
-        power_off();
-    halt_forever();
 }

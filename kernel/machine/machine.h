@@ -16,7 +16,7 @@ void machine_start_cpus(void);
 
 const struct boot_info *machine_boot_info(void);
 
-/* Ends the log, then powers off or halts as the settings ask. */
+/* Ends the log, sums up the run, then powers off or halts as the settings ask. */
 _Noreturn void machine_exit(enum status status);
 
 #endif

@@ -8,6 +8,7 @@
 
 #define LARGEST_COPY (256 * MIB)
 #define MOST_NUMBERS 9999
+#define USUAL_NAME   "results.log"
 
 static struct {
     volume_writer *writer;
@@ -15,6 +16,7 @@ static struct {
     uint64_t capacity, size, written;
     bool overflowed, has_file;
     struct volume_write file;
+    struct problem problem; /* why there is no file */
 } copy;
 
 static void keep(struct log_sink *sink, const char *bytes, size_t size)
@@ -43,10 +45,23 @@ bool saved_log_possible(void)
     return copy.bytes;
 }
 
+/* FAT drops a dot or a blank at either end, which would make the name another file's. */
+bool saved_log_can_be_called(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)name[i] < ' ' || strchr("\"*/:<>?\\|", name[i]))
+            return false;
+    return length && length < LOG_NAME_SIZE && !strchr(". ", name[0]) &&
+           !strchr(". ", name[length - 1]);
+}
+
 static enum volume_result write_rest(bool create)
 {
     copy.file.create = create;
     copy.file.physical = direct_map_physical(copy.bytes + copy.written);
+    copy.file.offset = copy.written;
     copy.file.size = copy.size - copy.written;
 
     enum volume_result result = copy.writer(&copy.file);
@@ -90,7 +105,26 @@ bool saved_log_begin(const char *name, struct problem *problem)
         number_name(name, number);
         result = write_rest(true);
     }
-    return copy.has_file = went_well(result, problem);
+    copy.has_file = went_well(result, &copy.problem);
+    if (copy.has_file)
+        log_note("the log goes to '%s'", copy.file.name);
+    *problem = copy.problem;
+    return copy.has_file;
+}
+
+void saved_log_start(const char *name)
+{
+    struct problem problem;
+
+    if (saved_log_possible() && !saved_log_begin(*name ? name : USUAL_NAME, &problem))
+        log_note("%s", problem.text);
+}
+
+/* What fails now is tried again the next time, and reported at the end. */
+void saved_log_flush(void)
+{
+    if (copy.has_file && copy.written < copy.size)
+        write_rest(false);
 }
 
 const char *saved_log_name(void)
@@ -100,6 +134,9 @@ const char *saved_log_name(void)
 
 bool saved_log_finish(struct problem *problem)
 {
+    if (!copy.has_file)
+        return problem_set(problem, "%s",
+                           *copy.problem.text ? copy.problem.text : "the log was not saved");
     if (cpu_current()->index != 0)
         return problem_set(problem, "'%s' is unfinished: only CPU 0 can call the firmware",
                            copy.file.name);

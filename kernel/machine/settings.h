@@ -27,6 +27,7 @@ struct settings {
     int exit;     /* enum exit_method */
     int x2apic;
     int cautious;
+    int no_autosave;
     int has_host; /* host=virtio */
 };
 

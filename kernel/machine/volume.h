@@ -6,8 +6,9 @@
 
 struct volume_write {
     char name[256]; /* a file in the root */
-    bool create;    /* make it, and fail if it exists; otherwise append to it */
+    bool create;    /* make it, and fail if it exists; otherwise add to it */
     uint64_t physical, size;
+    uint64_t offset; /* in the file, where a write that failed may have left a part */
 };
 
 enum volume_result {

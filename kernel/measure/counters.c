@@ -33,8 +33,8 @@ static void unmask_pmi(void *context)
     apic_write(APIC_LVT_PERFORMANCE, apic_read(APIC_LVT_PERFORMANCE) & ~APIC_MASKED);
 }
 
-static const struct pmu_ops ops = {
-    .size = sizeof(ops),
+const struct pmu_ops counters_ops = {
+    .size = sizeof(counters_ops),
     .cpuid = run_cpuid,
     .read_msr = read_msr,
     .write_msr = write_msr,
@@ -43,7 +43,7 @@ static const struct pmu_ops ops = {
 
 void counters_open(struct pmu *pmu, bool take_from_firmware)
 {
-    pmu_probe(pmu, &ops,
+    pmu_probe(pmu, &counters_ops,
               (take_from_firmware ? PMU_TAKE_FIRMWARE_COUNTERS : 0) |
                   (settings.cautious ? PMU_CAUTIOUS : 0));
 }

@@ -8,6 +8,9 @@
 #include "kernel/workload/thread.h"
 #include "pmu/pmu.h"
 
+/* The library's way to the calling CPU. */
+extern const struct pmu_ops counters_ops;
+
 /* Probes afresh, since a workload or a check may have left the registers in any state. Whether or
  * not that finds a usable PMU, counters_close() follows. */
 void counters_open(struct pmu *pmu, bool take_from_firmware);

@@ -24,6 +24,7 @@ void noise_begin_run(struct noise *noise, const struct pmu *pmu)
 {
     if (!noise->runs) {
         noise->sibling = find_sibling(pmu);
+        noise->conditions = conditions_now();
         noise->smm_excluded = pmu->frozen_in_smm;
     }
     noise->latest = (struct disturbance){0};

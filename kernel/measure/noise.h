@@ -2,6 +2,7 @@
 #ifndef KERNEL_MEASURE_NOISE_H
 #define KERNEL_MEASURE_NOISE_H
 
+#include "kernel/measure/conditions.h"
 #include "kernel/measure/tampering.h"
 
 enum sibling {
@@ -27,6 +28,7 @@ struct noise {
     uint64_t repeated_runs;  /* those of them that were dropped and made again */
     uint64_t aperf, mperf;   /* 0 where the CPU has none */
     enum sibling sibling;
+    struct conditions conditions;
     struct disturbance latest;
 
     struct pmu_noise before;

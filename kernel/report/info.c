@@ -6,6 +6,7 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
 #include "kernel/machine/machine.h"
+#include "kernel/machine/nodes.h"
 #include "kernel/measure/counters.h"
 
 static unsigned reported_in[MAX_CPUS];
@@ -80,25 +81,6 @@ void report_pmu_if_new(const struct pmu *pmu)
         log_note("CPU %u: %s", cpu, finding);
 }
 
-void report_machine_text(void)
-{
-    log_text("bareperf %s, booted by %s\n", BAREPERF_VERSION, machine_boot_info()->path);
-    log_text("  origin     %s", machine_origin());
-    if (*cpu_hypervisor())
-        log_text(" (%s)", cpu_hypervisor());
-    if (machine_is_emulated())
-        log_text(": all but instructions and branches is modelled");
-    log_text("\n  processor  %s\n", machine_brand());
-    log_text("  machine    %u CPU%s, %'lu MiB free, APIC %s, %u-level paging\n", smp_cpu_count(),
-             smp_cpu_count() == 1 ? "" : "s", machine_free_memory() / MIB, machine_apic_mode(),
-             machine_paging_levels());
-    if (tsc_rate().hz)
-        log_text("  TSC        %s MHz, from the %s\n", format_ratio(tsc_rate().hz, 1000000, 1).text,
-                 tsc_rate().source);
-    else
-        log_text("  TSC        rate unknown: counts are given without times\n");
-}
-
 static void print_cpu_list(const struct cpu_set *cpus)
 {
     const char *separator = "";
@@ -114,6 +96,40 @@ static void print_cpu_list(const struct cpu_set *cpus)
             log_text("-%u", last);
         separator = ",";
     }
+}
+
+static void print_node(unsigned node)
+{
+    struct cpu_set cpus = {0};
+
+    for (unsigned cpu = 0; cpu < smp_cpu_count(); cpu++)
+        if (node_of_cpu(cpu) == node)
+            cpu_set_add(&cpus, cpu);
+    log_text("  node %-5u %'lu MiB free, %s", node_number(node), memory_of_node(node) / MIB,
+             cpus.count ? "CPU " : "no CPU");
+    print_cpu_list(&cpus);
+    log_text("\n");
+}
+
+void report_machine_text(void)
+{
+    log_text("bareperf %s, booted by %s\n", BAREPERF_VERSION, machine_boot_info()->path);
+    log_text("  origin     %s", machine_origin());
+    if (*cpu_hypervisor())
+        log_text(" (%s)", cpu_hypervisor());
+    if (machine_is_emulated())
+        log_text(": all but instructions and branches is modelled");
+    log_text("\n  processor  %s\n", machine_brand());
+    log_text("  machine    %u CPU%s, %'lu MiB free, APIC %s, %u-level paging\n", smp_cpu_count(),
+             smp_cpu_count() == 1 ? "" : "s", machine_free_memory() / MIB, machine_apic_mode(),
+             machine_paging_levels());
+    for (unsigned node = 0; nodes_count() > 1 && node < nodes_count(); node++)
+        print_node(node);
+    if (tsc_rate().hz)
+        log_text("  TSC        %s MHz, from the %s\n", format_ratio(tsc_rate().hz, 1000000, 1).text,
+                 tsc_rate().source);
+    else
+        log_text("  TSC        rate unknown: counts are given without times\n");
 }
 
 static void print_counters(const char *kind, unsigned count, unsigned usable, unsigned width)

@@ -1,6 +1,7 @@
 #include "kernel/request/command.h"
 
 #include "arch/paging.h"
+#include "kernel/machine/saved_log.h"
 #include "kernel/request/settings.h"
 #include "lib/libc.h"
 #include "lib/string.h"
@@ -15,7 +16,10 @@ const struct command *command_find(const char *name, struct problem *problem)
         suggestion_offer(&suggestion, command->usage->name);
     }
     if (is_setting(name))
-        problem_set(problem, "the setting '%.100s' must stand before the first command", name);
+        problem_set(problem,
+                    "the setting '%.100s' must stand before the first command of bareperf.conf, as "
+                    "settings apply only at boot",
+                    name);
     else
         problem_unknown(problem, "command", &suggestion, "`help` lists the commands");
     return NULL;
@@ -43,5 +47,6 @@ enum status command_run(int argc, char **argv)
     paging_clear_scratch();
     memory_release(mark);
     log_command_done(command ? command->usage->name : argv[0], status);
+    saved_log_flush();
     return status;
 }

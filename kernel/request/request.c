@@ -4,6 +4,7 @@
 #include "kernel/request/command.h"
 #include "kernel/request/settings.h"
 #include "kernel/request/words.h"
+#include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 
@@ -18,7 +19,8 @@ enum stage {
 /* Of one walk through a request, which does one stage's work. */
 struct walk_state {
     enum stage stage;
-    bool past_settings;
+    bool has_commands, past_settings;
+    char log_name[LOG_NAME_SIZE]; /* of the first `save` */
     enum status status;
 };
 
@@ -29,7 +31,7 @@ bool request_from_file(const struct file *file, struct request *request, struct 
     if (!text)
         return false;
     /* The host command packs what was typed into an archive, and that has no lines to name. */
-    *request = (struct request){text, file->from_archive ? NULL : file->name};
+    *request = (struct request){text, .source = file->from_archive ? NULL : file->name};
     return true;
 }
 
@@ -48,14 +50,17 @@ static void take_command(struct walk_state *state, int count, char **word)
 {
     for (; count && !state->past_settings && is_setting(*word); count--)
         take_setting(state, *word++);
-    state->past_settings |= count > 0;
+    state->has_commands |= count > 0;
+    state->past_settings |= count && !is_save(*word);
+    if (count == 2 && is_save(*word) && !*state->log_name && saved_log_can_be_called(word[1]))
+        format(state->log_name, sizeof(state->log_name), "%s", word[1]);
     if (count && state->stage == RUN_COMMANDS)
         state->status = status_worse(state->status, command_run(count, word));
 }
 
 static void refuse_line(struct walk_state *state, const struct problem *problem)
 {
-    state->past_settings = true;
+    state->has_commands = state->past_settings = true;
     if (state->stage == RUN_COMMANDS) {
         state->status = status_worse(state->status, log_bad_request(problem));
         log_command_done("", STATUS_BAD_REQUEST);
@@ -64,7 +69,7 @@ static void refuse_line(struct walk_state *state, const struct problem *problem)
 
 static struct walk_state walk(const struct request *request, enum stage stage)
 {
-    struct walk_state state = {.stage = stage};
+    struct walk_state state = {.stage = stage, .past_settings = request->is_typed};
     struct word_reader reader = {.next = request->text, .line = 1};
     struct memory_mark mark = memory_mark();
     struct words *words = memory_scratch_raw(sizeof(*words) + strlen(request->text) + 1, 8);
@@ -73,7 +78,7 @@ static struct walk_state walk(const struct request *request, enum stage stage)
     if (!words)
         return (struct walk_state){.status = log_out_of_memory("the request")};
     words->storage = (char *)(words + 1);
-    while (stage == RUN_COMMANDS || !state.past_settings) {
+    while (stage != CHECK_SETTINGS || !state.past_settings) {
         enum words_result result = words_next(&reader, words, &problem);
 
         if (result == WORDS_END)
@@ -124,12 +129,14 @@ void boot_request_read(struct boot_request *request, const struct boot_info *boo
     *request = (struct boot_request){
         .conf.text = "", .command_line.text = boot->command_line, .problem = boot->problem};
     request->commands.text = read_files(request, boot) ? DEFAULT_COMMANDS : "";
-    bool conf_has_commands = walk(&request->conf, APPLY_SETTINGS).past_settings;
+    struct walk_state conf = walk(&request->conf, APPLY_SETTINGS);
+    struct walk_state line = walk(&request->command_line, APPLY_SETTINGS);
 
-    if (walk(&request->command_line, APPLY_SETTINGS).past_settings) {
+    memcpy(request->log_name, *line.log_name ? line.log_name : conf.log_name, LOG_NAME_SIZE);
+    if (line.has_commands) {
         request->commands = request->command_line;
-        request->conf_is_passed_over = conf_has_commands;
-    } else if (conf_has_commands) {
+        request->conf_is_passed_over = conf.has_commands;
+    } else if (conf.has_commands) {
         request->commands = request->conf;
     } else if (*request->commands.text && !allow_defaults(&request->problem)) {
         request->commands.text = "";

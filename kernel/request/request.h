@@ -4,11 +4,13 @@
 #define KERNEL_REQUEST_REQUEST_H
 
 #include "kernel/log/status.h"
+#include "kernel/machine/saved_log.h"
 #include "kernel/request/files.h"
 
 struct request {
     const char *text;
     const char *source; /* the name that errors give with a line number, or NULL for neither */
+    bool is_typed;      /* in the shell, where it is too late for settings */
 };
 
 /* Decodes a file, however an editor saved it, into scratch memory. */
@@ -22,7 +24,8 @@ struct boot_request {
     struct request conf, command_line;
     struct request commands; /* those to run; none if they were in a file that cannot be read */
     bool conf_is_passed_over;
-    struct problem problem; /* empty, or what is wrong with the boot's files */
+    char log_name[LOG_NAME_SIZE]; /* that a `save` in either gives, or empty */
+    struct problem problem;       /* empty, or what is wrong with the boot's files */
 };
 
 /* Takes in the boot's files and applies its valid settings. There is no console yet, so what was

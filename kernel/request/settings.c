@@ -15,12 +15,18 @@ static const struct choice_setting {
     {"exit", offsetof(struct settings, exit), {"auto", "halt", "poweroff", "qemu"}},
     {"apic", offsetof(struct settings, x2apic), {"auto", "x2apic"}},
     {"cautious", offsetof(struct settings, cautious), {"off", "on"}},
+    {"autosave", offsetof(struct settings, no_autosave), {"on", "off"}},
     {"host", offsetof(struct settings, has_host), {"none", "virtio"}},
 };
 
 bool is_setting(const char *word)
 {
     return *word != '-' && *word != '=' && strchr(word, '=');
+}
+
+bool is_save(const char *word)
+{
+    return same_name(word, "save");
 }
 
 static bool choose(struct settings *to, const struct choice_setting *setting, const char *value,

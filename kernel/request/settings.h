@@ -6,6 +6,10 @@
 #include "lib/problem.h"
 
 bool is_setting(const char *word);
+
+/* Whether it names the one command that settings may follow. */
+bool is_save(const char *word);
+
 bool settings_apply(struct settings *to, const char *word, struct problem *problem);
 
 /* The value of console=, in the forms that Linux takes. A bad one leaves `option` as it was. */

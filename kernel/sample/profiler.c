@@ -276,9 +276,8 @@ static struct sampling sampling_for(struct context *context, const struct worklo
 {
     const struct thread *thread = &context->thread;
 
-    options.buffer_size = align_down(options.buffer_size / thread->team_size, sizeof(uint64_t));
-    options.buffer =
-        (struct sample *)((char *)options.buffer + thread->index * options.buffer_size);
+    options.buffer_size = align_down(options.buffer_size, sizeof(uint64_t));
+    options.buffer = options.buffers[thread->index];
     return (struct sampling){
         .options = options,
         .context = context,
@@ -295,8 +294,6 @@ enum status profiler_run(struct context *lead, struct workload *workload, uint64
 
     if (options->hertz && !tsc_rate().hz)
         return log_error(STATUS_UNAVAILABLE, "-F needs the TSC's rate, which is unknown: use -c");
-    if (options->buffer_size / lead->thread.team_size < SAMPLING_SMALLEST_BUFFER)
-        return log_error(STATUS_BAD_REQUEST, "--buffer must have 4K for each CPU of --together");
     FOR_EACH_CONTEXT (context, lead) {
         unsigned index = context->thread.index;
 

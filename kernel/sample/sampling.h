@@ -28,8 +28,9 @@ struct sample {
 struct sample_options {
     uint64_t period, hertz; /* either or both are 0 */
     bool chains;
-    bool by_vector; /* rather than by NMI */
-    struct sample *buffer;
+    bool by_vector;          /* rather than by NMI */
+    struct sample **buffers; /* for each of a team */
+    struct sample *buffer;   /* this CPU's */
     uint64_t buffer_size;
 };
 

@@ -5,8 +5,8 @@
 #include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
+#include "kernel/machine/settings.h"
 #include "kernel/request/request.h"
-#include "kernel/request/settings.h"
 #include "kernel/shell/editor.h"
 #include "kernel/shell/upload.h"
 #include "lib/format.h"
@@ -61,28 +61,15 @@ static void prompt(struct shell *shell)
         log_echo(PROMPT);
 }
 
-/* The request parser would pass over it in silence, as one that took effect at boot. */
-static bool starts_with_setting(const char *line)
-{
-    const char *start = skip_blanks(line), *space = strchr(start, ' ');
-    char word[64];
-
-    format(word, sizeof(word), "%.*s", (int)(space ? (size_t)(space - start) : sizeof(word)),
-           start);
-    return *word != '#' && is_setting(word);
-}
-
 static void run_line(struct shell *shell)
 {
     const struct editor_line *line = &shell->editor.line;
-    struct request request = {.text = line->text};
+    struct request request = {.text = line->text, .is_typed = true};
 
     upload_drop(&shell->upload);
     open_log(shell);
     if (line->too_long)
         log_error(STATUS_BAD_REQUEST, "a line may have at most %'d characters", EDITOR_MAX_LINE);
-    else if (starts_with_setting(line->text))
-        log_error(STATUS_BAD_REQUEST, "settings apply only at boot: put them in bareperf.conf");
     else
         request_run(&request);
 }

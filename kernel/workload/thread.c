@@ -37,9 +37,9 @@ void thread_make_current(struct thread *thread)
     thread_of_cpu[thread->cpu] = thread;
 }
 
-bool thread_map_stack(struct memory_range *stack)
+bool thread_map_stack(struct memory_range *stack, enum page_size pages)
 {
-    stack->start = paging_map_stack(STACK_SIZE);
+    stack->start = paging_map_stack(STACK_SIZE, page_size_flag(pages, PAGES_SMALL));
     stack->end = stack->start + STACK_SIZE;
     return stack->start;
 }

@@ -81,7 +81,7 @@ struct thread *thread_current(void);
 void thread_make_current(struct thread *thread);
 
 /* Maps a new stack, for the rest of the command. False: out of memory. */
-bool thread_map_stack(struct memory_range *stack);
+bool thread_map_stack(struct memory_range *stack, enum page_size pages);
 
 /* The code starts with the caller's interrupt flag and RBP zero. False: see `call->fault`. */
 bool thread_call(struct thread *thread, struct call *call);

@@ -30,6 +30,7 @@ struct workload_options {
     /* These are for any workload. */
     const char *file; /* one of the image's, if the workload's word is only an alias of it */
     struct word_list functions;
+    enum page_size page_size;
     unsigned hidden_streams; /* a bit for each whose output is not shown */
 };
 

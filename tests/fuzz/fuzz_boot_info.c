@@ -25,7 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     memset(&boot, 0, sizeof(boot));
     physical_fill(data + 1, size - 1);
-    if (data[0] % 4 == 0)
+    if (data[0] % 8 == 4)
+        multiboot1_parse(physical_read, 0, &boot);
+    else if (data[0] % 4 == 0)
         multiboot2_parse(physical_read, 0, &boot);
     else if (data[0] % 4 == 1)
         pvh_parse(physical_read, 0, &boot);

@@ -19,12 +19,14 @@
 #include "kernel/commands/bench.def"
 #include "kernel/commands/check.def"
 #include "kernel/commands/compare.def"
+#include "kernel/commands/info.def"
 #include "kernel/commands/list.def"
 #include "kernel/commands/record.def"
 #include "kernel/commands/stat.def"
 
-static const struct usage *const tables[] = {&bench_usage, &check_usage,  &compare_usage,
-                                             &list_usage,  &record_usage, &stat_usage};
+static const struct usage *const tables[] = {&bench_usage, &check_usage, &compare_usage,
+                                             &info_usage,  &list_usage,  &record_usage,
+                                             &stat_usage};
 
 void *memory_scratch(uint64_t size, uint64_t alignment)
 {

@@ -1,13 +1,15 @@
 """The stick as a user meets it: edited, chosen from the menu and read off a screen."""
 
+import re
 import subprocess
+import time
 
 import pytest
 
 from machines import board, screens
 from machines.board import LOOP, LOOP_COUNTS
 from support import Log, bareperf
-from support.workloads import output
+from support.workloads import assembly, output
 
 FIRMWARE = ["bios", pytest.param("uefi", marks=pytest.mark.slow)]
 NOTEPAD = f"# Zähler\r\n\r\nstat --nonsense\r\n{LOOP}\r\n"
@@ -70,6 +72,70 @@ def test_a_stick_that_cannot_be_written_is_an_error_in_the_log(tmp_path):
     log = board.boot(tmp_path, *board.uefi(tmp_path), *board.usb(stick, ",readonly=on"))
     assert "cannot save the log as 'run.log'" in log.one("error")["message"]
     assert log.counts() == LOOP_COUNTS
+
+
+def files_on(stick):
+    return board.mtool("mdir", stick, "-b").decode().replace("::/", "").split()
+
+
+@pytest.mark.slow
+def test_a_hang_keeps_what_was_finished_with_no_save_and_no_serial_port(tmp_path):
+    assembly(tmp_path, "hang.asm", "cli\n jmp $")
+    bareperf("image -o stick.img --run", f"{LOOP}; stat -e branches loop 77; stat hang.asm",
+             cwd=tmp_path)
+    stick = tmp_path / "stick.img"
+    with board.started(tmp_path, *plugged_in(tmp_path, stick, "uefi"), serial=None):
+        board.wait_for(lambda: b'"type":"done","command":1' in stick.read_bytes(), "two results")
+        time.sleep(2)
+    board.mtool("mcopy", stick, "::/results.log", tmp_path)
+    report = bareperf("report results.log", cwd=tmp_path, status=3)
+    assert re.findall(r"value=(\d+)", report.stdout) == ["2000", "1000", "77"]
+    assert "unverified" in report.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("conf, logs", [
+    ("save mine.log\nexit=poweroff\ninfo", ["mine.log"]), ("autosave=off info", []),
+    ("apic=x2apic info", [])])
+def test_the_file_names_the_log_or_does_without(tmp_path, conf, logs):
+    stick = board.new_stick(tmp_path, {"bareperf.conf": conf.encode()})
+    log = board.boot(tmp_path, *plugged_in(tmp_path, stick, "uefi"))
+    assert log.end["status"] == 0 and (log.machine["apic"] == "x2apic") == ("x2apic" in conf)
+    assert [name for name in files_on(stick) if name.endswith(".log")] == logs
+
+
+@pytest.mark.slow
+def test_the_survey_entry_leaves_a_log_that_stages_the_cpu(tmp_path):
+    stick = board.new_stick(tmp_path)
+    board.put(stick, {name: b"set default=6\n" + text for name, text in board.menu(0).items()})
+    with board.started(tmp_path, *plugged_in(tmp_path, stick, "uefi"), serial=None,
+                       processor=board.cpu("zen4")) as machine:
+        machine.finish()
+    board.mtool("mcopy", stick, "::/results.log", tmp_path)
+    assert "safe to rely on" in bareperf("report results.log", cwd=tmp_path).stdout
+    assert bareperf("info", model="results.log", cwd=tmp_path).one("pmu")["core"] == "Zen 4"
+
+
+def test_every_line_of_the_sticks_own_file_can_be_uncommented(tmp_path):
+    stick = board.new_stick(tmp_path)
+    assert "README.txt" in files_on(stick) and stick.read_bytes()[462] == 0x80
+    conf = re.sub(rb"(?m)^# (save \S+$|\w+=)", rb"\1", board.mtool("mtype", stick, "::/bareperf.conf"))
+    board.put(stick, {"bareperf.conf": conf.replace(b"ttyS1", b"ttyS0")})
+    log = board.boot(tmp_path, *board.usb(stick), "-smp", "2")
+    assert log.statuses() == [2, 0, 0] and "UEFI mode" in log.one("error")["message"]
+    assert len(log.of("pmu")) == 1, "cautious=on follows `save`"
+
+
+def test_the_last_screen_sums_up_what_has_scrolled_away(tmp_path):
+    conf = b"colour=on\nstta\nstat --expect branches==1 loop 2\nstat --nonsense\ncheck"
+    stick = board.new_stick(tmp_path, {"bareperf.conf": b"cautious=on exit=halt " + conf})
+    board.put(stick, {name: b"set default=5\n" + text for name, text in board.menu(0).items()})
+    with board.started(tmp_path, *board.usb(stick), "-device", "VGA", serial=None) as machine:
+        board.wait_for(lambda: "switched off" in screens.vga_text(machine), "the end")
+        screen = screens.vga_text(machine)
+    for words in ("line 1: unknown setting", "line 2: unknown command", "command 2, stat: a check",
+                  "line 4: unknown option", "4 commands, 3 failed; status 2", "no log was kept"):
+        assert words in screen
 
 
 def choose(machine, entry):

@@ -7,6 +7,7 @@
 
 #define LINE_SIZE          64
 #define FEWEST_CHASE_LOADS 1000000
+#define BUFFER_BASE        (4 * GIB)
 
 /* In kernel/workload/builtin/loops.asm, which goes from `empty` to `mix`. */
 void branchy(uint64_t iterations);
@@ -21,6 +22,15 @@ static bool set_entry(struct workload *workload, uint64_t entry, uint64_t first,
     workload->arguments[0] = first;
     workload->arguments[1] = second;
     return true;
+}
+
+void *builtin_map_buffer(const struct workload *workload, uint64_t size)
+{
+    unsigned size_flag = page_size_flag(workload->options->page_size, PAGES_LARGE);
+
+    if (size_flag && size < DIRECT_MAP_SIZE)
+        size = align_up(size, LARGE_PAGE_SIZE);
+    return paging_map_new(BUFFER_BASE, size, MAP_WRITE | size_flag) ? (void *)BUFFER_BASE : NULL;
 }
 
 static bool set_up_empty(struct workload *workload, uint64_t unused)
@@ -43,7 +53,7 @@ static bool set_up_chase(struct workload *workload, uint64_t size)
 {
     struct line {
         _Alignas(LINE_SIZE) struct line *next;
-    } *lines = memory_scratch_raw(size, PAGE_SIZE);
+    } *lines = builtin_map_buffer(workload, size);
     uint64_t count = size / LINE_SIZE, random = 1;
 
     if (!lines)
@@ -62,7 +72,7 @@ static bool set_up_chase(struct workload *workload, uint64_t size)
 
 static bool set_up_stream(struct workload *workload, uint64_t size)
 {
-    void *buffer = memory_scratch(size, PAGE_SIZE);
+    void *buffer = builtin_map_buffer(workload, size);
 
     return buffer && set_entry(workload, (uint64_t)stream, (uint64_t)buffer, align_down(size, 8));
 }
@@ -74,7 +84,7 @@ static bool set_up_hotspots(struct workload *workload, uint64_t instructions)
 
 static bool set_up_mix(struct workload *workload, uint64_t size)
 {
-    void *buffer = memory_scratch(size, PAGE_SIZE);
+    void *buffer = builtin_map_buffer(workload, size);
 
     return buffer && set_entry(workload, (uint64_t)mix, (uint64_t)buffer, size);
 }

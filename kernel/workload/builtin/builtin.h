@@ -22,6 +22,9 @@ extern const struct builtin builtins[];
 /* In any letter case; NULL if there is none. */
 const struct builtin *builtin_find(const char *name);
 
+/* The workload's one buffer, zeroed; or NULL. */
+void *builtin_map_buffer(const struct workload *workload, uint64_t size);
+
 bool pingpong_set_up(struct workload *workload, uint64_t round_trips);
 
 /* Only a `ret`, on which overhead is measured; and `dec`, `jnz`, at least once. */

@@ -1,5 +1,4 @@
 /* Core-to-core latency: each two CPUs of a team hand one cache line back and forth. */
-#include "arch/memory.h"
 #include "kernel/log/log.h"
 #include "kernel/workload/builtin/builtin.h"
 #include "kernel/workload/team.h"
@@ -36,7 +35,7 @@ static enum status prepare(struct workload *workload, struct thread *lead)
 
 bool pingpong_set_up(struct workload *workload, uint64_t round_trips)
 {
-    balls = SCRATCH_ARRAY(struct ball, MAX_CPUS / 2);
+    balls = builtin_map_buffer(workload, MAX_CPUS / 2 * sizeof(*balls));
     workload->entry = (uint64_t)pingpong;
     workload->arguments[0] = workload->step_count = round_trips;
     workload->step_name = "round trip";

@@ -123,7 +123,8 @@ static enum status prepare(struct workload *workload, struct thread *thread)
 {
     struct program *program = workload->state;
 
-    run = (struct run){.is_rehearsal = !program->is_rehearsed};
+    run = (struct run){.page_size = workload->options->page_size,
+                       .is_rehearsal = !program->is_rehearsed};
     run.ends_at_second_task = run.is_rehearsal && !workload->simulates_tsc &&
                               workload->options->clock != PROGRAM_CLOCK_REAL;
     if (!run.is_rehearsal && spin_watch_saw_long_run())

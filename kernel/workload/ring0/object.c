@@ -109,24 +109,27 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     return status;
 }
 
-static bool allocate_parts(struct link *link)
+static bool allocate_parts(struct link *link, unsigned size_flag)
 {
     struct link_extent *code = &link->parts[PART_CODE], *constants = &link->parts[PART_CONSTANTS];
 
-    code->bytes = paging_map_new(code->start, code->size, MAP_EXECUTE);
-    constants->bytes = paging_map_new(constants->start, constants->size, 0);
+    code->bytes = paging_map_new(code->start, code->size, MAP_EXECUTE | size_flag);
+    constants->bytes = paging_map_new(constants->start, constants->size, size_flag);
     link->parts[PART_DATA].bytes = memory_scratch(link->parts[PART_DATA].size, PAGE_SIZE);
     return code->bytes && constants->bytes && link->parts[PART_DATA].bytes;
 }
 
-static bool map_variables(struct restorable *memory, const struct link_extent *part)
+static bool map_variables(struct restorable *memory, const struct link_extent *part,
+                          unsigned size_flag)
 {
     *memory = (struct restorable){part->start, part->size, part->bytes};
-    return restorable_map(memory, 0);
+    return restorable_map(memory, size_flag);
 }
 
-static enum status link_object(struct loaded_object *object, const struct file *file)
+static enum status link_object(struct loaded_object *object, const struct file *file,
+                               enum page_size pages)
 {
+    unsigned size_flag = page_size_flag(pages, PAGES_SMALL);
     struct link *link = &object->link;
     struct problem problem;
 
@@ -143,12 +146,13 @@ static enum status link_object(struct loaded_object *object, const struct file *
         return log_out_of_memory("the workload's symbols");
     if (!link_layout(link, &problem))
         return loading_refuse(file->name, &problem);
-    if (!allocate_parts(link))
+    if (!allocate_parts(link, size_flag))
         return log_out_of_memory("the workload's code and data");
     if (!link_write(link, &problem))
         return loading_refuse(file->name, &problem);
-    if (!map_variables(&object->data, &link->parts[PART_DATA]) ||
-        !map_variables(&object->zeroed, &link->parts[PART_ZEROED]) || !stand_ins_watch(link))
+    if (!map_variables(&object->data, &link->parts[PART_DATA], size_flag) ||
+        !map_variables(&object->zeroed, &link->parts[PART_ZEROED], size_flag) ||
+        !stand_ins_watch(link))
         return log_out_of_memory("the workload's variables");
     return STATUS_OK;
 }
@@ -179,7 +183,8 @@ static void find_sites(struct workload *workload, const struct loaded_object *ob
 static enum status load(struct workload *workload, const struct file *file, int argc, char **argv)
 {
     struct loaded_object *object = SCRATCH_ARRAY(struct loaded_object, 1);
-    enum status status = object ? link_object(object, file) : log_out_of_memory("the workload");
+    enum status status = object ? link_object(object, file, workload->options->page_size)
+                                : log_out_of_memory("the workload");
 
     if (!object || status != STATUS_OK)
         return status;

@@ -44,7 +44,8 @@ bool runtime_create(struct workload *workload, uint64_t heap_size)
     runtime.workload = workload;
     runtime.heap_size = size;
     return memory &&
-           paging_map(HEAP_BASE, direct_map_physical(memory), size, MAP_WRITE | MAP_LARGE);
+           paging_map(HEAP_BASE, direct_map_physical(memory), size,
+                      MAP_WRITE | page_size_flag(workload->options->page_size, PAGES_LARGE));
 }
 
 void runtime_join(void)

@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from types import FrameType
 
 from .. import build, paths
@@ -15,6 +16,7 @@ from ..commands import live
 from ..errors import DISK_FULL, BadRequest, Failure, Status, note
 from ..options import command, grammar, machine, suite, usage
 from ..options.command import Command
+from ..options.host_commands import SURVEY_LOG
 from ..options.suite import SETTING
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -99,6 +101,14 @@ def _dispatch(argv: Sequence[str]) -> int:
     if any(each.usage.on_host for each in commands):
         return _run_on_host(commands, chosen, settings + [
             option.row.name for option in given if option.row.name not in machine.PASSED_ON])
+    if any(each.is_of_survey for each in commands) and not chosen.log:
+        chosen.log = Path(SURVEY_LOG)
+        note(f"the log goes to {SURVEY_LOG}")
+    if chosen.on == "labgrid":
+        from ..commands import lab
+        from ..machines import labgrid
+        if not (found := labgrid.find(chosen.device)).is_named:
+            return lab.run(found, settings, commands, chosen)
     return live.run(settings, commands, chosen)
 
 

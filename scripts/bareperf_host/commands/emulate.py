@@ -20,9 +20,14 @@ def main(command: Command, options: MachineOptions) -> int:
     if options.log or options.files:
         raise BadRequest("emulate has no --log or --file: use QEMU's -serial file:FILE and -initrd")
     options.on = "emulator"
+    arguments = list(command.operands)
+    while "-cpu" in arguments[:-1]:
+        at = arguments.index("-cpu")
+        options.model = arguments[at + 1]
+        del arguments[at:at + 2]
     # Where an option is repeated QEMU obeys the last, so the user's come after ours.
     argv = [*qemu_machine.processor(options), *qemu_machine.BARE_BOARD, *qemu_machine.size(options),
-            *command.operands]
+            *arguments]
     with launch.started(argv, options) as qemu:
         while qemu.running():
             time.sleep(launch.POLL_SECONDS)

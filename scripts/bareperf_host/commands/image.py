@@ -1,5 +1,6 @@
 """`bareperf image`: a medium that runs the user's commands on a machine with no host."""
 
+import os
 import re
 import shlex
 import shutil
@@ -11,13 +12,12 @@ from pathlib import Path
 from .. import build, file_kinds, outfile
 from ..errors import BadRequest, Status, note
 from ..export import binaries
-from ..image import efi, media
+from ..image import efi, media, network
 from ..image.tools import Tree
 from ..machines import rehearsal
 from ..options import command, suite, sweep
 from ..options.command import Command
 from ..options.machine import MIB, MachineOptions
-from ..options.suite import SETTING
 from ..options.table import HOST_ONLY, OUTPUT_FILE
 from ..prepare import cpio, steps, workload
 from ..prepare.request import CONF, Request
@@ -31,15 +31,23 @@ MOST_ROOT_FILES = 200
 LARGEST_ROOT_FILE = 64 * MIB
 
 
+def _is_folder(given: str) -> bool:
+    return given.endswith("/") or (os.path.isdir(given) and Path(given).suffix.lower() not in KINDS)
+
+
 def _output(given: str, inputs: Sequence[Path]) -> Path:
     if not given:
         raise BadRequest("image needs -o FILE, such as -o stick.img")
     path = Path(given)
+    if _is_folder(given):
+        network.check(path, inputs)
+        return path
     if path.exists() and not path.is_file() and not path.is_dir():
         raise BadRequest(f"'{path}' is not a regular file, and bareperf writes to no device: "
                          "make an .img file, then copy it with dd")
     if path.suffix.lower() not in KINDS:
-        raise BadRequest(f"'{path}' must end in .img (USB stick), .iso (CD) or .efi")
+        raise BadRequest(f"'{path}' must end in .img (USB stick), .iso (CD) or .efi, or in / for a "
+                         "folder to boot from the network")
     outfile.check(path, file_kinds.IMAGE, inputs)
     return path
 
@@ -65,8 +73,7 @@ def _check_for_image(each: Command) -> None:
 def _read_run(text: str, request: Request) -> None:
     """A workload may be named by its base name alone, as it will be on the stick."""
     for words in command.split_text(text.replace("\r\n", "\n")):
-        while words and not request.commands and SETTING.fullmatch(words[0]):
-            request.settings.append(words.pop(0))
+        suite.take_settings(words, request.commands, request.settings)
         for each in suite.expand([command.parse(words)], request.settings) if words else ():
             _check_for_image(each)
             if each.workload in request.operands:
@@ -121,18 +128,35 @@ def _place(members: Tree, request: Request, folder: Path) -> Tree:
     return {**in_root, media.ARCHIVE: cpio.of_files(folder, packed)} if packed else in_root
 
 
-def _make(kind: str, request: Request) -> Path:
+def _with_readme(members: Tree) -> Tree:
+    """Unless one of the user's files has its name."""
+    is_taken = media.README.name.lower() in map(str.lower, members)
+    return members if is_taken else {**members, media.README.name: media.README}
+
+
+def _filled(program: Path, archive: Path) -> Path:
+    filled = archive.with_name(program.name)
+    filled.write_bytes(efi.with_sections(program.read_bytes(), {".initrd": archive.read_bytes()}))
+    return filled
+
+
+def _write(target: Path, is_folder: bool, request: Request) -> None:
     members, folder = _members(request), Path(tempfile.mkdtemp(dir=request.folder))
     program = build.product("bareperf.efi")
     kernel = program.with_name(build.KERNEL)
     binaries.keep_kernel(kernel)
-    if kind == ".img":
-        return media.stick(folder, kernel, program, _place(members, request, folder))
-    if kind == ".iso":
-        return media.cd(folder, kernel, _place(members, request, folder))
-    (folder / program.name).write_bytes(efi.with_sections(
-        program.read_bytes(), {".initrd": cpio.of_files(folder, members).read_bytes()}))
-    return folder / program.name
+    if is_folder:
+        archive = cpio.of_files(folder, members)
+        network.write(target, kernel, _filled(program, archive), archive)
+        return
+    if target.suffix.lower() == ".img":
+        made = media.stick(folder, kernel, program, _place(_with_readme(members), request, folder))
+    elif target.suffix.lower() == ".iso":
+        made = media.cd(folder, kernel, _place(members, request, folder))
+    else:
+        made = _filled(program, cpio.of_files(folder, members))
+    with made.open("rb") as content, outfile.whole(target) as file:
+        shutil.copyfileobj(content, file)
 
 
 def main(image: Command, options: MachineOptions, output: str = "",
@@ -149,8 +173,6 @@ def main(image: Command, options: MachineOptions, output: str = "",
         _add_operands(request, files)
         rehearsal.pack(request, options)
         binaries.keep_profiled_workloads(request)
-        made = _make(target.suffix.lower(), request)
-        with made.open("rb") as content, outfile.whole(target) as file:
-            shutil.copyfileobj(content, file)
+        _write(target, _is_folder(output), request)
     note(f"wrote {target}")
     return Status.OK

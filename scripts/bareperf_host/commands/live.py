@@ -166,7 +166,7 @@ def _note_unused_input(request: Request) -> None:
         note("only a Linux program reads the standard input: give other workloads a --file")
 
 
-def _start(request: Request, options: MachineOptions) -> Machine:
+def prepare(request: Request, options: MachineOptions) -> None:
     for path in options.files:
         request.add_file(path)
     request.adopt_conf()
@@ -177,14 +177,14 @@ def _start(request: Request, options: MachineOptions) -> Machine:
     _note_unused_input(request)
     machine.choose(options, request.commands)
     _keep_binaries(request)
-    return machine.start(request, options)
 
 
 def _run_boot(request: Request, options: MachineOptions,
               follower: Follower) -> tuple[int, str | None]:
     """Returns the status, and why the boot cannot be trusted if it cannot."""
     try:
-        with contextlib.closing(_start(request, options)) as serial:
+        prepare(request, options)
+        with contextlib.closing(machine.start(request, options)) as serial:
             follower.follow(serial)
         status = follower.boot.verify()
     except Failure as failure:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ..errors import BadRequest, Damaged, Status, note, worst
 from ..export import kept, outputs
+from ..judge import machines
+from ..judge.judgement import Side
 from ..log import capture
 from ..log.records import Boot
 from ..log.show import Printer
@@ -12,13 +14,13 @@ from ..options.command import Command
 from ..options.machine import MachineOptions, whole_number
 
 
-def _show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
+def show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
     """Returns the boot's status, and the damage if there is any."""
     try:
         status = boot.verify()
     except Damaged as damage:
         if boot.end is None:
-            note("no checksum vouches for these results")
+            note("unverified: no checksum vouches for these results")
             printer.from_records(boot)
         note(str(damage))
         return Status.DAMAGED, str(damage)
@@ -61,8 +63,12 @@ def main(command: Command, options: MachineOptions, selected: str | None = None,
         elif len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
         with outputs.stdout_reserved(wanted):
-            shown.append(_show(boot, printer))
+            shown.append(show(boot, printer))
     statuses, damages = zip(*shown)
+    if len(command.operands) > 1:
+        with outputs.stdout_reserved(wanted):
+            printer.table(machines.as_text([Side(label, boot) for label, boot, damage
+                                            in zip(labels, boots, damages) if not damage]))
     written = outputs.write(wanted, list(zip(boots, damages)), options.files, labels)
     if folder and not damages[-1]:
         written = worst(written, kept.write(boots[-1], folder, None, taken))

@@ -28,7 +28,7 @@ CONFIGURE = (
     "--with-devices-x86_64=bareperf", "--enable-tcg", "--enable-pixman", "--disable-fdt",
     "--disable-download", "--disable-docs", "--disable-tools", "--disable-werror",
     "--disable-debug-info", "--disable-install-blobs", "--disable-qom-cast-debug",
-    "--disable-plugins",
+    "--disable-plugins", "--enable-slirp",
 )
 # Debian's tarball leaves out a test library and the firmware blobs, which the build asks for.
 UNWANTED = {"pythondeps.toml": (r"^pycotap = .*", ""),

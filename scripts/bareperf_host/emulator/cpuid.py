@@ -1,4 +1,4 @@
-"""One core's CPUID leaves, and reading them from the output of `cpuid -r`."""
+"""One core's CPUID leaves, and reading them from a log or the output of `cpuid -r`."""
 
 import codecs
 import re
@@ -6,9 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import BadRequest
+from ..log import capture
+from ..log.records import RECORD_START, Boot
 
 HYPERVISOR_LEAF = 0x40000000
 EXTENDED_LEAF = 0x80000000
+
+# The emulator's own signature takes the first place, so a dump's moves to the second.
+SECOND_HYPERVISOR_LEAF = 0x40000100
+
 HYBRID_LEAF = 0x1A
 MOST_DUMP_BYTES = 32 << 20
 
@@ -74,10 +80,33 @@ def _read_text(path: Path) -> str:
     return content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
-def _parse(path: Path) -> list[Cpuid]:
+def _of_boot(boot: Boot) -> list[Cpuid]:
+    cpus: dict[int, Cpuid] = {}
+    for record in boot.records("cpuid"):
+        words = [record.field(name, str) for name in ("leaf", "subleaf", *Leaf._fields)]
+        if not all(re.fullmatch(HEX, word) for word in words):
+            raise record.lacks("leaf")
+        leaf, subleaf, *registers = (int(word, 16) for word in words)
+        if leaf == SECOND_HYPERVISOR_LEAF and boot.origin == "emulator":
+            leaf = registers[0] = HYPERVISOR_LEAF
+        cpus.setdefault(record.field("cpu", int), Cpuid())[leaf, subleaf] = Leaf(*registers)
+    return list(cpus.values())
+
+
+def _parse_log(text: str, path: Path) -> list[Cpuid]:
+    """The last boot that has leaves. It may be unfinished, as that of a machine which hung is."""
+    for boot in reversed(capture.boots_in(text.encode(), str(path))):
+        if cpus := _of_boot(boot):
+            if boot.end:
+                boot.verify()
+            return cpus
+    raise BadRequest(f"the log {path} holds no CPUID leaves: `survey` or `info --cpuid` gives them")
+
+
+def _parse(text: str, path: Path) -> list[Cpuid]:
     """Lines that hold no registers, such as comments and a shell's prompt, are passed over."""
     cpus = [Cpuid()]
-    for number, line in enumerate(_read_text(path).lower().splitlines(), start=1):
+    for number, line in enumerate(text.lower().splitlines(), start=1):
         line = line.partition("#")[0].strip()
         match = LEAF_LINE.fullmatch(line)
         if match:
@@ -94,8 +123,9 @@ def _parse(path: Path) -> list[Cpuid]:
 
 
 def read_dump(path: Path) -> list[Cpuid]:
-    """The first CPU of each kind of core in the dump."""
-    cpus = _parse(path)
+    """The first CPU of each kind of core in the dump or the log."""
+    text = _read_text(path)
+    cpus = (_parse_log if RECORD_START.decode() in text else _parse)(text, path)
     if not cpus:
         raise BadRequest(f"{path} holds no CPUID leaves: make it with `cpuid -r > FILE`")
     kinds: dict[int, Cpuid] = {}

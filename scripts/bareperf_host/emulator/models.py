@@ -11,10 +11,10 @@ FEATURE_BITS = {
     (1, 0, "edx"): dict(fpu=0, de=2, pse=3, tsc=4, msr=5, pae=6, mce=7, cx8=8, apic=9, sep=11,
                         mtrr=12, pge=13, mca=14, cmov=15, pat=16, pse36=17, clflush=19, mmx=23,
                         fxsr=24, sse=25, sse2=26),
-    (1, 0, "ecx"): dict(pni=0, pclmulqdq=1, ssse3=9, fma=12, cx16=13, pdcm=15, sse4_1=19,
-                        sse4_2=20, x2apic=21, movbe=22, popcnt=23, aes=25, xsave=26, avx=28,
-                        f16c=29, rdrand=30, hypervisor=31),
-    (6, 0, "eax"): dict(arat=2),
+    (1, 0, "ecx"): dict(pni=0, pclmulqdq=1, est=7, ssse3=9, fma=12, cx16=13, pdcm=15,
+                        sse4_1=19, sse4_2=20, x2apic=21, movbe=22, popcnt=23, aes=25, xsave=26,
+                        avx=28, f16c=29, rdrand=30, hypervisor=31),
+    (6, 0, "eax"): dict(ida=1, arat=2, hwp=7, hwp_epp=10),
     (6, 0, "ecx"): dict(aperfmperf=0),
     (7, 0, "ebx"): dict(fsgsbase=0, bmi1=3, hle=4, avx2=5, smep=7, bmi2=8, erms=9, rdseed=18,
                         adx=19, smap=20, clflushopt=23, clwb=24, sha_ni=29),
@@ -25,30 +25,32 @@ FEATURE_BITS = {
                                  amd3dnowext=30, amd3dnow=31),
     (0x80000001, 0, "ecx"): dict(lahf_lm=0, svm=2, cr8_legacy=4, abm=5, sse4a=6, prefetchw=8,
                                  perfctr_core=23),
-    (0x80000007, 0, "edx"): dict(constant_tsc=8),
-    (0x80000008, 0, "ebx"): dict(amd_ibpb=12),
+    (0x80000007, 0, "edx"): dict(hw_pstate=7, constant_tsc=8, cpb=9),
+    (0x80000008, 0, "ebx"): dict(amd_ibpb=12, cppc=27),
     (0x80000021, 0, "eax"): dict(lfence_rdtsc=2, prefetch_control=13),
 }
 
 PENTIUM3 = "fpu de pse tsc msr pae mce cx8 apic sep mtrr pge mca cmov pat pse36 mmx fxsr sse"
-YONAH = f"{PENTIUM3} clflush sse2 pni nx pdcm aperfmperf"
+YONAH = f"{PENTIUM3} clflush sse2 pni nx pdcm aperfmperf est"
 CORE2 = f"{YONAH} ssse3 cx16 sse4_1 xsave syscall lm lahf_lm"
 SKYLAKE = (f"{CORE2} pclmulqdq fma sse4_2 x2apic movbe popcnt aes avx f16c rdrand arat fsgsbase "
            "bmi1 avx2 smep bmi2 erms rdseed adx smap clflushopt pdpe1gb rdtscp abm prefetchw "
-           "constant_tsc spec_ctrl")
+           "constant_tsc spec_ctrl ida hwp hwp_epp")
 ICELAKE = f"{SKYLAKE} sha_ni umip pku vaes rdpid fsrm"
 ALDERLAKE = f"{ICELAKE} clwb hybrid_cpu"
 LUNARLAKE = f"{ALDERLAKE} cmpccxadd arch_perfmon_ext"
-KVM_GUEST = f"{ICELAKE.replace(' aperfmperf', '')} clwb hle hypervisor"
+HIDDEN_BY_KVM = ("aperfmperf", "est", "ida", "hwp", "hwp_epp")
+KVM_GUEST = " ".join(name for name in f"{ICELAKE} clwb hle hypervisor".split()
+                     if name not in HIDDEN_BY_KVM)
 
 K7 = f"{PENTIUM3} syscall mmxext amd3dnowext amd3dnow"
 K8 = f"{K7} clflush sse2 pni nx lm lahf_lm"
 BULLDOZER = (f"{PENTIUM3} syscall mmxext clflush sse2 pni nx lm lahf_lm pclmulqdq ssse3 cx16 "
              "sse4_1 sse4_2 popcnt aes xsave avx aperfmperf pdpe1gb rdtscp svm cr8_legacy abm "
-             "sse4a prefetchw perfctr_core constant_tsc amd_ibpb")
+             "sse4a prefetchw perfctr_core constant_tsc amd_ibpb hw_pstate cpb")
 ZEN2 = (f"{BULLDOZER} fma x2apic movbe f16c rdrand arat fsgsbase bmi1 avx2 smep bmi2 rdseed adx "
         "smap clflushopt clwb sha_ni umip rdpid")
-ZEN4 = f"{ZEN2} erms pku vaes fsrm lfence_rdtsc prefetch_control"
+ZEN4 = f"{ZEN2} erms pku vaes fsrm lfence_rdtsc prefetch_control cppc"
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"
 Leaves = dict[tuple[int, int], Leaf]

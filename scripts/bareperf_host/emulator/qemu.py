@@ -11,7 +11,7 @@ from .cpuid import Cpuid
 
 
 def cores(model: str) -> Sequence[Cpuid]:
-    """The kinds of core of MODEL, which is a name or else the path of a `cpuid -r` dump."""
+    """The kinds of core of MODEL, which is a name or else the path of a dump or a log."""
     if model.lower() in models.MODELS:
         return models.MODELS[model.lower()].cores
     if Path(model).name != model or "." in model or Path(model).is_file():

@@ -2,7 +2,8 @@
 
 from dataclasses import asdict, dataclass
 
-from .cpuid import EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf, bits, has_bit
+from .cpuid import (EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, SECOND_HYPERVISOR_LEAF, Cpuid,
+                    Leaf, bits, has_bit)
 
 AMD_VENDORS = ("AuthenticAMD", "HygonGenuine")
 ZHAOXIN_VENDORS = ("CentaurHauls", "  Shanghai  ")
@@ -22,9 +23,6 @@ MOST_GENERAL, MOST_FIXED = 12, 7
 DEFAULT_TSC_KHZ = 3_000_000
 SLOWEST_TSC_KHZ, FASTEST_TSC_KHZ = 100_000, 10_000_000
 BUS_KHZ = 100_000
-
-# The emulator's own signature takes the first place, so a dump's moves to the second.
-SECOND_HYPERVISOR_LEAF = 0x40000100
 
 # Leaves taken from a description. The others concern the topology and the caches, which are the
 # emulator's own, or features that it lacks.

@@ -49,7 +49,8 @@ class Export:
 def _asked(command: Command) -> dict[str, str]:
     values = {row.name: command.take(row.name) for row in command.usage.of_type(OUTPUT_FILE)}
     asked = {option: value for option, value in values.items() if value is not None}
-    return asked or ({PERF_DATA: DEFAULT_PERF_DATA} if command.name == "record" else {})
+    has_default = command.name == "record" and not command.is_of_survey
+    return asked or ({PERF_DATA: DEFAULT_PERF_DATA} if has_default else {})
 
 
 def _claim(option: str, path: Path, taken: list[Path]) -> None:

@@ -12,6 +12,7 @@ from .tools import Tree
 
 MENU = paths.ROOT / "boot" / "grub.cfg"
 DEFAULT_CONF = paths.ROOT / "boot" / "bareperf.conf"
+README = paths.ROOT / "boot" / "README.txt"
 ARCHIVE = "boot/bareperf.cpio"
 REMOVABLE_LOADER = "EFI/BOOT/BOOTX64.EFI"
 
@@ -26,6 +27,9 @@ FAT_OFFSET = MIB
 
 # In GRUB's boot.img and core.img: the sector that each is to load next.
 BOOT_CODE_SIZE, BOOT_NEXT_SECTOR, CORE_NEXT_SECTOR = 440, 0x5C, 0x1F4
+
+# The MBR's second entry: active, of no type, and over the first sector alone.
+SECOND_ENTRY, ACTIVE_ENTRY = 462, struct.pack("<8BII", 0x80, 0, 1, 0, 0, 0, 1, 0, 0, 1)
 
 
 def _digest(tree: Tree) -> bytes:
@@ -55,6 +59,9 @@ def _install_bios_grub(stick: Path) -> None:
     struct.pack_into("<Q", core, CORE_NEXT_SECTOR, CORE_SECTOR + 1)
     with stick.open("r+b") as file:
         file.write(boot[:BOOT_CODE_SIZE])
+        # Some BIOSes boot no disk without an active entry, and UEFI wants its own inactive.
+        file.seek(SECOND_ENTRY)
+        file.write(ACTIVE_ENTRY)
         file.seek(CORE_SECTOR * SECTOR)
         file.write(core)
 

@@ -75,6 +75,16 @@ def machine_of(boot: Boot) -> str:
     return f"{brand.strip()} (origin: {boot.origin})"
 
 
+def _clock_warnings(first: Boot, second: Boot) -> list[str]:
+    """Release 0.1.0 left the clock untouched."""
+    a, b = (" and ".join(sorted({str(noise.get("clock_asked", "untouched"))
+                                 for noise in boot.records("noise")})) for boot in (first, second))
+    if not a or not b or a == b:
+        return []
+    return [one_line(f"the logs asked for different clocks, so times and reference cycles may "
+                     f"differ for that alone: {a} in A, and {b} in B")]
+
+
 def machine_warnings(first: Boot, second: Boot) -> list[str]:
     """Release 0.1.0 too has the family and the model, but only where a command used the PMU."""
     names = [machine_of(first), machine_of(second)]
@@ -84,7 +94,7 @@ def machine_warnings(first: Boot, second: Boot) -> list[str]:
     if names[0] == names[1] and len(set(models)) == 2:
         names = [f"{name} with {model}" for name, model in zip(names, models)]
     if names[0] == names[1]:
-        return []
+        return _clock_warnings(first, second)
     return [one_line(f"the logs are from different machines, so counts may differ for that alone: "
                      f"A ran on {names[0]}, and B on {names[1]}")]
 

@@ -93,8 +93,13 @@ def _split(content: bytes) -> list[Boot]:
 
 
 def read_boots(name: str) -> list[Boot]:
-    """The boots in the file NAME, or on standard input for `-`. There is at least one."""
-    content = _plain(_read(name))
+    """The boots in the file NAME, or on standard input for `-`."""
+    return boots_in(_read(name), name)
+
+
+def boots_in(content: bytes, name: str) -> list[Boot]:
+    """There is at least one."""
+    content = _plain(content)
     boots = _split(content)
     if boots:
         return boots

@@ -6,7 +6,7 @@ But while stdout carries CSV or JSON, all of the workload's output goes to stder
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .. import outfile
 from ..errors import write_to_stderr
@@ -120,6 +120,11 @@ class Printer:
             elif with_output:
                 self._output(record)
         self.flush()
+
+    def table(self, lines: Iterable[str]) -> None:
+        """One that the host has made."""
+        for line in lines:
+            self._text(ERROR if self._stdout_has_data else OUTPUT, line.encode(errors="replace"))
 
     def finish(self) -> None:
         """Raises what went wrong with stdout, once all else has been written."""

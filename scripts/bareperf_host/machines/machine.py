@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from ..errors import BadRequest, Unavailable, note
+from ..errors import Unavailable, note
 from ..options.command import Command
 from ..options.machine import MachineOptions
 from ..prepare.request import Request
 from ..view.server import Server
-from . import kvm, life_cycle, qemu_machine, rehearsal
+from . import kvm, qemu_machine, rehearsal
 from .launch import Machine
 
 TIME_EVENT = re.compile(r"[\s{]*(duration_time(:\w*)?|tsc|msr/tsc/)[\s}]*", re.IGNORECASE)
@@ -59,10 +59,10 @@ def choose(options: MachineOptions, commands: Sequence[Command] = ()) -> None:
 
 def start(request: Request, options: MachineOptions) -> Machine:
     """The machine of OPTIONS at work on REQUEST. It ends when the generator is closed."""
+    if options.on == "labgrid":
+        from . import labgrid
+        return labgrid.start(request, options)
     if options.on == "serial":
-        if life_cycle.is_asked(request):
-            raise BadRequest("on a serial line, type `check --life-cycle` into the machine's shell "
-                             "from a terminal, since it waits for your keys")
         from . import serial_port
         return serial_port.start(request, options)
     if options.on != "nested-kvm":

@@ -19,7 +19,7 @@ IMAGE_MEMORY = 16 * MIB
 PROGRAM_MEMORY = 6144 * MIB
 
 BARE_BOARD = ["-machine", "q35", "-nodefaults", "-nic", "none", "-display", "none"]
-WITH_KVM = ["-enable-kvm", "-cpu", "host,pmu=on"]
+WITH_KVM = ["-enable-kvm", "-cpu", "host,pmu=on,host-cache-info=on"]
 IMAGE_DEVICES = ["-no-reboot", "-serial", "stdio", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"]
 
 

@@ -14,10 +14,10 @@ from ..errors import BadRequest, Damaged, TimedOut, Unavailable, note
 from ..options.machine import MachineOptions, whole_number
 from ..prepare import cpio
 from ..prepare.request import Request
-from . import rehearsal
+from . import life_cycle, rehearsal
 from .launch import Machine
 from .terminal import PROMPT
-from .upload import BITS_PER_BYTE, SILENCE_SECONDS, Link
+from .upload import BITS_PER_BYTE, SILENCE_SECONDS, Line, Link
 
 DEFAULT_BAUD = 115200
 POLL_SECONDS = 0.05
@@ -67,13 +67,15 @@ class Port:
         return bytes(self._port.read(max(self._port.in_waiting, 1)))
 
 
-def _refuse_boot_options(request: Request, options: MachineOptions) -> None:
+def refuse_boot_options(request: Request, options: MachineOptions, reason: str) -> None:
     usual = MachineOptions()
     given = [f"--{name}" for name in ("boot", "smp", "pin", "memory")
              if getattr(options, name) != getattr(usual, name)] + request.settings
     if given:
-        raise BadRequest(f"{given[0]} sets up a machine as it boots, and the one on "
-                         f"{options.device} is running already")
+        raise BadRequest(f"{given[0]} sets up a machine as it boots, and {reason}")
+    if life_cycle.is_asked(request):
+        raise BadRequest("on a serial line, type `check --life-cycle` into the machine's shell "
+                         "from a terminal, since it waits for your keys")
     if any(command.name == "shell" for command in request.commands):
         raise BadRequest("that machine is in the shell already: to type there, use a terminal "
                          "program such as picocom")
@@ -93,7 +95,7 @@ def _progress(size: int, baud: int) -> Callable[[int], None]:
     return show
 
 
-def _upload(port: Port, archive: bytes, timeout: float | None) -> bytes:
+def _upload(port: Line, archive: bytes, timeout: float | None) -> bytes:
     """Returns the first bytes of the log."""
     link = Link(port)
     try:
@@ -108,7 +110,7 @@ def _upload(port: Port, archive: bytes, timeout: float | None) -> bytes:
     return link.received
 
 
-def _log(port: Port, chunk: bytes) -> Machine:
+def _log(port: Line, chunk: bytes) -> Machine:
     """Ends at the next prompt, so that a garbled `end` record does not leave us waiting."""
     recent = b""
     with contextlib.closing(port):
@@ -121,14 +123,19 @@ def _log(port: Port, chunk: bytes) -> Machine:
                 raise Damaged(f"the line to {port.name} broke in mid-log: {error}") from error
 
 
+def run_on(port: Line, archive: bytes, timeout: float | None) -> Machine:
+    """Uploads the ARCHIVE of a request, and gives its log as it comes."""
+    return _log(port, _upload(port, archive, timeout))
+
+
 def start(request: Request, options: MachineOptions) -> Machine:
-    """Uploads REQUEST, and gives its log as it comes. The machine goes on waiting afterwards."""
-    _refuse_boot_options(request, options)
+    """The machine goes on waiting afterwards."""
+    refuse_boot_options(request, options, f"the one on {options.device} is running already")
     port = Port(options.device, options.timeout)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(port.close)
         rehearsal.pack(request, options)
         archive = cpio.of_files(request.folder, request.members())
-        first = _upload(port, archive.read_bytes(), options.timeout)
+        log = run_on(port, archive.read_bytes(), options.timeout)
         on_failure.pop_all()
-    return _log(port, first)
+    return log

@@ -35,6 +35,10 @@ class Line(Protocol):
 
     def receive(self) -> bytes: ...
 
+    def start_clock(self) -> None: ...
+
+    def close(self) -> None: ...
+
 
 def frame(kind: bytes, number: int, payload: bytes = b"") -> tuple[bytes, int]:
     """The bytes to send, and the checksum by which the answer will name them."""

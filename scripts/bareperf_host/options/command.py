@@ -51,6 +51,7 @@ class Command:
     machine_options: list[Option] = field(default_factory=list)
     mistake: BadOption | None = None
     source: Source | None = None
+    is_of_survey: bool = False
 
     @property
     def name(self) -> str:

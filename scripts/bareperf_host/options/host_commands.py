@@ -1,7 +1,7 @@
 """The tables of the commands that run on the host.
 
 Each command is the `main` of commands/NAME.py, and a row's field is a keyword argument of that.
-Only `run` is not: options/suite.py puts its commands in its place.
+Only `run` and `survey` are not: options/suite.py puts their commands in their place.
 """
 
 import re
@@ -61,15 +61,16 @@ EMULATE = Usage(
     "emulate", "[MACHINE OPTIONS] -- QEMU-ARGUMENT...", "Run any other kernel on the emulated PMU.",
     "bareperf supplies the emulator, --model, --fault, --smp, --pin, --memory and\n"
     "--timeout. The machine has no devices but those that the arguments add, and\n"
-    "the exit status is QEMU's. For example:\n\n"
+    "the exit status is QEMU's. Their -cpu takes what --model does. For example:\n\n"
     "    bareperf emulate --model zen4 -- -kernel mine.elf -serial stdio\n",
     machine_options=("--model", "--fault", "--smp", "--pin", "--memory", "--timeout"))
 
 IMAGE = Usage(
     "image", "-o FILE [--run TEXT] [FILE...]",
-    "Make a USB stick image, a CD image or an EFI program with these commands and files.",
+    "Make a USB stick, a CD, an EFI program or a network boot with these commands and files.",
     "The ending of the output chooses: .img and .iso boot under BIOS and UEFI, and .efi\n"
-    "needs no boot loader. Only files are written; copy an .img to a stick with dd.\n\n"
+    "needs no boot loader. A name that ends in / is a folder for iPXE, on both. Only\n"
+    "files are written; copy an .img to a stick with dd.\n\n"
     "Sources are compiled as for a live run, and data files keep their base names.\n"
     "Without --run, a FILE named bareperf.conf or any other .conf is the request.\n",
     (Row("-o", "--output", "FILE", OUTPUT_FILE, "the image to write", "output"),
@@ -82,6 +83,7 @@ REPORT = Usage(
     "Verify saved serial logs, show their results and convert them to files.",
     "LOG may come from --log, a USB stick or a terminal program; - is standard input.\n"
     "The exit status is 3 if the log was cut or altered, and otherwise the log's own.\n"
+    "Several logs are also set side by side.\n"
     "For `perf annotate`, --file names ELF files that ran and are not in the cache.\n",
     (Row("", "--html", "FILE", OUTPUT_FILE, "make one page of it all, with the logs' differences"),
      Row("", "--plot", "FILE", OUTPUT_FILE, "draw the sweeps, as .svg or .png"),
@@ -100,4 +102,13 @@ RUN = Usage(
     "written as after `bareperf`, and # starts a comment. For example:\n\n"
     "    for f in *.c; do echo stat $f; done | bareperf --log all.log run -\n")
 
-HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT, RUN)}
+# boot/grub.cfg has the same.
+SURVEY_COMMANDS = "info --cpuid; stat; record hotspots; check"
+SURVEY_LOG = "survey.log"
+SURVEY = Usage(
+    "survey", "[MACHINE OPTIONS]", "Collect what a report on this machine needs, in one log.",
+    f"It runs: {SURVEY_COMMANDS}\n"
+    f"The log is {SURVEY_LOG}, unless --log names another. It holds no serial number,\n"
+    "and --model takes it, to stage the same CPU on the emulator.\n")
+
+HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT, RUN, SURVEY)}

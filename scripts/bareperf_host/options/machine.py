@@ -11,7 +11,7 @@ from ..errors import BadRequest
 from . import grammar
 from .table import CHOICE, FLAG, INPUT_FILES, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
 
-MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE")
+MACHINES = ("auto", "kvm", "emulator", "nested-kvm", "qemu", "serial:DEVICE", "labgrid:FILE")
 EMULATED_MACHINES = ("emulator", "nested-kvm")
 HOST_KERNELS = ("bullseye", "bookworm", "trixie", "trixie-backports")
 HOST_QEMUS = ("trixie", "trixie-backports")
@@ -55,8 +55,8 @@ class MachineOptions:
 
 
 def _machine(value: str) -> str:
-    if re.match("serial:.", value, re.IGNORECASE):
-        return f"serial:{value.partition(':')[2]}"
+    if match := re.fullmatch("(serial|labgrid):(.+)", value, re.IGNORECASE | re.DOTALL):
+        return f"{match[1].lower()}:{match[2]}"
     return grammar.choice("machine", value, MACHINES)
 
 
@@ -106,9 +106,10 @@ ROWS = (
         "emulator: QEMU with bareperf's model of a PMU\n"
         "nested-kvm: KVM, inside Linux on the emulator\n"
         "qemu: the installed QEMU without KVM, which has no PMU\n"
-        "serial:DEVICE[,BAUD]: a machine in bareperf's shell", "on", _machine, MACHINES),
-    Row("", "--model", "MODEL", TEXT, "the emulated CPU: a name, or a file written by `cpuid -r`",
-        "model"),
+        "serial:DEVICE[,BAUD]: a machine in bareperf's shell\n"
+        "labgrid:FILE[:TARGET]: the targets of a labgrid environment", "on", _machine, MACHINES),
+    Row("", "--model", "MODEL", TEXT, "the emulated CPU: a name, the log of `survey`, or a file "
+        "written by `cpuid -r`", "model"),
     Row("", "--fault", "FAULT", TEXTS, "give the emulated PMU a deliberate defect; may be repeated",
         "faults"),
     Row("", "--host-linux", "SUITE", CHOICE, "whose KVM nested-kvm runs: Debian's bullseye, "

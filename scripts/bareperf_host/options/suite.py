@@ -1,6 +1,7 @@
-"""`bareperf run`: a suite's commands, taken as if they had been typed."""
+"""`bareperf run` and `survey`: a suite's commands, taken as if they had been typed."""
 
 import codecs
+import dataclasses
 import os
 import re
 import sys
@@ -10,6 +11,7 @@ from ..errors import BadRequest
 from . import command
 from .command import Command
 from .grammar import Option
+from .host_commands import SURVEY_COMMANDS
 
 SETTING = re.compile(r"[A-Za-z][\w-]*=[\w,.:+=/@-]*", re.ASCII)
 MAX_BYTES = 1 << 20
@@ -48,12 +50,25 @@ def _parse(words: Sequence[str], leading: Sequence[Option]) -> Command:
     return parsed
 
 
+def take_settings(words: list[str], earlier: Sequence[Command], settings: list[str]) -> None:
+    """Moves those at the front of WORDS to SETTINGS, unless it is too late after the EARLIER."""
+    while words and SETTING.fullmatch(words[0]) and all(each.name == "save" for each in earlier):
+        settings.append(words.pop(0))
+
+
+def _survey(asked: Command) -> list[Command]:
+    if asked.mistake or asked.operands:
+        raise asked.mistake or BadRequest(f"survey takes no argument such as '{asked.operands[0]}'")
+    return [dataclasses.replace(command.parse(words), is_of_survey=True)
+            for words in command.split_text(SURVEY_COMMANDS)]
+
+
 def _commands(name: str, settings: list[str] | None, leading: Sequence[Option]) -> list[Command]:
     """SETTINGS takes those that stand before the first command, if any may."""
     commands: list[Command] = []
     for line, words in command.split_lines(_text(name), name):
-        while settings is not None and words and not commands and SETTING.fullmatch(words[0]):
-            settings.append(words.pop(0))
+        if settings is not None:
+            take_settings(words, commands, settings)
         if not words:
             continue
         try:
@@ -68,10 +83,10 @@ def _commands(name: str, settings: list[str] | None, leading: Sequence[Option]) 
 
 def expand(commands: Sequence[Command], settings: list[str],
            leading: Sequence[Option] = ()) -> Iterator[Command]:
-    """COMMANDS, with each `run` replaced. A suite that comes first may add to SETTINGS."""
+    """COMMANDS, with each `run` and `survey` replaced. A first suite may add to SETTINGS."""
     for each in commands:
         if each.name != "run":
-            yield each
+            yield from _survey(each) if each.name == "survey" else [each]
             continue
         if each.mistake or not each.operands:
             raise each.mistake or BadRequest(f"run needs a file, or - for standard input: "

@@ -10,9 +10,8 @@ from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from .. import markup, packages
-from ..judge import judgement, side_by_side
+from ..judge import judgement, machines, side_by_side
 from ..judge.comparable import VERDICT_USES
-from ..judge.judgement import number_text
 from ..log.benchmarks import MEASURING, Benchmark, Figure
 from ..log.records import Record
 from . import flamegraph, plot, series
@@ -47,9 +46,7 @@ def _table(headings: Sequence[str], numbers: Sequence[str], rows: Iterable[Row])
 
 
 def _machine_row(source: Source) -> Row:
-    machine, pmu = source.boot.machine, next(source.boot.records("pmu"), None)
-    counters = ("" if not pmu else f"{pmu.get('general')} general, {pmu.get('fixed')} fixed"
-                if pmu.get("usable") else f"none: {pmu.get('reason')}")
+    machine, counters = source.boot.machine, machines.counters_text(source.boot)
     status = source.boot.verify()
     return Row([source.label, source.boot.origin,
                 *(str(machine.get(name, "")) for name in ("brand", "cpus")), counters,
@@ -60,13 +57,6 @@ def _heading(figure: Figure) -> str:
     return f"{figure.event} (modelled)" if figure.is_modelled else figure.event
 
 
-def _count_text(figure: Figure) -> str:
-    if figure.value is None:
-        return figure.status.replace("-", " ")
-    text = number_text(figure.value)
-    return f"{text} (substitute)" if figure.status == "substitute" else text
-
-
 def _count_tables(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
     """One for each list of events, so that no table is mostly empty."""
     rows = defaultdict(list)
@@ -74,7 +64,7 @@ def _count_tables(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
         for region, group in itertools.groupby(benchmark.counts(), lambda each: each.region):
             figures = list(group)
             rows[tuple(map(_heading, figures))].append(
-                Row([benchmark.label, region, *map(_count_text, figures)], benchmark.has_failed))
+                Row([benchmark.label, region, *map(machines.figure_text, figures)], benchmark.has_failed))
     for events, found in rows.items():
         yield _table(("benchmark", "region", *events), events, found)
 
@@ -164,6 +154,12 @@ def _differences(first: Source, second: Source) -> dict[str, object]:
                             ("A", "B", "change"), (row for _, row in changes))}
 
 
+def _side_by_side(sources: Sequence[Source]) -> Table:
+    labels = [each.label for each in sources]
+    rows = machines.rows([judgement.Side(each.label, each.boot) for each in sources])
+    return Table(["", "", *labels], labels, list(map(Row, rows)))
+
+
 def _sweeps(sources: Sequence[Source]) -> Iterator[dict[str, object]]:
     room = MOST_CHARTS
     for sweep in series.sweeps(sources):
@@ -186,5 +182,6 @@ def write(file: IO[bytes], sources: Sequence[Source], damages: Sequence[tuple[st
         machines=_table(("log", "origin", "processor", "CPUs", "counters", "bareperf", "status"),
                         ("CPUs", "status"), map(_machine_row, sources)),
         differences=[_differences(sources[0], each) for each in sources[1:]],
+        side_by_side=_side_by_side(sources) if len(sources) > 1 else None, legend=machines.LEGEND,
         sweeps=list(_sweeps(sources)), logs=list(map(_log, sources)))
     file.write(markup.allowed(page).encode())

@@ -121,6 +121,32 @@ TEST(what_does_not_fit_is_a_problem_and_not_cut_short)
     assert_non_null(strstr(boot.problem.text, "damaged"));
 }
 
+/* Multiboot 0.6.96, section 3.3. */
+TEST(multiboot_1_drops_the_kernels_name_and_steps_by_each_entrys_size)
+{
+    memset(&boot, 0, sizeof(boot));
+    multiboot1_parse(read_physical, INFO, &boot);
+    assert_non_null(strstr(boot.problem.text, "damaged"));
+
+    memset(&boot, 0, sizeof(boot));
+    poke(INFO, 4, 0x4c);
+    poke(INFO + 16, 4, 0x2000);
+    poke_text(0x2000, "tftp://server/bareperf.mb exit=halt");
+    poke(INFO + 20, 8, UINT64_C(0x3000) << 32 | 1);
+    poke(0x3000, 8, UINT64_C(0x9100) << 32 | 0x9000);
+    poke(INFO + 44, 8, UINT64_C(0x4000) << 32 | 52);
+    poke(0x4000, 4, 24);
+    poke_range(0x4004, 0, GIB, 1);
+    poke(0x401c, 4, 20);
+    poke_range(0x4020, 0, MIB, 2);
+    poke(0x449, 1, 3);
+    multiboot1_parse(read_physical, INFO, &boot);
+    assert_string_equal(boot.command_line, " exit=halt");
+    assert_true(boot.module_count == 1 && boot.modules[0].size == 0x100);
+    assert_true(boot.memory.count == 1 && map_has(&boot.memory, MIB, GIB));
+    assert_int_equal(boot.framebuffer.kind, FRAMEBUFFER_VGA_TEXT);
+}
+
 TEST(pvh_gives_the_same_things_through_pointers)
 {
     memset(&boot, 0, sizeof(boot));
@@ -152,6 +178,7 @@ int main(void)
         WITH_CLEAR_MEMORY(a_reserved_entry_wins_whatever_the_order_and_the_stride),
         WITH_CLEAR_MEMORY(a_framebuffer_keeps_its_high_base_its_stride_and_its_masks),
         WITH_CLEAR_MEMORY(what_does_not_fit_is_a_problem_and_not_cut_short),
+        WITH_CLEAR_MEMORY(multiboot_1_drops_the_kernels_name_and_steps_by_each_entrys_size),
         WITH_CLEAR_MEMORY(pvh_gives_the_same_things_through_pointers),
     };
 

@@ -67,12 +67,14 @@ TEST(litter_is_told_from_workloads)
     assert_false(uefi_is_saved_log("\r\n{\"bareperf\":1,", 5));
 }
 
+static struct settings given;
+
 static struct request_survey survey(const char *text)
 {
     static char storage[100];
     static struct words words = {.storage = storage};
 
-    return uefi_survey_request(text, &words);
+    return uefi_survey_request(text, &words, &given);
 }
 
 TEST(the_firmware_stays_only_for_a_save_command)
@@ -82,6 +84,10 @@ TEST(the_firmware_stays_only_for_a_save_command)
     assert_false(survey("# save a\nstat save\nstat 'x; save a'").saves);
     assert_false(survey("cautious=on # only a setting").has_commands);
     assert_true(survey("cautious=on\ninfo").has_commands);
+    survey("info\nautosave=off");
+    assert_false(given.no_autosave);
+    survey("save a\nautosave=off");
+    assert_true(given.no_autosave);
 }
 
 int main(void)

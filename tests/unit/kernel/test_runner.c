@@ -24,12 +24,12 @@ void *memory_scratch(uint64_t size, uint64_t alignment)
 
 struct memory_mark memory_mark(void)
 {
-    return (struct memory_mark){.used = arena_used};
+    return (struct memory_mark){.levels[0].used = arena_used};
 }
 
 void memory_release(struct memory_mark mark)
 {
-    arena_used = mark.used;
+    arena_used = mark.levels[0].used;
 }
 
 uint64_t tsc_to_ns(uint64_t ticks)

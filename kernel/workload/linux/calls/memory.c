@@ -8,6 +8,8 @@
 #define PROT_ALL    (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define ZERO_DEVICE 0x105
 
+#define LARGE_PAGE_BITS 21
+
 static struct space *space(void)
 {
     return current->process->space;
@@ -31,9 +33,16 @@ static bool is_mapped(uint64_t address, uint64_t size)
            mappings_cover_all(&space()->mappings, address, address + size);
 }
 
-static uint64_t find_gap(uint64_t size, uint64_t highest)
+static uint64_t find_gap(const struct mapping *mapping, uint64_t size, uint64_t highest)
 {
-    return mappings_find_gap(&space()->mappings, size, USER_LOWEST, highest);
+    uint64_t alignment =
+        space_uses_large_pages(mapping) || mapping->wants_large_pages ? LARGE_PAGE_SIZE : PAGE_SIZE;
+
+    if (size < alignment || size > highest)
+        alignment = PAGE_SIZE;
+    return align_up(
+        mappings_find_gap(&space()->mappings, size + alignment - PAGE_SIZE, USER_LOWEST, highest),
+        alignment);
 }
 
 /* Linux too refuses only what could never be backed. */
@@ -57,20 +66,23 @@ int64_t sys_brk(const uint64_t *argument)
     return space()->heap_end = wanted;
 }
 
-static int64_t choose_address(uint64_t hint, uint64_t size, unsigned flags)
+static int64_t choose_address(const struct mapping *mapping, uint64_t hint, uint64_t size,
+                              unsigned flags)
 {
+    uint64_t alignment = flags & MAP_HUGETLB ? LARGE_PAGE_SIZE : PAGE_SIZE;
+
     if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
-        if (hint % PAGE_SIZE)
+        if (hint % alignment)
             return -EINVAL;
         if (!space_in_bounds(hint, size))
             return -ENOMEM;
         return flags & MAP_FIXED_NOREPLACE && !is_free(hint, size) ? -EEXIST : (int64_t)hint;
     }
-    hint = align_down(hint, PAGE_SIZE);
+    hint = align_down(hint, alignment);
 
     uint64_t address = is_free(hint, size) && hint + size <= USER_HIGHEST
                            ? hint
-                           : find_gap(size, flags & MAP_32BIT ? 2 * GIB : USER_HIGHEST);
+                           : find_gap(mapping, size, flags & MAP_32BIT ? 2 * GIB : USER_HIGHEST);
 
     return address ? (int64_t)address : -ENOMEM;
 }
@@ -98,19 +110,24 @@ static int64_t choose_content(struct mapping *mapping, uint32_t descriptor, unsi
 
 int64_t sys_mmap(const uint64_t *argument)
 {
-    uint64_t size = whole_pages(argument[1]);
-    unsigned flags = argument[3];
+    unsigned flags = argument[3], page_bits = flags >> MAP_HUGE_SHIFT;
+    uint64_t size = align_up(argument[1], flags & MAP_HUGETLB ? LARGE_PAGE_SIZE : PAGE_SIZE);
     struct mapping mapping = {.protection = argument[2] & PROT_ALL,
                               .is_shared = flags & MAP_SHARED,
                               .may_write = true,
-                              .offset = argument[5]};
+                              .offset = argument[5],
+                              .wants_large_pages = flags & MAP_HUGETLB};
 
     if (!argument[1] || mapping.offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)))
         return -EINVAL;
-    if (flags & (MAP_HUGETLB | MAP_GROWSDOWN))
-        lacking(0, "gave mmap the flag %s", flags & MAP_HUGETLB ? "MAP_HUGETLB" : "MAP_GROWSDOWN");
+    if (flags & MAP_HUGETLB && !(flags & MAP_ANONYMOUS))
+        return -EINVAL;
+    if (flags & MAP_HUGETLB && page_bits && page_bits != LARGE_PAGE_BITS)
+        return lacking(ENOMEM, "asked mmap for huge pages of another size than 2 MiB");
+    if (flags & MAP_GROWSDOWN)
+        lacking(0, "gave mmap the flag MAP_GROWSDOWN");
     int64_t error = size ? choose_content(&mapping, argument[4], flags, size) : -ENOMEM;
-    int64_t address = error ? error : choose_address(argument[0], size, flags);
+    int64_t address = error ? error : choose_address(&mapping, argument[0], size, flags);
 
     if (address < 0)
         return address;
@@ -195,7 +212,9 @@ int64_t sys_mremap(const uint64_t *argument)
     if (flags & MREMAP_FIXED)
         to = argument[4];
     else if (growth && !(is_free(from + size, growth) && from + new_size <= USER_HIGHEST))
-        to = flags & MREMAP_MAYMOVE ? find_gap(new_size, USER_HIGHEST) : 0;
+        to = flags & MREMAP_MAYMOVE
+                 ? find_gap(mappings_at(&space()->mappings, from), new_size, USER_HIGHEST)
+                 : 0;
     if (!to || !can_commit(growth))
         return -ENOMEM;
     if (new_size < size)
@@ -217,6 +236,8 @@ int64_t sys_madvise(const uint64_t *argument)
         return lacking(EINVAL, "gave madvise the advice %u", advice);
     if (advice == MADV_DONTFORK)
         lacking(0, "gave madvise the advice MADV_DONTFORK");
+    if (!error && (advice == MADV_HUGEPAGE || advice == MADV_NOHUGEPAGE))
+        space_advise(space(), argument[0], whole_pages(argument[1]), advice == MADV_HUGEPAGE);
     if (!error && advice == MADV_DONTNEED)
         space_drop_pages(space(), argument[0], whole_pages(argument[1]));
     return error;

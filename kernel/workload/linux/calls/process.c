@@ -81,9 +81,15 @@ int64_t sys_arch_prctl(const uint64_t *argument)
 {
     uint32_t code = argument[0];
     uint64_t fs_base = current->fs_base, gs_base = current->gs_base;
+    uint64_t components = cpu_vector_components();
 
     if (code == ARCH_GET_FS || code == ARCH_GET_GS)
         return user_write(argument[1], code == ARCH_GET_FS ? &fs_base : &gs_base, sizeof(uint64_t));
+    if (code == ARCH_GET_XCOMP_SUPP || code == ARCH_GET_XCOMP_PERM)
+        return user_write(argument[1], &components, sizeof(components));
+    if (code == ARCH_REQ_XCOMP_PERM)
+        return argument[1] == XSTATE_TILE_DATA && components & BIT(XSTATE_TILE_DATA) ? 0
+                                                                                     : -EOPNOTSUPP;
     if (code != ARCH_SET_FS && code != ARCH_SET_GS)
         return lacking(EINVAL, "gave arch_prctl the code %#x", code);
     if (argument[1] >= LOWER_HALF_END)

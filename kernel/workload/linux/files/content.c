@@ -1,5 +1,6 @@
 #include "kernel/workload/linux/files/content.h"
 
+#include "kernel/machine/nodes.h"
 #include "kernel/workload/linux/files/view.h"
 #include "kernel/workload/linux/run/clock.h"
 #include "kernel/workload/linux/run/pool.h"
@@ -48,16 +49,22 @@ static uint64_t copy_of_original(const struct content *content, uint64_t offset)
     return frame_create(size ? content->original + offset : NULL, size);
 }
 
+static void make_room_for_frames(struct content *content, uint64_t page, uint64_t count)
+{
+    frames_in_files += count;
+    if (frames_in_files > MAX_BYTES_WRITTEN / PAGE_SIZE)
+        run_end(STATUS_BAD_REQUEST,
+                "wrote more than %'lu MiB to files, the most that a run may hold",
+                MAX_BYTES_WRITTEN / MIB);
+    content->frames = pool_grow(content->frames, &content->frame_capacity, page + count,
+                                sizeof(*content->frames));
+}
+
 static uint64_t own_frame(struct content *content, uint64_t page)
 {
     if (frame_at(content, page))
         return content->frames[page];
-    if (++frames_in_files > MAX_BYTES_WRITTEN / PAGE_SIZE)
-        run_end(STATUS_BAD_REQUEST,
-                "wrote more than %'lu MiB to files, the most that a run may hold",
-                MAX_BYTES_WRITTEN / MIB);
-    content->frames =
-        pool_grow(content->frames, &content->frame_capacity, page + 1, sizeof(*content->frames));
+    make_room_for_frames(content, page, 1);
     return content->frames[page] = copy_of_original(content, page * PAGE_SIZE);
 }
 
@@ -128,6 +135,28 @@ void content_resize(struct node *node, uint64_t size)
     mark_written(node);
 }
 
+void content_prefer_large_frame(struct node *node, uint64_t offset)
+{
+    struct content *content = &node->content;
+    uint64_t first = offset / PAGE_SIZE, count = LARGE_PAGE_SIZE / PAGE_SIZE;
+
+    for (uint64_t i = 0; i < count; i++)
+        if (frame_at(content, first + i))
+            return;
+    make_room_for_frames(content, first, count);
+
+    uint64_t large = frame_create_large();
+
+    for (uint64_t i = 0; i < count; i++)
+        content->frames[first + i] = large + i * PAGE_SIZE;
+}
+
+/* What came with the boot lies wherever the loader put it, which may be on another node. */
+static bool can_map_in_place(uint64_t frame)
+{
+    return !frame_is_a_runs(frame) && (nodes_count() <= 1 || frame_is_in_pool(frame));
+}
+
 uint64_t content_frame(struct node *node, uint64_t offset, bool shared)
 {
     struct content *content = &node->content;
@@ -141,7 +170,7 @@ uint64_t content_frame(struct node *node, uint64_t offset, bool shared)
     uint64_t original = (uint64_t)content->original + offset;
 
     if (original % PAGE_SIZE == 0 && original_part(content, offset, PAGE_SIZE) == PAGE_SIZE &&
-        paging_query(original, &frame, NULL) && !frame_is_a_runs(frame))
+        paging_query(original, &frame, NULL) && can_map_in_place(frame))
         return frame;
     return copy_of_original(content, offset);
 }

@@ -31,4 +31,7 @@ static inline bool content_is_original(const struct node *node)
     return !node->content.frames && node->size == node->content.original_size;
 }
 
+/* For a node of zeros: gives it one large frame at `offset`, unless it has a small one there. */
+void content_prefer_large_frame(struct node *node, uint64_t offset);
+
 #endif

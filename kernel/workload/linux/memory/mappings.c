@@ -120,7 +120,7 @@ static void join_to_previous(struct mappings *mappings, uint64_t index)
 
     if (low->end != high->start || low->protection != high->protection ||
         low->is_shared != high->is_shared || low->may_write != high->may_write ||
-        low->node != high->node ||
+        low->wants_large_pages != high->wants_large_pages || low->node != high->node ||
         (low->node && low->offset + (low->end - low->start) != high->offset))
         return;
     low->end = high->end;

@@ -8,9 +8,10 @@ struct mapping {
     uint64_t start, end;
     unsigned protection;
     bool is_shared;
-    bool may_write;    /* false for a shared file that was not opened for writing */
-    struct node *node; /* NULL for private zeros */
-    uint64_t offset;   /* of `start` in the node */
+    bool may_write;         /* false for a shared file that was not opened for writing */
+    struct node *node;      /* NULL for private zeros */
+    uint64_t offset;        /* of `start` in the node */
+    bool wants_large_pages; /* with a node, only if that is shared zeros */
 };
 
 /* By rising address, with like neighbours joined. Starts out zeroed. */

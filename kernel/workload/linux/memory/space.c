@@ -1,12 +1,13 @@
 #include "kernel/workload/linux/memory/space.h"
 
-#include "arch/page_entry.h"
 #include "kernel/probe/probes.h"
 #include "kernel/workload/linux/files/content.h"
 #include "kernel/workload/linux/memory/code_map.h"
+#include "kernel/workload/linux/memory/page_tables.h"
 #include "kernel/workload/linux/run/cpus.h"
 #include "kernel/workload/linux/run/pool.h"
 #include "kernel/workload/linux/run/run.h"
+#include "lib/libc.h"
 
 /* Linux's own default limit. */
 #define MAX_MAPPINGS 65530
@@ -21,41 +22,6 @@ struct space *space_create(void)
     return space;
 }
 
-static uint64_t *make_entry(const struct space *space, uint64_t address)
-{
-    for (;;) {
-        enum level level;
-        uint64_t *entry = walk_tables(space->root->pml4, address, &level);
-
-        if (level == LEVEL_PT)
-            return entry;
-        *entry = frame_create(NULL, 0) | ENTRY_TABLE;
-    }
-}
-
-/* That of the first page from `*address` on that has a frame, or NULL if none does before `end`. */
-static uint64_t *next_entry(const struct space *space, uint64_t *address, uint64_t end)
-{
-    while (*address < end) {
-        enum level level;
-        uint64_t *entry = walk_tables(space->root->pml4, *address, &level);
-        uint64_t table_end = min_u64(align_up(*address + 1, span_of(level + 1)), end);
-
-        for (*address = align_down(*address, span_of(level)); *address < table_end && !*entry;
-             entry++)
-            *address += span_of(level);
-        if (*address < table_end && level == LEVEL_PT)
-            return entry;
-    }
-    return NULL;
-}
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the two names */
-#define FOR_EACH_ENTRY(entry, page, space, start, end)                                             \
-    for (uint64_t page = (start), *entry; ((entry) = next_entry(space, &(page), end));             \
-         (page) += PAGE_SIZE)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* A page without access keeps its frame, closed to ring 3. */
 static uint64_t entry_for(const struct mapping *mapping, uint64_t frame)
 {
@@ -66,11 +32,67 @@ static uint64_t entry_for(const struct mapping *mapping, uint64_t frame)
                               (protection & PROT_EXEC ? MAP_EXECUTE : 0));
 }
 
-static void set_entry(const struct space *space, uint64_t *entry, uint64_t value, uint64_t page)
+bool space_uses_large_pages(const struct mapping *mapping)
 {
-    if (*entry)
-        cpus_recall_from(space->root);
-    replace_entry(entry, value, page);
+    if (run.page_size == PAGES_SMALL)
+        return false;
+    return mapping->wants_large_pages || (run.page_size == PAGES_LARGE && !mapping->node);
+}
+
+static bool fits_large_page(const struct mapping *mapping, uint64_t address)
+{
+    uint64_t start = align_down(address, LARGE_PAGE_SIZE);
+
+    return space_uses_large_pages(mapping) && mapping->protection && start >= mapping->start &&
+           start + LARGE_PAGE_SIZE <= mapping->end;
+}
+
+static bool owns_large_frame(const uint64_t *table)
+{
+    for (size_t i = 0; i < TABLE_ENTRIES; i++)
+        if (!table[i] || !frame_has_one_user(table[i] & ENTRY_ADDRESS))
+            return false;
+    return tables_are_contiguous(table);
+}
+
+/* Private memory moves to a large frame of its own, unless it has one. */
+static void make_large_page(struct space *space, const struct mapping *mapping, uint64_t start)
+{
+    uint64_t *table = tables_make_entry(space, start);
+    uint64_t offset = mapping->offset + (start - mapping->start);
+    uint64_t large = mapping->node || owns_large_frame(table) ? 0 : frame_create_large();
+
+    cpus_recall_from(space->root);
+    if (mapping->node)
+        content_prefer_large_frame(mapping->node, offset);
+    for (uint64_t at = 0; at < LARGE_PAGE_SIZE; at += PAGE_SIZE) {
+        uint64_t *entry = &table[at / PAGE_SIZE], old = *entry & ENTRY_ADDRESS;
+        uint64_t frame = large ? large + at : old;
+
+        if (large && old) {
+            memcpy(direct_map(frame), direct_map(old), PAGE_SIZE);
+            frame_release(old);
+        }
+        if (!frame)
+            frame = content_frame(mapping->node, offset + at, true);
+        tables_set_entry(space, entry, entry_for(mapping, frame), start + at);
+    }
+    tables_join(space, start);
+}
+
+/* Wherever one fits and has a part in use. */
+static void make_large_pages(struct space *space, uint64_t start, uint64_t end)
+{
+    for (const struct mapping *mapping; start < end; start = mapping->end) {
+        mapping = mappings_at(&space->mappings, start);
+        if (!space_uses_large_pages(mapping))
+            continue;
+        FOR_EACH_ENTRY (entry, page, space, start, min_u64(mapping->end, end)) {
+            if (fits_large_page(mapping, page))
+                make_large_page(space, mapping, align_down(page, LARGE_PAGE_SIZE));
+            page = align_down(page, LARGE_PAGE_SIZE) + LARGE_PAGE_SIZE - PAGE_SIZE;
+        }
+    }
 }
 
 struct space *space_copy(struct space *space)
@@ -84,7 +106,11 @@ struct space *space_copy(struct space *space)
         mappings_add(&copy->mappings, *mapping);
         FOR_EACH_ENTRY (entry, page, space, mapping->start, mapping->end) {
             frame_share(*entry & ENTRY_ADDRESS);
-            *entry = *make_entry(copy, page) = entry_for(mapping, *entry & ENTRY_ADDRESS);
+            *entry = *tables_make_entry(copy, page) = entry_for(mapping, *entry & ENTRY_ADDRESS);
+            if ((page + PAGE_SIZE) % LARGE_PAGE_SIZE == 0 && fits_large_page(mapping, page)) {
+                tables_join(space, align_down(page, LARGE_PAGE_SIZE));
+                tables_join(copy, align_down(page, LARGE_PAGE_SIZE));
+            }
         }
     }
     copy->heap_start = space->heap_start;
@@ -94,21 +120,11 @@ struct space *space_copy(struct space *space)
     return copy;
 }
 
-static void release_table(const uint64_t *table, size_t entries, enum level level)
-{
-    for (size_t i = 0; i < entries; i++) {
-        if (table[i] && level > LEVEL_PT)
-            release_table(table_at(table[i]), TABLE_ENTRIES, level - 1);
-        if (table[i])
-            frame_release(table[i] & ENTRY_ADDRESS);
-    }
-}
-
 void space_release(struct space *space)
 {
     if (--space->users)
         return;
-    release_table(space->root->pml4, TABLE_ENTRIES / 2, LEVEL_PML4);
+    tables_release(space);
     mappings_remove(&space->mappings, 0, USER_STACK_TOP);
     pool_give_back(space->mappings.list, space->mappings.capacity * sizeof(struct mapping));
     pool_give_back(space->root, sizeof(*space->root));
@@ -120,7 +136,7 @@ void space_drop_pages(struct space *space, uint64_t address, uint64_t size)
     FOR_EACH_ENTRY (entry, page, space, address, address + size) {
         uint64_t frame = *entry & ENTRY_ADDRESS;
 
-        set_entry(space, entry, 0, page);
+        tables_set_entry(space, entry, 0, page);
         frame_release(frame);
     }
 }
@@ -168,7 +184,22 @@ void space_protect(struct space *space, uint64_t address, uint64_t size, unsigne
         part.protection = protection;
         add_mapping(space, part);
         FOR_EACH_ENTRY (entry, page, space, part.start, part.end)
-            set_entry(space, entry, entry_for(&part, *entry & ENTRY_ADDRESS), page);
+            tables_set_entry(space, entry, entry_for(&part, *entry & ENTRY_ADDRESS), page);
+        make_large_pages(space, part.start, part.end);
+        address = part.end;
+    }
+}
+
+void space_advise(struct space *space, uint64_t address, uint64_t size, bool wants_large_pages)
+{
+    for (uint64_t end = address + size; address < end;) {
+        struct mapping part = mapping_part(mappings_at(&space->mappings, address), address, end);
+
+        part.wants_large_pages = wants_large_pages;
+        if (!part.node) {
+            add_mapping(space, part);
+            make_large_pages(space, part.start, part.end);
+        }
         address = part.end;
     }
 }
@@ -185,10 +216,11 @@ void space_move(struct space *space, uint64_t from, uint64_t to, uint64_t size)
         space_map(space, part);
     }
     FOR_EACH_ENTRY (entry, page, space, from, from + size) {
-        *make_entry(space, page + (to - from)) = *entry;
-        set_entry(space, entry, 0, page);
+        *tables_make_entry(space, page + (to - from)) = *entry;
+        tables_set_entry(space, entry, 0, page);
     }
     mappings_remove(&space->mappings, from, from + size);
+    make_large_pages(space, to, to + size);
 }
 
 static uint64_t first_frame(const struct mapping *mapping, uint64_t page)
@@ -221,15 +253,20 @@ bool space_touch(struct space *space, uint64_t address, unsigned access)
     /* On x86, a page that allows anything can be read. */
     if (!mapping || !(access == PROT_READ ? mapping->protection : mapping->protection & access))
         return false;
-    uint64_t *entry = make_entry(space, page);
+    uint64_t present = tables_lookup(space, page);
 
-    if (*entry && (access != PROT_WRITE || *entry & ENTRY_WRITABLE))
+    if (present && (access != PROT_WRITE || present & ENTRY_WRITABLE))
         return true;
+    if (fits_large_page(mapping, page)) {
+        make_large_page(space, mapping, align_down(page, LARGE_PAGE_SIZE));
+        return true;
+    }
+    uint64_t *entry = tables_make_entry(space, page);
     uint64_t frame = *entry ? *entry & ENTRY_ADDRESS : first_frame(mapping, page);
 
     if (access == PROT_WRITE && !mapping->is_shared)
         frame = private_copy(mapping, entry, page, frame);
-    set_entry(space, entry, entry_for(mapping, frame), page);
+    tables_set_entry(space, entry, entry_for(mapping, frame), page);
     return true;
 }
 
@@ -241,11 +278,11 @@ bool space_patch(struct space *space, uint64_t address, const uint8_t *bytes, si
 
         if (!space_touch(space, page, PROT_EXEC) || mapping->is_shared)
             return false;
-        uint64_t *entry = make_entry(space, page);
+        uint64_t *entry = tables_make_entry(space, page);
         uint64_t frame = private_copy(mapping, entry, page, *entry & ENTRY_ADDRESS);
 
         if (frame != (*entry & ENTRY_ADDRESS))
-            set_entry(space, entry, entry_for(mapping, frame), page);
+            tables_set_entry(space, entry, entry_for(mapping, frame), page);
         *(uint8_t *)direct_map(frame + address % PAGE_SIZE) = *bytes++;
     }
     return true;

@@ -38,13 +38,17 @@ static inline bool space_in_bounds(uint64_t address, uint64_t size)
            size <= USER_STACK_TOP - address;
 }
 
+/* Whether it gets one wherever an aligned 2 MiB fit. */
+bool space_uses_large_pages(const struct mapping *mapping);
+
 /* The rest need the space that the CPU has, and ranges that are in bounds. */
 
 void space_map(struct space *space, struct mapping mapping);
 void space_unmap(struct space *space, uint64_t address, uint64_t size);
 
-/* These three need a range that is all mapped. */
+/* These need a range that is all mapped. */
 void space_protect(struct space *space, uint64_t address, uint64_t size, unsigned protection);
+void space_advise(struct space *space, uint64_t address, uint64_t size, bool wants_large_pages);
 void space_move(struct space *space, uint64_t from, uint64_t to, uint64_t size);
 
 /* Private pages go back to their file's content or to zeros. */

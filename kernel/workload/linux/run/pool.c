@@ -13,9 +13,13 @@
 static struct {
     uint8_t *start, *end;
     uint8_t *unused, *kept; /* the room lies between these */
-    uint32_t *users;        /* of each frame */
+    struct frame_use {
+        uint32_t users : 31;
+        uint32_t is_in_large : 1; /* and so is not free before all the others are */
+    } * frames;
     /* For each power of two, blocks that are linked through their first word. */
     void *free[ORDERS];
+    void *free_large; /* likewise */
 } pool;
 
 bool pool_create(void)
@@ -25,15 +29,16 @@ bool pool_create(void)
 
     pool.start = memory_scratch_raw(size, PAGE_SIZE);
     pool.end = pool.kept = pool.start + size;
-    pool.users = memory_scratch_raw(size / PAGE_SIZE * sizeof(*pool.users), sizeof(*pool.users));
+    pool.frames = memory_scratch_raw(size / PAGE_SIZE * sizeof(*pool.frames), sizeof(*pool.frames));
     pool_reset();
-    return pool.start && pool.users;
+    return pool.start && pool.frames;
 }
 
 void pool_reset(void)
 {
     pool.unused = pool.start;
     memset(pool.free, 0, sizeof(pool.free));
+    pool.free_large = NULL;
 }
 
 uint64_t pool_capacity(void)
@@ -66,6 +71,21 @@ static void add_free(void *block, unsigned order)
     pool.free[order] = block;
 }
 
+static void *take_free_large(void)
+{
+    void *block = pool.free_large;
+
+    pool.free_large = *(void **)block;
+    return block;
+}
+
+static void *take_unused(uint64_t size)
+{
+    require_room(size);
+    pool.unused += size;
+    return pool.unused - size;
+}
+
 static void *take_block(unsigned order)
 {
     uint8_t *block = pool.free[order];
@@ -76,9 +96,12 @@ static void *take_block(unsigned order)
     }
     uint64_t size = max_u64(BIT(order), PAGE_SIZE);
 
-    require_room(size);
-    block = pool.unused;
-    pool.unused += size;
+    if (size > pool_room() && size <= LARGE_PAGE_SIZE && pool.free_large) {
+        block = take_free_large();
+        size = LARGE_PAGE_SIZE;
+    } else {
+        block = take_unused(size);
+    }
     for (uint64_t offset = size - BIT(order); offset; offset -= BIT(order))
         add_free(block + offset, order);
     return block;
@@ -126,11 +149,11 @@ void *pool_keep(uint64_t size)
 }
 
 /* NULL for a frame that is not a run's. */
-static uint32_t *users_of(uint64_t frame)
+static struct frame_use *use_of(uint64_t frame)
 {
     const uint8_t *page = direct_map(frame);
 
-    return page >= pool.start && page < pool.unused ? &pool.users[(page - pool.start) / PAGE_SIZE]
+    return page >= pool.start && page < pool.unused ? &pool.frames[(page - pool.start) / PAGE_SIZE]
                                                     : NULL;
 }
 
@@ -141,34 +164,66 @@ uint64_t frame_create(const void *content, uint64_t size)
     if (size)
         memcpy(page, content, size);
     memset(page + size, 0, PAGE_SIZE - size);
-    pool.users[(page - pool.start) / PAGE_SIZE] = 1;
+    pool.frames[(page - pool.start) / PAGE_SIZE] = (struct frame_use){.users = 1};
     return direct_map_physical(page);
+}
+
+uint64_t frame_create_large(void)
+{
+    while (!pool.free_large && (uint64_t)pool.unused % LARGE_PAGE_SIZE)
+        add_free(take_unused(PAGE_SIZE), PAGE_ORDER);
+    uint8_t *page = pool.free_large ? take_free_large() : take_unused(LARGE_PAGE_SIZE);
+
+    for (uint64_t i = 0; i < LARGE_PAGE_SIZE / PAGE_SIZE; i++)
+        pool.frames[(page - pool.start) / PAGE_SIZE + i] = (struct frame_use){1, true};
+    return direct_map_physical(memset(page, 0, LARGE_PAGE_SIZE));
 }
 
 void frame_share(uint64_t frame)
 {
-    uint32_t *users = users_of(frame);
+    struct frame_use *use = use_of(frame);
 
-    if (users)
-        ++*users;
+    if (use)
+        use->users++;
+}
+
+/* Frames mostly go in rising order, so the last is asked first. */
+static void free_large_if_unused(uint64_t large)
+{
+    for (uint64_t i = LARGE_PAGE_SIZE / PAGE_SIZE; i-- > 0;)
+        if (use_of(large)[i].users)
+            return;
+    *(void **)direct_map(large) = pool.free_large;
+    pool.free_large = direct_map(large);
 }
 
 void frame_release(uint64_t frame)
 {
-    uint32_t *users = users_of(frame);
+    struct frame_use *use = use_of(frame);
 
-    if (users && --*users == 0)
+    if (!use || --use->users)
+        return;
+    if (use->is_in_large)
+        free_large_if_unused(align_down(frame, LARGE_PAGE_SIZE));
+    else
         add_free(direct_map(frame), PAGE_ORDER);
 }
 
 bool frame_has_one_user(uint64_t frame)
 {
-    const uint32_t *users = users_of(frame);
+    const struct frame_use *use = use_of(frame);
 
-    return users && *users == 1;
+    return use && use->users == 1;
 }
 
 bool frame_is_a_runs(uint64_t frame)
 {
-    return users_of(frame);
+    return use_of(frame);
+}
+
+bool frame_is_in_pool(uint64_t frame)
+{
+    const uint8_t *page = direct_map(frame);
+
+    return page >= pool.start && page < pool.end;
 }

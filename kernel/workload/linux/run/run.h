@@ -2,11 +2,13 @@
 #ifndef KERNEL_WORKLOAD_LINUX_RUN_RUN_H
 #define KERNEL_WORKLOAD_LINUX_RUN_RUN_H
 
+#include "arch/paging.h"
 #include "kernel/log/status.h"
 #include "kernel/workload/linux/run/abi.h"
 
-/* Each run starts with this zeroed, but for the first two. */
+/* Each run starts with this zeroed, but for the first three. */
 extern struct run {
+    enum page_size page_size;
     bool is_rehearsal; /* it is not measured, and may ask the host for files */
     bool ends_at_second_task, had_second_task;
     uint64_t random;

@@ -94,6 +94,7 @@ static void print_meminfo(struct node *file)
         proc_print(file, "%-16s%8lu kB\n", whole[i], SIMULATED_MEMORY / KIB);
     for (size_t i = 0; i < COUNT_OF(none); i++)
         proc_print(file, "%-16s%8d kB\n", none[i], 0);
+    proc_print(file, "%-16s%8lu kB\n", "Hugepagesize:", LARGE_PAGE_SIZE / KIB);
 }
 
 static void print_uptime(struct node *file)
@@ -126,6 +127,8 @@ static const struct {
     {"/sys/devices/system/cpu/cpu0/topology/core_id", .text = "0\n"},
     {"/sys/devices/system/cpu/cpu0/topology/thread_siblings", .text = "1\n"},
     {"/sys/devices/system/cpu/cpu0/topology/thread_siblings_list", .text = "0\n"},
+    {"/sys/kernel/mm/transparent_hugepage/enabled", .text = "always [madvise] never\n"},
+    {"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", .text = "2097152\n"},
 };
 
 static bool is_own_folder(const char *path)

@@ -73,7 +73,7 @@ static struct ucontext context_of(const struct task *task, uint64_t vector_state
 
 uint64_t signal_frame_size(void)
 {
-    return cpu_vector_state_size() + VECTOR_ALIGNMENT + sizeof(struct frame) + STACK_ALIGNMENT +
+    return cpu_signal_state_size() + VECTOR_ALIGNMENT + sizeof(struct frame) + STACK_ALIGNMENT +
            sizeof(uint64_t);
 }
 
@@ -84,7 +84,7 @@ bool signal_frame_push(unsigned number, const struct signal_action *action, uint
     bool changes_stack = action->flags & SA_ONSTACK && !signal_stack_flags();
     uint64_t top = changes_stack ? task->signals.stack + task->signals.stack_size
                                  : registers->at.rsp - RED_ZONE;
-    uint64_t vector_state = align_down(top - cpu_vector_state_size(), VECTOR_ALIGNMENT);
+    uint64_t vector_state = align_down(top - cpu_signal_state_size(), VECTOR_ALIGNMENT);
     uint64_t address =
         align_down(vector_state - sizeof(struct frame), STACK_ALIGNMENT) - sizeof(uint64_t);
     struct frame frame = {action->restorer, .context = context_of(task, vector_state, old_mask)};
@@ -95,7 +95,7 @@ bool signal_frame_push(unsigned number, const struct signal_action *action, uint
     if ((changes_stack || signal_stack_flags() == SS_ONSTACK) && address < task->signals.stack)
         return false;
     if (action->handler >= LOWER_HALF_END ||
-        user_write(vector_state, task->vector_state, cpu_vector_state_size()) ||
+        user_write(vector_state, task->vector_state, cpu_signal_state_size()) ||
         user_write(address, &frame, sizeof(frame)))
         return false;
     registers->rax = 0;
@@ -105,7 +105,7 @@ bool signal_frame_push(unsigned number, const struct signal_action *action, uint
     registers->at.rsp = address;
     registers->at.rip = action->handler;
     registers->at.rflags &= ~FLAGS_CLEARED;
-    cpu_reset_vector_state();
+    cpu_reset_signal_state();
     return !signal_write_info(registers->rsi, number, task->process->signals.causes[number - 1]);
 }
 
@@ -121,10 +121,9 @@ bool signal_frame_pop(void)
         (saved->rip >= LOWER_HALF_END && saved->rip < GENERATED_BASE))
         return false;
     if (saved->fpstate) {
-        if (user_read(task->vector_state, (uint64_t)saved->fpstate, cpu_vector_state_size()))
+        if (user_read(task->vector_state, (uint64_t)saved->fpstate, cpu_signal_state_size()))
             return false;
-        cpu_mend_vector_state(task->vector_state);
-        cpu_load_vector_state(task->vector_state);
+        cpu_load_signal_state(task->vector_state);
     }
 #define RESTORE(name) registers->name = saved->name;
     SAME_REGISTERS(RESTORE)

@@ -70,7 +70,7 @@ struct task *task_create(struct process *process)
     if (this_thread->tally)
         task->regions = pool_take(tally_task_size(this_thread->tally));
     task->timer.expire = wake_at_deadline;
-    task->vector_state = pool_take(CPU_VECTOR_STATE_SIZE);
+    task->vector_state = pool_take(cpu_vector_state_room());
     cpu_save_vector_state(task->vector_state);
     while (*link)
         link = &(*link)->next;
@@ -90,7 +90,7 @@ void task_destroy(struct task *task)
     timer_set(&task->timer, NEVER);
     scheduler_forget(task);
     task_count--;
-    pool_give_back(task->vector_state, CPU_VECTOR_STATE_SIZE);
+    pool_give_back(task->vector_state, cpu_vector_state_room());
     pool_give_back(task, sizeof(*task));
 }
 

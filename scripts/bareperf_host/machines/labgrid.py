@@ -1,0 +1,259 @@
+"""`--on labgrid:FILE[:TARGET]`: boards whose power and consoles labgrid drives.
+
+Each board boots into the image's shell and is sent the request as over any serial line. A process
+of its own does that, so that no driver which hangs can hold up another board.
+"""
+
+import contextlib
+import ctypes
+import itertools
+import multiprocessing
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from .. import packages
+from ..errors import BadRequest, Damaged, Failure, TimedOut, Unavailable, suggest
+from ..options.machine import MachineOptions
+from ..prepare import cpio
+from ..prepare.request import Request
+from . import launch, rehearsal, serial_port
+from .launch import Machine
+from .terminal import PROMPT
+
+BOOT_OPTION, BOOT_SECONDS = "bareperf_boot_seconds", 600
+SWITCHING_OFF_SECONDS = 60
+POLL_SECONDS = 0.05
+SHOWN_BYTES = 200
+END_RECORD = b'{"bareperf":1,"type":"end"'
+STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Lab(NamedTuple):
+    """TARGETS are those to use: all of the environment's, unless one IS_NAMED."""
+
+    file: Path
+    targets: list[str]
+    is_named: bool
+
+
+class Interrupted(BaseException):
+    """By a signal. labgrid's drivers do not catch this, as they might an Exception."""
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(getattr(error, "msg", None) or error).split()) or type(error).__name__
+
+
+def find(place: str) -> Lab:
+    """PLACE is FILE or FILE:TARGET."""
+    name, _, target = (place, "", "") if os.path.isfile(place) else place.rpartition(":")
+    if not os.path.isfile(name):
+        raise BadRequest(f"--on labgrid: there is no file '{name or place}'")
+    config = packages.module("labgrid.config", "lab")
+    try:
+        targets = [str(each) for each in config.Config(name).get_targets() or ()]
+    except Exception as error:
+        raise BadRequest(f"labgrid cannot read '{name}': {_cause(error)}") from error
+    if not targets:
+        raise BadRequest(f"'{name}' has no targets")
+    if target and target not in targets:
+        raise BadRequest(f"'{name}' has no target '{target}': {suggest(target, targets)}")
+    return Lab(Path(name), [target] if target else targets, bool(target))
+
+
+class Console:
+    """A labgrid console, as a line for uploads."""
+
+    def __init__(self, driver: Any) -> None:
+        self.name = "its console"
+        self.baud = int(getattr(getattr(driver, "port", None), "speed", serial_port.DEFAULT_BAUD))
+        self._driver = driver
+        self._silence = packages.module("pexpect", "lab").TIMEOUT
+
+    def send(self, content: bytes) -> None:
+        while content:
+            try:
+                sent = self._driver.write(content)
+            except BlockingIOError:
+                time.sleep(POLL_SECONDS)
+            else:
+                content = content[sent:] if isinstance(sent, int) else b""
+
+    def receive(self) -> bytes:
+        try:
+            chunk = bytes(self._driver.read(timeout=POLL_SECONDS))
+        except self._silence:
+            return b""
+        if not chunk:
+            raise ConnectionError("the other end has closed it")
+        return chunk
+
+    def start_clock(self) -> None:
+        """The worker's alarm keeps the time."""
+
+    def close(self) -> None:
+        """labgrid does that."""
+
+
+class Worker:
+    """One board, from power-on to power-off. This runs in a process of its own."""
+
+    def __init__(self, file: Path, name: str, timeout: float | None) -> None:
+        self._file, self._name, self._timeout = file, name, timeout
+        self._started = time.monotonic()
+        self._environment: Any = None
+        self._power: Any = None
+        self._heard = b""
+        self._boot_seconds: float | None = min(timeout or BOOT_SECONDS, BOOT_SECONDS)
+
+    def _allow(self, seconds: float | None) -> None:
+        """From the start. None lifts the limit."""
+        left = 0 if seconds is None else max(self._started + seconds - time.monotonic(), 0.01)
+        signal.setitimer(signal.ITIMER_REAL, left)
+
+    def _open(self) -> Console:
+        self._environment = packages.module("labgrid", "lab").Environment(str(self._file))
+        options = self._environment.config.get_targets()[self._name].get("options") or {}
+        self._boot_seconds = float(options.get(BOOT_OPTION, BOOT_SECONDS))
+        self._boot_seconds = min(self._boot_seconds, self._timeout or self._boot_seconds)
+        self._allow(self._boot_seconds)
+        target = self._environment.get_target(self._name)
+        protocols = packages.module("labgrid.protocol", "lab")
+        console = Console(target.get_driver(protocols.ConsoleProtocol))
+        if any(isinstance(driver, protocols.PowerProtocol) for driver in target.drivers):
+            self._power = target.get_driver(protocols.PowerProtocol)
+        return console
+
+    def _boot(self, console: Console) -> None:
+        """It only listens, since a key would stop a boot menu."""
+        self._power.cycle()
+        while PROMPT not in self._heard:
+            self._heard = self._heard[-SHOWN_BYTES:] + console.receive()
+            if END_RECORD in self._heard:
+                raise BadRequest("its image ran commands of its own and stopped: boot one that is "
+                                 "made with `bareperf image --run shell`")
+
+    def _late(self) -> Failure:
+        if self._boot_seconds is None:
+            return TimedOut(f"gave up at the --timeout of {self._timeout:g} s")
+        words = " ".join(self._heard[-SHOWN_BYTES:].decode("ascii", "replace").split())
+        return Unavailable(f"it did not boot into bareperf's shell within {self._boot_seconds:g} s; "
+                           + (f"its last words were {ascii(words)}" if words
+                              else "its console stayed silent"))
+
+    def run(self, archive: bytes, log: IO[bytes]) -> Failure | None:
+        try:
+            self._allow(self._boot_seconds)
+            console = self._open()
+            if self._power:
+                self._boot(console)
+            self._boot_seconds = None
+            self._allow(self._timeout)
+            for chunk in serial_port.run_on(console, archive, self._timeout):
+                log.write(chunk)
+                log.flush()
+        except Interrupted:
+            return self._late()
+        except Failure as failure:
+            return failure
+        except Exception as error:
+            return Unavailable(f"labgrid failed: {_cause(error)}")
+        return None
+
+    def switch_off(self) -> None:
+        try:
+            if self._power:
+                self._power.off()
+        finally:
+            if self._environment:
+                self._environment.cleanup()
+
+
+def _interrupt(*_: object) -> None:
+    raise Interrupted
+
+
+def _work(worker: Worker, archive: bytes, log: IO[bytes], chatter: IO[bytes],
+          verdict: Connection) -> None:
+    os.setsid()
+    ctypes.CDLL(None).prctl(launch.PR_SET_PDEATHSIG, signal.SIGTERM)
+    for descriptor in (1, 2):
+        os.dup2(chatter.fileno(), descriptor)
+    for number in (*STOPPING_SIGNALS, signal.SIGALRM):
+        signal.signal(number, _interrupt)
+    try:
+        verdict.send(worker.run(archive, log))
+    finally:
+        for number in STOPPING_SIGNALS:
+            signal.signal(number, lambda *_: None)
+        signal.alarm(SWITCHING_OFF_SECONDS)
+        with contextlib.suppress(Exception, Interrupted):
+            worker.switch_off()
+        os.killpg(0, signal.SIGKILL)  # With whatever the drivers have left running.
+
+
+def _last_line(chatter: IO[bytes]) -> str:
+    chatter.seek(0)
+    return (chatter.read().decode(errors="replace").strip().splitlines() or [""])[-1][:SHOWN_BYTES]
+
+
+def board(lab: Lab, target: str, archive: bytes, timeout: float | None) -> Machine:
+    """Its log as it comes. It never waits, but gives b"" for nothing new."""
+    processes = multiprocessing.get_context("fork")
+    receiver, sender = processes.Pipe(duplex=False)
+    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as chatter, receiver:
+        with sender:
+            process = processes.Process(target=_work, args=(
+                Worker(lab.file, target, timeout), archive, log, chatter, sender))
+            process.start()
+        try:
+            offset, is_over = 0, False
+            while (chunk := os.pread(log.fileno(), launch.READ_BYTES, offset)) or not is_over:
+                offset += len(chunk)
+                yield chunk
+                is_over = receiver.poll() or not process.is_alive()
+            try:
+                failure = receiver.recv()
+            except EOFError:
+                failure = Damaged("labgrid's process ended unexpectedly")
+            if failure:
+                said = _last_line(chatter) if offset == 0 else ""
+                raise type(failure)(f"{target}: {failure}" + (f" ({said})" if said else ""))
+        finally:
+            process.terminate()
+            process.join(SWITCHING_OFF_SECONDS + launch.GRACE_SECONDS)
+            process.kill()
+
+
+def pack(request: Request, options: MachineOptions) -> bytes:
+    serial_port.refuse_boot_options(request, options, "labgrid's targets boot their own image")
+    rehearsal.pack(request, options)
+    return cpio.of_files(request.folder, request.members()).read_bytes()
+
+
+def _paced(chunks: Iterator[bytes]) -> Machine:
+    for chunk in chunks:
+        yield chunk
+        time.sleep(0 if chunk else POLL_SECONDS)
+
+
+def _closing(serial: Machine, first: bytes) -> Machine:
+    with contextlib.closing(serial):
+        yield from _paced(itertools.chain([first], serial))
+
+
+def start(request: Request, options: MachineOptions) -> Machine:
+    """For one named target. It returns when the log has begun."""
+    lab = find(options.device)
+    serial = board(lab, lab.targets[0], pack(request, options), options.timeout)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(serial.close)
+        first = next(filter(None, _paced(serial)), b"")
+        on_failure.pop_all()
+    return _closing(serial, first)
