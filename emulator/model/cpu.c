@@ -2,6 +2,7 @@
 /* The `bareperf` CPU type: QEMU's `max` CPU with a PMU attached. */
 #include "qemu/osdep.h"
 
+#include "hw/i386/apic.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
@@ -33,6 +34,7 @@ static void power_on(void *object)
         .predictor = pmu->predictor,
         .real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
     };
+    apic_tick_ns = 1;
     caches_reset(pmu);
     predictor_reset(pmu);
     speed_reset(pmu);

@@ -13,6 +13,7 @@
 
 #define HYPERVISOR_BASE      0x40000000
 #define HYPERVISOR_TIMING    0x40000010
+#define CRYSTAL_LEAF         0x15
 #define EXTENDED_BASE        0x80000000
 #define SLOWEST_APIC_TICK_NS 1000
 #define CAPPED_LIMIT         2
@@ -63,12 +64,12 @@ static uint32_t allowed_features(const Core *core, const struct FeatureRow *row)
     return core_find_leaf(core, row->leaf, 0) ? *word_in(&described, row) : UINT32_MAX;
 }
 
-/* Where leaf 0x15 relates the TSC to a crystal, the APIC timer runs from that crystal. */
-static void set_apic_rate(const Core *core)
+void cpuid_set_apic_rate(const Pmu *pmu)
 {
-    Leaf ratio = core_leaf(core, 0x15, 0);
+    const Core *core = pmu->core;
+    Leaf ratio = core_leaf(core, CRYSTAL_LEAF, 0);
 
-    if (ratio.eax && ratio.ebx) {
+    if (pmu->has_told_rates && ratio.eax && ratio.ebx) {
         double crystal_khz = (double)core->tsc_khz * ratio.eax / ratio.ebx;
 
         apic_tick_ns = CLAMP(SCALE_MS / crystal_khz + 0.5, 1, SLOWEST_APIC_TICK_NS);
@@ -87,7 +88,6 @@ void cpuid_configure(X86CPU *cpu, const Core *core)
     env->cpuid_level = limit_of(core, 0);
     env->cpuid_xlevel = limit_of(core, EXTENDED_BASE);
     env->cpuid_level_func7 = core_leaf(core, 7, 0).eax;
-    set_apic_rate(core);
     /* QEMU's `max` CPU, which ours extends, turns on every feature that the user has not set. */
     for (size_t i = 0; i < ARRAY_SIZE(feature_rows); i++) {
         env->user_features[feature_rows[i].word] |= ~allowed_features(core, &feature_rows[i]);
@@ -165,6 +165,10 @@ static Leaf answer_leaf(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 void pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
                uint32_t *ecx, uint32_t *edx)
 {
+    if (leaf == CRYSTAL_LEAF || leaf == HYPERVISOR_TIMING) {
+        pmu_of(env)->has_told_rates = true;
+        cpuid_set_apic_rate(pmu_of(env));
+    }
     Leaf answer = answer_leaf(env, leaf, subleaf);
 
     if (leaf == 0xa) {

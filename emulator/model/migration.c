@@ -30,6 +30,7 @@ static int after_load(void *opaque, int version)
     if (has_defect(pmu, DEFECT_STATE_LOST)) {
         counters_reset(pmu);
     }
+    cpuid_set_apic_rate(pmu);
     speed_update(pmu);
     counters_reprogram(pmu);
     memset(pmu->deadline, 0, sizeof(pmu->deadline));
@@ -53,6 +54,7 @@ static const VMStateDescription pmu_state = {
             VMSTATE_UINT64(mperf, Pmu),
             VMSTATE_UINT64(tsc, Pmu),
             VMSTATE_BOOL(tsc_is_modelled, Pmu),
+            VMSTATE_BOOL(has_told_rates, Pmu),
             VMSTATE_INT64(real_time_ns, Pmu),
             VMSTATE_UINT64(late_pmi_at, Pmu),
             VMSTATE_STRUCT_ARRAY(general, Pmu, MAX_GENERAL, 0, counter_state, Counter),

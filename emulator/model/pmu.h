@@ -128,6 +128,11 @@ typedef struct Pmu {
      * wait for it in bare loops, which in modelled time would last a hundred times too long.
      */
     bool tsc_is_modelled;
+    /*
+     * Where leaf 0x15 relates the TSC to a crystal, the APIC timer runs from that, but only once
+     * the guest has asked. QEMU's UEFI firmware never does, and takes QEMU's 1 GHz for granted.
+     */
+    bool has_told_rates;
     int64_t real_time_ns; /* when the TSC last took real time in, or a halt began */
     uint64_t late_pmi_at; /* the instruction count at which a delayed PMI is due, or 0 */
 
@@ -271,8 +276,10 @@ bool nmi_log_open(NmiLog *log, const char *path, Error **errp);
 void nmi_log_follow(Pmu *pmu);
 void nmi_log_memory_access(Pmu *pmu, uint64_t address);
 
-/* cpuid.c: limits QEMU's CPU to the core's identity and features, before it is realised. */
+/* cpuid.c */
 
+/* Limits QEMU's CPU to the core's identity and features, before it is realised. */
 void cpuid_configure(X86CPU *cpu, const Core *core);
+void cpuid_set_apic_rate(const Pmu *pmu);
 
 #endif

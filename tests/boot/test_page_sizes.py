@@ -13,7 +13,9 @@ SMALL_PAGES = (64 << 20) // 4096
 WALK = """#include <stdlib.h>
 static char variable[64 << 20], *start;
 void workload_setup(int argc, char **argv) { start = argc > 1 ? malloc(64 << 20) : variable; }
-void workload_run(void) { for (int at = 0; at < 64 << 20; at += 4096) *(volatile char *)(start + at); }
+void workload_run(void) {
+    for (int at = 0; at < 64 << 20; at += 4096) *(volatile char *)(start + at);
+}
 """
 
 

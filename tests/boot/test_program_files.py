@@ -103,7 +103,7 @@ def test_a_sealed_program_sees_only_the_given_files(folder):
 
 def test_proc_and_sys_describe_the_image(folder):
     run = run_program("sh -c 'grep name /proc/cpuinfo; cat /sys/devices/system/cpu/online; nproc; "
-                      f"test ! -e /proc/{os.getpid()}/maps -a ! -e /sys/kernel'", folder,
+                      f"test ! -e /proc/{os.getpid()}/maps -a ! -e /sys/block'", folder,
                       model="zen2")
     name, *cpus = output(run).decode().splitlines()
     assert "AMD" in name and "emulated" in name and cpus == ["0", "1"]

@@ -19,8 +19,8 @@ def test_a_script_runs_and_the_log_passes_report(tmp_path):
     assert [record["value"] for record in run.of("count")] == [5, 6, 7]
     assert run.one("bench", event="instructions")["value"] == 1
     assert [(record["name"], record["status"]) for record in run.of("done")] == [
-        ("stat", 0), ("stat", 0), ("satt", 2), ("shell", 2), ("help", 0), ("help", 2), ("bench", 0),
-        ("exit", 0), ("shell", 0), ("stat", 0)]
+        ("stat", 0), ("stat", 0), ("satt", 2), ("shell", 2), ("console=ttyS1", 2), ("help", 0),
+        ("help", 2), ("bench", 0), ("exit", 0), ("shell", 0), ("stat", 0)]
     assert "only at boot" in run.stderr and "at most 4,095 characters" in run.stderr
     report = bareperf("report log", cwd=tmp_path)
     assert report.stdout == run.stdout and "changed" not in report.stderr

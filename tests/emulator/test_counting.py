@@ -179,8 +179,8 @@ def test_counts_are_exact_under_icount():
 
 
 def test_a_halt_advances_the_tsc_but_not_mperf():
-    fifth_of_a_second = 24_000_000 // 5  # The timer runs from the crystal.
-    timer = ("mov dword [APIC_SVR], 0x1ff\nmov dword [APIC + 0x3e0], 0xb\n"
+    fifth_of_a_second = 24_000_000 // 5  # The timer runs from leaf 0x15's crystal.
+    timer = ("mov eax, 0x15\ncpuid\nmov dword [APIC_SVR], 0x1ff\nmov dword [APIC + 0x3e0], 0xb\n"
              "mov dword [APIC + 0x320], PMI_VECTOR\n"
              f"mov dword [APIC + 0x380], {fifth_of_a_second}\n")
     snapshot = "read 0x10\nread 0xe7\n"

@@ -104,7 +104,8 @@ def test_the_page_has_everything_and_needs_nothing_else(logs, tmp_path):
         page.texts[index + 1:][:4] for index, text in enumerate(page.texts)
         if text == f"stat {AWKWARD}"]
     assert "broken" in page.row_after("verdict on sampling", 4)
-    assert page.row_after("loop 2 [k=1]", 4) == ["loop 2 [k=1]", "2", "2.0000", "more"]
+    assert ["loop 2 [k=1]", "2", "2.0000", "more"] in [
+        page.texts[index:][:4] for index in range(len(page.texts))]
     assert {"cycles (modelled)", "Intel Skylake (emulated)", "pmi.auto-mask"} <= set(page.texts)
     assert any(re.match(r"hot_70 \d", text) for text in page.texts)
     assert any("cut is left out: the log is unfinished" in text for text in page.texts)

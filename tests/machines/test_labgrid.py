@@ -48,7 +48,7 @@ def test_a_board_that_never_boots_costs_the_others_nothing(tmp_path):
     for name, vendor in (("intel", "GenuineIntel"), ("amd", "AuthenticAMD")):
         log = read_log(tmp_path / f"{name}.log")
         assert log.one("pmu")["vendor"] == vendor and log.counts()["instructions"] == 1234
-    assert "dead: it did not boot into bareperf's shell within 4 s" in done.stderr
+    assert "dead: it did not boot into bareperf's shell in 4 s" in done.stderr
     assert row(done.stdout, "instructions") == ["1,234", "1,234"]
     assert all(cell.startswith("~") for cell in row(done.stdout, "cycles"))
     again = lab(tmp_path, "report intel.log amd.log --html both.html", 0)

@@ -1,7 +1,5 @@
 """Two NUMA nodes of unequal size, whose memory is two files that the tests can look into."""
 
-import struct
-
 import pytest
 
 from bareperf_host.prepare import cpio
@@ -14,7 +12,7 @@ MARKS = """#include <cpuid.h>
 #include <stdlib.h>
 int main(void) {
     unsigned a, b, c, d;
-    char stack[32], *heap = malloc(1 << 20);
+    char stack[65536], *heap = malloc(1 << 20);
     __cpuid(1, a, b, c, d);
     sprintf(stack, "%s-of-%u.", "stack", b >> 24);
     sprintf(heap, "%s-of-%u.", "heap", b >> 24);
@@ -78,13 +76,19 @@ def test_a_programs_pages_are_on_its_cpus_node(tmp_path):
             assert b"%s-of-%d." % (part, other) not in memory
 
 
+def pages_of_samples(file):
+    """A sample is two words, and the first is its time."""
+    words = memoryview(file.read_bytes()).cast("Q")
+    pages = (words[at:at + 512:2] for at in range(0, len(words), 512) if words[at])
+    return sum(all(1000 < later - time < 4000 for time, later in zip(page, page[1:]))
+               for page in pages)
+
+
 @pytest.mark.parametrize("cpus, nodes", [("2", [0]), ("1", [1]), ("0,1 --together", [0, 1])])
 def test_samples_are_written_to_the_cpus_node(tmp_path, cpus, nodes):
     log = boot(tmp_path, f"record -C {cpus} -e branches -c 1009 loop 3000000")
-    count, address = log.of("samples")[0]["stacks"][0]
-    found = [(tmp_path / f"node{node}").read_bytes().count(struct.pack("<Q", int(address, 16)))
-             for node in (0, 1)]
-    assert count > 1000 and [node for node in (0, 1) if found[node] >= count] == nodes
+    assert log.of("profile")[0]["samples"] == 3000000 // 1009
+    assert [node for node in (0, 1) if pages_of_samples(tmp_path / f"node{node}") >= 10] == nodes
 
 
 def test_a_cpu_without_memory_takes_the_nearest(tmp_path):

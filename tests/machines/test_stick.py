@@ -119,7 +119,8 @@ def test_the_survey_entry_leaves_a_log_that_stages_the_cpu(tmp_path):
 def test_every_line_of_the_sticks_own_file_can_be_uncommented(tmp_path):
     stick = board.new_stick(tmp_path)
     assert "README.txt" in files_on(stick) and stick.read_bytes()[462] == 0x80
-    conf = re.sub(rb"(?m)^# (save \S+$|\w+=)", rb"\1", board.mtool("mtype", stick, "::/bareperf.conf"))
+    commented = board.mtool("mtype", stick, "::/bareperf.conf")
+    conf = re.sub(rb"(?m)^# (save \S+$|\w+=)", rb"\1", commented)
     board.put(stick, {"bareperf.conf": conf.replace(b"ttyS1", b"ttyS0")})
     log = board.boot(tmp_path, *board.usb(stick), "-smp", "2")
     assert log.statuses() == [2, 0, 0] and "UEFI mode" in log.one("error")["message"]

@@ -99,9 +99,9 @@ CASES = [
 
     *shared_by_stat_and_record("record -c 10007 -e instructions", "profile"),
     Case("--count", "12345", "record {} loop 10", field("profile", "period"), [12345]),
-    # The emulated core runs at 3.6 GHz.
+    # The emulated core's base clock is 3 GHz.
     Case("--freq", "100000", "record {} loop 100000",
-         all_between("profile", "period", 35_000, 37_000), True),
+         all_between("profile", "period", 29_000, 31_000), True),
     Case("--chains", None, RECORD, field("profile", "chains"), [True]),
     Case("--call-graph", "fp", RECORD, field("profile", "chains"), [True]),
     Case("--pmi", "vector", "record -e instructions -c 10007 {} work-if-interruptible.o",

@@ -16,7 +16,8 @@ def _content(kind: str, inputs: list[Path], folder: Path) -> bytes:
     kernel, program = inputs
     files = {CONF: media.DEFAULT_CONF}
     if kind == ".img":
-        return media.stick(folder, kernel, program, {**files, media.README.name: media.README}).read_bytes()
+        files[media.README.name] = media.README
+        return media.stick(folder, kernel, program, files).read_bytes()
     return media.cd(folder, kernel, files).read_bytes()
 
 

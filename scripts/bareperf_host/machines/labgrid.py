@@ -9,6 +9,7 @@ import ctypes
 import itertools
 import multiprocessing
 import os
+import re
 import signal
 import tempfile
 import time
@@ -18,7 +19,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from .. import packages
-from ..errors import BadRequest, Damaged, Failure, TimedOut, Unavailable, suggest
+from ..errors import BadRequest, Damaged, Failure, TimedOut, Unavailable, note, suggest
+from ..log.capture import ESCAPE
+from ..log.records import NOTE_START
 from ..options.machine import MachineOptions
 from ..prepare import cpio
 from ..prepare.request import Request
@@ -28,7 +31,8 @@ from .terminal import PROMPT
 
 BOOT_OPTION, BOOT_SECONDS = "bareperf_boot_seconds", 600
 SWITCHING_OFF_SECONDS = 60
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
+READ_BYTES = 4096
 SHOWN_BYTES = 200
 END_RECORD = b'{"bareperf":1,"type":"end"'
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -48,6 +52,12 @@ class Interrupted(BaseException):
 
 def _cause(error: Exception) -> str:
     return " ".join(str(getattr(error, "msg", None) or error).split()) or type(error).__name__
+
+
+def _one_line(content: bytes) -> str:
+    """The end of it, without what a terminal would act on."""
+    words = re.findall(rb"[!-~]+", ESCAPE.sub(b" ", content))
+    return b" ".join(words)[-SHOWN_BYTES:].decode()
 
 
 def find(place: str) -> Lab:
@@ -87,7 +97,7 @@ class Console:
 
     def receive(self) -> bytes:
         try:
-            chunk = bytes(self._driver.read(timeout=POLL_SECONDS))
+            chunk = bytes(self._driver.read(size=READ_BYTES, timeout=POLL_SECONDS))
         except self._silence:
             return b""
         if not chunk:
@@ -142,10 +152,9 @@ class Worker:
     def _late(self) -> Failure:
         if self._boot_seconds is None:
             return TimedOut(f"gave up at the --timeout of {self._timeout:g} s")
-        words = " ".join(self._heard[-SHOWN_BYTES:].decode("ascii", "replace").split())
-        return Unavailable(f"it did not boot into bareperf's shell within {self._boot_seconds:g} s; "
-                           + (f"its last words were {ascii(words)}" if words
-                              else "its console stayed silent"))
+        words = _one_line(self._heard)
+        return Unavailable(f"it did not boot into bareperf's shell in {self._boot_seconds:g} s; "
+                           + (f"its last words were: {words}" if words else "it said nothing"))
 
     def run(self, archive: bytes, log: IO[bytes]) -> Failure | None:
         try:
@@ -198,32 +207,47 @@ def _work(worker: Worker, archive: bytes, log: IO[bytes], chatter: IO[bytes],
         os.killpg(0, signal.SIGKILL)  # With whatever the drivers have left running.
 
 
-def _last_line(chatter: IO[bytes]) -> str:
-    chatter.seek(0)
-    return (chatter.read().decode(errors="replace").strip().splitlines() or [""])[-1][:SHOWN_BYTES]
+class Chatter:
+    """What a worker and its drivers print. bareperf's own notes are passed on."""
+
+    def __init__(self, file: IO[bytes], target: str) -> None:
+        self.last_other_line = ""
+        self._file, self._target, self._offset = file, target, 0
+
+    def pass_on(self) -> None:
+        new = os.pread(self._file.fileno(), launch.READ_BYTES, self._offset)
+        new = new[:new.rfind(b"\n") + 1]
+        self._offset += len(new)
+        for line in filter(None, map(bytes.strip, new.splitlines())):
+            text = _one_line(line.removeprefix(NOTE_START))
+            if line.startswith(NOTE_START):
+                note(f"{self._target}: {text}")
+            else:
+                self.last_other_line = text
 
 
 def board(lab: Lab, target: str, archive: bytes, timeout: float | None) -> Machine:
     """Its log as it comes. It never waits, but gives b"" for nothing new."""
     processes = multiprocessing.get_context("fork")
     receiver, sender = processes.Pipe(duplex=False)
-    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as chatter, receiver:
+    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as printed, receiver:
         with sender:
             process = processes.Process(target=_work, args=(
-                Worker(lab.file, target, timeout), archive, log, chatter, sender))
+                Worker(lab.file, target, timeout), archive, log, printed, sender))
             process.start()
         try:
-            offset, is_over = 0, False
+            offset, is_over, chatter = 0, False, Chatter(printed, target)
             while (chunk := os.pread(log.fileno(), launch.READ_BYTES, offset)) or not is_over:
                 offset += len(chunk)
                 yield chunk
                 is_over = receiver.poll() or not process.is_alive()
+                chatter.pass_on()
             try:
                 failure = receiver.recv()
             except EOFError:
                 failure = Damaged("labgrid's process ended unexpectedly")
             if failure:
-                said = _last_line(chatter) if offset == 0 else ""
+                said = chatter.last_other_line if offset == 0 else ""
                 raise type(failure)(f"{target}: {failure}" + (f" ({said})" if said else ""))
         finally:
             process.terminate()

@@ -64,7 +64,8 @@ def _count_tables(benchmarks: Sequence[Benchmark]) -> Iterator[Table]:
         for region, group in itertools.groupby(benchmark.counts(), lambda each: each.region):
             figures = list(group)
             rows[tuple(map(_heading, figures))].append(
-                Row([benchmark.label, region, *map(machines.figure_text, figures)], benchmark.has_failed))
+                Row([benchmark.label, region, *map(machines.figure_text, figures)],
+                    benchmark.has_failed))
     for events, found in rows.items():
         yield _table(("benchmark", "region", *events), events, found)
 

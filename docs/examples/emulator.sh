@@ -1,0 +1,3 @@
+#!/bin/sh
+# Stands in for QEMU in lab.yaml.
+exec bareperf emulate -- "$@"
