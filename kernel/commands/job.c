@@ -9,7 +9,6 @@
 #include "kernel/request/aliases.h"
 #include "kernel/request/limits.h"
 #include "kernel/workload/builtin/builtin.h"
-#include "kernel/workload/capture.h"
 #include "kernel/workload/team.h"
 #include "kernel/workload/watchdog.h"
 #include "lib/format.h"
@@ -203,14 +202,13 @@ static void lead_team(void *argument)
         smp_call(context->cpu, close_context, context);
 }
 
-/* What the earlier CPUs found stays in their node's memory. Output is given only once. */
+/* What the earlier CPUs found stays in their node's memory. */
 static enum status move_to_node(struct job *job, unsigned node)
 {
     paging_clear_scratch();
     log_leave_out_repeats();
-    job->program.hidden_streams = BIT(STREAM_OUTPUT) | BIT(STREAM_ERROR);
-    job->program.keep = NULL;
-    job->workload = (struct workload){.options = &job->program, .verdict = job->workload.verdict};
+    job->workload = (struct workload){
+        .options = &job->program, .is_reloaded = true, .verdict = job->workload.verdict};
 
     enum status status = begin_on_node(job, node);
 

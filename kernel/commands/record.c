@@ -53,6 +53,7 @@ static uint64_t default_buffer_size(const struct job *job, struct context *lead)
         memory_use_node(job_node_for(job, context->cpu));
         size = min_u64(size, memory_scratch_available() / 3);
     }
+    memory_use_node(job_node_for(job, lead->cpu));
     return max_u64(size, SAMPLING_SMALLEST_BUFFER);
 }
 

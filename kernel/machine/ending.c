@@ -77,8 +77,10 @@ void machine_exit(enum status status)
     bool is_saved = saved_log_possible() && saved_log_finish(&problem);
 
     sum_up_commands(status);
-    if (saved_log_possible() && !is_saved)
+    if (saved_log_name() && !is_saved)
         log_note("%s", problem.text);
+    else if (saved_log_possible() && !is_saved)
+        sum_up("%s", problem.text);
     sum_up_log(is_saved);
     if (saved_log_name())
         wait_seconds(STICK_SECONDS);

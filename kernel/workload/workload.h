@@ -37,6 +37,7 @@ struct workload_options {
 struct workload {
     const char *name;
     const struct workload_options *options;
+    bool is_reloaded; /* in the same command, so its first output has been shown */
 
     struct regions *regions; /* the form adds to them, by the end of `rehearse` */
 

@@ -30,7 +30,8 @@ def misses(run):
 
 def test_a_walk_of_64_mib_misses_the_tlb_20_times_less_with_huge_pages(pages):
     run = bareperf(stats(*(f"{pages} {way}" for way in ("plain", "hugetlb", "advise", "shared")),
-                         f"--page-size 2M {pages} plain", f"--page-size 4k {pages} hugetlb",
+                         f"--page-size 2M {pages} plain", f"{pages} forked",
+                         f"--page-size 4k {pages} hugetlb",
                          options=f"--warmup 0 {MISSES}"))
     plain, *huge, overruled = misses(run)
     assert min(plain, overruled) >= 3 * SMALL_PAGES
@@ -41,8 +42,9 @@ def test_a_walk_of_64_mib_misses_the_tlb_20_times_less_with_huge_pages(pages):
     assert "no effect" not in run.stderr
 
 
-def test_huge_pages_are_forked_protected_moved_and_freed_as_under_linux(pages, tmp_path):
-    assert_native(f"{pages} change", tmp_path, memory="128M")
+@pytest.mark.parametrize("way, memory", [("change", "128M"), ("fragment", "256M")])
+def test_huge_pages_change_nothing_that_a_program_sees(pages, tmp_path, way, memory):
+    assert_native(f"{pages} {way}", tmp_path, memory=memory)
 
 
 def test_the_option_reaches_objects_and_built_in_workloads(tmp_path):

@@ -63,6 +63,17 @@ def test_a_named_target_is_a_machine_like_any_other(tmp_path):
     assert (tmp_path / "perf.data").is_file()
 
 
+def test_a_console_may_be_a_program_and_a_failed_switch_is_told(tmp_path):
+    console = {"cmd": f"'{BAREPERF}' emulate -- -name {os.getpid()} -serial stdio -kernel "
+                      f"'{KERNEL}' -append shell"}
+    power = {"cmd_on": "true", "cmd_cycle": "true", "cmd_off": "false"}
+    done = lab(tmp_path, f"--on labgrid:lab.yaml {LOOP}", 0,
+               plain={"drivers": {"ExternalConsoleDriver": console}},
+               stuck={"drivers": {"ExternalConsoleDriver": console, "ExternalPowerDriver": power}})
+    assert row(done.stdout, "branches") == ["1,000", "1,000"]
+    assert "stuck: it may still be on" in done.stderr and "plain: it may" not in done.stderr
+
+
 @pytest.mark.slow
 def test_each_board_that_fails_has_its_own_cause(tmp_path):
     (tmp_path / "logs").mkdir()

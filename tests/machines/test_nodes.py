@@ -16,6 +16,8 @@ int main(void) {
     __cpuid(1, a, b, c, d);
     sprintf(stack, "%s-of-%u.", "stack", b >> 24);
     sprintf(heap, "%s-of-%u.", "heap", b >> 24);
+    if (b >> 24 == 3)
+        return fputs("why it failed", stderr);
     return puts("once") < 0 || *(volatile char *)stack == *(volatile char *)heap;
 }
 """
@@ -74,6 +76,12 @@ def test_a_programs_pages_are_on_its_cpus_node(tmp_path):
         for part in (b"heap", b"stack"):
             assert b"%s-of-%d." % (part, own) in memory
             assert b"%s-of-%d." % (part, other) not in memory
+
+
+def test_a_failure_on_a_later_node_shows_its_output(tmp_path):
+    marks = build(tmp_path, "marks", "gcc -O1 -static", write(tmp_path, "marks.c", MARKS))
+    log = boot(tmp_path, "stat -C 0,3 -e instructions marks", marks)
+    assert output(log) == b"once\n" and output(log, stream=2) == b"why it failed"
 
 
 def pages_of_samples(file):

@@ -318,6 +318,7 @@ static enum status load(struct workload *workload, const struct file *file, int 
     if (!program || !capture_create(workload->options->hidden_streams) || !pool_create())
         return log_out_of_memory("the program");
     *program = (struct program){workload, .file = file, .argc = argc, .argv = argv};
+    program->has_shown_output = workload->is_reloaded;
     /* An alias must not show, since the length of a name changes a program's count. */
     program->called = workload->options->file ? after_last(argv[0], "/") : argv[0];
     if (file)

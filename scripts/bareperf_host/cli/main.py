@@ -101,14 +101,14 @@ def _dispatch(argv: Sequence[str]) -> int:
     if any(each.usage.on_host for each in commands):
         return _run_on_host(commands, chosen, settings + [
             option.row.name for option in given if option.row.name not in machine.PASSED_ON])
-    if any(each.is_of_survey for each in commands) and not chosen.log:
-        chosen.log = Path(SURVEY_LOG)
-        note(f"the log goes to {SURVEY_LOG}")
     if chosen.on == "labgrid":
         from ..commands import lab
         from ..machines import labgrid
         if not (found := labgrid.find(chosen.device)).is_named:
             return lab.run(found, settings, commands, chosen)
+    if any(each.is_of_survey for each in commands) and not chosen.log:
+        chosen.log = Path(SURVEY_LOG)
+        note(f"the log goes to {SURVEY_LOG}")
     return live.run(settings, commands, chosen)
 
 

@@ -104,12 +104,16 @@ def run(lab: labgrid.Lab, settings: list[str], commands: list[Command],
     sides: list[Side] = []
     with contextlib.ExitStack() as stack:
         boards = {target: stack.enter_context(contextlib.closing(
-            labgrid.board(lab, target, archive, options.timeout))) for target in lab.targets}
-        for target, log, status in _finishing(boards, paths):
+            labgrid.Board(lab, target, archive, options.timeout))) for target in lab.targets}
+        for board in boards.values():
+            stack.callback(board.stop)  # All of them, before any is waited for.
+        for target, log, status in _finishing(
+                {target: board.serial() for target, board in boards.items()}, paths):
             shown = _show(target, log, paths[target], printer, sides) if log else status
             statuses.append(status or shown)
-    sides.sort(key=lambda side: lab.targets.index(side.log))
-    printer.table(machines.as_text(sides))
+        sides.sort(key=lambda side: lab.targets.index(side.log))
+        printer.table(machines.as_text(sides))
+        printer.flush()
     if missing := [each for each in lab.targets if each not in [side.log for side in sides]]:
         note(f"{len(missing)} of {len(lab.targets)} targets gave no whole log: "
              + ", ".join(missing))

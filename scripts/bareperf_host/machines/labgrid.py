@@ -6,14 +6,12 @@ of its own does that, so that no driver which hangs can hold up another board.
 
 import contextlib
 import ctypes
-import itertools
 import multiprocessing
 import os
 import re
 import signal
 import tempfile
 import time
-from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -100,8 +98,10 @@ class Console:
             chunk = bytes(self._driver.read(size=READ_BYTES, timeout=POLL_SECONDS))
         except self._silence:
             return b""
+        if not chunk and type(self._driver).__name__ == "QEMUDriver":
+            raise ConnectionError("QEMU has ended")
         if not chunk:
-            raise ConnectionError("the other end has closed it")
+            time.sleep(POLL_SECONDS)  # ExternalConsoleDriver does not wait, and raises nothing.
         return chunk
 
     def start_clock(self) -> None:
@@ -202,8 +202,12 @@ def _work(worker: Worker, archive: bytes, log: IO[bytes], chatter: IO[bytes],
         for number in STOPPING_SIGNALS:
             signal.signal(number, lambda *_: None)
         signal.alarm(SWITCHING_OFF_SECONDS)
-        with contextlib.suppress(Exception, Interrupted):
+        try:
             worker.switch_off()
+        except Interrupted:
+            note(f"it may still be on: switching it off took over {SWITCHING_OFF_SECONDS} s")
+        except Exception as error:
+            note(f"it may still be on: labgrid failed: {_cause(error)}")
         os.killpg(0, signal.SIGKILL)  # With whatever the drivers have left running.
 
 
@@ -226,33 +230,45 @@ class Chatter:
                 self.last_other_line = text
 
 
-def board(lab: Lab, target: str, archive: bytes, timeout: float | None) -> Machine:
-    """Its log as it comes. It never waits, but gives b"" for nothing new."""
-    processes = multiprocessing.get_context("fork")
-    receiver, sender = processes.Pipe(duplex=False)
-    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as printed, receiver:
+class Board:
+    """A target at work on the ARCHIVE of a request. Closing it waits until it is switched off."""
+
+    def __init__(self, lab: Lab, target: str, archive: bytes, timeout: float | None) -> None:
+        processes = multiprocessing.get_context("fork")
+        self._target = target
+        self._log, self._printed = tempfile.TemporaryFile(), tempfile.TemporaryFile()
+        self._chatter = Chatter(self._printed, target)
+        self._verdict, sender = processes.Pipe(duplex=False)
+        self._process = processes.Process(target=_work, args=(
+            Worker(lab.file, target, timeout), archive, self._log, self._printed, sender))
         with sender:
-            process = processes.Process(target=_work, args=(
-                Worker(lab.file, target, timeout), archive, log, printed, sender))
-            process.start()
+            self._process.start()
+
+    def serial(self) -> Machine:
+        """Its log as it comes. This never waits, but gives b"" for nothing new."""
+        offset, is_over = 0, False
+        while (chunk := os.pread(self._log.fileno(), launch.READ_BYTES, offset)) or not is_over:
+            offset += len(chunk)
+            yield chunk
+            is_over = self._verdict.poll() or not self._process.is_alive()
+            self._chatter.pass_on()
         try:
-            offset, is_over, chatter = 0, False, Chatter(printed, target)
-            while (chunk := os.pread(log.fileno(), launch.READ_BYTES, offset)) or not is_over:
-                offset += len(chunk)
-                yield chunk
-                is_over = receiver.poll() or not process.is_alive()
-                chatter.pass_on()
-            try:
-                failure = receiver.recv()
-            except EOFError:
-                failure = Damaged("labgrid's process ended unexpectedly")
-            if failure:
-                said = chatter.last_other_line if offset == 0 else ""
-                raise type(failure)(f"{target}: {failure}" + (f" ({said})" if said else ""))
-        finally:
-            process.terminate()
-            process.join(SWITCHING_OFF_SECONDS + launch.GRACE_SECONDS)
-            process.kill()
+            failure = self._verdict.recv()
+        except EOFError:
+            failure = Damaged("labgrid's process ended unexpectedly")
+        if failure:
+            said = self._chatter.last_other_line if offset == 0 else ""
+            raise type(failure)(f"{self._target}: {failure}" + (f" ({said})" if said else ""))
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def close(self) -> None:
+        with self._log, self._printed, self._verdict:
+            self.stop()
+            self._process.join(SWITCHING_OFF_SECONDS + launch.GRACE_SECONDS)
+            self._process.kill()
+            self._chatter.pass_on()
 
 
 def pack(request: Request, options: MachineOptions) -> bytes:
@@ -261,23 +277,24 @@ def pack(request: Request, options: MachineOptions) -> bytes:
     return cpio.of_files(request.folder, request.members()).read_bytes()
 
 
-def _paced(chunks: Iterator[bytes]) -> Machine:
-    for chunk in chunks:
-        yield chunk
-        time.sleep(0 if chunk else POLL_SECONDS)
+def _whole_log(board: Board) -> Machine:
+    """It gives nothing before the log has begun."""
+    has_begun = False
+    with contextlib.closing(board):
+        for chunk in board.serial():
+            if has_begun := has_begun or bool(chunk):
+                yield chunk
+            time.sleep(0 if chunk else POLL_SECONDS)
 
 
-def _closing(serial: Machine, first: bytes) -> Machine:
-    with contextlib.closing(serial):
-        yield from _paced(itertools.chain([first], serial))
+def _after(first: bytes, rest: Machine) -> Machine:
+    with contextlib.closing(rest):
+        yield first
+        yield from rest
 
 
 def start(request: Request, options: MachineOptions) -> Machine:
     """For one named target. It returns when the log has begun."""
     lab = find(options.device)
-    serial = board(lab, lab.targets[0], pack(request, options), options.timeout)
-    with contextlib.ExitStack() as on_failure:
-        on_failure.callback(serial.close)
-        first = next(filter(None, _paced(serial)), b"")
-        on_failure.pop_all()
-    return _closing(serial, first)
+    serial = _whole_log(Board(lab, lab.targets[0], pack(request, options), options.timeout))
+    return _after(next(serial, b""), serial)

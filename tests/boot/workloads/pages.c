@@ -77,20 +77,43 @@ static void change(void)
         munmap(advised(HUGE), HUGE);
 }
 
+/* Each step fits in 116 MiB as small pages. */
+static void fragment(void)
+{
+    char *touched = map(WHOLE + 8 * HUGE, MAP_PRIVATE);
+
+    for (int i = 0; i < 3; i++) {
+        char *start = advised(WHOLE / 2);
+
+        fill(start, WHOLE / 2, 1);
+        for (long at = 0; at < WHOLE / 2; at += HUGE)
+            munmap(start + at + PAGE, HUGE - PAGE);
+    }
+    fill(touched, WHOLE + 8 * HUGE, 2);
+    madvise(touched, WHOLE + 8 * HUGE, MADV_HUGEPAGE);
+    show("kept", touched, WHOLE + 8 * HUGE);
+}
+
 int main(int argc, char **argv)
 {
     const char *way = argv[argc - 1];
     int sharing = strcmp(way, "shared") ? MAP_PRIVATE : MAP_SHARED;
-    int is_hugetlb = strcmp(way, "hugetlb") == 0 || sharing == MAP_SHARED;
+    int is_hugetlb =
+        strcmp(way, "hugetlb") == 0 || strcmp(way, "forked") == 0 || sharing == MAP_SHARED;
 
-    if (strcmp(way, "change") == 0) {
-        change();
+    if (strcmp(way, "change") == 0 || strcmp(way, "fragment") == 0) {
+        (*way == 'c' ? change : fragment)();
         return 0;
     }
     char *start = strcmp(way, "advise") ? map(WHOLE, sharing | (is_hugetlb ? MAP_HUGETLB : 0))
                                         : advised(WHOLE);
 
     fill(start, WHOLE, 1);
+    if (strcmp(way, "forked") == 0) {
+        fork_and_write(start, PAGE);
+        mprotect(start + PAGE, WHOLE - PAGE, PROT_READ);
+        mprotect(start, WHOLE, PROT_READ);
+    }
     for (int i = 0; i < 3; i++)
         show("walked", start, WHOLE);
     if (sharing == MAP_SHARED)

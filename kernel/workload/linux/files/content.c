@@ -143,10 +143,11 @@ void content_prefer_large_frame(struct node *node, uint64_t offset)
     for (uint64_t i = 0; i < count; i++)
         if (frame_at(content, first + i))
             return;
-    make_room_for_frames(content, first, count);
-
     uint64_t large = frame_create_large();
 
+    if (!large)
+        return;
+    make_room_for_frames(content, first, count);
     for (uint64_t i = 0; i < count; i++)
         content->frames[first + i] = large + i * PAGE_SIZE;
 }

@@ -86,17 +86,16 @@ bool tables_are_contiguous(const uint64_t *table)
 void tables_join(const struct space *space, uint64_t start)
 {
     uint64_t *table = tables_make_entry(space, start), first = table[0];
-    enum level level;
 
     if (!rise_by_pages(table, UINT64_MAX))
         return;
     /* The TLB must not hold an address in two sizes. */
     for (size_t i = 0; i < TABLE_ENTRIES; i++)
         tables_set_entry(space, &table[i], 0, start + i * PAGE_SIZE);
-    uint64_t *entry = entry_in(space->root->pml4, start, level = LEVEL_PML4);
+    uint64_t *entry = entry_in(space->root->pml4, start, LEVEL_PML4);
 
-    while (level > LEVEL_PD)
-        entry = entry_in(table_at(*entry), start, --level);
+    entry = entry_in(table_at(*entry), start, LEVEL_PDPT);
+    entry = entry_in(table_at(*entry), start, LEVEL_PD);
     tables_set_entry(space, entry, first | ENTRY_LARGE, start);
     frame_release(direct_map_physical(table));
 }

@@ -55,13 +55,15 @@ static bool owns_large_frame(const uint64_t *table)
     return tables_are_contiguous(table);
 }
 
-/* Private memory moves to a large frame of its own, unless it has one. */
-static void make_large_page(struct space *space, const struct mapping *mapping, uint64_t start)
+/* Private memory moves to a large frame of its own, unless it has one. False if none is free. */
+static bool make_large_page(struct space *space, const struct mapping *mapping, uint64_t start)
 {
     uint64_t *table = tables_make_entry(space, start);
     uint64_t offset = mapping->offset + (start - mapping->start);
-    uint64_t large = mapping->node || owns_large_frame(table) ? 0 : frame_create_large();
+    uint64_t large = 0;
 
+    if (!mapping->node && !owns_large_frame(table) && !(large = frame_create_large()))
+        return false;
     cpus_recall_from(space->root);
     if (mapping->node)
         content_prefer_large_frame(mapping->node, offset);
@@ -78,6 +80,7 @@ static void make_large_page(struct space *space, const struct mapping *mapping, 
         tables_set_entry(space, entry, entry_for(mapping, frame), start + at);
     }
     tables_join(space, start);
+    return true;
 }
 
 /* Wherever one fits and has a part in use. */
@@ -257,10 +260,9 @@ bool space_touch(struct space *space, uint64_t address, unsigned access)
 
     if (present && (access != PROT_WRITE || present & ENTRY_WRITABLE))
         return true;
-    if (fits_large_page(mapping, page)) {
-        make_large_page(space, mapping, align_down(page, LARGE_PAGE_SIZE));
+    if (fits_large_page(mapping, page) &&
+        make_large_page(space, mapping, align_down(page, LARGE_PAGE_SIZE)))
         return true;
-    }
     uint64_t *entry = tables_make_entry(space, page);
     uint64_t frame = *entry ? *entry & ENTRY_ADDRESS : first_frame(mapping, page);
 

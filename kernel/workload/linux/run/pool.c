@@ -1,5 +1,6 @@
 #include "kernel/workload/linux/run/pool.h"
 
+#include "kernel/machine/nodes.h"
 #include "kernel/workload/linux/run/run.h"
 #include "lib/libc.h"
 
@@ -9,6 +10,9 @@
 
 /* For samples, symbols and results. */
 #define MOST_LEFT_OVER (256 * MIB)
+
+/* Large frames leave this much for tables and lists. */
+#define KEPT_FOR_SMALL (2 * MIB)
 
 static struct {
     uint8_t *start, *end;
@@ -20,6 +24,7 @@ static struct {
     /* For each power of two, blocks that are linked through their first word. */
     void *free[ORDERS];
     void *free_large; /* likewise */
+    bool has_large;   /* whether any frame may be in a large one */
 } pool;
 
 bool pool_create(void)
@@ -39,6 +44,7 @@ void pool_reset(void)
     pool.unused = pool.start;
     memset(pool.free, 0, sizeof(pool.free));
     pool.free_large = NULL;
+    pool.has_large = false;
 }
 
 uint64_t pool_capacity(void)
@@ -56,8 +62,8 @@ static void require_room(uint64_t size)
     if (size > pool_room())
         run_end(STATUS_BAD_REQUEST,
                 "needs more than its %'lu MiB of memory, which also holds the files that it reads "
-                "and writes: --memory gives it more",
-                pool_capacity() / MIB);
+                "and writes: %s gives it more",
+                pool_capacity() / MIB, nodes_count() > 1 ? "a larger --memory-node" : "--memory");
 }
 
 static unsigned order_of(uint64_t size)
@@ -82,12 +88,29 @@ static void *take_free_large(void)
 static void *take_unused(uint64_t size)
 {
     require_room(size);
+    memset(&pool.frames[(pool.unused - pool.start) / PAGE_SIZE], 0,
+           size / PAGE_SIZE * sizeof(*pool.frames));
     pool.unused += size;
     return pool.unused - size;
 }
 
+/* Makes the unused parts of large frames free by themselves. */
+static void dissolve_large_frames(void)
+{
+    for (uint8_t *page = pool.start; page < pool.unused; page += PAGE_SIZE) {
+        struct frame_use *use = &pool.frames[(page - pool.start) / PAGE_SIZE];
+
+        if (use->is_in_large && !use->users)
+            add_free(page, PAGE_ORDER);
+        use->is_in_large = false;
+    }
+    pool.has_large = false;
+}
+
 static void *take_block(unsigned order)
 {
+    if (pool.has_large && !pool.free[order] && pool_room() < KEPT_FOR_SMALL)
+        dissolve_large_frames();
     uint8_t *block = pool.free[order];
 
     if (block) {
@@ -170,12 +193,17 @@ uint64_t frame_create(const void *content, uint64_t size)
 
 uint64_t frame_create_large(void)
 {
+    if (!pool.free_large && pool_room() < 2 * LARGE_PAGE_SIZE + KEPT_FOR_SMALL) {
+        remark("found no free huge page, and got small pages: with more memory it would not");
+        return 0;
+    }
     while (!pool.free_large && (uint64_t)pool.unused % LARGE_PAGE_SIZE)
         add_free(take_unused(PAGE_SIZE), PAGE_ORDER);
     uint8_t *page = pool.free_large ? take_free_large() : take_unused(LARGE_PAGE_SIZE);
 
     for (uint64_t i = 0; i < LARGE_PAGE_SIZE / PAGE_SIZE; i++)
         pool.frames[(page - pool.start) / PAGE_SIZE + i] = (struct frame_use){1, true};
+    pool.has_large = true;
     return direct_map_physical(memset(page, 0, LARGE_PAGE_SIZE));
 }
 
@@ -193,6 +221,7 @@ static void free_large_if_unused(uint64_t large)
     for (uint64_t i = LARGE_PAGE_SIZE / PAGE_SIZE; i-- > 0;)
         if (use_of(large)[i].users)
             return;
+    memset(use_of(large), 0, LARGE_PAGE_SIZE / PAGE_SIZE * sizeof(*pool.frames));
     *(void **)direct_map(large) = pool.free_large;
     pool.free_large = direct_map(large);
 }

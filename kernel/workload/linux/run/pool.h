@@ -34,7 +34,7 @@ void *pool_keep(uint64_t size);
 /* A frame is a page's physical address. Those of a run count their users; any other is a file's,
  * and is passed over. */
 uint64_t frame_create(const void *content, uint64_t size); /* zeros follow the content */
-uint64_t frame_create_large(void); /* the first of 2 MiB of them, aligned and zeroed */
+uint64_t frame_create_large(void); /* the first of 2 MiB of them, aligned and zeroed; or 0 */
 void frame_share(uint64_t frame);
 void frame_release(uint64_t frame);
 bool frame_has_one_user(uint64_t frame);
