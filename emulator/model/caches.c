@@ -1,107 +1,134 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Three levels of data cache, private to each CPU and indexed by virtual address.
- * sharing.c keeps those of several CPUs coherent.
- *
- * Every level sees every access and replaces its least recently used line. Its contents after a
- * run then depend on that run alone, so one warm-up makes all later runs alike.
- */
+/* The caches, and a prefetcher that follows lines which miss L2 in rising or falling order. */
 #include "qemu/osdep.h"
 
 #include "helpers.h"
-#include "lru.h"
 #include "pmu.h"
 
-#define LINE_BITS 6
+#define INTEL_NO_STREAMER   BIT_ULL(0)
+#define AMD_NO_L2_STREAM    BIT_ULL(3)
+#define CORE2_NO_PREFETCHER BIT_ULL(9)
 
-#define L1_SETS  64 /* 32 KiB */
-#define L1_WAYS  8
-#define L2_SETS  1024 /* 512 KiB */
-#define L2_WAYS  8
-#define LLC_SETS 8192 /* 8 MiB */
-#define LLC_WAYS 16
-
-typedef struct Caches {
-    uint64_t l1[L1_SETS][L1_WAYS];
-    uint64_t l2[L2_SETS][L2_WAYS];
-    uint64_t llc[LLC_SETS][LLC_WAYS];
-} Caches;
-
-typedef enum Level {
-    LEVEL_L1,
-    LEVEL_L2,
-    LEVEL_LLC,
-    LEVEL_MEMORY,
-    LEVEL_WALK,
-    LEVEL_COUNT
-} Level;
-
-/* A store waits in a buffer, which hides most of its miss. */
-static const unsigned load_stall[LEVEL_COUNT] = {0, CYCLES(10), CYCLES(40), CYCLES(200),
-                                                 CYCLES(20)};
-static const unsigned store_stall[LEVEL_COUNT] = {0, CYCLES(2), CYCLES(10), CYCLES(50), CYCLES(20)};
-
-static Level find_line(Caches *caches, uint64_t line)
+static uint64_t *llc_set(Caches *caches, uint64_t line)
 {
-    /* The outer levels split L1's sets further, so the newest line here is the newest there. */
-    if (caches->l1[line % L1_SETS][0] == line) {
-        return LEVEL_L1;
-    }
-    bool in_l1 = lru_touch(caches->l1[line % L1_SETS], L1_WAYS, line);
-    bool in_l2 = lru_touch(caches->l2[line % L2_SETS], L2_WAYS, line);
-    bool in_llc = lru_touch(caches->llc[line % LLC_SETS], LLC_WAYS, line);
-
-    if (in_l1) {
-        return LEVEL_L1;
-    }
-    if (in_l2) {
-        return LEVEL_L2;
-    }
-    return in_llc ? LEVEL_LLC : LEVEL_MEMORY;
+    return caches->llc[(line >> LINE_BITS) % LLC_SETS];
 }
 
-static void access_memory(Pmu *pmu, uint64_t address, Signal first, const unsigned *stall)
+STEP Level find_beyond_l1(Caches *caches, uint64_t line)
 {
-    if (pmu->nmi_log.phase == NMI_HANDLING) {
-        nmi_log_memory_access(pmu, address);
+    unsigned index = (line >> LINE_BITS) % L2_SETS;
+
+    if (unlikely(caches->l2_ages[index] != caches->age)) {
+        caches->l2_ages[index] = caches->age;
+        lru_age(caches->l2[index], L2_WAYS);
     }
-    if (!pmu->observed) {
+    uint64_t replaced = lru_replace(caches->l2[index], L2_WAYS, line);
+    bool in_llc = replaced == line || lru_touch(llc_set(caches, line), LLC_WAYS, line);
+
+    return (replaced | LRU_FRESH) == line ? LEVEL_L2 : in_llc ? LEVEL_LLC : LEVEL_MEMORY;
+}
+
+STEP Found find(Pmu *pmu, uint64_t line, uint64_t replaced, uint64_t *signals)
+{
+    Caches *caches = &pmu->caches;
+    Level level = find_beyond_l1(caches, line);
+    Found found = {(replaced | LRU_FRESH) == line ? LEVEL_L1 : level};
+
+    if (caches->tlb[(line >> SMALL_PAGE_BITS) % TLB_SETS][0] != lru_tag(line, SMALL_PAGE_BITS) &&
+        !tlb_translate(pmu, line)) {
+        found.walked = true;
+        signals[LEVEL_WALK]++;
+    }
+    caches->is_used = true;
+    return found;
+}
+
+static bool prefetcher_is_on(Pmu *pmu)
+{
+    if (pmu->core->dialect == DIALECT_CORE2) {
+        return !(pmu_cpu(pmu)->env.msr_ia32_misc_enable & CORE2_NO_PREFETCHER);
+    }
+    return !(pmu->settings[SETTING_PREFETCH] &
+             (core_is_amd(pmu->core) ? AMD_NO_L2_STREAM : INTEL_NO_STREAMER));
+}
+
+/* Streams that are a power of two apart have different entries. */
+static uint64_t *stream_entry(Caches *caches, uint64_t line)
+{
+    return &caches->streams[(line + ((line >> 6) * 0x9e3779b97f4a7c15ull >> 56)) % STREAM_LINES];
+}
+
+static bool missed_lately(Caches *caches, uint64_t line)
+{
+    return *stream_entry(caches, line) == line;
+}
+
+/* The prefetcher is taken to have fetched just the lines that are then used. */
+static bool continues_stream(Caches *caches, uint64_t line)
+{
+    bool continues = (missed_lately(caches, line - 1) && missed_lately(caches, line - 2)) ||
+                     (missed_lately(caches, line + 1) && missed_lately(caches, line + 2));
+
+    *stream_entry(caches, line) = line;
+    return continues;
+}
+
+void caches_forget_history(Pmu *pmu)
+{
+    Caches *caches = &pmu->caches;
+
+    if (!caches->is_used) {
         return;
     }
-    uint64_t line = lru_tag(address, LINE_BITS);
-    Level level = find_line(pmu->caches, line);
+    for (unsigned set = 0; set < L1_SETS; set++) {
+        lru_age(caches->l1[set], L1_WAYS);
+        lru_age(caches->l1_code[set], L1_WAYS);
+    }
+    memset(caches->streams, 0, sizeof(caches->streams));
+    caches->age++;
+    caches->is_used = false;
+    pmu->fetched_line = 0;
+}
+
+Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store)
+{
+    uint64_t *signals = &pmu->pending[is_store ? SIGNAL_STORE_L1 : SIGNAL_LOAD_L1];
+    Found found = replaced == line ? (Found){LEVEL_L1} : find(pmu, line, replaced, signals);
 
     /* A line from another CPU comes by way of the last level. */
-    if (sharing_loses_line(pmu, line, first == SIGNAL_STORE_L1)) {
-        level = MAX(level, LEVEL_LLC);
+    if (pmu->has_company && sharing_loses_line(pmu, line >> LINE_BITS, is_store)) {
+        found.level = MAX(found.level, LEVEL_LLC);
+        found.was_taken = true;
+    } else if (found.level >= LEVEL_LLC && prefetcher_is_on(pmu) &&
+               continues_stream(&pmu->caches, line >> LINE_BITS)) {
+        found.was_prefetched = true;
+        pmu->pending[found.level == LEVEL_LLC ? SIGNAL_PREFETCH_LLC : SIGNAL_PREFETCH_MEMORY]++;
     }
-    pmu->pending[first + level]++;
-    pmu->stalled += stall[level];
-    if (!tlb_translate(pmu, address)) {
-        pmu->pending[first + LEVEL_WALK]++;
-        pmu->stalled += stall[LEVEL_WALK];
-    }
+    signals[LEVEL_L1]--;
+    signals[found.was_prefetched ? LEVEL_L2 : found.level]++;
+    return found;
 }
 
-void helper_pmu_load(CPUX86State *env, uint64_t address)
+Found caches_find_code(Pmu *pmu, uint64_t line, uint64_t replaced)
 {
-    access_memory(pmu_of(env), address, SIGNAL_LOAD_L1, load_stall);
-}
+    uint64_t *signals = &pmu->pending[SIGNAL_FETCH_L1];
+    Found found = find(pmu, line, replaced, signals);
 
-void helper_pmu_store(CPUX86State *env, uint64_t address)
-{
-    access_memory(pmu_of(env), address, SIGNAL_STORE_L1, store_stall);
+    signals[LEVEL_L1]--;
+    signals[found.level]++;
+    return found;
 }
 
 /* Flushes act even while nothing counts, since software flushes first and measures afterwards. */
 void helper_pmu_flush_line(CPUX86State *env, uint64_t address)
 {
-    Caches *caches = pmu_of(env)->caches;
+    Caches *caches = &pmu_of(env)->caches;
     uint64_t line = lru_tag(address, LINE_BITS);
 
-    lru_evict(caches->l1[line % L1_SETS], L1_WAYS, line);
-    lru_evict(caches->l2[line % L2_SETS], L2_WAYS, line);
-    lru_evict(caches->llc[line % LLC_SETS], LLC_WAYS, line);
+    lru_evict(CACHE_SET(caches->l1, line), L1_WAYS, line);
+    lru_evict(CACHE_SET(caches->l1_code, line), L1_WAYS, line);
+    lru_evict(CACHE_SET(caches->l2, line), L2_WAYS, line);
+    lru_evict(llc_set(caches, line), LLC_WAYS, line);
 }
 
 void helper_pmu_flush_all(CPUX86State *env)
@@ -112,8 +139,9 @@ void helper_pmu_flush_all(CPUX86State *env)
 
 void caches_reset(Pmu *pmu)
 {
-    g_free(pmu->caches);
-    pmu->caches = g_new0(Caches, 1);
+    g_free(pmu->caches.llc);
+    pmu->caches = (Caches){.llc = g_malloc0(LLC_SETS * sizeof(*pmu->caches.llc))};
+    pmu->fetched_line = 0;
 }
 
 #define CACHE_INFO(cache_type, cache_level, set_count, ways)                                       \

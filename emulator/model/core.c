@@ -62,6 +62,7 @@ static bool parse_field(Core *core, const char *name, const char *value)
         {"fixed_width", &core->fixed_width, 1, 64},
         {"absent_events", &core->absent_events, 0, UINT32_MAX},
         {"capabilities", &core->capabilities, 0, UINT32_MAX},
+        {"width", &core->width, 2, 16},
         {"tsc_khz", &core->tsc_khz, 1, UINT32_MAX},
         {"bus_divisor", &core->bus_divisor, 1, UINT32_MAX},
         {"kvm", &core->kvm, 0, 1},

@@ -165,7 +165,13 @@ static unsigned threshold_of(const Counter *counter)
 
 static bool uses_threshold(const Counter *counter)
 {
-    return threshold_of(counter) || (counter->selector & SELECT_EDGE);
+    return (threshold_of(counter) || (counter->selector & SELECT_EDGE)) &&
+           !counter->event.includes_threshold;
+}
+
+uint64_t counter_signals(const Counter *counter)
+{
+    return counter->event.signals | (uses_threshold(counter) ? SIGNAL(CYCLE) : 0);
 }
 
 /* What the counter gains over `cycles` cycles that each have `events` events. */
@@ -191,10 +197,10 @@ static uint64_t compare_cycles(Counter *counter, uint64_t cycles, uint64_t event
 }
 
 /* An interval is one block long here. Its events come first, as densely as the core allows. */
-static uint64_t apply_threshold(Counter *counter, uint64_t events, uint64_t cycles)
+static uint64_t apply_threshold(Counter *counter, uint64_t events, uint64_t cycles, unsigned width)
 {
     bool is_wide = counter->event.signals & (SIGNAL(INSTRUCTION) | SIGNALS_SLOTS);
-    uint64_t peak = is_wide ? SLOTS_PER_CYCLE : 1;
+    uint64_t peak = is_wide ? width : 1;
     uint64_t waiting = counter->backlog + events;
     uint64_t full_cycles = MIN(waiting / peak, cycles);
     uint64_t gain = compare_cycles(counter, full_cycles, peak);
@@ -208,19 +214,19 @@ static uint64_t apply_threshold(Counter *counter, uint64_t events, uint64_t cycl
     return gain;
 }
 
-static uint64_t gain_of(Counter *counter, const uint64_t *signals)
+static uint64_t gain_of(Counter *counter, const uint64_t *signals, unsigned width)
 {
     uint64_t events = 0;
 
-    for (uint32_t rest = counter->event.signals; rest; rest &= rest - 1) {
-        events += signals[ctz32(rest)];
+    for (uint64_t rest = counter->event.signals; rest; rest &= rest - 1) {
+        events += signals[ctz64(rest)];
     }
     if (counter->event.divisor > 1) {
         events = events * MAX(counter->event.multiplier, 1) + counter->remainder;
         counter->remainder = events % counter->event.divisor;
         events /= counter->event.divisor;
     }
-    return uses_threshold(counter) ? apply_threshold(counter, events, signals[SIGNAL_CYCLE])
+    return uses_threshold(counter) ? apply_threshold(counter, events, signals[SIGNAL_CYCLE], width)
                                    : events;
 }
 
@@ -240,7 +246,7 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
         if (!(counter->contexts & BIT(pmu->context)) || has_lost_its_turn(pmu, counter)) {
             continue;
         }
-        uint64_t gain = gain_of(counter, signals);
+        uint64_t gain = gain_of(counter, signals, pmu->core->width);
         uint64_t room = counter->mask - counter->value;
 
         if (has_defect(pmu, DEFECT_SATURATES)) {
@@ -257,13 +263,13 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
     return interrupt;
 }
 
-/* No signal occurs more often than once a slot, and a cycle takes several. */
-static uint64_t slots_before_overflow(const Counter *counter)
+/* No signal occurs more often than twice a slot, and a cycle takes several. */
+static uint64_t slots_before_overflow(const Counter *counter, unsigned width)
 {
     uint64_t room = MIN(counter->mask - counter->value, LONGEST_QUIET);
     bool is_clock = counter->event.signals & SIGNAL(CYCLE);
 
-    return (is_clock ? CYCLES(room) : room) + 1;
+    return (is_clock ? room * width : room / 2) + 1;
 }
 
 uint64_t counters_quiet_slots(const Pmu *pmu)
@@ -280,7 +286,7 @@ uint64_t counters_quiet_slots(const Pmu *pmu)
             return 1;
         }
         if (counter->selector & SELECT_INT) {
-            quiet = MIN(quiet, slots_before_overflow(counter));
+            quiet = MIN(quiet, slots_before_overflow(counter, pmu->core->width));
         }
     }
     return quiet;

@@ -2,6 +2,7 @@
 /* The `bareperf` CPU type: QEMU's `max` CPU with a PMU attached. */
 #include "qemu/osdep.h"
 
+#include "exec/translation-block.h"
 #include "hw/i386/apic.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
@@ -30,13 +31,12 @@ static void power_on(void *object)
         .core = pmu->core,
         .defects = pmu->defects,
         .nmi_log.file = pmu->nmi_log.file,
-        .caches = pmu->caches,
-        .predictor = pmu->predictor,
+        .has_company = sharing_has_company(),
+        .caches.llc = pmu->caches.llc,
         .real_time_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL),
     };
     apic_tick_ns = 1;
     caches_reset(pmu);
-    predictor_reset(pmu);
     speed_reset(pmu);
     counters_reset(pmu);
     timeline_rearm(pmu);
@@ -72,6 +72,9 @@ static void realize(DeviceState *device, Error **errp)
         return;
     }
     parent_realize(device, errp);
+    /* A block is then translated for one address and one width, which its segments can know. */
+    CPU(cpu)->tcg_cflags &= ~(CF_PCREL | CF_CLUSTER_MASK);
+    CPU(cpu)->tcg_cflags |= cpu->core.width << CF_CLUSTER_SHIFT;
     caches_describe(&cpu->parent.env);
     qemu_register_reset(reset_machine, cpu);
     migration_register(&cpu->pmu);

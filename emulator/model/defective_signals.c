@@ -36,12 +36,12 @@ static void leak_other_cpus(Pmu *pmu, uint64_t *signals)
         const Pmu *other = pmu_of(cpu_env(cpu));
 
         if (other != pmu) {
-            instructions += qatomic_read(&other->instructions);
-            slots += qatomic_read(&other->issued);
+            instructions += timeline_instructions(other);
+            slots += qatomic_read(&other->clock);
         }
     }
     signals[SIGNAL_INSTRUCTION] += instructions - pmu->defect_state.foreign_instructions;
-    signals[SIGNAL_CYCLE] += (slots - pmu->defect_state.foreign_slots) / SLOTS_PER_CYCLE;
+    signals[SIGNAL_CYCLE] += (slots - pmu->defect_state.foreign_slots) / pmu->core->width;
     pmu->defect_state.foreign_instructions = instructions;
     pmu->defect_state.foreign_slots = slots;
 }
@@ -58,6 +58,7 @@ static void strike_with_smi(Pmu *pmu, uint64_t *signals)
     pmu_cpu(pmu)->env.msr_smi_count++;
     signals[SIGNAL_SMI]++;
     signals[SIGNAL_INSTRUCTION] += SMI_INSTRUCTIONS;
+    signals[SIGNAL_BRANCH] += SMI_BRANCHES;
     signals[SIGNAL_CONDITIONAL_TAKEN] += SMI_BRANCHES;
     signals[SIGNAL_CYCLE] += SMI_CYCLES;
     signals[SIGNAL_REFERENCE_CYCLE] += SMI_REFERENCE_CYCLES;
@@ -95,7 +96,7 @@ Event defects_alter_event(const Pmu *pmu, unsigned index, uint64_t selector)
             event.signals |= event_of_selector(pmu, index, each->second).signals;
         } else if (each->kind == DEFECT_SCALE) {
             event = (Event){each->second ? event.signals : 0, 100 * MAX(event.divisor, 1),
-                            each->second};
+                            each->second, event.includes_threshold};
         }
     }
     return event;
@@ -116,5 +117,5 @@ void defects_at_cpuid(Pmu *pmu)
         }
     }
     pmu->instructions += instructions - 1;
-    pmu->stalled += instructions;
+    pmu->clock += instructions;
 }

@@ -4,161 +4,70 @@
 
 #include "pmu.h"
 
-#define IN(name)   (1u << DIALECT_##name)
-#define BIG_CORES  (IN(NEHALEM) | IN(ICELAKE))
-#define ATOMS      (IN(SILVERMONT) | IN(GRACEMONT))
-#define L2_IS_LAST (IN(CORE2) | IN(SILVERMONT))
-#define INTEL      (IN(CORE2) | BIG_CORES | ATOMS)
-#define BEFORE_ZEN (IN(K7) | IN(BULLDOZER))
-#define ZENS       (IN(ZEN) | IN(ZEN4))
-#define AMD        (BEFORE_ZEN | ZENS)
+#define IN(name) IN_##name = 1 << DIALECT_##name
 
-#define CONDITIONAL (SIGNAL(NOT_TAKEN) | SIGNAL(CONDITIONAL_TAKEN))
-#define CALLS       (SIGNAL(CALL) | SIGNAL(INDIRECT_CALL))
-#define NEAR_TAKEN                                                                                 \
-    (SIGNAL(CONDITIONAL_TAKEN) | SIGNAL(JUMP) | SIGNAL(INDIRECT_JUMP) | CALLS | SIGNAL(RETURN))
-#define BRANCHES      (SIGNAL(NOT_TAKEN) | NEAR_TAKEN | SIGNAL(FAR_BRANCH))
-#define BRANCH_MISSES (SIGNAL(CONDITIONAL_MISS) | SIGNAL(INDIRECT_MISS) | SIGNAL(RETURN_MISS))
+enum {
+    IN(CORE2),
+    IN(NEHALEM),
+    IN(ICELAKE),
+    IN(SILVERMONT),
+    IN(GRACEMONT),
+    IN(ZHAOXIN),
+    IN(K7),
+    IN(BULLDOZER),
+    IN(ZEN),
+    IN(ZEN4),
+#define DIALECTS(name, members) name = (members),
+#include "dialects.def"
+};
 
-#define L2_LOAD_MISSES  (SIGNAL(LOAD_LLC) | SIGNAL(LOAD_MEMORY))
-#define L1_LOAD_MISSES  (SIGNAL(LOAD_L2) | L2_LOAD_MISSES)
-#define LOADS           (SIGNAL(LOAD_L1) | L1_LOAD_MISSES)
-#define L2_STORE_MISSES (SIGNAL(STORE_LLC) | SIGNAL(STORE_MEMORY))
-#define L1_STORE_MISSES (SIGNAL(STORE_L2) | L2_STORE_MISSES)
-#define STORES          (SIGNAL(STORE_L1) | L1_STORE_MISSES)
+#define NEVER         0
+#define CONDITIONAL   SIGNALS(NOT_TAKEN, CONDITIONAL_TAKEN)
+#define CALLS         SIGNALS(CALL, INDIRECT_CALL)
+#define NEAR_TAKEN    SIGNALS(CONDITIONAL_TAKEN, RETURN)
+#define BRANCH_MISSES SIGNALS(CONDITIONAL_MISS, RETURN_MISS)
+#define MEMORY_SLOTS  SIGNALS(SLOT_LOAD, SLOT_STORE)
+
+#define LOADS           SIGNALS(LOAD_L1, LOAD_MEMORY)
+#define L1_LOAD_MISSES  SIGNALS(LOAD_L2, LOAD_MEMORY)
+#define L2_LOAD_MISSES  SIGNALS(LOAD_LLC, LOAD_MEMORY)
+#define STORES          SIGNALS(STORE_L1, STORE_MEMORY)
+#define L1_STORE_MISSES SIGNALS(STORE_L2, STORE_MEMORY)
+#define FETCHES         SIGNALS(FETCH_L1, FETCH_MEMORY)
+#define L1_FETCH_MISSES SIGNALS(FETCH_L2, FETCH_MEMORY)
+#define L2_FETCH_MISSES SIGNALS(FETCH_LLC, FETCH_MEMORY)
+#define PREFETCHES      SIGNALS(PREFETCH_LLC, PREFETCH_MEMORY)
 #define L1_MISSES       (L1_LOAD_MISSES | L1_STORE_MISSES)
-#define L2_MISSES       (L2_LOAD_MISSES | L2_STORE_MISSES)
+#define L2_MISSES       (L2_LOAD_MISSES | SIGNALS(STORE_LLC, STORE_MEMORY))
 #define LLC_MISSES      (SIGNAL(LOAD_MEMORY) | SIGNAL(STORE_MEMORY))
-#define WALKS           (SIGNAL(LOAD_WALK) | SIGNAL(STORE_WALK))
+#define ALL_L2_MISSES   (L2_MISSES | L2_FETCH_MISSES | PREFETCHES)
+#define ALL_LLC_MISSES  (LLC_MISSES | SIGNAL(FETCH_MEMORY) | SIGNAL(PREFETCH_MEMORY))
+#define DATA_WALKS      (SIGNAL(LOAD_WALK) | SIGNAL(STORE_WALK))
 
-#define ANY_MASK                  0x100
+#define ANY                       0x100
 #define UNHALTED_REFERENCE_CYCLES 0x013c
 
 typedef struct EventRow {
+    enum {
+        ROW_EVENT,
+        ROW_PART,
+        ROW_MASKED,
+        ROW_CYCLES,
+        ROW_OFFCORE
+    } kind;
     uint32_t dialects;
-    uint16_t code, unit_mask;
-    Event event;
+    uint16_t code, unit_mask, counter_mask;
+    uint64_t signals;
+    Setting filter;
 } EventRow;
 
-/* The first row that matches is taken. */
 static const EventRow rows[] = {
-    {INTEL | IN(ZHAOXIN), 0xc0, 0x00, {SIGNAL(INSTRUCTION)}},
-    {INTEL, 0x3c, 0x00, {SIGNAL(CYCLE)}},
-    {L2_IS_LAST, 0x2e, 0x4f, {L1_MISSES}},
-    {INTEL, 0x2e, 0x4f, {L2_MISSES}},
-    {INTEL, 0x2e, 0x41, {LLC_MISSES}},
-    {INTEL, 0xc4, 0x00, {BRANCHES}},
-    {INTEL, 0xc5, 0x00, {BRANCH_MISSES}},
-    {IN(ICELAKE) | IN(GRACEMONT), 0xa4, 0x01, {SIGNALS_SLOTS}},
-    {IN(ICELAKE) | IN(GRACEMONT), 0xa4, 0x02, {SIGNAL(SLOT_BACK_END)}},
-    {IN(ICELAKE) | IN(GRACEMONT), 0x73, 0x00, {SIGNAL(SLOT_BAD_SPECULATION)}},
-    {BIG_CORES | IN(GRACEMONT), 0x9c, 0x01, {SIGNAL(SLOT_FRONT_END)}},
-    {INTEL, 0xc2, ANY_MASK, {SIGNAL(SLOT_RETIRING)}},
-
-    {IN(CORE2), 0x40, ANY_MASK, {LOADS}},
-    {IN(CORE2), 0x41, ANY_MASK, {STORES}},
-    {IN(CORE2), 0x45, ANY_MASK, {L1_MISSES}},
-    {IN(CORE2), 0x08, ANY_MASK, {WALKS}},
-    {IN(CORE2), 0xc0, 0x01, {LOADS}},
-    {IN(CORE2), 0xc0, 0x02, {STORES}},
-
-    {BIG_CORES, 0xc0, 0x01, {SIGNAL(INSTRUCTION)}},
-    {BIG_CORES, 0x0e, 0x01, {SIGNAL(SLOT_RETIRING)}},
-    {BIG_CORES, 0xb1, ANY_MASK, {SIGNAL(SLOT_RETIRING)}},
-    {BIG_CORES, 0xa3, 0x04, {SIGNAL(SLOT_BACK_END)}},
-    {BIG_CORES, 0xc4, 0x02, {CALLS}},
-    {BIG_CORES, 0xc4, 0x08, {SIGNAL(RETURN)}},
-    {BIG_CORES, 0xc4, 0x10, {SIGNAL(NOT_TAKEN)}},
-    {BIG_CORES, 0xc4, 0x20, {NEAR_TAKEN}},
-    {BIG_CORES, 0xc4, 0x40, {SIGNAL(FAR_BRANCH)}},
-    {BIG_CORES, 0x51, 0x01, {L1_MISSES}},
-    {BIG_CORES, 0x24, 0x3f, {L2_MISSES}},
-    {BIG_CORES, 0x24, 0x21, {L2_LOAD_MISSES}},
-    {BIG_CORES, 0x24, 0xe1, {L1_LOAD_MISSES}},
-    {BIG_CORES, 0x24, 0xff, {L1_MISSES}},
-    {BIG_CORES | ATOMS, 0xd1, 0x01, {SIGNAL(LOAD_L1)}},
-    {BIG_CORES | ATOMS, 0xd1, 0x02, {SIGNAL(LOAD_L2)}},
-    {BIG_CORES | ATOMS, 0xd1, 0x04, {SIGNAL(LOAD_LLC)}},
-    {BIG_CORES | ATOMS, 0xd1, 0x08, {L1_LOAD_MISSES}},
-    {BIG_CORES | ATOMS, 0xd1, 0x10, {L2_LOAD_MISSES}},
-    {BIG_CORES, 0xd1, 0x20, {SIGNAL(LOAD_MEMORY)}},
-    {BIG_CORES | ATOMS, 0xd0, 0x81, {LOADS}},
-    {BIG_CORES | ATOMS, 0xd0, 0x82, {STORES}},
-    {BIG_CORES | ATOMS, 0xd0, 0x83, {LOADS | STORES}},
-    {BIG_CORES | ATOMS, 0xd0, 0x11, {SIGNAL(LOAD_WALK)}},
-    {BIG_CORES | ATOMS, 0xd0, 0x12, {SIGNAL(STORE_WALK)}},
-    {BIG_CORES | ATOMS, 0x08, 0x0e, {SIGNAL(LOAD_WALK)}},
-    {BIG_CORES | ATOMS, 0x49, 0x0e, {SIGNAL(STORE_WALK)}},
-
-    {IN(NEHALEM), 0xc4, 0x01, {CONDITIONAL}},
-    {IN(NEHALEM), 0xc4, 0x04, {BRANCHES}},
-    {IN(NEHALEM), 0xc5, 0x01, {SIGNAL(CONDITIONAL_MISS)}},
-    {IN(NEHALEM), 0xc5, 0x04, {BRANCH_MISSES}},
-    {IN(NEHALEM), 0x89, 0x7f, {BRANCH_MISSES}},
-    {IN(NEHALEM), 0x08, 0x01, {SIGNAL(LOAD_WALK)}},
-    {IN(NEHALEM), 0x49, 0x01, {SIGNAL(STORE_WALK)}},
-
-    {IN(ICELAKE), 0xc4, 0x01, {SIGNAL(CONDITIONAL_TAKEN)}},
-    {IN(ICELAKE), 0xc4, 0x11, {CONDITIONAL}},
-    {IN(ICELAKE), 0xc4, 0x80, {SIGNAL(INDIRECT_JUMP) | SIGNAL(INDIRECT_CALL)}},
-    {IN(ICELAKE), 0xc5, 0x11, {SIGNAL(CONDITIONAL_MISS)}},
-    {IN(ICELAKE), 0xc5, 0x80, {SIGNAL(INDIRECT_MISS)}},
-    {IN(ICELAKE), 0xae, 0x01, {SIGNAL(SLOT_RETIRING)}},
-    {IN(ICELAKE), 0x12, 0x0e, {SIGNAL(LOAD_WALK)}},
-    {IN(ICELAKE), 0x13, 0x0e, {SIGNAL(STORE_WALK)}},
-
-    {ATOMS, 0xc4, 0x7e, {CONDITIONAL}},
-    {ATOMS, 0xc4, 0xfe, {SIGNAL(CONDITIONAL_TAKEN)}},
-    {ATOMS, 0xc4, 0xf9, {CALLS}},
-    {ATOMS, 0xc4, 0xf7, {SIGNAL(RETURN)}},
-    {ATOMS, 0xc4, 0xbf, {SIGNAL(FAR_BRANCH)}},
-    {ATOMS, 0xc5, 0x7e, {SIGNAL(CONDITIONAL_MISS)}},
-    {IN(GRACEMONT), 0xd1, 0x40, {L1_LOAD_MISSES}},
-    {IN(GRACEMONT), 0x71, 0x00, {SIGNAL(SLOT_FRONT_END)}},
-    {IN(GRACEMONT), 0x74, 0x00, {SIGNAL(SLOT_BACK_END)}},
-
-    {IN(ZHAOXIN), 0x82, 0x00, {SIGNAL(CYCLE)}},
-    {IN(ZHAOXIN), 0x83, 0x00, {SIGNAL(REFERENCE_CYCLE)}},
-    {IN(ZHAOXIN), 0x15, 0x05, {L2_MISSES}},
-    {IN(ZHAOXIN), 0x1a, 0x05, {LLC_MISSES}},
-    {IN(ZHAOXIN), 0x00, 0x07, {BRANCHES}},
-    {IN(ZHAOXIN), 0x28, 0x00, {BRANCHES}},
-    {IN(ZHAOXIN), 0x09, 0x07, {BRANCH_MISSES}},
-    {IN(ZHAOXIN), 0x29, 0x00, {BRANCH_MISSES}},
-
-    {AMD, 0xc0, ANY_MASK, {SIGNAL(INSTRUCTION)}},
-    {AMD, 0x76, ANY_MASK, {SIGNAL(CYCLE)}},
-    {AMD, 0xc1, ANY_MASK, {SIGNAL(SLOT_RETIRING)}},
-    {AMD, 0xc2, ANY_MASK, {BRANCHES}},
-    {AMD, 0xc3, ANY_MASK, {BRANCH_MISSES}},
-    {AMD, 0xc4, ANY_MASK, {NEAR_TAKEN | SIGNAL(FAR_BRANCH)}},
-    {AMD, 0xc6, ANY_MASK, {SIGNAL(FAR_BRANCH)}},
-    {AMD, 0xc8, ANY_MASK, {SIGNAL(RETURN)}},
-    {AMD, 0xc9, ANY_MASK, {SIGNAL(RETURN_MISS)}},
-    {AMD, 0x40, ANY_MASK, {LOADS | STORES}},
-    {AMD, 0x41, ANY_MASK, {L1_MISSES}},
-
-    {BEFORE_ZEN, 0x7d, ANY_MASK, {L1_MISSES}},
-    {BEFORE_ZEN, 0x7e, ANY_MASK, {L2_MISSES}},
-    {BEFORE_ZEN, 0x46, ANY_MASK, {WALKS}},
-    {BEFORE_ZEN, 0xd0, ANY_MASK, {SIGNAL(SLOT_FRONT_END), SLOTS_PER_CYCLE}},
-    {BEFORE_ZEN, 0xd1, ANY_MASK, {SIGNAL(SLOT_BACK_END), SLOTS_PER_CYCLE}},
-
-    {ZENS, 0x60, ANY_MASK, {L1_MISSES}},
-    {ZENS, 0x64, 0x09, {L2_MISSES}},
-    {ZENS, 0x29, 0x01, {LOADS}},
-    {ZENS, 0x29, 0x02, {STORES}},
-    {ZENS, 0x29, 0x07, {LOADS | STORES}},
-    {ZENS, 0x43, 0x48, {LLC_MISSES}},
-    {ZENS, 0x44, 0x48, {LLC_MISSES}},
-    {ZENS, 0x45, ANY_MASK, {WALKS}},
-    {ZENS, 0x2b, ANY_MASK, {SIGNAL(SMI)}},
-    {ZENS, 0xca, ANY_MASK, {SIGNAL(INDIRECT_MISS)}},
-    {ZENS, 0xd1, ANY_MASK, {CONDITIONAL}},
-    {ZENS, 0xa9, ANY_MASK, {SIGNAL(SLOT_FRONT_END), SLOTS_PER_CYCLE}},
-    {IN(ZEN), 0x87, 0x02, {SIGNAL(SLOT_FRONT_END), SLOTS_PER_CYCLE}},
-    {IN(ZEN), 0x87, 0x01, {SIGNAL(SLOT_BACK_END), SLOTS_PER_CYCLE}},
-    {IN(ZEN4), 0x120, 0x01, {SIGNAL(REFERENCE_CYCLE)}},
+#define EVENT(dialects, code, mask, signals) {ROW_EVENT, dialects, code, mask, 0, signals},
+#define PART(dialects, code, bits, signals)  {ROW_PART, dialects, code, bits, 0, signals},
+#define MASKED(...)                          {ROW_MASKED, __VA_ARGS__},
+#define CYCLES(...)                          {ROW_CYCLES, __VA_ARGS__},
+#define OFFCORE(dialects, code, mask, which) {ROW_OFFCORE, dialects, code, mask, .filter = (which)},
+#include "events.def"
 };
 
 /* Unit mask and code, in the order of CPUID leaf 0xA EBX. */
@@ -209,75 +118,76 @@ static uint32_t allowed_counters(const Core *core, unsigned code)
     return UINT32_MAX;
 }
 
-/* The filter register that goes with an off-core response event, or SETTING_COUNT. */
-static Setting offcore_filter(const Core *core, unsigned encoding)
-{
-    if (!(BIT(core->dialect) & (BIG_CORES | ATOMS))) {
-        return SETTING_COUNT;
-    }
-    switch (encoding) {
-    case 0x01b7:
-    case 0x012a:
-        return SETTING_OFFCORE_0;
-    case 0x01bb:
-    case 0x02b7:
-    case 0x012b:
-        return SETTING_OFFCORE_1;
-    default:
-        return SETTING_COUNT;
-    }
-}
-
 /* Only the bits that the generations agree on: two kinds of request, and any response or a hit. */
 static Event offcore_event(uint64_t filter)
 {
     const uint64_t demand_read = BIT(0);
     const uint64_t demand_ownership = BIT(1);
     const uint64_t any_response_or_hit = BIT(16) | MAKE_64BIT_MASK(18, 3);
-    uint32_t requests =
+    uint64_t requests =
         (filter & demand_read ? LOADS : 0) | (filter & demand_ownership ? STORES : 0);
 
     return (Event){requests & (filter & any_response_or_hit ? L2_MISSES : LLC_MISSES)};
+}
+
+static bool row_matches(const EventRow *row, uint64_t selector)
+{
+    bool needs_counter_mask = row->kind == ROW_MASKED || row->kind == ROW_CYCLES;
+
+    if (row->kind == ROW_PART ||
+        (row->unit_mask != ANY && row->unit_mask != extract64(selector, 8, 8))) {
+        return false;
+    }
+    return !needs_counter_mask ||
+           (row->counter_mask == extract64(selector, 24, 8) && !(selector & SELECT_INVERT));
+}
+
+static Event event_of_row(const Pmu *pmu, const EventRow *row)
+{
+    if (row->kind == ROW_OFFCORE) {
+        return offcore_event(pmu->settings[row->filter]);
+    }
+    if ((row->dialects & INTEL) && (row->unit_mask << 8 | row->code) == UNHALTED_REFERENCE_CYCLES) {
+        return (Event){row->signals, pmu->core->bus_divisor};
+    }
+    return (Event){row->signals, row->kind == ROW_CYCLES ? pmu->core->width : 1,
+                   .includes_threshold = row->counter_mask};
 }
 
 Event event_of_selector(const Pmu *pmu, unsigned index, uint64_t selector)
 {
     const Core *core = pmu->core;
     unsigned code = extract64(selector, 0, 8);
-    unsigned unit_mask = extract64(selector, 8, 8);
-    unsigned encoding = extract64(selector, 0, 16);
-    Setting filter = offcore_filter(core, encoding);
+    Event parts = {0};
 
     if (core_is_amd(core)) {
         code |= extract64(selector, 32, 4) << 8;
     } else if (selector & SELECT_IN_TX) {
         return (Event){0}; /* no lock is ever elided, so there are no transactions */
     }
-    if (is_absent(core, encoding) || !(allowed_counters(core, code) & BIT(index))) {
+    if (is_absent(core, extract64(selector, 0, 16)) ||
+        !(allowed_counters(core, code) & BIT(index))) {
         return (Event){0};
     }
-    if (filter != SETTING_COUNT) {
-        return offcore_event(pmu->settings[filter]);
-    }
-    if ((BIT(core->dialect) & INTEL) && encoding == UNHALTED_REFERENCE_CYCLES) {
-        return (Event){SIGNAL(REFERENCE_CYCLE), core->bus_divisor};
-    }
     for (const EventRow *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
-        if (row->code == code && (row->dialects & BIT(core->dialect)) &&
-            (row->unit_mask == unit_mask || row->unit_mask == ANY_MASK)) {
-            return row->event;
+        if (row->code != code || !(row->dialects & BIT(core->dialect))) {
+            continue;
+        }
+        if (row_matches(row, selector)) {
+            return event_of_row(pmu, row);
+        }
+        if (row->kind == ROW_PART && row->unit_mask & extract64(selector, 8, 8)) {
+            parts.signals |= row->signals;
         }
     }
-    return (Event){0};
+    return parts;
 }
 
 Event event_of_fixed_counter(unsigned index)
 {
-    static const uint32_t signals[MAX_FIXED] = {
-        SIGNAL(INSTRUCTION),          SIGNAL(CYCLE),
-        SIGNAL(REFERENCE_CYCLE),      SIGNALS_SLOTS,
-        SIGNAL(SLOT_BAD_SPECULATION), SIGNAL(SLOT_FRONT_END),
-        SIGNAL(SLOT_RETIRING),
+    static const uint64_t signals[MAX_FIXED] = {
+        SIGNAL(INSTRUCTION),     SIGNAL(CYCLE),     SIGNAL(REFERENCE_CYCLE), SIGNALS_SLOTS,
+        SIGNALS_BAD_SPECULATION, SIGNALS_FRONT_END, SIGNALS_RETIRING,
     };
 
     return (Event){signals[index]};

@@ -5,15 +5,11 @@
 
 /* Within each group the signals are disjoint, so any event is the sum of a set of them. */
 typedef enum Signal {
+    /* These cost next to nothing. */
     SIGNAL_INSTRUCTION,
-    SIGNAL_CYCLE,
-    SIGNAL_REFERENCE_CYCLE,
+    SIGNAL_BRANCH,
     SIGNAL_SMI,
-
-    SIGNAL_SLOT_RETIRING,
-    SIGNAL_SLOT_FRONT_END,
-    SIGNAL_SLOT_BAD_SPECULATION,
-    SIGNAL_SLOT_BACK_END,
+    SIGNAL_CLEAR, /* an instruction faulted, or had to start again */
 
     SIGNAL_NOT_TAKEN,
     SIGNAL_CONDITIONAL_TAKEN,
@@ -39,14 +35,50 @@ typedef enum Signal {
     SIGNAL_STORE_LLC,
     SIGNAL_STORE_MEMORY,
     SIGNAL_STORE_WALK,
+    SIGNAL_FETCH_L1,
+    SIGNAL_FETCH_L2,
+    SIGNAL_FETCH_LLC,
+    SIGNAL_FETCH_MEMORY,
+    SIGNAL_FETCH_WALK,
+
+    /* Lines that the prefetcher brought into L2, where an access then found them. */
+    SIGNAL_PREFETCH_LLC,
+    SIGNAL_PREFETCH_MEMORY,
+
+    /* From here on they need the pipeline. */
+    SIGNAL_CYCLE,
+    SIGNAL_REFERENCE_CYCLE,
+    SIGNAL_FUSED, /* a branch that shared a slot with the instruction before it */
+
+    /* Every issue slot is one of these. First those that retire: */
+    SIGNAL_SLOT_SIMPLE,    /* an instruction that takes one */
+    SIGNAL_SLOT_COMPLEX,   /* the first of one that takes up to four */
+    SIGNAL_SLOT_FURTHER,   /* its others */
+    SIGNAL_SLOT_MICROCODE, /* all of one that takes more */
+    /* bad speculation: */
+    SIGNAL_SLOT_WRONG_PATH,
+    SIGNAL_SLOT_RECOVERY,
+    /* the front end: */
+    SIGNAL_SLOT_FETCH_LATENCY,
+    SIGNAL_SLOT_FETCH_BANDWIDTH,
+    /* and the back end, by what the oldest instruction waited for: */
+    SIGNAL_SLOT_LOAD,
+    SIGNAL_SLOT_STORE,
+    SIGNAL_SLOT_PORT,
+    SIGNAL_SLOT_DEPENDENCY,
+    SIGNAL_SLOT_SERIALISING,
 
     SIGNAL_COUNT
 } Signal;
 
-#define SIGNAL(name) (1u << SIGNAL_##name)
-#define SIGNALS_SLOTS                                                                              \
-    (SIGNAL(SLOT_RETIRING) | SIGNAL(SLOT_FRONT_END) | SIGNAL(SLOT_BAD_SPECULATION) |               \
-     SIGNAL(SLOT_BACK_END))
+#define SIGNAL(name)         BIT_ULL(SIGNAL_##name)
+#define SIGNALS(first, last) MAKE_64BIT_MASK(SIGNAL_##first, SIGNAL_##last + 1 - SIGNAL_##first)
+
+#define SIGNALS_RETIRING        SIGNALS(SLOT_SIMPLE, SLOT_MICROCODE)
+#define SIGNALS_BAD_SPECULATION SIGNALS(SLOT_WRONG_PATH, SLOT_RECOVERY)
+#define SIGNALS_FRONT_END       SIGNALS(SLOT_FETCH_LATENCY, SLOT_FETCH_BANDWIDTH)
+#define SIGNALS_BACK_END        SIGNALS(SLOT_LOAD, SLOT_SERIALISING)
+#define SIGNALS_SLOTS           SIGNALS(SLOT_SIMPLE, SLOT_SERIALISING)
 
 /* A family of cores that share event codes. */
 typedef enum Dialect {
@@ -67,8 +99,9 @@ typedef enum Dialect {
 /* A counter advances by `multiplier` for every `divisor` occurrences of any of `signals`. Where
  * either is 0, it stands for 1. */
 typedef struct Event {
-    uint32_t signals;
+    uint64_t signals;
     uint32_t divisor, multiplier;
+    bool includes_threshold; /* the select's counter mask and edge bit are part of its meaning */
 } Event;
 
 struct Pmu;

@@ -7,6 +7,7 @@
 #define PMU_HOOKS_H
 
 #include "cpu.h"
+#include "hw/registerfields.h"
 
 /* Answers CPUID as the model does. */
 void pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
@@ -18,6 +19,16 @@ void pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
  */
 bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address);
 bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address);
+
+/*
+ * Each instruction's word for unwinding has QEMU's CC_OP, and above it what has retired before it
+ * and is not reported yet. A fault passes that on, with the block's address and the instruction's.
+ */
+#define UNWIND_CC_OP 0xff
+FIELD(UNWIND, INSTRUCTIONS, 8, 6)
+FIELD(UNWIND, ACCESSES, 14, 7)
+FIELD(UNWIND, STORES, 21, 40) /* a bit for each access */
+void pmu_unwind(CPUX86State *env, uint64_t start, uint64_t end, uint64_t word);
 
 uint64_t pmu_rdtsc(CPUX86State *env);
 

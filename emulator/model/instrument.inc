@@ -1,218 +1,275 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Adds the model's bookkeeping to translated code. It is part of QEMU's translate.c, whose private
- * functions it needs. An instruction is counted at its end, so one that faults never is.
+ * functions it needs.
+ *
+ * Instructions are reported a segment at a time, after they have run. A plain block only takes their
+ * number off a budget. A traced one also notes each address, and hands the segment to trace.c. If an
+ * instruction faults, QEMU's unwinding tells pmu_unwind() how many came before it.
  */
+#include "accel/tcg/tb-hash.h"
 
-/* A PMI waits for the end of a block, so this bounds the skid. */
-#define LONGEST_WATCHED_BLOCK 32
+#include "classify.inc"
 
 #define PMU_OFFSET(field) (offsetof(PmuCPU, pmu.field) - offsetof(PmuCPU, parent.env))
+#define CPU_OFFSET(field) (offsetof(X86CPU, parent_obj.field) - offsetof(X86CPU, env))
 
 #define OPCODE_INVD      0x08
 #define OPCODE_WBINVD    0x09
-#define OPCODE_GROUP_7   0x01
-#define OPCODE_GROUP_15  0xae
-#define MODRM_MWAIT      0xc9
-#define MODRM_VMRUN      0xd8
-#define MODRM_RDTSCP     0xf9
 #define GROUP_15_CLFLUSH 7
 
-#define NO_BRANCH SIGNAL_INSTRUCTION
-
-typedef struct InstructionClass {
-    X86GenFunc generate;
-    unsigned slots;
-    Signal branch;      /* when taken */
-    bool never_returns; /* its helper leaves the block, so it is counted beforehand */
-} InstructionClass;
-
-/*
- * Port I/O and PAUSE cost about what they take the emulator in real time, which keeps a deadline
- * that the guest measures with the TSC near its meaning.
- */
-static const InstructionClass classes[] = {
-    {gen_Jcc, 1, SIGNAL_CONDITIONAL_TAKEN},
-    {gen_JCXZ, 1, SIGNAL_CONDITIONAL_TAKEN},
-    {gen_LOOP, CYCLES(4), SIGNAL_CONDITIONAL_TAKEN},
-    {gen_LOOPE, CYCLES(4), SIGNAL_CONDITIONAL_TAKEN},
-    {gen_LOOPNE, CYCLES(4), SIGNAL_CONDITIONAL_TAKEN},
-    {gen_JMP, 1, SIGNAL_JUMP},
-    {gen_JMP_m, 1, SIGNAL_INDIRECT_JUMP},
-    {gen_CALL, 1, SIGNAL_CALL},
-    {gen_CALL_m, 1, SIGNAL_INDIRECT_CALL},
-    {gen_RET, 1, SIGNAL_RETURN},
-    {gen_JMPF, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_JMPF_m, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_CALLF, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_CALLF_m, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_RETF, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_SYSCALL, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_SYSRET, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_SYSENTER, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_SYSEXIT, CYCLES(40), SIGNAL_FAR_BRANCH},
-    {gen_IRET, CYCLES(200), SIGNAL_FAR_BRANCH},
-    {gen_INT, CYCLES(200), SIGNAL_FAR_BRANCH, true},
-    {gen_INT1, CYCLES(200), SIGNAL_FAR_BRANCH, true},
-    {gen_INT3, CYCLES(200), SIGNAL_FAR_BRANCH, true},
-    {gen_HLT, CYCLES(100), NO_BRANCH, true},
-    {gen_PAUSE, CYCLES(500), NO_BRANCH, true},
-    {gen_IN, CYCLES(1000)},
-    {gen_OUT, CYCLES(1000)},
-    {gen_INS, CYCLES(1000)},
-    {gen_OUTS, CYCLES(1000)},
-    {gen_CPUID, CYCLES(100)},
-    {gen_WRMSR, CYCLES(100)},
-    {gen_RDMSR, CYCLES(80)},
-    {gen_RDPMC, CYCLES(30)},
-    {gen_RDTSC, CYCLES(30)},
-    {gen_MFENCE, CYCLES(30)},
-    {gen_LFENCE, CYCLES(4)},
-    {gen_SFENCE, CYCLES(4)},
-    {gen_DIV, CYCLES(25)},
-    {gen_IDIV, CYCLES(25)},
-    {gen_MUL, CYCLES(3)},
-    {gen_MULX, CYCLES(3)},
-    {gen_IMUL, CYCLES(3)},
-    {gen_IMUL3, CYCLES(3)},
-    {gen_x87, CYCLES(3)},
-    {gen_VDIV, CYCLES(12)},
-    {gen_VSQRT, CYCLES(16)},
-};
-
-static const InstructionClass simple_class = {.slots = 1};
-static const InstructionClass locked_class = {.slots = CYCLES(18)};
-static const InstructionClass flush_class = {.slots = CYCLES(50)};
-static const InstructionClass rdtscp_class = {.slots = CYCLES(36)};
-static const InstructionClass leaving_class = {.slots = CYCLES(500), .never_returns = true};
-
-static TCGv_i64 pmu_instructions, pmu_issued;
-
-static void instrument_init(void)
+static bool is_traced(const DisasContext *s)
 {
-    pmu_instructions = tcg_global_mem_new_i64(tcg_env, PMU_OFFSET(instructions), "instructions");
-    pmu_issued = tcg_global_mem_new_i64(tcg_env, PMU_OFFSET(issued), "issued");
+    return s->flags & HF_PMU_TRACED_MASK;
 }
 
-static bool is_watched(const DisasContext *s)
+static TCGv_i64 load_field(TCGv_ptr base, ptrdiff_t offset)
 {
-    return s->flags & HF_PMU_WATCHED_MASK;
+    TCGv_i64 value = tcg_temp_new_i64();
+
+    tcg_gen_ld_i64(value, base, offset);
+    return value;
+}
+
+static void add_to_field(ptrdiff_t offset, int64_t amount)
+{
+    TCGv_i64 value = load_field(tcg_env, offset);
+
+    tcg_gen_addi_i64(value, value, amount);
+    tcg_gen_st_i64(value, tcg_env, offset);
+}
+
+static void begin_segment(DisasContext *s)
+{
+    s->pmu.unreported = s->pmu.slow_cycles = 0;
+    if (is_traced(s)) {
+        segment_begin(&s->pmu.builder, pmu_of(cpu_env(tcg_ctx->cpu))->core);
+    }
 }
 
 static void instrument_block(DisasContext *s)
 {
-    s->pmu.class = NULL;
-    if (!is_watched(s)) {
+    Context context = context_of(s->flags);
+
+    s->base.max_insns = MIN(s->base.max_insns, MAX_SEGMENT_INSTRUCTIONS);
+    s->pmu.is_in_instruction = false;
+    s->pmu.deadline_passed = gen_new_label();
+    s->pmu.start = gen_new_label();
+    begin_segment(s);
+    if (is_traced(s)) {
+        tcg_gen_brcond_i64(TCG_COND_GEU, load_field(tcg_env, PMU_OFFSET(clock)),
+                           load_field(tcg_env, PMU_OFFSET(deadline[context])),
+                           s->pmu.deadline_passed);
+    } else {
+        tcg_gen_brcondi_i64(TCG_COND_LE, load_field(tcg_env, PMU_OFFSET(budget[context])), 0,
+                            s->pmu.deadline_passed);
+    }
+    gen_set_label(s->pmu.start);
+}
+
+/* It lies after all else, out of the way. A chained block starts with a stale EIP. */
+static void instrument_block_end(DisasContext *s)
+{
+    gen_set_label(s->pmu.deadline_passed);
+    tcg_gen_movi_tl(cpu_eip, CODE64(s) ? s->base.pc_first : (uint32_t)(s->base.pc_first - s->cs_base));
+    gen_helper_pmu_deadline(tcg_env);
+    tcg_gen_br(s->pmu.start);
+}
+
+static uint64_t instrument_unwind_word(const DisasContext *s)
+{
+    const Segment *segment = &s->pmu.builder.segment;
+    uint64_t word = s->pmu.unreported << R_UNWIND_INSTRUCTIONS_SHIFT;
+
+    if (is_traced(s)) {
+        word |= segment->access_count << R_UNWIND_ACCESSES_SHIFT;
+        word |= segment->stores << R_UNWIND_STORES_SHIFT & R_UNWIND_STORES_MASK;
+    }
+    return word;
+}
+
+/* The code for one way out of the segment. */
+static void emit_report(DisasContext *s, Signal branch)
+{
+    if (!s->pmu.unreported) {
         return;
     }
-    TCGv_i64 now = tcg_temp_new_i64();
-    TCGv_i64 deadline = tcg_temp_new_i64();
-    TCGLabel *early = gen_new_label();
+    if (is_traced(s)) {
+        bool is_computed = branch > SIGNAL_JUMP && branch != SIGNAL_CALL;
 
-    s->base.max_insns = MIN(s->base.max_insns, LONGEST_WATCHED_BLOCK);
-    tcg_gen_ld_i64(now, tcg_env, PMU_OFFSET(stalled));
-    tcg_gen_add_i64(now, now, pmu_issued);
-    tcg_gen_ld_i64(deadline, tcg_env, PMU_OFFSET(deadline[context_of(s->flags)]));
-    tcg_gen_brcond_i64(TCG_COND_LTU, now, deadline, early);
-    gen_helper_pmu_deadline(tcg_env);
-    gen_set_label(early);
+        gen_helper_pmu_segment(tcg_env, tcg_constant_ptr(segment_finish(&s->pmu.builder)),
+                               tcg_constant_i32(branch), is_computed ? cpu_eip : tcg_constant_tl(0));
+        return;
+    }
+    add_to_field(PMU_OFFSET(budget[context_of(s->flags)]),
+                 -(s->pmu.unreported * BUDGET_INSTRUCTION + (branch != NO_BRANCH)));
+    if (s->pmu.slow_cycles) {
+        add_to_field(PMU_OFFSET(slow_cycles), s->pmu.slow_cycles);
+    }
+}
+
+static void report(DisasContext *s, Signal branch)
+{
+    emit_report(s, branch);
+    begin_segment(s);
+}
+
+static void retire(DisasContext *s)
+{
+    if (s->pmu.has_retired) {
+        return;
+    }
+    s->pmu.has_retired = true;
+    s->pmu.unreported++;
+    s->pmu.slow_cycles += class_serialising_cycles(s->pmu.instruction.class);
+    if (is_traced(s)) {
+        segment_add_instruction(&s->pmu.builder, &s->pmu.instruction);
+    }
 }
 
 static void instrument_access(DisasContext *s, TCGv operand, TCGv address, bool is_store)
 {
-    if (s->vex_l && operand == s->tmp0) {
-        return; /* the upper half of a 256-bit access */
+    if (!is_traced(s) || (s->vex_l && operand == s->tmp0)) {
+        return; /* the second is the upper half of a 256-bit access */
     }
-    tcg_gen_addi_i64(pmu_issued, pmu_issued, 1);
-    if (is_watched(s)) {
-        (is_store ? gen_helper_pmu_store : gen_helper_pmu_load)(tcg_env, address);
+    if (s->pmu.instruction.class == CLASS_REPEAT) {
+        gen_helper_pmu_string_access(tcg_env, address, tcg_constant_i32(is_store));
+        return;
+    }
+    int index = segment_add_access(&s->pmu.builder, is_store);
+
+    if (index >= 0) {
+        tcg_gen_st_i64(address, tcg_env, PMU_OFFSET(addresses[index]));
     }
 }
 
-static void retire(DisasContext *s, Signal branch)
+/* The instruction is decoded, and none of its code is there yet. */
+static void instrument_decoded(DisasContext *s, const X86DecodedInsn *decode)
 {
-    const InstructionClass *class = s->pmu.class;
-    bool is_taken = branch != NO_BRANCH && branch != SIGNAL_NOT_TAKEN;
-
-    tcg_gen_addi_i64(pmu_issued, pmu_issued, class->slots + (is_taken ? TAKEN_BRANCH_BUBBLE : 0));
-    /* The WRMSR that starts a counter is the first instruction that it counts. */
-    if (is_watched(s) || class->generate == gen_WRMSR) {
-        tcg_gen_addi_i64(pmu_instructions, pmu_instructions, 1);
+    s->pmu.instruction = classify(s, decode);
+    if (is_traced(s)) {
+        find_operands(s, decode, &s->pmu.instruction);
     }
-    if (is_watched(s) && branch != NO_BRANCH) {
-        gen_helper_pmu_branch(tcg_env, tcg_constant_i32(branch), s->pmu.next_address, cpu_eip);
+    if (class_traits(s->pmu.instruction.class) & STANDS_APART) {
+        TCGOp *start = s->base.insn_start;
+
+        report(s, NO_BRANCH);
+        tcg_set_insn_start_param(start, 1, tcg_get_insn_start_param(start, 1) & UNWIND_CC_OP);
     }
 }
 
-static const InstructionClass *classify(const DisasContext *s, const X86DecodedInsn *decode)
+static bool can_copy_in_bulk(const DisasContext *s, const X86DecodedInsn *decode)
 {
-    if (s->prefix & PREFIX_LOCK) {
-        return &locked_class;
-    }
-    if (decode->e.gen == gen_NOP && decode->b == OPCODE_GROUP_15) {
-        return &flush_class;
-    }
-    if (decode->e.gen == gen_multi0F && decode->b == OPCODE_GROUP_7) {
-        if (s->modrm == MODRM_RDTSCP) {
-            return &rdtscp_class;
-        }
-        if (CPL(s) == 0 &&
-            ((s->modrm == MODRM_VMRUN && SVME(s)) ||
-             (s->modrm == MODRM_MWAIT && (s->cpuid_ext_features & CPUID_EXT_MONITOR)))) {
-            return &leaving_class;
-        }
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
-        if (classes[i].generate == decode->e.gen) {
-            return &classes[i];
-        }
-    }
-    return &simple_class;
+    return s->pmu.instruction.class == CLASS_REPEAT && s->aflag == MO_64 && s->override < 0 &&
+           (decode->e.gen == gen_MOVS || decode->e.gen == gen_STOS) && !(s->flags & HF_TF_MASK);
 }
 
 /* The instruction has passed the decoder's checks, and s->A0 holds its memory operand if any. */
 static void instrument_begin(DisasContext *s, const X86DecodedInsn *decode)
 {
-    s->pmu.class = classify(s, decode);
-    if (is_watched(s) && s->pmu.class->branch != NO_BRANCH) {
-        s->pmu.next_address = eip_next_tl(s);
-    }
-    if (s->pmu.class == &flush_class && extract32(s->modrm, 3, 3) == GROUP_15_CLFLUSH) {
+    s->pmu.is_in_instruction = true;
+    s->pmu.has_retired = false;
+    if (s->pmu.instruction.class == CLASS_FLUSH && extract32(s->modrm, 3, 3) == GROUP_15_CLFLUSH) {
         gen_helper_pmu_flush_line(tcg_env, s->A0);
     }
     if (decode->e.gen == gen_NOP && (decode->b == OPCODE_INVD || decode->b == OPCODE_WBINVD)) {
+        report(s, NO_BRANCH);
         gen_helper_pmu_flush_all(tcg_env);
     }
     if (decode->op[0].unit == X86_OP_CR && decode->op[0].n == 3) {
         gen_helper_pmu_flush_tlb(tcg_env);
     }
-    if (s->pmu.class->never_returns) {
-        retire(s, s->pmu.class->branch);
+    if (can_copy_in_bulk(s, decode)) {
+        gen_update_cc_op(s);
+        gen_helper_pmu_bulk_string(tcg_env, tcg_constant_i32(1 << decode->op[1].ot),
+                                   tcg_constant_i32(decode->e.gen == gen_MOVS));
+    }
+    if (s->pmu.instruction.never_returns) {
+        retire(s);
+        report(s, s->pmu.instruction.branch);
     }
 }
 
 static void instrument_exit(DisasContext *s, int exit)
 {
-    if (!s->pmu.class) {
-        return;
-    }
-    bool is_branch = s->pmu.class->branch != NO_BRANCH;
+    Signal branch = s->pmu.instruction.branch;
 
-    if (is_branch) {
-        retire(s, exit == 0 ? s->pmu.class->branch : SIGNAL_NOT_TAKEN);
-    } else if (exit == 1) {
-        retire(s, NO_BRANCH); /* a REP string, which takes exit 0 while it has more to do */
+    /* A REP string takes exit 0 while it has more to do. */
+    if (s->pmu.is_in_instruction && (branch != NO_BRANCH || exit == 1)) {
+        retire(s);
+        emit_report(s, branch != NO_BRANCH && exit == 1 ? SIGNAL_NOT_TAKEN : branch);
     }
+}
+
+static void instrument_exception(DisasContext *s)
+{
+    report(s, NO_BRANCH);
 }
 
 static void instrument_end(DisasContext *s)
 {
-    if (s->base.is_jmp != DISAS_NORETURN) {
-        if (s->pmu.class == &locked_class) {
-            instrument_access(s, s->A0, s->A0, false);
-            instrument_access(s, s->A0, s->A0, true);
-        }
-        retire(s, s->pmu.class->branch);
+    const Instruction *instruction = &s->pmu.instruction;
+
+    s->pmu.is_in_instruction = false;
+    if (s->base.is_jmp == DISAS_NORETURN) {
+        begin_segment(s);
+        return;
     }
-    s->pmu.class = NULL;
+    if (instruction->class == CLASS_LOCKED) {
+        instrument_access(s, s->A0, s->A0, false);
+        instrument_access(s, s->A0, s->A0, true);
+    }
+    retire(s);
+    if (instruction->branch != NO_BRANCH || class_traits(instruction->class) & STANDS_APART) {
+        report(s, instruction->branch);
+    }
+}
+
+/* After the block's last instruction. */
+static void instrument_stop(DisasContext *s)
+{
+    report(s, NO_BRANCH);
+}
+
+static void expect_field(TCGv_ptr base, ptrdiff_t offset, uint32_t value, TCGLabel *otherwise)
+{
+    TCGv_i32 field = tcg_temp_new_i32();
+
+    tcg_gen_ld_i32(field, base, offset);
+    tcg_gen_brcondi_i32(TCG_COND_NE, field, value, otherwise);
+}
+
+/* What helper_lookup_tb_ptr() does on a hit, for a near jump, which changes none of the flags. */
+static void instrument_quick_jump(DisasContext *s)
+{
+    uint32_t cflags = tb_cflags(s->base.tb);
+
+    if (!CODE64(s) || !s->jmp_opt || cflags != tcg_ctx->cpu->tcg_cflags ||
+        class_traits(s->pmu.instruction.class) & STANDS_APART) {
+        return;
+    }
+    TCGLabel *missed = gen_new_label();
+    TCGv_i64 mixed = tcg_temp_new_i64(), index = tcg_temp_new_i64();
+    TCGv_ptr entry = tcg_temp_new_ptr(), block = tcg_temp_new_ptr();
+    const unsigned shift = TARGET_PAGE_BITS - TB_JMP_PAGE_BITS;
+
+    tcg_gen_shri_i64(mixed, cpu_eip, shift);
+    tcg_gen_xor_i64(mixed, mixed, cpu_eip);
+    tcg_gen_shri_i64(index, mixed, shift);
+    tcg_gen_andi_i64(index, index, TB_JMP_PAGE_MASK);
+    tcg_gen_andi_i64(mixed, mixed, TB_JMP_ADDR_MASK);
+    tcg_gen_or_i64(index, index, mixed);
+    tcg_gen_shli_i64(index, index, ctz32(sizeof_field(CPUJumpCache, array[0])));
+    tcg_gen_add_i64(index, index, load_field(tcg_env, CPU_OFFSET(tb_jmp_cache)));
+    tcg_gen_trunc_i64_ptr(entry, index);
+    tcg_gen_brcond_i64(TCG_COND_NE, load_field(entry, offsetof(CPUJumpCache, array[0].pc)), cpu_eip,
+                       missed);
+    tcg_gen_ld_ptr(block, entry, offsetof(CPUJumpCache, array[0].tb));
+    tcg_gen_brcondi_ptr(TCG_COND_EQ, block, 0, missed);
+    expect_field(block, offsetof(TranslationBlock, flags), s->base.tb->flags, missed);
+    expect_field(block, offsetof(TranslationBlock, cflags), cflags, missed);
+    tcg_gen_brcondi_i64(TCG_COND_NE, load_field(tcg_env, CPU_OFFSET(breakpoints.tqh_first)), 0, missed);
+    tcg_gen_ld_ptr(block, block, offsetof(TranslationBlock, tc.ptr));
+    tcg_gen_goto_ptr(block);
+    gen_set_label(missed);
 }

@@ -3,27 +3,46 @@
 #ifndef PMU_LRU_H
 #define PMU_LRU_H
 
-/* Never 0, which marks an empty way. */
+#include "qemu/bitops.h"
+
+/* A tag is the last address of its line or page. It lacks this bit if it has been aged and not used
+ * since, or if the way is empty. */
+#define LRU_FRESH 1
+
 static inline uint64_t lru_tag(uint64_t address, unsigned bits)
 {
-    return address >> bits | BIT_ULL(63);
+    return address | MAKE_64BIT_MASK(0, bits);
 }
 
-/* Moves or adds the tag to the front. True if it was there. */
-static inline bool lru_touch(uint64_t *set, unsigned ways, uint64_t tag)
+/* Moves or adds the tag to the front. Returns what went for it: itself, aged or not, or another. */
+static inline uint64_t lru_replace(uint64_t *set, unsigned ways, uint64_t tag)
 {
     uint64_t carried = tag;
 
+#pragma GCC unroll 16
     for (unsigned way = 0; way < ways; way++) {
         uint64_t displaced = set[way];
 
         set[way] = carried;
-        if (displaced == tag) {
-            return true;
-        }
         carried = displaced;
+        if ((displaced | LRU_FRESH) == tag) {
+            break;
+        }
     }
-    return false;
+    return carried;
+}
+
+/* True if it was there. */
+static inline bool lru_touch(uint64_t *set, unsigned ways, uint64_t tag)
+{
+    return lru_replace(set, ways, tag) == tag;
+}
+
+static inline void lru_age(uint64_t *set, unsigned ways)
+{
+    for (unsigned way = 0; way < ways; way++) {
+        set[way] &= ~LRU_FRESH;
+    }
 }
 
 /* The same, but it adds nothing. */
@@ -40,7 +59,7 @@ static inline bool lru_find(uint64_t *set, unsigned ways, uint64_t tag)
 static inline void lru_evict(uint64_t *set, unsigned ways, uint64_t tag)
 {
     for (unsigned way = 0; way < ways; way++) {
-        if (set[way] == tag) {
+        if ((set[way] | LRU_FRESH) == tag) {
             memmove(set + way, set + way + 1, (ways - way - 1) * sizeof(*set));
             set[ways - 1] = 0;
             return;

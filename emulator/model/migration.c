@@ -19,7 +19,8 @@ static const VMStateDescription counter_state = {
         },
 };
 
-/* The deadlines are left at 0, so the first block settles what was pending and sets them. */
+/* The deadlines and budgets are left at 0, so the first block settles what was pending and sets
+ * them. */
 static int after_load(void *opaque, int version)
 {
     Pmu *pmu = opaque;
@@ -33,7 +34,12 @@ static int after_load(void *opaque, int version)
     cpuid_set_apic_rate(pmu);
     speed_update(pmu);
     counters_reprogram(pmu);
-    memset(pmu->deadline, 0, sizeof(pmu->deadline));
+    memset(&pmu->pipeline, 0, sizeof(pmu->pipeline));
+    pipeline_drain(pmu);
+    for (Context context = 0; context < CONTEXT_COUNT; context++) {
+        pmu->granted[context] -= pmu->budget[context];
+        pmu->deadline[context] = pmu->budget[context] = 0;
+    }
     return 0;
 }
 
@@ -43,12 +49,14 @@ static const VMStateDescription pmu_state = {
     .fields =
         (const VMStateField[]){
             VMSTATE_UINT64(instructions, Pmu),
-            VMSTATE_UINT64(issued, Pmu),
-            VMSTATE_UINT64(stalled, Pmu),
+            VMSTATE_UINT64(clock, Pmu),
+            VMSTATE_INT64_ARRAY(budget, Pmu, CONTEXT_COUNT),
+            VMSTATE_INT64_ARRAY(granted, Pmu, CONTEXT_COUNT),
+            VMSTATE_UINT64(slow_cycles, Pmu),
             VMSTATE_UINT64_ARRAY(pending, Pmu, SIGNAL_COUNT),
             VMSTATE_UINT32(context, Pmu),
             VMSTATE_UINT64(settled_instructions, Pmu),
-            VMSTATE_UINT64(settled_slots, Pmu),
+            VMSTATE_UINT64(settled_clock, Pmu),
             VMSTATE_UINT64(reference_fraction, Pmu),
             VMSTATE_UINT64(aperf, Pmu),
             VMSTATE_UINT64(mperf, Pmu),

@@ -160,6 +160,9 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
     store_in_mirrors(pmu, address, value);
     speed_update(pmu);
     counters_reprogram(pmu);
+    if (counters_running(pmu) & ~were_running) {
+        trace_forget_history(pmu);
+    }
     defects_at_start(pmu, counters_running(pmu) & ~were_running);
     timeline_rearm(pmu);
     return true;

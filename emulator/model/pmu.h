@@ -11,20 +11,21 @@
 
 #include "cpu.h"
 
+#include "caches.h"
 #include "core.h"
 #include "defects.h"
 #include "events.h"
+#include "pipeline.h"
+#include "predictor.h"
 
-/* Time is kept in issue slots. */
-#define SLOTS_PER_CYCLE     4
-#define CYCLES(count)       ((count)*SLOTS_PER_CYCLE)
-#define TAKEN_BRANCH_BUBBLE 2
+/* Such a function is inlined into a copy of its caller for each usual `detail`. */
+#define STEP static inline QEMU_ALWAYS_INLINE
 
-#define TLB_SETS 128
-#define TLB_WAYS 8
+/* What an instruction takes off a budget. A branch takes 1 more. */
+#define BUDGET_INSTRUCTION (INT64_C(1) << 22)
 
-/* A spare bit of hflags, so that QEMU keeps instrumented and plain translations apart. */
-#define HF_PMU_WATCHED_MASK (1u << 29)
+/* A spare bit of hflags, so that QEMU keeps traced and plain translations apart. */
+#define HF_PMU_TRACED_MASK (1u << 29)
 
 #define SELECT_USR        BIT_ULL(16)
 #define SELECT_OS         BIT_ULL(17)
@@ -68,6 +69,19 @@ typedef enum Context {
     CONTEXT_COUNT
 } Context;
 
+/* What traced code sees to. It does only what a running counter needs. */
+typedef enum Detail {
+    DETAIL_PREDICTOR = 1 << 0,
+    DETAIL_CACHES = 1 << 1,
+    DETAIL_PIPELINE = 1 << 2,
+    DETAIL_MISSES = DETAIL_PREDICTOR | DETAIL_CACHES,
+    DETAIL_TIME = DETAIL_MISSES | DETAIL_PIPELINE,
+    DETAIL_KINDS = 1 << 3, /* of branches, and of accesses that hit */
+    DETAIL_SLOTS = 1 << 4,
+    DETAIL_SHARING = 1 << 5,
+    DETAIL_NMI_LOG = 1 << 6,
+} Detail;
+
 typedef struct Counter {
     uint64_t value;
     uint64_t written;    /* what software last put there */
@@ -110,16 +124,20 @@ typedef struct NmiLog {
 } NmiLog;
 
 typedef struct Pmu {
-    /* Translated code owns the first two, which may be stale in helpers that skip the sync. */
+    /* A block settles first if its context's budget is spent or, if traced, at the deadline. */
+    int64_t budget[CONTEXT_COUNT], granted[CONTEXT_COUNT];
+    uint64_t slow_cycles; /* of the serialising instructions in plain blocks */
+    uint64_t deadline[CONTEXT_COUNT];
+    uint64_t addresses[MAX_SEGMENT_ACCESSES]; /* of the running segment */
+
     uint64_t instructions;
-    uint64_t issued;                  /* slots known from the code alone */
-    uint64_t stalled;                 /* slots lost to misses and to serialising */
-    uint64_t deadline[CONTEXT_COUNT]; /* a block that starts at or after this time settles first */
+    uint64_t clock; /* in issue slots: when the latest instruction retired */
     uint64_t pending[SIGNAL_COUNT];
 
     Context context;
-    bool observed; /* a counter counts in this context, so caches and predictors take part */
-    uint64_t settled_instructions, settled_slots;
+    bool observed;   /* a counter counts in this context */
+    unsigned detail; /* what those need */
+    uint64_t settled_instructions, settled_clock;
     unsigned speed_percent; /* of the TSC's rate */
     uint64_t reference_fraction;
     uint64_t aperf, mperf, tsc;
@@ -136,7 +154,8 @@ typedef struct Pmu {
     int64_t real_time_ns; /* when the TSC last took real time in, or a halt began */
     uint64_t late_pmi_at; /* the instruction count at which a delayed PMI is due, or 0 */
 
-    uint64_t pace, turn_slots, turn_ends_at; /* see sharing.c */
+    bool has_company;
+    uint64_t pace, turn_cycles, turn_ends_at; /* see sharing.c */
 
     Counter general[MAX_GENERAL], fixed[MAX_FIXED];
     Counter *running[MAX_GENERAL + MAX_FIXED];
@@ -152,9 +171,10 @@ typedef struct Pmu {
     } defect_state;
 
     NmiLog nmi_log;
-    uint64_t tlb[TLB_SETS][TLB_WAYS];
-    struct Caches *caches;
-    struct Predictor *predictor;
+    uint64_t fetched_line, string_lines[2]; /* the latest; the second by whether it was stored */
+    Pipeline pipeline;
+    Caches caches;
+    Predictor predictor;
     const Core *core;
     Defects defects;
 } Pmu;
@@ -196,6 +216,8 @@ static inline Context context_of(uint32_t hflags)
 
 /* timeline.c */
 
+/* So far, for any CPU. */
+uint64_t timeline_instructions(const Pmu *pmu);
 /* Brings counters and clocks up to date and starts a fresh cycle, as a serialising access does. */
 void timeline_serialise(Pmu *pmu);
 /* Decides whether to instrument, and when to settle next. Call it after any change of state. */
@@ -208,6 +230,8 @@ void counters_reset(Pmu *pmu);
 void counters_reprogram(Pmu *pmu);
 /* As bits of the global registers. */
 uint64_t counters_running(const Pmu *pmu);
+/* Those that it needs to be given. */
+uint64_t counter_signals(const Counter *counter);
 void counter_write(Counter *counter, uint64_t value);
 /* Credits the current context's counters with `signals`. True if one asks for an interrupt. */
 bool counters_advance(Pmu *pmu, const uint64_t *signals);
@@ -242,11 +266,43 @@ void caches_reset(Pmu *pmu);
 void predictor_reset(Pmu *pmu);
 /* Makes CPUID's cache leaves show the modelled sizes. */
 void caches_describe(CPUX86State *env);
-void predictor_forget_history(Pmu *pmu);
+void caches_forget_history(Pmu *pmu);
+/* For a line that has `replaced` another tag in L1, or that another CPU may have. They give the
+ * signals, of which the caller has given that for a hit. */
+Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store);
+Found caches_find_code(Pmu *pmu, uint64_t line, uint64_t replaced);
 
-/* tlb.c: false if that took a page walk. */
+STEP Found caches_access(Pmu *pmu, uint64_t address, bool is_store, unsigned detail)
+{
+    uint64_t line = lru_tag(address, LINE_BITS), replaced = l1_replace(pmu->caches.l1, line);
 
+    if (likely(replaced == line && !(detail & DETAIL_SHARING))) {
+        return (Found){LEVEL_L1};
+    }
+    return caches_find_data(pmu, line, replaced, is_store);
+}
+
+/* tlb.c */
+
+/* False if that took a page walk. */
 bool tlb_translate(Pmu *pmu, uint64_t address);
+
+/* trace.c */
+
+/* The bytes that a string instruction has read or written. */
+void trace_string(Pmu *pmu, uint64_t address, uint64_t size, bool is_store);
+/* The part of a segment that has retired. It takes no time. */
+void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesses, uint64_t stores);
+/* When a counter starts, so that its count does not depend on what ran just before. */
+void trace_forget_history(Pmu *pmu);
+
+/* pipeline.c */
+
+/* Lets all that is in flight finish. */
+void pipeline_drain(Pmu *pmu);
+/* For each line that missed, and then for the segment. */
+void pipeline_fetch(Pmu *pmu, unsigned level, bool walks, bool is_next_line);
+void pipeline_run(Pmu *pmu, const Segment *segment, Ending ending);
 
 /* speed.c */
 
@@ -259,15 +315,15 @@ void speed_update(Pmu *pmu);
 /* Notes an access. True if it must get the line, or the right to change it, from another CPU. */
 bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store);
 void sharing_forget_lines(void);
-/* Whether the machine's CPUs take turns, and whether this one must end its turns now. */
+bool sharing_has_company(void);
+/* Whether the machine's CPUs take turns. */
 bool sharing_has_turns(void);
-bool sharing_takes_turns(Pmu *pmu);
 /* True if it is time to let the other CPUs run. */
-bool sharing_ends_turn(Pmu *pmu, uint64_t now);
-/* Returns the slots by which others had got ahead. */
+bool sharing_ends_turn(Pmu *pmu);
+/* Returns the cycles by which others had got ahead. */
 uint64_t sharing_catch_up(Pmu *pmu);
 /* Like counters_quiet_slots(), until that time. */
-uint64_t sharing_quiet_slots(Pmu *pmu, uint64_t now);
+uint64_t sharing_quiet_slots(Pmu *pmu);
 
 /* nmi_log.c */
 

@@ -14,13 +14,14 @@
 
 #define DIRECTORY_LINES (1 << 18)
 
-/* Changing CPUs is slow, so turns are shortest when a line has just moved, and then grow. */
-#define SHORTEST_TURN CYCLES(60)
-#define LONGEST_TURN  CYCLES(2000)
+/* Changing CPUs is slow, so turns are shortest when a line has just moved, and then grow. In
+ * cycles. */
+#define SHORTEST_TURN 60
+#define LONGEST_TURN  2000
 #define TURN_GROWTH   8 /* by this fraction each time */
 
 /* How often a CPU that counts alone looks for company. */
-#define LONELY_TURN CYCLES(20000)
+#define LONELY_TURN 20000
 
 /* The lines that were stored to last. CPUs whose indices differ by 64 share a bit. */
 static struct {
@@ -28,12 +29,12 @@ static struct {
     uint64_t outdated; /* a bit for each CPU that has not used the line since */
 } directory[DIRECTORY_LINES];
 
-static uint64_t next_turn_slots = SHORTEST_TURN;
+static uint64_t next_turn_cycles = SHORTEST_TURN;
 
-/* A CPU's pace is the slots for which it has counted, and it never stays behind this for long. */
+/* A CPU's pace is the cycles for which it has counted, and it never stays behind this for long. */
 static uint64_t foremost_pace;
 
-static bool has_company(void)
+bool sharing_has_company(void)
 {
     return current_machine->smp.cpus > 1;
 }
@@ -41,21 +42,18 @@ static bool has_company(void)
 /* With -icount, QEMU deals out the turns itself, and with a thread for each CPU, the host does. */
 bool sharing_has_turns(void)
 {
-    return has_company() && !icount_enabled() && !qemu_tcg_mttcg_enabled();
+    return sharing_has_company() && !icount_enabled() && !qemu_tcg_mttcg_enabled();
 }
 
 void sharing_forget_lines(void)
 {
-    if (has_company()) {
+    if (sharing_has_company()) {
         memset(directory, 0, sizeof(directory));
     }
 }
 
 bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store)
 {
-    if (!has_company()) {
-        return false;
-    }
     typeof(directory[0]) *entry = &directory[line % DIRECTORY_LINES];
     uint64_t own = BIT_ULL(CPU(pmu_cpu(pmu))->cpu_index % 64);
     bool is_lost =
@@ -68,7 +66,7 @@ bool sharing_loses_line(Pmu *pmu, uint64_t line, bool is_store)
         entry->outdated &= ~own;
     }
     if (is_lost) {
-        next_turn_slots = SHORTEST_TURN;
+        next_turn_cycles = SHORTEST_TURN;
     }
     return is_lost;
 }
@@ -86,7 +84,7 @@ static bool runs_alone(Pmu *pmu)
     return true;
 }
 
-bool sharing_takes_turns(Pmu *pmu)
+static bool takes_turns(Pmu *pmu)
 {
     return sharing_has_turns() && (pmu->running_count || !runs_alone(pmu));
 }
@@ -99,25 +97,25 @@ uint64_t sharing_catch_up(Pmu *pmu)
     return missed;
 }
 
-bool sharing_ends_turn(Pmu *pmu, uint64_t now)
+bool sharing_ends_turn(Pmu *pmu)
 {
-    if (now < pmu->turn_ends_at || !sharing_has_turns()) {
+    if (pmu->clock < pmu->turn_ends_at || !sharing_has_turns()) {
         return false;
     }
-    pmu->pace += pmu->turn_slots;
+    pmu->pace += pmu->turn_cycles;
     sharing_catch_up(pmu);
     foremost_pace = pmu->pace;
 
-    pmu->turn_slots = runs_alone(pmu) ? LONELY_TURN : next_turn_slots;
-    pmu->turn_ends_at = now + pmu->turn_slots;
-    next_turn_slots = MIN(next_turn_slots + next_turn_slots / TURN_GROWTH, LONGEST_TURN);
+    pmu->turn_cycles = runs_alone(pmu) ? LONELY_TURN : next_turn_cycles;
+    pmu->turn_ends_at = pmu->clock + pmu->turn_cycles * pmu->core->width;
+    next_turn_cycles = MIN(next_turn_cycles + next_turn_cycles / TURN_GROWTH, LONGEST_TURN);
     return true;
 }
 
-uint64_t sharing_quiet_slots(Pmu *pmu, uint64_t now)
+uint64_t sharing_quiet_slots(Pmu *pmu)
 {
-    if (!sharing_takes_turns(pmu)) {
+    if (!takes_turns(pmu)) {
         return UINT64_MAX;
     }
-    return pmu->turn_ends_at > now ? pmu->turn_ends_at - now : 1;
+    return pmu->turn_ends_at > pmu->clock ? (pmu->turn_ends_at - pmu->clock + 1) / 2 : 1;
 }

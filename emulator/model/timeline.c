@@ -10,9 +10,39 @@
 #include "hooks.h"
 #include "pmu.h"
 
-static uint64_t now(const Pmu *pmu)
+/* So that the branches' part of a budget never runs over into the instructions'. */
+#define LARGEST_BUDGET (BUDGET_INSTRUCTION / 2)
+
+#define CLEAR_CYCLES 20
+
+/* What plain blocks have taken off the budgets, as instructions and branches together. */
+static uint64_t spent(const Pmu *pmu)
 {
-    return pmu->issued + pmu->stalled;
+    uint64_t sum = 0;
+
+    for (Context context = 0; context < CONTEXT_COUNT; context++) {
+        sum += pmu->granted[context] - qatomic_read(&pmu->budget[context]);
+    }
+    return sum;
+}
+
+uint64_t timeline_instructions(const Pmu *pmu)
+{
+    return qatomic_read(&pmu->instructions) + spent(pmu) / BUDGET_INSTRUCTION;
+}
+
+static void collect_budgets(Pmu *pmu)
+{
+    uint64_t work = spent(pmu);
+
+    memcpy(pmu->granted, pmu->budget, sizeof(pmu->granted));
+    pmu->instructions += work / BUDGET_INSTRUCTION;
+    pmu->pending[SIGNAL_BRANCH] += work % BUDGET_INSTRUCTION;
+    pmu->clock += rough_slots(pmu->core, work / BUDGET_INSTRUCTION, pmu->slow_cycles);
+    pmu->slow_cycles = 0;
+    if (work || !(pmu->detail & DETAIL_PIPELINE)) {
+        pipeline_drain(pmu);
+    }
 }
 
 static void add_real_time(Pmu *pmu)
@@ -30,26 +60,27 @@ static void add_real_time(Pmu *pmu)
 static void derive_signals(Pmu *pmu)
 {
     uint64_t *signals = pmu->pending;
-    uint64_t instructions = pmu->instructions - pmu->settled_instructions;
-    uint64_t slots = now(pmu) - pmu->settled_slots;
-    uint64_t cycles = now(pmu) / SLOTS_PER_CYCLE - pmu->settled_slots / SLOTS_PER_CYCLE;
+    uint64_t slots = pmu->clock - pmu->settled_clock;
+    uint64_t cycles = pmu->clock / pmu->core->width - pmu->settled_clock / pmu->core->width;
     uint64_t reference = pmu->reference_fraction + cycles * 100;
 
-    signals[SIGNAL_INSTRUCTION] = instructions;
+    signals[SIGNAL_INSTRUCTION] = pmu->instructions - pmu->settled_instructions;
     signals[SIGNAL_CYCLE] = cycles;
     signals[SIGNAL_REFERENCE_CYCLE] = reference / pmu->speed_percent;
-    signals[SIGNAL_SLOT_RETIRING] = instructions;
-    signals[SIGNAL_SLOT_BACK_END] = slots - instructions - signals[SIGNAL_SLOT_FRONT_END] -
-                                    signals[SIGNAL_SLOT_BAD_SPECULATION];
+    for (Signal signal = SIGNAL_SLOT_SIMPLE; signal < SIGNAL_SLOT_SERIALISING; signal++) {
+        slots -= signals[signal];
+    }
+    signals[SIGNAL_SLOT_SERIALISING] = slots;
 
     pmu->reference_fraction = reference % pmu->speed_percent;
     pmu->settled_instructions = pmu->instructions;
-    pmu->settled_slots = now(pmu);
+    pmu->settled_clock = pmu->clock;
 }
 
 /* The interval belongs to the context in which it began: a change of context ends a block. */
 static void settle(Pmu *pmu)
 {
+    collect_budgets(pmu);
     derive_signals(pmu);
     defects_disturb(pmu, pmu->pending);
     pmu->aperf += pmu->pending[SIGNAL_CYCLE];
@@ -71,54 +102,98 @@ static void settle(Pmu *pmu)
     timeline_rearm(pmu);
 }
 
+static unsigned detail_for(const Pmu *pmu, uint64_t signals)
+{
+    static const struct {
+        uint64_t signals;
+        unsigned detail;
+    } needs[] = {
+        {SIGNALS(NOT_TAKEN, FAR_BRANCH) | SIGNAL(LOAD_L1) | SIGNAL(STORE_L1) | SIGNAL(FETCH_L1),
+         DETAIL_KINDS},
+        {SIGNALS(CONDITIONAL_MISS, RETURN_MISS), DETAIL_PREDICTOR},
+        {SIGNALS(LOAD_L1, PREFETCH_MEMORY), DETAIL_CACHES},
+        {SIGNALS(CYCLE, REFERENCE_CYCLE), DETAIL_TIME},
+        {SIGNAL(FUSED) | SIGNALS_SLOTS, DETAIL_TIME | DETAIL_SLOTS},
+    };
+    unsigned detail = pmu->nmi_log.phase == NMI_HANDLING ? DETAIL_NMI_LOG : 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
+        detail |= signals & needs[i].signals ? needs[i].detail : 0;
+    }
+    /* CPUs that share lines take turns by the time, so that must then be the pipeline's. */
+    return pmu->has_company && detail & DETAIL_CACHES ? detail | DETAIL_TIME | DETAIL_SHARING
+                                                      : detail;
+}
+
+/* In slots. No plain block takes less than one an instruction. */
+static uint64_t quiet_slots(Pmu *pmu)
+{
+    uint64_t quiet = MIN(counters_quiet_slots(pmu), defects_quiet_slots(pmu));
+
+    quiet = MIN(quiet, sharing_quiet_slots(pmu));
+    if (pmu->late_pmi_at) {
+        quiet = MIN(quiet, (pmu->late_pmi_at - pmu->instructions + 1) / 2);
+    }
+    return pmu->nmi_log.phase == NMI_IDLE ? quiet : 0;
+}
+
 void timeline_rearm(Pmu *pmu)
 {
     CPUX86State *env = &pmu_cpu(pmu)->env;
+    uint64_t wanted_here = 0, wanted_anywhere = 0;
 
+    collect_budgets(pmu);
     pmu->context = context_of(env->hflags);
     pmu->observed = false;
     for (unsigned i = 0; i < pmu->running_count; i++) {
-        pmu->observed |= pmu->running[i]->contexts & BIT(pmu->context);
-    }
+        const Counter *counter = pmu->running[i];
+        uint64_t signals = counter_signals(counter);
 
-    uint64_t quiet = MIN(counters_quiet_slots(pmu), defects_quiet_slots(pmu));
+        wanted_anywhere |= signals;
+        if (counter->contexts & BIT(pmu->context)) {
+            wanted_here |= signals;
+            pmu->observed = true;
+        }
+    }
+    pmu->detail = detail_for(pmu, wanted_here);
 
-    quiet = MIN(quiet, sharing_quiet_slots(pmu, now(pmu)));
-    if (pmu->late_pmi_at) {
-        quiet = MIN(quiet, pmu->late_pmi_at - pmu->instructions);
-    }
-    if (pmu->nmi_log.phase != NMI_IDLE) {
-        quiet = 0;
-    }
-    memset(pmu->deadline, 0, sizeof(pmu->deadline));
-    pmu->deadline[pmu->context] = now(pmu) + quiet;
+    uint64_t quiet = quiet_slots(pmu);
+    bool is_traced = wanted_anywhere >= SIGNAL(NOT_TAKEN) || pmu->nmi_log.phase != NMI_IDLE;
 
-    if (pmu->running_count || pmu->late_pmi_at || pmu->nmi_log.phase != NMI_IDLE ||
-        has_defect(pmu, DEFECT_SHARED_CPUS) || sharing_takes_turns(pmu)) {
-        env->hflags |= HF_PMU_WATCHED_MASK;
-    } else {
-        env->hflags &= ~HF_PMU_WATCHED_MASK;
+    /* A change of context matters only to a counter. */
+    for (Context context = 0; context < CONTEXT_COUNT; context++) {
+        bool is_quiet = context == pmu->context || !(pmu->running_count || is_traced);
+
+        pmu->deadline[context] = is_quiet ? pmu->clock + quiet : 0;
+        pmu->budget[context] = pmu->granted[context] =
+            is_quiet ? MIN(quiet, LARGEST_BUDGET) * BUDGET_INSTRUCTION : 0;
     }
+    env->hflags = is_traced ? env->hflags | HF_PMU_TRACED_MASK : env->hflags & ~HF_PMU_TRACED_MASK;
 }
 
 /*
- * Every measurement starts with an access that comes here. Dropping the fractions of cycles and
- * the branch history makes its result independent of how long the guest ran before it.
+ * Every measurement starts with an access that comes here. Dropping the fractions of cycles
+ * makes its result independent of how long the guest ran before it.
  */
 void timeline_serialise(Pmu *pmu)
 {
-    pmu->stalled += ROUND_UP(now(pmu), SLOTS_PER_CYCLE) - now(pmu);
+    collect_budgets(pmu);
+    pipeline_drain(pmu);
+    pmu->clock = QEMU_ALIGN_UP(pmu->clock, pmu->core->width);
+    pipeline_drain(pmu);
     settle(pmu);
     pmu->reference_fraction = 0;
     pmu->defect_state.stretch = 0;
-    predictor_forget_history(pmu);
 }
 
 void helper_pmu_deadline(CPUX86State *env)
 {
     CPUState *cpu = env_cpu(env);
     uint32_t requests = cpu->interrupt_request;
-    bool ends_turn = sharing_ends_turn(pmu_of(env), now(pmu_of(env)));
+
+    collect_budgets(pmu_of(env));
+
+    bool ends_turn = sharing_ends_turn(pmu_of(env));
 
     settle(pmu_of(env));
     if (ends_turn) {
@@ -128,6 +203,21 @@ void helper_pmu_deadline(CPUX86State *env)
     if (ends_turn || (cpu->interrupt_request & ~requests)) {
         cpu_loop_exit(cpu);
     }
+}
+
+void pmu_unwind(CPUX86State *env, uint64_t start, uint64_t end, uint64_t word)
+{
+    Pmu *pmu = pmu_of(env);
+    unsigned retired = FIELD_EX64(word, UNWIND, INSTRUCTIONS);
+
+    trace_before_fault(pmu, start, end, FIELD_EX64(word, UNWIND, ACCESSES),
+                       FIELD_EX64(word, UNWIND, STORES));
+    pmu->instructions += retired;
+    pmu->pending[SIGNAL_CLEAR]++;
+    pmu->pending[SIGNAL_SLOT_SIMPLE] += retired;
+    pmu->pending[SIGNAL_SLOT_RECOVERY] += CLEAR_CYCLES * pmu->core->width;
+    pmu->clock += retired + CLEAR_CYCLES * pmu->core->width;
+    pipeline_drain(pmu);
 }
 
 uint64_t pmu_rdtsc(CPUX86State *env)
@@ -154,9 +244,12 @@ static void begin_turns(void)
 
     CPU_FOREACH(cpu)
     {
-        if (sharing_has_turns() && !(cpu_env(cpu)->hflags & HF_PMU_WATCHED_MASK) &&
-            (!cpu->halted || cpu_has_work(cpu))) {
-            settle(pmu_of(cpu_env(cpu)));
+        if (sharing_has_turns() && (!cpu->halted || cpu_has_work(cpu))) {
+            Pmu *pmu = pmu_of(cpu_env(cpu));
+
+            if (!pmu->running_count) {
+                settle(pmu);
+            }
         }
     }
 }
@@ -168,7 +261,7 @@ void pmu_wake(CPUX86State *env)
     uint64_t missed = pmu->running_count ? sharing_catch_up(pmu) : 0;
 
     if (missed) {
-        pmu->tsc += missed / SLOTS_PER_CYCLE * 100 / pmu->speed_percent;
+        pmu->tsc += missed * 100 / pmu->speed_percent;
     } else {
         add_real_time(pmu);
     }

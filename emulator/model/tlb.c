@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One data TLB for pages of 4 KiB and 2 MiB. A page of 1 GiB takes an entry for each 2 MiB. */
+/* One TLB for data and code, with pages of 4 KiB and 2 MiB. Larger ones take several entries. */
 #include "qemu/osdep.h"
 
 #include "exec/exec-all.h"
 
 #include "helpers.h"
-#include "lru.h"
 #include "pmu.h"
 
-#define SMALL_PAGE_BITS 12
 #define LARGE_PAGE_BITS 21
-#define LARGE_TAG       BIT_ULL(62)
 #define LEVEL_BITS      9
 
 /* 0 if it cannot be read. */
@@ -42,20 +39,26 @@ static bool is_in_large_page(CPUX86State *env, uint64_t address)
 
 bool tlb_translate(Pmu *pmu, uint64_t address)
 {
-    uint64_t small = lru_tag(address, SMALL_PAGE_BITS);
-    uint64_t large = lru_tag(address, LARGE_PAGE_BITS) | LARGE_TAG;
+    uint64_t small = lru_tag(address, SMALL_PAGE_BITS), large = lru_tag(address, LARGE_PAGE_BITS);
+    uint64_t *small_set = pmu->caches.tlb[(address >> SMALL_PAGE_BITS) % TLB_SETS];
+    uint64_t *large_set = pmu->caches.tlb[(address >> LARGE_PAGE_BITS) % TLB_SETS];
 
-    if (lru_find(pmu->tlb[small % TLB_SETS], TLB_WAYS, small) ||
-        lru_find(pmu->tlb[large % TLB_SETS], TLB_WAYS, large)) {
+    if (large_set[0] == large || lru_find(small_set, TLB_WAYS, small) ||
+        lru_find(large_set, TLB_WAYS, large)) {
         return true;
     }
-    uint64_t tag = is_in_large_page(&pmu_cpu(pmu)->env, address) ? large : small;
-
-    lru_touch(pmu->tlb[tag % TLB_SETS], TLB_WAYS, tag);
+    if (is_in_large_page(&pmu_cpu(pmu)->env, address)) {
+        lru_touch(large_set, TLB_WAYS, large);
+    } else {
+        lru_touch(small_set, TLB_WAYS, small);
+    }
     return false;
 }
 
 void helper_pmu_flush_tlb(CPUX86State *env)
 {
-    memset(pmu_of(env)->tlb, 0, sizeof(pmu_of(env)->tlb));
+    Pmu *pmu = pmu_of(env);
+
+    memset(pmu->caches.tlb, 0, sizeof(pmu->caches.tlb));
+    caches_forget_history(pmu);
 }

@@ -4,6 +4,7 @@
 #include "kernel/commands/sweeping.h"
 #include "kernel/log/benchmark.h"
 #include "kernel/log/progress.h"
+#include "kernel/measure/rehearsal.h"
 #include "kernel/report/comparison.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/sweep.h"
@@ -196,7 +197,7 @@ static enum status report_contenders(const struct compare_result *result, bool h
 static enum status compare_at_point(int argc, char **argv, struct table *table)
 {
     struct compare_command compare = {
-        .counting.job = {.warmup = DEFAULT_WARMUP, .default_events = DEFAULT_EVENTS}};
+        .counting.job = {.warmup = WARM_UP_IF_NEEDED, .default_events = DEFAULT_EVENTS}};
     struct compare_result *result = &compare.result;
     struct problem problem;
 

@@ -76,14 +76,33 @@ static enum status find_tested_region(struct test *test, const struct regions *r
     return log_bad_request(&problem);
 }
 
-static enum status find_tested(struct test *test, const struct counting *counting,
-                               const struct context *context)
+static enum status get_ready(struct counting *counting, struct context *context,
+                             struct rehearsal *rehearsal)
 {
-    enum status status = find_tested_event(test, counting, &context->pmu, &context->plan);
+    struct job *job = &counting->job;
+    struct workload *workload = &job->workload;
+    enum status status = STATUS_OK;
 
-    return status == STATUS_OK && *test->expectation.region
-               ? find_tested_region(test, counting->job.workload.regions)
-               : status;
+    if (job->cpus.count == 1 &&
+        rehearsal_is_worth_counting(context, workload, job->warmup, counting->result.repeats))
+        status = rehearsal_count(context, workload, rehearsal);
+    else if (!workload->runs)
+        status = workload_get_ready(workload, &context->thread, NULL, NULL);
+    for (size_t i = 0; i < counting->expectations.count && status == STATUS_OK; i++)
+        if (*counting->tests[i].expectation.region)
+            status = find_tested_region(&counting->tests[i], workload->regions);
+    return status;
+}
+
+static enum status make_runs(struct counting *counting, struct context *context,
+                             struct rehearsal *rehearsal, struct measurement *measurement)
+{
+    struct job *job = &counting->job;
+    uint64_t warm_ups = job->warmup == WARM_UP_IF_NEEDED ? !rehearsal->is_a_run : job->warmup;
+
+    if (rehearsal->is_a_run && counting->result.repeats == 1)
+        return measure_rehearsed(context, &job->workload, rehearsal, measurement);
+    return measure(context, &job->workload, warm_ups, counting->result.repeats, measurement);
 }
 
 /* CPUs are visited by node. A team's measurements come as a list, and are the only ones. */
@@ -102,6 +121,7 @@ static enum status count_on_cpu(void *command, struct context *context)
 {
     struct counting *counting = command;
     bool is_first = !counting->result.cpus;
+    struct rehearsal rehearsal = {0};
     struct measurement *measurement = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
     enum status status =
         measurement ? job_plan(context, plan_passes) : log_out_of_memory("the counts");
@@ -110,10 +130,11 @@ static enum status count_on_cpu(void *command, struct context *context)
         !measure_has_room(&context->plan, counting->result.repeats, counting->job.cpus.count))
         status = log_out_of_memory("the readings");
     for (size_t i = 0; i < counting->expectations.count && is_first && status == STATUS_OK; i++)
-        status = find_tested(&counting->tests[i], counting, context);
+        status = find_tested_event(&counting->tests[i], counting, &context->pmu, &context->plan);
     if (status == STATUS_OK)
-        status = measure(context, &counting->job.workload, counting->job.warmup,
-                         counting->result.repeats, measurement);
+        status = get_ready(counting, context, &rehearsal);
+    if (status == STATUS_OK)
+        status = make_runs(counting, context, &rehearsal, measurement);
     if (status != STATUS_OK)
         return status;
     FOR_EACH_CONTEXT (each, context)
@@ -128,8 +149,11 @@ static enum status count_on_cpu(void *command, struct context *context)
 enum status counting_run(struct counting *counting)
 {
     struct stat_result *result = &counting->result;
-    const struct job *job = &counting->job;
-    enum status status = job_run(&counting->job, count_on_cpu, counting);
+    struct job *job = &counting->job;
+
+    job->step_gets_ready = true;
+
+    enum status status = job_run(job, count_on_cpu, counting);
 
     if (!result->cpus)
         return status;

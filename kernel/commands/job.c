@@ -193,8 +193,8 @@ static void lead_team(void *argument)
     open_context(visit, &lead, true);
     if (visit->job->together)
         add_teammates(visit, &lead);
-    if (visit->status == STATUS_OK && !workload->runs)
-        visit->status = workload_get_ready(workload, &lead.thread);
+    if (visit->status == STATUS_OK && !workload->runs && !visit->job->step_gets_ready)
+        visit->status = workload_get_ready(workload, &lead.thread, NULL, NULL);
     if (visit->status == STATUS_OK)
         visit->status = visit->step(visit->command, &lead);
     traps_fill_gates(); /* ring-0 code may have put in its own */

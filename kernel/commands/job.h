@@ -7,8 +7,6 @@
 #include "kernel/request/usage.h"
 #include "kernel/workload/workload.h"
 
-#define DEFAULT_WARMUP 1
-
 struct job {
     /* From the options. */
     struct word_list event_lists, cpu_lists;
@@ -19,6 +17,7 @@ struct job {
     struct condition_options conditions;
 
     const char *default_events;
+    bool step_gets_ready; /* it calls workload_get_ready() itself */
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
     uint64_t limit_us;

@@ -2,6 +2,7 @@
 
 #include "arch/smp.h"
 #include "kernel/machine/cpu_set.h"
+#include "kernel/measure/countable.h"
 #include "kernel/measure/counters.h"
 #include "kernel/measure/plan.h"
 #include "kernel/report/info.h"
@@ -12,6 +13,7 @@
 struct listing {
     const char *pattern;
     uint64_t cpu;
+    const struct pmu_caps *caps;
     size_t events, workloads;
 };
 
@@ -21,12 +23,14 @@ struct listing {
 static void list_event(void *context, const struct pmu_named_event *named)
 {
     struct listing *listing = context;
+    struct pmu_named_event checked = *named;
 
     if (!name_matches(named->name, listing->pattern) && !same_name(named->kind, listing->pattern))
         return;
     if (listing->events++ == 0)
         report_list_heading("Events");
-    report_listed_event(named);
+    countable_check(listing->caps, &checked.event);
+    report_listed_event(&checked);
 }
 
 /* The image adds this one to the library's. */
@@ -40,10 +44,12 @@ static void list_duration(struct listing *listing)
     list_event(listing, &named);
 }
 
-static void list_events(void *listing)
+static void list_events(void *context)
 {
+    struct listing *listing = context;
     struct pmu pmu;
 
+    listing->caps = &pmu.caps;
     counters_open(&pmu, false);
     report_pmu_if_new(&pmu);
     if (pmu_cause_text(&pmu))
@@ -51,6 +57,7 @@ static void list_events(void *listing)
     pmu_list_events(&pmu.caps, &pmu_vendor_tables, list_event, listing);
     list_duration(listing);
     counters_close(&pmu);
+    listing->caps = NULL;
 }
 
 static void list_workloads(struct listing *listing)

@@ -123,7 +123,7 @@ static enum status judge_profiles(const struct record_result *result)
 static enum status run_record(int argc, char **argv)
 {
     struct record_command record = {
-        .job = {.warmup = DEFAULT_WARMUP, .default_events = "cycles", .program.is_profiled = true}};
+        .job = {.warmup = 1, .default_events = "cycles", .program.is_profiled = true}};
     enum status status = read_command(&record, argc, argv);
 
     if (status == STATUS_OK)

@@ -1,5 +1,6 @@
 #include "kernel/commands/counting.h"
 #include "kernel/commands/sweeping.h"
+#include "kernel/measure/rehearsal.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
 
@@ -11,7 +12,7 @@
 
 static enum status stat_at_point(int argc, char **argv, struct table *table)
 {
-    struct counting stat = {.job = {.warmup = DEFAULT_WARMUP, .default_events = SEVEN_EVENTS}};
+    struct counting stat = {.job = {.warmup = WARM_UP_IF_NEEDED, .default_events = SEVEN_EVENTS}};
     struct problem problem;
     int first = options_parse(&stat_usage, argc, argv, &stat, &problem);
 

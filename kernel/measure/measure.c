@@ -36,8 +36,9 @@ static enum status summarise(struct measurement *results, struct context *lead,
     return STATUS_OK;
 }
 
-enum status measure(struct context *lead, struct workload *workload, uint64_t warm_ups,
-                    uint64_t repeats, struct measurement *results)
+static enum status measure_runs(struct context *lead, struct workload *workload, uint64_t warm_ups,
+                                uint64_t repeats, struct rehearsal *rehearsal,
+                                struct measurement *results)
 {
     const struct plan *plan = &lead->plan;
     struct runner overhead = {
@@ -49,7 +50,8 @@ enum status measure(struct context *lead, struct workload *workload, uint64_t wa
         &lead->window,     workload->entry,
         workload,          .regions = 1,
         .runner = &runner, .teammates_noise = SCRATCH_ARRAY(struct noise, lead->thread.team_size)};
-    struct body empty_body = counted_call_body(&nothing), workload_body = counted_call_body(&work);
+    struct body empty_body = counted_call_body(&nothing);
+    struct body workload_body = rehearsal ? rehearsal_body(rehearsal) : counted_call_body(&work);
     struct audit audit = {&lead->window, &workload_body, &workload->privileged_code,
                           .code_count = 1};
 
@@ -73,4 +75,16 @@ enum status measure(struct context *lead, struct workload *workload, uint64_t wa
     return status == STATUS_OK && workload_has_regions(workload)
                ? region_counts_measure(lead, workload, warm_ups, repeats, results)
                : status;
+}
+
+enum status measure(struct context *lead, struct workload *workload, uint64_t warm_ups,
+                    uint64_t repeats, struct measurement *results)
+{
+    return measure_runs(lead, workload, warm_ups, repeats, NULL, results);
+}
+
+enum status measure_rehearsed(struct context *lead, struct workload *workload,
+                              struct rehearsal *rehearsal, struct measurement *results)
+{
+    return measure_runs(lead, workload, 0, 1, rehearsal, results);
 }

@@ -3,6 +3,7 @@
 #define KERNEL_MEASURE_MEASURE_H
 
 #include "kernel/measure/context.h"
+#include "kernel/measure/rehearsal.h"
 #include "kernel/measure/result.h"
 #include "kernel/measure/window.h"
 #include "kernel/workload/workload.h"
@@ -14,5 +15,9 @@ bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus);
  * for each CPU, which are made a list. Errors are reported. */
 enum status measure(struct context *lead, struct workload *workload, uint64_t warm_ups,
                     uint64_t repeats, struct measurement *results);
+
+/* The same, for a plan whose one run has been made already. Its regions have theirs yet to come. */
+enum status measure_rehearsed(struct context *lead, struct workload *workload,
+                              struct rehearsal *rehearsal, struct measurement *results);
 
 #endif

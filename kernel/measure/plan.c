@@ -3,6 +3,7 @@
 #include "arch/memory.h"
 #include "arch/tsc.h"
 #include "kernel/log/log.h"
+#include "kernel/measure/countable.h"
 #include "lib/format.h"
 #include "lib/string.h"
 #include "pmu/counter.h"
@@ -61,6 +62,7 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
         .events = SCRATCH_ARRAY(struct pmu_event, capacity),
         .names = SCRATCH_ARRAY(const char *, capacity),
         .are_durations = SCRATCH_ARRAY(bool, capacity),
+        .default_rings = default_rings,
         .periods = SCRATCH_ARRAY(uint64_t, capacity),
     };
     if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods)
@@ -93,25 +95,72 @@ bool plan_has_only_times(const struct plan *plan)
     return plan->count;
 }
 
-static bool make_room(struct plan *plan)
+static bool begin_planning(struct plan *plan, const struct pmu_caps *caps)
 {
+    for (size_t i = 0; i < plan->count; i++)
+        countable_check(caps, &plan->events[i]);
     plan->placements = SCRATCH_ARRAY(struct pmu_placement, plan->count);
     plan->passes = SCRATCH_ARRAY(struct pmu_pass, plan->count);
-    return plan->placements && plan->passes;
+    plan->are_rough = SCRATCH_ARRAY(bool, plan->count);
+    return plan->placements && plan->passes && plan->are_rough;
+}
+
+bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, enum pmu_generic generic,
+                    unsigned rings, unsigned *slot)
+{
+    struct pmu_caps left = *caps;
+    struct pmu_event event;
+    struct pmu_placement place;
+    struct pmu_pass alone;
+
+    left.usable &= caps->counters & ~(pass->slots | pass->reserved);
+    pmu_event_generic(caps, generic, rings, &event);
+    if (!pmu_plan(&left, &event, 1, &place, &alone, 1))
+        return false;
+    pass->slots |= alone.slots;
+    pass->fixed_control |= alone.fixed_control;
+    if (place.slot < PMU_MAX_GENERAL)
+        pass->select[place.slot] = alone.select[place.slot];
+    *slot = place.slot;
+    return true;
+}
+
+/* A model works out the time only for a counter that needs it, so a clock gets one beside it. */
+static void find_rough_passes(struct plan *plan, const struct pmu_caps *caps)
+{
+    for (size_t pass = 0; pass < plan->pass_count; pass++)
+        plan->are_rough[pass] = true;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct pmu_placement *place = &plan->placements[i];
+
+        if (pmu_is_placed(place) && place->slot < PMU_MAX_COUNTERS &&
+            countable_is_timed(caps, &plan->events[i]))
+            plan->are_rough[place->pass] = false;
+    }
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct pmu_placement *place = &plan->placements[i];
+        unsigned slot;
+
+        if (pmu_is_placed(place) && place->slot >= PMU_MAX_COUNTERS && plan->are_rough[place->pass])
+            plan->are_rough[place->pass] = !pass_add_event(&plan->passes[place->pass], caps,
+                                                           PMU_CYCLES, plan->default_rings, &slot);
+    }
 }
 
 enum status plan_passes(struct plan *plan, const struct pmu_caps *caps)
 {
-    if (!make_room(plan))
+    if (!begin_planning(plan, caps))
         return log_out_of_memory("the passes");
     plan->pass_count =
         pmu_plan(caps, plan->events, plan->count, plan->placements, plan->passes, plan->count);
+    if (countable_head())
+        find_rough_passes(plan, caps);
     return STATUS_OK;
 }
 
 enum status plan_a_pass_each(struct plan *plan, const struct pmu_caps *caps)
 {
-    if (!make_room(plan))
+    if (!begin_planning(plan, caps))
         return log_out_of_memory("the passes");
     for (size_t i = 0; i < plan->count; i++)
         if (pmu_plan(caps, &plan->events[i], 1, &plan->placements[i],

@@ -12,10 +12,12 @@ struct plan {
     const char **names;  /* as the user spelt them */
     bool *are_durations; /* of the first `parsed_count` */
     size_t parsed_count;
+    unsigned default_rings;
     uint64_t *periods; /* from a period= term, else 0 */
     struct pmu_placement *placements;
     size_t pass_count;
     struct pmu_pass *passes;
+    bool *are_rough; /* for each pass: a model has not worked out its time */
 };
 
 /* Fills in the events and their names from comma-separated lists. Errors are reported. */
@@ -32,6 +34,10 @@ static inline bool plan_is_duration(const struct plan *plan, size_t index)
 
 /* Whether it has events, and none needs a PMU. */
 bool plan_has_only_times(const struct plan *plan);
+
+/* Has a pass count one more event, which has no placement. False if it has no room. */
+bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, enum pmu_generic generic,
+                    unsigned rings, unsigned *slot);
 
 /* Fills in the placements and passes from the events. */
 enum status plan_passes(struct plan *plan, const struct pmu_caps *caps);

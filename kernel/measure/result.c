@@ -92,9 +92,13 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
         if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty, region))
             return false;
     }
+    result->is_time_rough = true;
+    for (size_t pass = 0; pass < plan->pass_count; pass++)
+        result->is_time_rough &= plan->are_rough[pass];
     for (size_t pass = 0; empty && pass < plan->pass_count; pass++)
-        add_times(result, body_series(workload, pass, region, PMU_SLOT_TSC),
-                  body_series(empty, pass, region, PMU_SLOT_TSC));
+        if (plan->are_rough[pass] == result->is_time_rough)
+            add_times(result, body_series(workload, pass, region, PMU_SLOT_TSC),
+                      body_series(empty, pass, region, PMU_SLOT_TSC));
     result_derive_metrics(result);
     return true;
 }
@@ -157,6 +161,7 @@ bool result_total(struct measurement *total, const struct measurement *cpus, boo
     uint64_t in_all = 0, longest = 0;
 
     total->region_count = cpus->region_count;
+    total->is_time_rough = cpus->is_time_rough;
     for (const struct measurement *each = cpus; each; each = each->next) {
         in_all += statistics_mean(&each->elapsed);
         longest = max_u64(longest, statistics_mean(&each->elapsed));

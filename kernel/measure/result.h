@@ -38,6 +38,7 @@ struct measurement {
     struct count *counts;      /* in the order of the plan */
     struct statistics elapsed; /* TSC ticks of each run, less overhead */
     const char *time_refusal;  /* why a pass is not in that, or NULL */
+    bool is_time_rough;        /* a model has not worked it out in any pass */
     uint64_t nanoseconds;      /* their mean, or 0 if the TSC's rate is unknown */
     struct noise noise;
     const struct region *region; /* NULL for a whole run, which may have those that follow */

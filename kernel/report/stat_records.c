@@ -102,6 +102,8 @@ static void time_record(const struct measurement *measurement)
         json_number("nanoseconds", measurement->nanoseconds);
     if (machine_is_emulated())
         json_bool("modelled", true);
+    if (measurement->is_time_rough)
+        json_bool("rough", true);
     json_end();
 }
 

@@ -210,7 +210,8 @@ static void print_time(const struct stat_result *result, const struct measuremen
         log_text("%'18lu TSC ticks elapsed", ticks);
     if (result->repeats > 1 && measurement != result->total)
         log_text(" ( +- %5s%% )", spread_text(&measurement->elapsed).text);
-    log_text("%s\n", machine_is_emulated() ? " (modelled)" : "");
+    log_text("%s%s\n", machine_is_emulated() ? " (modelled)" : "",
+             measurement->is_time_rough ? ", rough without cycles" : "");
     if (result->step_count && tsc_rate().hz)
         log_text("%18s ns a %s%s\n", format_ratio(tsc_to_ns(ticks), result->step_count, 1).text,
                  result->step_name, machine_is_emulated() ? " (modelled)" : "");

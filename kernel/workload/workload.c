@@ -34,9 +34,11 @@ enum status workload_load(struct workload *workload, int argc, char **argv)
                      workload->name);
 }
 
-enum status workload_get_ready(struct workload *workload, struct thread *lead)
+enum status workload_get_ready(struct workload *workload, struct thread *lead,
+                               workload_meter *meter, void *state)
 {
-    enum status status = workload->rehearse ? workload->rehearse(workload, lead) : STATUS_OK;
+    enum status status =
+        workload->rehearse ? workload->rehearse(workload, lead, meter, state) : STATUS_OK;
 
     if (status != STATUS_OK || !workload->regions ||
         (status = regions_check(workload->regions, workload->name)) != STATUS_OK)

@@ -34,6 +34,9 @@ struct workload_options {
     unsigned hidden_streams; /* a bit for each whose output is not shown */
 };
 
+/* Starts and stops the counters round thread_call(), and returns what that returned. */
+typedef bool workload_meter(void *state, struct call *call);
+
 struct workload {
     const char *name;
     const struct workload_options *options;
@@ -62,8 +65,9 @@ struct workload {
     const struct code_access *code_access; /* for any other */
     void *state;
 
-    /* Once, before the first run: makes unmeasured runs of its own. */
-    enum status (*rehearse)(struct workload *workload, struct thread *thread);
+    /* Once, before the first run: makes runs of its own, with `meter` unless that is NULL. */
+    enum status (*rehearse)(struct workload *workload, struct thread *thread, workload_meter *meter,
+                            void *state);
     /* Before each run, outside the window: restores the data and runs the set-up. Like all but the
      * next two, it is called only on a team's lead. */
     enum status (*prepare)(struct workload *workload, struct thread *thread);
@@ -85,6 +89,9 @@ struct workload {
     const char *doubt;        /* why its runs cannot repeat exactly, or NULL */
     const char *region_doubt; /* the same, for those that count its regions */
     uint64_t runs;
+    /* A rehearsal's meter may set it. `conclude` clears it if later runs could take another course.
+     */
+    bool rehearsal_counts;
     enum status verdict; /* STATUS_FAILED once `conclude` has said so */
 };
 
@@ -110,9 +117,10 @@ enum status workload_load(struct workload *workload, int argc, char **argv);
 /* Why its runs on a team cannot repeat exactly, or NULL. */
 const char *workload_doubt(const struct workload *workload, const struct thread *lead);
 
-/* Once, on the CPU that leads the first run: the rehearsal, and all for the regions. Errors are
- * reported. */
-enum status workload_get_ready(struct workload *workload, struct thread *lead);
+/* Once, on the CPU that leads the first run: the rehearsal, with `meter` unless that is NULL, and
+ * all for the regions. Errors are reported. */
+enum status workload_get_ready(struct workload *workload, struct thread *lead,
+                               workload_meter *meter, void *state);
 
 static inline bool workload_has_regions(const struct workload *workload)
 {
@@ -133,9 +141,6 @@ enum status workload_log_fault(const struct workload *workload, struct memory_ra
 /* For `prepare` and `conclude`: calls one of the workload's functions, and reports a fault. */
 enum status workload_call(const struct workload *workload, struct thread *thread, uint64_t entry,
                           uint64_t first, uint64_t second, uint64_t *result);
-
-/* Starts and stops the counters round thread_call(), and returns what that returned. */
-typedef bool workload_meter(void *state, struct call *call);
 
 /* One whole run: prepare, `meter`, conclude, and the thread's CPU state put back. Errors are
  * reported. */

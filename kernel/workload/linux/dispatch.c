@@ -80,7 +80,7 @@ void dispatch_attach(struct thread *thread, bool simulates_tsc)
     wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
     wrmsr(MSR_LSTAR, (uint64_t)system_call_entry);
     wrmsr(MSR_FMASK, FLAGS_CLEARED);
-    set_up_cpu(thread, simulates_tsc);
+    set_up_cpu(thread, simulates_tsc || run.is_rehearsal);
 }
 
 void dispatch_detach(struct thread *thread)
@@ -246,6 +246,15 @@ static bool begin_tsc_reading(struct trap_frame *registers)
     return true;
 }
 
+/* A rehearsal traps the first reading of the real TSC too. Any other cause will fault again. */
+static bool notice_real_tsc(void)
+{
+    if (state.simulates_tsc || !(read_cr4() & CR4_TSD))
+        return false;
+    write_cr4(read_cr4() & ~CR4_TSD);
+    return run.read_real_tsc = true;
+}
+
 static bool end_tsc_reading(struct trap_frame *registers)
 {
     if (!this_thread->program.tsc_opcode)
@@ -335,7 +344,8 @@ void on_trap(void)
     if (vector == VECTOR_DEBUG && end_tsc_reading(registers))
         go_on_after_tsc_reading();
     if ((vector == VECTOR_PAGE_FAULT && serve_page_fault(trap)) ||
-        (vector == VECTOR_GENERAL_PROTECTION && begin_tsc_reading(registers)) ||
+        (vector == VECTOR_GENERAL_PROTECTION &&
+         (begin_tsc_reading(registers) || notice_real_tsc())) ||
         (vector >= VECTOR_FIRST_INTERRUPT && !heed_interrupt(registers)))
         resume();
     if (vector < VECTOR_FIRST_INTERRUPT)

@@ -24,8 +24,10 @@
 #include "lib/libc.h"
 #include "lib/string.h"
 
-/* A rehearsal whose date jumped is made again, and may come to newer files still. */
-#define MOST_DATE_JUMPS 3
+/* A rehearsal whose date jumped is made again, and may come to newer files still. At the first
+ * few jumps it does not run on to find those. */
+#define QUICK_DATE_JUMPS 8
+#define MOST_DATE_JUMPS  (QUICK_DATE_JUMPS + 3)
 
 struct program {
     struct workload *workload;
@@ -37,6 +39,7 @@ struct program {
     int argc;
     char **argv;
     bool is_open, is_rehearsed;
+    unsigned date_jumps;
     bool has_shown_output;
     unsigned runs_begun; /* of a long program, after its rehearsal */
     bool was_refused;    /* by exec, for the reason in `exec` */
@@ -127,6 +130,7 @@ static enum status prepare(struct workload *workload, struct thread *thread)
                        .is_rehearsal = !program->is_rehearsed};
     run.ends_at_second_task = run.is_rehearsal && !workload->simulates_tsc &&
                               workload->options->clock != PROGRAM_CLOCK_REAL;
+    run.ends_at_date_jump = program->date_jumps < QUICK_DATE_JUMPS && !spin_watch_saw_long_run();
     if (!run.is_rehearsal && spin_watch_saw_long_run())
         log_note("%s begins run %u", workload->name, ++program->runs_begun);
     program->thread = thread;
@@ -223,7 +227,14 @@ static bool is_worth_showing(const struct program *program, bool finished)
         return true;
     bool is_first_failure = run.status == STATUS_FAILED && program->workload->verdict == STATUS_OK;
 
-    return !run.is_rehearsal && (!program->has_shown_output || is_first_failure);
+    return (!run.is_rehearsal || program->workload->rehearsal_counts) &&
+           (!program->has_shown_output || is_first_failure);
+}
+
+static bool is_like_later_runs(void)
+{
+    return !run.had_second_task && !run.saw_date_jump && !run.was_preempted && !run.read_real_tsc &&
+           clock_kind() != PROGRAM_CLOCK_REAL;
 }
 
 static enum status conclude(struct workload *workload, struct thread *thread, bool first,
@@ -241,6 +252,8 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
         workload->doubt = "a thread that made no system call was preempted, by the time";
     if (clock_kind() == PROGRAM_CLOCK_WORK && (run.read_clock || run.set_timer))
         workload->region_doubt = "--clock work runs on in the probes, which can change the program";
+    if (run.is_rehearsal && !is_like_later_runs())
+        workload->rehearsal_counts = false;
     if (!finished || faulted)
         after_run(program, describe_for_fault, program);
     if (!is_worth_showing(program, finished))
@@ -266,29 +279,27 @@ static bool call_unmeasured(void *unused, struct call *call)
     return thread_call(call->thread, call);
 }
 
-static enum status rehearse_once(struct workload *workload, struct thread *thread)
-{
-    fault_log_clear();
-    return workload_run_once(workload, thread, call_unmeasured, NULL);
-}
-
 /* Runtimes with threads seed their choices from the TSC, so a static program that turns out to have
  * some gets the simulated one too. */
-static enum status rehearse(struct workload *workload, struct thread *thread)
+static enum status rehearse(struct workload *workload, struct thread *thread, workload_meter *meter,
+                            void *state)
 {
     struct program *program = workload->state;
     bool is_real = workload->options->clock == PROGRAM_CLOCK_REAL;
+    enum status status;
 
     workload->simulates_tsc =
         !is_real && (!program->file || workload->options->clock == PROGRAM_CLOCK_WORK);
-    enum status status = rehearse_once(workload, thread);
-
-    if (status == STATUS_OK && run.had_second_task) {
-        workload->simulates_tsc = true;
-        status = rehearse_once(workload, thread);
-    }
-    for (unsigned i = 0; i < MOST_DATE_JUMPS && status == STATUS_OK && run.saw_date_jump; i++)
-        status = rehearse_once(workload, thread);
+    do {
+        fault_log_clear();
+        status = workload_run_once(workload, thread, meter ? meter : call_unmeasured, state);
+        workload->simulates_tsc |= run.had_second_task;
+        if (run.saw_date_jump)
+            program->date_jumps =
+                max_u64(program->date_jumps, run.ends_at_date_jump ? 0 : QUICK_DATE_JUMPS) + 1;
+    } while (
+        status == STATUS_OK &&
+        (run.had_second_task || (run.saw_date_jump && program->date_jumps <= MOST_DATE_JUMPS)));
     if (status == STATUS_OK)
         after_run(program, search_code, workload);
     workload->switches_meter = run.switched_counters;

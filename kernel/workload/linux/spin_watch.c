@@ -94,7 +94,7 @@ static void note_progress(void)
     bool may_wait_for_time = run.read_clock && clock_kind() == PROGRAM_CLOCK_STEPS;
 
     if (run.is_rehearsal && !this_thread->index && ++watch.ticks % TICKS_PER_NOTE == 0)
-        log_note("%s has been in its first, unmeasured run for %lu s%s", watch.program,
+        log_note("%s has been in its first run for %lu s%s", watch.program,
                  watch.ticks * TICK_US / 1000000,
                  may_wait_for_time
                      ? "; if it repeats its work until time has passed, give --clock work"

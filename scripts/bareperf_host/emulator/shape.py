@@ -52,6 +52,7 @@ class Shape:
     fixed_width: int = 48
     absent_events: int = 0
     capabilities: int = 0
+    width: int = 4
     tsc_khz: int = DEFAULT_TSC_KHZ
     bus_divisor: int = 1
     kvm: int = 0
@@ -61,7 +62,7 @@ def _first(count: int) -> int:
     return (1 << count) - 1
 
 
-def _core_type(cpuid: Cpuid) -> int:
+def core_type(cpuid: Cpuid) -> int:
     return bits(cpuid.leaf(HYBRID_LEAF).eax, 31, 24)
 
 
@@ -88,9 +89,9 @@ def _intel_dialect(cpuid: Cpuid) -> str:
         return "core2"
     if cpuid.model in SILVERMONT_MODELS:
         return "silvermont"
-    if cpuid.model in GRACEMONT_MODELS or _core_type(cpuid) == ATOM_CORE:
+    if cpuid.model in GRACEMONT_MODELS or core_type(cpuid) == ATOM_CORE:
         return "gracemont"
-    is_recent = (cpuid.model in ICELAKE_MODELS + GOLDEN_COVE_MODELS or _core_type(cpuid) == BIG_CORE
+    is_recent = (cpuid.model in ICELAKE_MODELS + GOLDEN_COVE_MODELS or core_type(cpuid) == BIG_CORE
                  or bits(cpuid.leaf(0xA).eax, 7, 0) >= 5)
     return "icelake" if is_recent else "nehalem"
 
@@ -105,7 +106,7 @@ def _intel_counters(cpuid: Cpuid, version: int, dialect: str) -> tuple[int, int]
         return general, 0
     if cpuid.is_guest:
         return general, fixed
-    if has_bit(cpuid.leaf(7).edx, 15) and _core_type(cpuid) == BIG_CORE:
+    if has_bit(cpuid.leaf(7).edx, 15) and core_type(cpuid) == BIG_CORE:
         return _first(8), _first(4)  # Alder Lake's leaf 0xA shows only what all its cores have.
     if dialect in ("core2", "silvermont"):
         fixed |= _first(3)  # The first steppings understate it.
@@ -151,8 +152,22 @@ def _intel_shape(cpuid: Cpuid) -> Shape:
                  tsc_khz=_tsc_khz(cpuid), bus_divisor=_bus_divisor(cpuid, dialect), kvm=kvm)
 
 
+def _width_of(cpuid: Cpuid, dialect: str) -> int:
+    """The slots a cycle that the vendor's top-down formulas take for granted."""
+    if dialect in ("zen", "zen4"):
+        return 8 if cpuid.family > 0x19 else 6
+    if dialect not in ("icelake", "gracemont"):
+        return 4
+    if cpuid.model in ICELAKE_MODELS:
+        return 5
+    generation = bits(cpuid.leaf(HYBRID_LEAF).eax, 23, 0)
+    return 8 if generation >= 3 else 5 if dialect == "gracemont" and generation < 2 else 6
+
+
 def from_cpuid(cpuid: Cpuid) -> Shape:
-    return _amd_shape(cpuid) if cpuid.vendor in AMD_VENDORS else _intel_shape(cpuid)
+    shape = _amd_shape(cpuid) if cpuid.vendor in AMD_VENDORS else _intel_shape(cpuid)
+    shape.width = _width_of(cpuid, shape.dialect)
+    return shape
 
 
 def _emulated_leaves(cpuid: Cpuid) -> Cpuid:

@@ -61,9 +61,22 @@ def _fit_memory(request: Request, options: MachineOptions) -> None:
                          f"give --memory {(IMAGE_MEMORY + files) // MIB}M or more")
 
 
+def _facts_of_model(options: MachineOptions) -> dict[str, bytes]:
+    if options.on not in ("emulator", "nested-kvm"):
+        return {}
+    from ..emulator import countable, qemu
+    if options.on == "nested-kvm":
+        from . import nested
+        model, is_repeatable = options.model or nested.DEFAULT_MODEL, False
+    else:
+        model, is_repeatable = options.model or DEFAULT_MODEL, not options.faults
+    return {countable.FILE: countable.describe(qemu.cores(model), is_repeatable)}
+
+
 def _qemu_launch(request: Request, options: MachineOptions, settings: list[str]) -> Launch:
     _fit_memory(request, options)
-    archive = cpio.of_files(request.folder, request.members(), align_large=True)
+    archive = cpio.of_files(request.folder, request.members() | _facts_of_model(options),
+                            align_large=True)
     settings = ["exit=qemu", *settings, *request.settings]
     if options.on == "nested-kvm":
         settings.append("origin=emulator")

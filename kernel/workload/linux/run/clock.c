@@ -106,6 +106,8 @@ void clock_start_after(uint64_t date)
         return;
     starting_date = clock.epoch = date;
     run.saw_date_jump |= clock.was_date_used;
+    if (run.saw_date_jump && run.ends_at_date_jump)
+        run_end(STATUS_OK, "is to start again");
 }
 
 uint64_t clock_date_of_change(void)

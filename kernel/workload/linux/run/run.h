@@ -6,14 +6,16 @@
 #include "kernel/log/status.h"
 #include "kernel/workload/linux/run/abi.h"
 
-/* Each run starts with this zeroed, but for the first three. */
+/* Each run starts with this zeroed, but for the first four. */
 extern struct run {
     enum page_size page_size;
-    bool is_rehearsal; /* it is not measured, and may ask the host for files */
-    bool ends_at_second_task, had_second_task;
+    bool is_rehearsal; /* it may ask the host for files, and is no measurement as a rule */
+    bool ends_at_second_task, ends_at_date_jump;
+    bool had_second_task;
     uint64_t random;
     bool saw_date_jump, switched_counters;
-    bool read_clock, set_timer, was_preempted, was_refused_memory, left_others_running;
+    bool read_clock, read_real_tsc, set_timer, was_preempted, was_refused_memory,
+        left_others_running;
     char missing_file[128]; /* the last that it looked for in vain */
 
     enum status status;

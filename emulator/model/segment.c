@@ -1,0 +1,392 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns instructions into operations, and adds up what they ask of the ports. */
+#include "qemu/osdep.h"
+
+#include "accel/tcg/tb-context.h"
+#include "qemu/bitops.h"
+#include "qemu/madvise.h"
+#include "qemu/memalign.h"
+#include "qemu/units.h"
+
+#include "lru.h"
+#include "segment.h"
+
+#define CHUNK_SIZE               (2 * MiB)
+#define HOST_LINE_SIZE           64
+#define MOST_DECODED_SLOTS       4
+#define MOST_OPERATIONS_OF_DRAFT 9 /* for 8 sources and 6 results */
+#define FIBONACCI_HASH           0x9e3779b97f4a7c15ull
+#define INTEL_WINDOW             224
+#define ZEN_WINDOW               256
+
+/* Sets of ports: Intel's by their numbers, and Zen's integer and vector pipes. */
+enum {
+    P0 = 1 << 0,
+    P1 = 1 << 1,
+    P5 = 1 << 2,
+    P6 = 1 << 3,
+    P01 = P0 | P1,
+    P06 = P0 | P6,
+    P15 = P1 | P5,
+    P015 = P01 | P5,
+    P0156 = P015 | P6,
+    A0 = 1 << 0,
+    A1 = 1 << 1,
+    A12 = 3 << 1,
+    A03 = A0 | 1 << 3,
+    A0123 = A12 | A03,
+    F0 = 1 << 4,
+    F1 = 1 << 5,
+    F2 = 1 << 6,
+    F01 = F0 | F1,
+    F12 = F1 | F2,
+    F03 = F0 | 1 << 7,
+    F23 = 3 << 6,
+    F0123 = F01 | F23,
+    DIVIDER = 1 << 8,
+    TRANSFER = 1 << 9,
+    STORING = 1 << 10,
+    LOADING = 3 << 11,
+    AGU = LOADING | 1 << 13, /* Zen's third loads only integers */
+};
+
+/* No set of ports can do more than its share. These are those that can be the limit. */
+static const uint16_t groups[2][MAX_PORT_GROUPS] = {
+    {P0, P1, P5, P01, P06, P15, P015, P0156, DIVIDER, STORING, LOADING},
+    {A0, A1, A12, A03, A0123, F0, F1, F2, F01, F12, F03, F23, F0123, TRANSFER, STORING, LOADING,
+     AGU},
+};
+
+typedef struct Cost {
+    uint16_t latency, slots, ports, busy;
+} Cost;
+
+static const struct {
+    unsigned traits;
+    Cost costs[2];
+} classes[CLASS_COUNT] = {
+#define CLASS(name, traits, a, b, c, d, ...)                                                       \
+    [CLASS_##name] = {traits, {{a, b, c, d}, {__VA_ARGS__}}},
+#include "classes.def"
+#undef CLASS
+};
+
+unsigned class_traits(Class class)
+{
+    return classes[class].traits;
+}
+
+unsigned class_serialising_cycles(Class class)
+{
+    return (class_traits(class) & SERIALISES) == SERIALISES ? classes[class].costs[0].latency : 0;
+}
+
+void segment_begin(SegmentBuilder *builder, const Core *core)
+{
+    builder->core = core;
+    builder->first_access = builder->draft_count = 0;
+    builder->last_fuses = false;
+    builder->made = NULL;
+    builder->segment = (Segment){.branch = NO_BRANCH};
+    memset(builder->port_ticks, 0, sizeof(builder->port_ticks));
+}
+
+static bool is_zen(const SegmentBuilder *builder)
+{
+    return core_is_amd(builder->core);
+}
+
+int segment_add_access(SegmentBuilder *builder, bool is_store)
+{
+    Segment *segment = &builder->segment;
+
+    if (segment->access_count == MAX_SEGMENT_ACCESSES) {
+        return -1;
+    }
+    segment->stores |= (uint64_t)is_store << segment->access_count;
+    segment->load_count += !is_store;
+    return segment->access_count++;
+}
+
+static void use_ports(SegmentBuilder *builder, unsigned ports, unsigned cycles)
+{
+    const uint16_t *group = groups[is_zen(builder)];
+
+    for (unsigned i = 0; ports && i < MAX_PORT_GROUPS; i++) {
+        if ((group[i] & ports) == ports) {
+            builder->port_ticks[i] +=
+                cycles * builder->core->width * PORT_TICKS / ctpop16(group[i]);
+        }
+    }
+}
+
+static uint64_t set_of(const uint8_t *values, unsigned count)
+{
+    uint64_t set = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        set |= BIT_ULL(values[i]);
+    }
+    return set & ~BIT_ULL(VALUE_NONE);
+}
+
+static Draft *add_draft(SegmentBuilder *builder, OperationKind kind, unsigned slots,
+                        unsigned cycles)
+{
+    Draft *draft = &builder->drafts[builder->draft_count++];
+
+    builder->segment.slots += slots;
+    *draft =
+        (Draft){{kind, .latency = cycles * builder->core->width, .slot = builder->segment.slots}};
+    return draft;
+}
+
+static unsigned load_latency(const SegmentBuilder *builder, unsigned vector_bytes)
+{
+    if (is_zen(builder)) {
+        return vector_bytes ? 8 : 5;
+    }
+    return 5 + vector_bytes / 16;
+}
+
+static void add_load(SegmentBuilder *builder, const Instruction *instruction, unsigned access,
+                     bool is_all)
+{
+    Draft *load = add_draft(builder, OPERATION_LOAD, is_all,
+                            load_latency(builder, instruction->vector_bytes));
+
+    load->operation.access = access;
+    load->sources = set_of(instruction->address_parts, ARRAY_SIZE(instruction->address_parts));
+    load->results =
+        BIT_ULL(is_all && instruction->result_count ? instruction->results[0] : VALUE_LOADED);
+    use_ports(builder, is_zen(builder) && !instruction->vector_bytes ? AGU : LOADING, 1);
+}
+
+static void add_store(SegmentBuilder *builder, const Instruction *instruction, unsigned access,
+                      uint8_t data)
+{
+    Draft *store = add_draft(builder, OPERATION_STORE, 1, 0);
+
+    store->operation.access = access;
+    store->sources = set_of(instruction->address_parts, ARRAY_SIZE(instruction->address_parts)) |
+                     set_of(&data, 1);
+    use_ports(builder, STORING, 1);
+    use_ports(builder, is_zen(builder) ? AGU : 0, 1);
+}
+
+static uint64_t value_if(bool condition, Value value)
+{
+    return condition ? BIT_ULL(value) : 0;
+}
+
+static void add_computation(SegmentBuilder *builder, const Instruction *instruction, bool loads,
+                            bool stores)
+{
+    unsigned traits = class_traits(instruction->class);
+    const Cost *cost = &classes[instruction->class].costs[is_zen(builder)];
+    bool is_halved = traits & WIDE_IS_SLOWER && instruction->vector_bytes > 16 && !is_zen(builder);
+    unsigned serialising_cycles = class_serialising_cycles(instruction->class);
+    Draft *draft =
+        add_draft(builder, OPERATION_COMPUTE, cost->slots, serialising_cycles ? 0 : cost->latency);
+
+    draft->sources = set_of(instruction->sources, instruction->source_count) |
+                     value_if(loads, VALUE_LOADED) | value_if(traits & IN_ORDER, VALUE_ORDER) |
+                     value_if(traits & READS_FLAGS, VALUE_FLAGS) |
+                     value_if(traits & READS_CARRY, VALUE_CARRY);
+    draft->results = set_of(instruction->results, instruction->result_count) |
+                     value_if(stores, VALUE_STORED) | value_if(traits & IN_ORDER, VALUE_ORDER) |
+                     value_if(traits & SETS_FLAGS, VALUE_FLAGS) |
+                     value_if(traits & SETS_CARRY, VALUE_CARRY);
+    builder->segment.serialising_cycles = serialising_cycles;
+    use_ports(builder, cost->ports, cost->busy << is_halved);
+}
+
+static void count_slots(Segment *segment, unsigned slots)
+{
+    if (slots > MOST_DECODED_SLOTS) {
+        segment->retiring[SIGNAL_SLOT_MICROCODE - SIGNAL_SLOT_SIMPLE] += slots;
+    } else if (slots > 1) {
+        segment->retiring[SIGNAL_SLOT_COMPLEX - SIGNAL_SLOT_SIMPLE]++;
+        segment->retiring[SIGNAL_SLOT_FURTHER - SIGNAL_SLOT_SIMPLE] += slots - 1;
+    } else {
+        segment->retiring[0] += slots;
+    }
+}
+
+void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruction)
+{
+    Segment *segment = &builder->segment;
+    unsigned first = builder->first_access, count = segment->access_count - first;
+    unsigned store_count = count ? ctpop64(segment->stores >> first) : 0;
+    unsigned slots_before = segment->slots;
+    bool loads = store_count < count;
+    bool only_moves = count && class_traits(instruction->class) & ONLY_MOVES;
+    Value data = VALUE_STORED;
+
+    if (only_moves) {
+        unsigned sources = instruction->source_count;
+
+        data = loads ? VALUE_LOADED : sources ? instruction->sources[sources - 1] : VALUE_NONE;
+    }
+    for (unsigned access = first; access < first + count; access++) {
+        if (!(segment->stores >> access & 1)) {
+            add_load(builder, instruction, access, only_moves);
+        }
+    }
+    if (builder->last_fuses && instruction->class == CLASS_IF) {
+        segment->fused++;
+    } else if (!only_moves) {
+        add_computation(builder, instruction, loads, store_count);
+    }
+    for (unsigned access = first; access < first + count; access++) {
+        if (segment->stores >> access & 1) {
+            add_store(builder, instruction, access, data);
+        }
+    }
+    count_slots(segment, segment->slots - slots_before);
+    if (segment->instruction_count++ == 0) {
+        segment->first_line = lru_tag(instruction->address, LINE_BITS);
+    }
+    segment->end = instruction->next_address;
+    segment->branch = instruction->branch;
+    builder->first_access = segment->access_count;
+    builder->last_fuses = class_traits(instruction->class) & FUSES && !store_count;
+    builder->made = NULL;
+}
+
+/* In huge pages. When QEMU has dropped all translated code, no CPU can be in an earlier segment. */
+static void *allocate(size_t size)
+{
+    static GMutex lock;
+    static GPtrArray *chunks;
+    static size_t used;
+    static unsigned flushes;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+
+    if (!chunks || flushes != qatomic_read(&tb_ctx.tb_flush_count)) {
+        g_clear_pointer(&chunks, g_ptr_array_unref);
+        chunks = g_ptr_array_new_with_free_func(qemu_vfree);
+        flushes = qatomic_read(&tb_ctx.tb_flush_count);
+    }
+    if (!chunks->len || used + size > CHUNK_SIZE) {
+        g_ptr_array_add(chunks, qemu_memalign(CHUNK_SIZE, CHUNK_SIZE));
+        qemu_madvise(chunks->pdata[chunks->len - 1], CHUNK_SIZE, QEMU_MADV_HUGEPAGE);
+        used = 0;
+    }
+    uint8_t *start = (uint8_t *)chunks->pdata[chunks->len - 1] + used;
+
+    used += QEMU_ALIGN_UP(size, HOST_LINE_SIZE);
+    return start;
+}
+
+/* Takes the lowest out of a set. */
+static uint8_t take_value(uint64_t *set, Value if_empty)
+{
+    uint8_t value = *set ? ctz64(*set) : if_empty;
+
+    *set &= *set - 1;
+    return value;
+}
+
+/* Further operations, which take no time, gather the sources and spread the results beyond two. */
+static Operation *add_operations(Operation *next, Draft draft)
+{
+    const Operation copy = {OPERATION_COMPUTE, .sources = {VALUE_PARTIAL, VALUE_NONE},
+                            .results = {VALUE_PARTIAL, VALUE_DROPPED},
+                            .slot = draft.operation.slot};
+    Operation *main = &draft.operation;
+
+    while (ctpop64(draft.sources) > 2) {
+        *next = copy;
+        next->sources[0] = take_value(&draft.sources, VALUE_NONE);
+        next->sources[1] = draft.sources & BIT_ULL(VALUE_PARTIAL)
+                               ? VALUE_PARTIAL
+                               : take_value(&draft.sources, VALUE_NONE);
+        draft.sources |= BIT_ULL(VALUE_PARTIAL);
+        next++;
+    }
+    for (unsigned i = 0; i < 2; i++) {
+        main->sources[i] = take_value(&draft.sources, VALUE_NONE);
+        main->results[i] = take_value(&draft.results, VALUE_DROPPED);
+    }
+    for (*next++ = *main; draft.results; next++) {
+        *next = copy;
+        next->sources[0] = main->results[0];
+        next->results[0] = take_value(&draft.results, VALUE_DROPPED);
+        next->results[1] = take_value(&draft.results, VALUE_DROPPED);
+    }
+    return next;
+}
+
+/* Returns their number. */
+static unsigned make_operations(SegmentBuilder *builder, Operation *operations)
+{
+    uint64_t needed[ARRAY_SIZE(builder->drafts)], read_later = MAKE_64BIT_MASK(0, VALUE_LOADED);
+    Operation *next = operations;
+
+    for (unsigned i = builder->draft_count; i--;) {
+        needed[i] = builder->drafts[i].results & read_later;
+        read_later = (read_later & ~builder->drafts[i].results) | builder->drafts[i].sources;
+    }
+    for (unsigned i = 0; i < builder->draft_count; i++) {
+        next = add_operations(
+            next, (Draft){builder->drafts[i].operation, builder->drafts[i].sources, needed[i]});
+    }
+    return next - operations;
+}
+
+/* Ports that keep up with the segment's issue are taken to hold up nothing. */
+static unsigned find_busy_ports(const SegmentBuilder *builder, struct PortUse *uses)
+{
+    unsigned count = 0;
+
+    for (unsigned group = 0; group < MAX_PORT_GROUPS; group++) {
+        if (builder->port_ticks[group] > builder->segment.slots * PORT_TICKS) {
+            uses[count++] = (struct PortUse){group, builder->port_ticks[group]};
+        }
+    }
+    return count;
+}
+
+const Segment *segment_finish(SegmentBuilder *builder)
+{
+    static __thread Operation operations[ARRAY_SIZE(builder->drafts) * MOST_OPERATIONS_OF_DRAFT];
+    struct PortUse uses[MAX_PORT_GROUPS];
+    Segment head = builder->segment;
+
+    if (builder->made) {
+        return builder->made;
+    }
+    head.operation_count = make_operations(builder, operations);
+    head.group_count = find_busy_ports(builder, uses);
+    head.last_line = lru_tag(head.end - 1, LINE_BITS);
+    head.site = head.end * FIBONACCI_HASH >> 32;
+    head.rough_slots = rough_slots(builder->core, head.instruction_count, head.serialising_cycles);
+    head.window_steps = (is_zen(builder) ? ZEN_WINDOW : INTEL_WINDOW) / WINDOW_STEP;
+
+    size_t operations_size = head.operation_count * sizeof(*operations);
+    size_t uses_size = head.group_count * sizeof(*uses);
+    Segment *segment = builder->made = allocate(sizeof(head) + uses_size + operations_size);
+
+    *segment = head;
+    memcpy(segment->operations, operations, operations_size);
+    segment->port_uses = memcpy(&segment->operations[head.operation_count], uses, uses_size);
+    return segment;
+}
+
+#define STRING_LINE(kind)                                                                          \
+    {                                                                                              \
+        .stores = (kind) == OPERATION_STORE, .access_count = 1,                                    \
+        .load_count = (kind) == OPERATION_LOAD, .window_steps = INTEL_WINDOW / WINDOW_STEP,        \
+        .operation_count = 1, .slots = 4,                                                          \
+        .retiring[SIGNAL_SLOT_MICROCODE - SIGNAL_SLOT_SIMPLE] = 4,                                 \
+        .operations = {{kind, 0, {VALUE_NONE, VALUE_NONE}, {VALUE_DROPPED, VALUE_DROPPED}, 0, 4}}, \
+    }
+
+const Segment *segment_of_string_line(bool is_store)
+{
+    static const Segment loading = STRING_LINE(OPERATION_LOAD);
+    static const Segment storing = STRING_LINE(OPERATION_STORE);
+
+    return is_store ? &storing : &loading;
+}
