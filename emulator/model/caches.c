@@ -104,7 +104,7 @@ Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store
         found.was_prefetched = true;
         pmu->pending[found.level == LEVEL_LLC ? SIGNAL_PREFETCH_LLC : SIGNAL_PREFETCH_MEMORY]++;
     }
-    signals[LEVEL_L1]--;
+    signals[LEVEL_L1] -= signals[LEVEL_L1] > 0; /* a vector may miss twice */
     signals[found.was_prefetched ? LEVEL_L2 : found.level]++;
     return found;
 }

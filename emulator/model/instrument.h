@@ -30,7 +30,8 @@ static void instrument_exit(struct DisasContext *s, int exit);
 static void instrument_exception(struct DisasContext *s);
 /* Jumps to the block at EIP if it is at hand, and otherwise falls through. */
 static void instrument_quick_jump(struct DisasContext *s);
-static void instrument_access(struct DisasContext *s, TCGv operand, TCGv address, bool is_store);
+static void instrument_access(struct DisasContext *s, TCGv operand, TCGv address, MemOp operation,
+                              bool is_store);
 
 /* A load may overwrite its own address, hence the copy. An access that faults is not seen. */
 #define INSTRUMENTED(generate, is_store, value, operand, index, operation)                         \
@@ -38,7 +39,7 @@ static void instrument_access(struct DisasContext *s, TCGv operand, TCGv address
         TCGv address_copy = s->flags & HF_PMU_TRACED_MASK ? tcg_temp_new() : operand;              \
         tcg_gen_mov_tl(address_copy, operand);                                                     \
         (generate)(value, operand, index, operation);                                              \
-        instrument_access(s, operand, address_copy, is_store);                                     \
+        instrument_access(s, operand, address_copy, operation, is_store);                          \
     } while (0)
 
 #define tcg_gen_qemu_ld_i32(...)  INSTRUMENTED(tcg_gen_qemu_ld_i32, false, __VA_ARGS__)

@@ -127,19 +127,32 @@ static void retire(DisasContext *s)
     }
 }
 
-static void instrument_access(DisasContext *s, TCGv operand, TCGv address, bool is_store)
+static void note_address(TCGv address, int index)
 {
-    if (!is_traced(s) || (s->vex_l && operand == s->tmp0)) {
-        return; /* the second is the upper half of a 256-bit access */
+    if (index >= 0) {
+        tcg_gen_st_i64(address, tcg_env, PMU_OFFSET(addresses[index]));
+    }
+}
+
+/* Only a vector is taken to reach into a second line. QEMU moves 256 bits in two halves. */
+static void instrument_access(DisasContext *s, TCGv operand, TCGv address, MemOp operation,
+                              bool is_store)
+{
+    bool is_upper_half = s->vex_l && operand == s->tmp0;
+
+    if (!is_traced(s)) {
+        return;
     }
     if (s->pmu.instruction.class == CLASS_REPEAT) {
         gen_helper_pmu_string_access(tcg_env, address, tcg_constant_i32(is_store));
         return;
     }
-    int index = segment_add_access(&s->pmu.builder, is_store);
-
-    if (index >= 0) {
-        tcg_gen_st_i64(address, tcg_env, PMU_OFFSET(addresses[index]));
+    if (!is_upper_half) {
+        note_address(address, segment_add_access(&s->pmu.builder, is_store, false));
+    }
+    if (is_upper_half || (!s->vex_l && (operation & (MO_SIZE | MO_AMASK)) == MO_128)) {
+        tcg_gen_addi_tl(address, address, memop_size(operation) - 1);
+        note_address(address, segment_add_access(&s->pmu.builder, is_store, true));
     }
 }
 
@@ -216,8 +229,8 @@ static void instrument_end(DisasContext *s)
         return;
     }
     if (instruction->class == CLASS_LOCKED) {
-        instrument_access(s, s->A0, s->A0, false);
-        instrument_access(s, s->A0, s->A0, true);
+        instrument_access(s, s->A0, s->A0, MO_8, false);
+        instrument_access(s, s->A0, s->A0, MO_8, true);
     }
     retire(s);
     if (instruction->branch != NO_BRANCH || class_traits(instruction->class) & STANDS_APART) {

@@ -23,6 +23,7 @@ void pipeline_drain(Pmu *pmu)
     Pipeline *pipeline = &pmu->pipeline;
 
     pipeline->fetch = pipeline->issue = pmu->clock = MAX(pmu->clock, pipeline->all_filled);
+    pipeline->next_slot = 0;
     pipeline->owed_to_speculation = pipeline->owed_to_latency = pipeline->owed_to_bandwidth = 0;
 }
 

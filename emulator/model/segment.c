@@ -85,6 +85,7 @@ void segment_begin(SegmentBuilder *builder, const Core *core)
 {
     builder->core = core;
     builder->first_access = builder->draft_count = 0;
+    builder->tails = 0;
     builder->last_fuses = false;
     builder->made = NULL;
     builder->segment = (Segment){.branch = NO_BRANCH};
@@ -96,7 +97,7 @@ static bool is_zen(const SegmentBuilder *builder)
     return core_is_amd(builder->core);
 }
 
-int segment_add_access(SegmentBuilder *builder, bool is_store)
+int segment_add_access(SegmentBuilder *builder, bool is_store, bool is_tail)
 {
     Segment *segment = &builder->segment;
 
@@ -104,7 +105,9 @@ int segment_add_access(SegmentBuilder *builder, bool is_store)
         return -1;
     }
     segment->stores |= (uint64_t)is_store << segment->access_count;
-    segment->load_count += !is_store;
+    builder->tails |= (uint64_t)is_tail << segment->access_count;
+    segment->load_count += !is_store && !is_tail;
+    segment->store_count += is_store && !is_tail;
     return segment->access_count++;
 }
 
@@ -174,6 +177,16 @@ static void add_store(SegmentBuilder *builder, const Instruction *instruction, u
     use_ports(builder, is_zen(builder) ? AGU : 0, 1);
 }
 
+/* It costs nothing but the wait for its line. */
+static void add_tail(SegmentBuilder *builder, const Instruction *instruction, unsigned access)
+{
+    bool is_store = builder->segment.stores >> access & 1;
+    Draft *tail = add_draft(builder, is_store ? OPERATION_STORE : OPERATION_LOAD, 0, 0);
+
+    tail->operation.access = access;
+    tail->sources = set_of(instruction->address_parts, ARRAY_SIZE(instruction->address_parts));
+}
+
 static uint64_t value_if(bool condition, Value value)
 {
     return condition ? BIT_ULL(value) : 0;
@@ -213,14 +226,10 @@ static void count_slots(Segment *segment, unsigned slots)
     }
 }
 
-void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruction)
+static void add_drafts(SegmentBuilder *builder, const Instruction *instruction, uint64_t loads,
+                       uint64_t stores)
 {
-    Segment *segment = &builder->segment;
-    unsigned first = builder->first_access, count = segment->access_count - first;
-    unsigned store_count = count ? ctpop64(segment->stores >> first) : 0;
-    unsigned slots_before = segment->slots;
-    bool loads = store_count < count;
-    bool only_moves = count && class_traits(instruction->class) & ONLY_MOVES;
+    bool only_moves = (loads || stores) && class_traits(instruction->class) & ONLY_MOVES;
     Value data = VALUE_STORED;
 
     if (only_moves) {
@@ -228,20 +237,30 @@ void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruc
 
         data = loads ? VALUE_LOADED : sources ? instruction->sources[sources - 1] : VALUE_NONE;
     }
-    for (unsigned access = first; access < first + count; access++) {
-        if (!(segment->stores >> access & 1)) {
-            add_load(builder, instruction, access, only_moves);
-        }
+    for (uint64_t rest = loads; rest; rest &= rest - 1) {
+        add_load(builder, instruction, ctz64(rest), only_moves);
     }
     if (builder->last_fuses && instruction->class == CLASS_IF) {
-        segment->fused++;
+        builder->segment.fused++;
     } else if (!only_moves) {
-        add_computation(builder, instruction, loads, store_count);
+        add_computation(builder, instruction, loads, stores);
     }
-    for (unsigned access = first; access < first + count; access++) {
-        if (segment->stores >> access & 1) {
-            add_store(builder, instruction, access, data);
-        }
+    for (uint64_t rest = stores; rest; rest &= rest - 1) {
+        add_store(builder, instruction, ctz64(rest), data);
+    }
+}
+
+void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruction)
+{
+    Segment *segment = &builder->segment;
+    unsigned first = builder->first_access, count = segment->access_count - first;
+    unsigned slots_before = segment->slots;
+    uint64_t accesses = count ? MAKE_64BIT_MASK(first, count) : 0,
+             heads = accesses & ~builder->tails;
+
+    add_drafts(builder, instruction, heads & ~segment->stores, heads & segment->stores);
+    for (uint64_t rest = accesses & builder->tails; rest; rest &= rest - 1) {
+        add_tail(builder, instruction, ctz64(rest));
     }
     count_slots(segment, segment->slots - slots_before);
     if (segment->instruction_count++ == 0) {
@@ -250,7 +269,7 @@ void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruc
     segment->end = instruction->next_address;
     segment->branch = instruction->branch;
     builder->first_access = segment->access_count;
-    builder->last_fuses = class_traits(instruction->class) & FUSES && !store_count;
+    builder->last_fuses = class_traits(instruction->class) & FUSES && !(accesses & segment->stores);
     builder->made = NULL;
 }
 
@@ -377,8 +396,8 @@ const Segment *segment_finish(SegmentBuilder *builder)
 #define STRING_LINE(kind)                                                                          \
     {                                                                                              \
         .stores = (kind) == OPERATION_STORE, .access_count = 1,                                    \
-        .load_count = (kind) == OPERATION_LOAD, .window_steps = INTEL_WINDOW / WINDOW_STEP,        \
-        .operation_count = 1, .slots = 4,                                                          \
+        .load_count = (kind) == OPERATION_LOAD, .store_count = (kind) == OPERATION_STORE,          \
+        .window_steps = INTEL_WINDOW / WINDOW_STEP, .operation_count = 1, .slots = 4,              \
         .retiring[SIGNAL_SLOT_MICROCODE - SIGNAL_SLOT_SIMPLE] = 4,                                 \
         .operations = {{kind, 0, {VALUE_NONE, VALUE_NONE}, {VALUE_DROPPED, VALUE_DROPPED}, 0, 4}}, \
     }

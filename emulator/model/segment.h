@@ -89,7 +89,7 @@ typedef struct Segment {
     uint32_t site;                  /* a hash of `end` */
     uint32_t rough_slots;           /* its time without the pipeline */
     uint64_t stores;                /* a bit for each access that is one */
-    uint8_t instruction_count, access_count, load_count, group_count;
+    uint8_t instruction_count, access_count, load_count, store_count, group_count;
     uint8_t branch;       /* the Signal of its last instruction */
     uint8_t window_steps; /* it issues once all that is so far behind has retired */
     uint16_t operation_count, slots, serialising_cycles;
@@ -112,6 +112,7 @@ typedef struct Draft {
 typedef struct SegmentBuilder {
     const Core *core;
     unsigned first_access; /* of the instruction that is being translated */
+    uint64_t tails;        /* a bit for each access that is one */
     bool last_fuses;
     uint32_t port_ticks[MAX_PORT_GROUPS];
     unsigned draft_count;
@@ -133,8 +134,9 @@ unsigned class_serialising_cycles(Class class);
 
 void segment_begin(SegmentBuilder *builder, const Core *core);
 
-/* For the next instruction. Returns the access's index, or -1 if there are too many. */
-int segment_add_access(SegmentBuilder *builder, bool is_store);
+/* For the next instruction. Returns the access's index, or -1 if there are too many. A tail is the
+ * last byte of the access before it. */
+int segment_add_access(SegmentBuilder *builder, bool is_store, bool is_tail);
 void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruction);
 
 /* A copy that lasts as long as the translated code. */

@@ -54,7 +54,7 @@ STEP void run(Pmu *pmu, const Segment *segment, Ending ending, unsigned detail)
 {
     if (detail & DETAIL_KINDS) {
         pmu->pending[SIGNAL_LOAD_L1] += segment->load_count;
-        pmu->pending[SIGNAL_STORE_L1] += segment->access_count - segment->load_count;
+        pmu->pending[SIGNAL_STORE_L1] += segment->store_count;
     }
     if (detail & DETAIL_PIPELINE) {
         pipeline_run(pmu, segment, ending);
@@ -108,7 +108,8 @@ void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesse
                           .last_line = lru_tag(end, LINE_BITS),
                           .stores = stores,
                           .access_count = accesses,
-                          .load_count = accesses - ctpop64(stores)};
+                          .load_count = accesses - ctpop64(stores),
+                          .store_count = ctpop64(stores)};
 
     trace(pmu, &part, NO_BRANCH, 0, pmu->detail & ~DETAIL_PIPELINE);
 }

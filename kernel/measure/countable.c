@@ -40,8 +40,10 @@ void countable_check(const struct pmu_caps *caps, struct pmu_event *event)
 {
     const struct file *file = find_file();
 
-    if (file && has_code(event) && !find_row(file, caps, event))
-        pmu_event_unsupported(event, "the emulator does not model it");
+    if (file && has_code(event) && !find_row(file, caps, event)) {
+        event->status = PMU_NOT_SUPPORTED;
+        event->note = "the emulator does not model it";
+    }
 }
 
 bool countable_is_timed(const struct pmu_caps *caps, const struct pmu_event *event)

@@ -29,7 +29,7 @@ struct PACKED countable_row {
 /* NULL without the file. */
 const struct countable_head *countable_head(void);
 
-/* Makes an event that the machine lacks unsupported. */
+/* Makes an event that the machine lacks unsupported. It keeps its code and its slots. */
 void countable_check(const struct pmu_caps *caps, struct pmu_event *event);
 
 /* Whether counting the event makes the machine work out how long things take. */

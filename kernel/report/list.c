@@ -11,10 +11,10 @@ void report_list_heading(const char *heading)
 void report_listed_event(const struct pmu_named_event *named)
 {
     const struct pmu_event *event = &named->event;
-    bool supported = event->status != PMU_NOT_SUPPORTED;
+    bool has_code = event->slots; /* if only a model lacks the event, too */
     char encoding[24] = "-";
 
-    if (supported && event->slots & PMU_COUNTER_SLOTS)
+    if (event->slots & PMU_COUNTER_SLOTS)
         format(encoding, sizeof(encoding), "r%04lx", event->select);
     log_text("  %-32s %-10s %s", named->name, encoding, named->description);
     if (event->extra_msr)
@@ -22,7 +22,7 @@ void report_listed_event(const struct pmu_named_event *named)
     if (event->note && event->status != PMU_COUNTED)
         log_text(" (%s: %s)", pmu_status_name(event->status), event->note);
     log_text("\n");
-    if (!supported)
+    if (!has_code)
         return;
 
     log_result("event");

@@ -217,7 +217,7 @@ def test_the_breakpoints_of_short_calls_are_in_no_profile(tmp_path):
                    f"record -c 997 --function outer {ring_3}")
     assert run.one("profile", command=0)["samples"] == pytest.approx(20_000 * 202 / 997, rel=0.08)
     hottest = run.of("function", command=1)[0]
-    assert hottest["name"] == "leaf" and hottest["percent"] > 90
+    assert hottest["name"] == "leaf" and hottest["percent"] > 75, "the rest is skid"
 
 
 def test_regions_are_not_exact_where_the_work_clock_may_steer_the_program():

@@ -26,6 +26,8 @@ AMD_SEL0, AMD_CTR0, AMD_EXTENDED0 = 0xC0010000, 0xC0010004, 0xC0010200
 # The enabling WRMSR, and the three moves that prepare the disabling one.
 WINDOW = 4
 
+NO_PREFETCH = "write 0x1a4, 1\n"
+
 
 def run(body, model="skylake", faults=(), cpus=1, options=()):
     """What BODY reports, in order: a number, or GP or UD where it took that fault."""

@@ -5,11 +5,12 @@ import pytest
 
 from emulator.guest import (AMD_EXTENDED0, EDGE, ENABLE, FIXED_CTR0, FIXED_CTRL, GLOBAL_CTRL, GP,
                             INSTRUCTIONS, INTEL_BRANCH_MISSES, INTEL_BRANCHES, INTEL_CYCLES, INVERT,
-                            ON, OS, UD, USR, WINDOW, amd_lone, intel_lone, intel_window,
+                            NO_PREFETCH, ON, OS, UD, USR, WINDOW, amd_lone, intel_lone, intel_window,
                             lone_window, run)
 
 EXACT = [ON | INSTRUCTIONS, ON | INTEL_BRANCHES]
 LLC = [ON | 0x4F2E, ON | 0x412E]
+LOADS_BEYOND_L2 = [ON | 0x10D1, ON | 0x20D1]  # All, and those that miss the last level too.
 LOAD = "mov eax, [esi]"
 MIB = 1 << 20
 TIMED_SPIN = "rdtsc\nmov ebx, eax\nspin 100000\nrdtsc\nsub eax, ebx\nshow eax\n"
@@ -99,15 +100,23 @@ def test_family_15h_counts_cycles_on_its_first_three_counters_only():
 def test_misses_follow_the_working_set():
     """The second sweep of each size finds it in L2, in the LLC, and nowhere."""
     sizes = (MIB // 4, 2 * MIB, 16 * MIB)
-    counts = run("".join(intel_window(LLC, f"sweep {size}, {LOAD}") * 2 for size in sizes))
+    counts = run(NO_PREFETCH + "".join(intel_window(LOADS_BEYOND_L2, f"sweep {size}, {LOAD}") * 2
+                                       for size in sizes))
     lines = [size // 64 for size in sizes]
     assert [counts[2:4], counts[6:8], counts[10:12]] == [[0, 0], [lines[1], 0], [lines[2]] * 2]
 
 
 @pytest.mark.parametrize("flush", ["sweep 4096, clflush [esi]\n", "wbinvd\n"])
 def test_a_flush_forces_misses(flush):
-    window = intel_window(LLC, f"sweep 4096, {LOAD}")
-    assert run(window * 2 + flush + window) == [64, 64, 0, 0, 64, 64]
+    window = intel_window(LOADS_BEYOND_L2, f"sweep 4096, {LOAD}")
+    assert run(NO_PREFETCH + window * 2 + flush + window) == [64, 64, 0, 0, 64, 64]
+
+
+def test_a_stream_is_prefetched_from_its_third_line_and_still_comes_from_memory():
+    loads_from_memory, misses = run(
+        intel_window([LOADS_BEYOND_L2[1], LLC[1]], f"sweep {MIB}, {LOAD}"))
+    assert loads_from_memory == 2
+    assert 0 < misses - MIB // 64 < 4, "the window's own code misses too"
 
 
 def test_random_branches_miss_half_the_time_and_loops_do_not():
@@ -139,14 +148,15 @@ def test_threshold_invert_and_edge():
     def at_least(count):
         return ON | INSTRUCTIONS | count << 24
 
-    selectors = [ON | INTEL_CYCLES, ON | INSTRUCTIONS, at_least(1) | INVERT, at_least(1) | EDGE,
-                 *map(at_least, (1, 2, 3, 4))]
-    cycles, instructions, idle, edges, *busy = run(
-        intel_window(selectors, f"spin 1000\nsweep 65536, {LOAD}"), "icelake")
+    selectors = [ON | INTEL_CYCLES, ON | INSTRUCTIONS, at_least(1) | INVERT,
+                 *map(at_least, (1, 2, 3, 4, 5))]
+    work = "spin 1000\nsweep 65536, mfence"
+    cycles, instructions, idle, *busy, edges = run(
+        intel_window(selectors, work) + intel_window([at_least(1) | EDGE], work), "icelake")
     assert busy[0] + idle == cycles
     assert sum(busy) == instructions
     assert busy == sorted(busy, reverse=True)
-    assert 1024 <= edges < busy[0]  # Each of the 1,024 cold loads ends a run of busy cycles.
+    assert 1024 <= edges < busy[0]  # Each of the 1,024 fences ends a run of busy cycles.
 
 
 def test_the_clocks_keep_step():

@@ -3,7 +3,7 @@
 
 import pytest
 
-from emulator.guest import (A_PMC0, AMD_CTR0, AMD_EXTENDED0, AMD_SEL0, ENABLE, FIXED_CTR0,
+from emulator.guest import (NO_PREFETCH, A_PMC0, AMD_CTR0, AMD_EXTENDED0, AMD_SEL0, ENABLE, FIXED_CTR0,
                             FIXED_CTRL, GLOBAL_CTRL, GLOBAL_STATUS, GP, INSTRUCTIONS, INT, ON,
                             PERFEVTSEL0, PMC0, STATUS_RESET, WINDOW, amd_lone, intel_lone, run)
 
@@ -131,7 +131,7 @@ def test_freeze_on_pmi_stops_the_counters():
 
 def test_an_off_core_event_needs_its_filter():
     window = intel_lone(ON | 0x01B7, "wbinvd\nsweep 4096, mov eax, [esi]")
-    assert run(f"{window}write 0x1a6, 0x10001\n{window}") == [0, 64]
+    assert run(f"{NO_PREFETCH}{window}write 0x1a6, 0x10001\n{window}") == [0, 64]
 
 
 def test_firmware_can_cap_the_cpuid_leaves():

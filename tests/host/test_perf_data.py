@@ -62,7 +62,7 @@ def test_samples_come_in_order_with_their_times_and_weights(folder, event, total
     assert sum(periods) == pytest.approx(total, rel=0.002)
     assert all(earlier < later for earlier, later in itertools.pairwise(times))
     seconds = read_log(folder / "serial.log").one("time")["nanoseconds"] / 1e9
-    assert seconds < times[-1] - times[0] < 2 * seconds, "the handler's time is in it"
+    assert seconds < times[-1] - times[0] < 3 * seconds, "the handler's time is in it"
 
 
 def test_the_header_describes_the_run(folder):

@@ -42,6 +42,8 @@ FIGURES = {"value", "min", "max", "spread", "samples", "percent", "events"}
 
 # What the release had wrong. Its last `stat` of this run counted nothing, and gave status 0.
 CORRECTED_STATUS = {"stat-amd": 77}
+# Such an event was listed as counted, and counted 0.
+UNMODELLED = "the emulator does not model it"
 # These measured nothing, or not all that was asked, so `diff` cannot pass them.
 INCOMPLETE_RUNS = {"bad-request", "fault", "info", "no-pmu", "stat-amd"}
 # JUnit's message for a failed --expect has gained the values.
@@ -141,6 +143,8 @@ def test_the_same_request_gives_every_record_and_field_in_order(name):
         assert new, f"missing, or out of order: {old}"
         if name in CORRECTED_STATUS and new.get("status") == CORRECTED_STATUS[name]:
             old = {**old, "status": new["status"]}
+        if new.get("note") == UNMODELLED:
+            old = {**old, "status": "not-supported"}
         assert promised({field: new[field] for field in old if field in new}) == promised(old)
 
 

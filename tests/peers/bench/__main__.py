@@ -7,10 +7,11 @@ from pathlib import Path
 from bareperf_host.emulator import build as emulator_build
 from bareperf_host.errors import suggest
 from bareperf_host.machines import linux
-from peers.bench import budgets, peer, scaling
+from peers.bench import budgets, cachegrind, peer, scaling
 from support.running import environment
 
-TABLES = {"peer": peer.table, "budgets": budgets.table, "scaling": scaling.table}
+TABLES = {"peer": peer.table, "budgets": budgets.table, "cachegrind": cachegrind.table,
+          "scaling": scaling.table}
 
 
 def show(heading, *rows):

@@ -172,7 +172,8 @@ static struct measurement summarise(struct script *work, uint64_t runs, struct s
     static struct pmu_placement placements[] = {{.status = PMU_COUNTED, .slot = 0},
                                                 {.status = PMU_COUNTED, .slot = 2}};
     static const char *names[] = {"instructions", "cycles"};
-    struct plan plan = {2, events, names, .placements = placements, .pass_count = 1};
+    struct plan plan = {
+        2, events, names, .placements = placements, .pass_count = 1, .are_rough = (bool[]){false}};
     struct body workload = body_of(work, 1), empty = body_of(nothing, 1);
     struct measurement result = {0};
 
