@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds an instruction's class and operands from QEMU's decoder. It is part of translate.c. */
 
-#define OPCODE_GROUP_7   0x01
-#define OPCODE_GROUP_15  0xae
+#define OPCODE_GROUP_7     0x01
+#define OPCODE_GROUP_15    0xae
 #define OPCODE_SHIFT_BY_CL 0xd2 /* and the next */
-#define MODRM_MWAIT      0xc9
-#define MODRM_VMRUN      0xd8
-#define MODRM_RDTSCP     0xf9
+#define MODRM_MWAIT        0xc9
+#define MODRM_VMRUN        0xd8
+#define MODRM_RDTSCP       0xf9
 
 typedef struct Family {
     Class class;
@@ -85,12 +85,10 @@ static const Family families[] = {
     {CLASS_X87, MEMBERS(gen_x87)},
 
     {CLASS_NOP, MEMBERS(gen_VZEROUPPER)},
-    {CLASS_VECTOR_MOVE,
-     MEMBERS(gen_MOVDQ, gen_MOVQ, gen_VMOVSS_ld, gen_VMOVSS_st, gen_VMOVSD_ld, gen_VMOVLPx_st,
-             gen_VMOVHPx_st, gen_VBROADCASTx128)},
-    {CLASS_VECTOR_COMPARE,
-     MEMBERS(SIZES(PCMPEQ), gen_PCMPEQQ, SIZES(PCMPGT), SIZES(PMAXS), SIZES(PMAXU), SIZES(PMINS),
-             SIZES(PMINU))},
+    {CLASS_VECTOR_MOVE, MEMBERS(gen_MOVDQ, gen_MOVQ, gen_VMOVSS_ld, gen_VMOVSS_st, gen_VMOVSD_ld,
+                                gen_VMOVLPx_st, gen_VMOVHPx_st, gen_VBROADCASTx128)},
+    {CLASS_VECTOR_COMPARE, MEMBERS(SIZES(PCMPEQ), gen_PCMPEQQ, SIZES(PCMPGT), SIZES(PMAXS),
+                                   SIZES(PMAXU), SIZES(PMINS), SIZES(PMINU))},
     {CLASS_VECTOR_COMPARE_64, MEMBERS(gen_PCMPGTQ)},
     {CLASS_VECTOR_SATURATE,
      MEMBERS(gen_PADDSB, gen_PADDSW, gen_PADDUSB, gen_PADDUSW, gen_PSUBSB, gen_PSUBSW, gen_PSUBUSB,
@@ -109,12 +107,12 @@ static const Family families[] = {
     {CLASS_VECTOR_TEST, MEMBERS(gen_VPTEST, gen_VTESTPS, gen_VTESTPD)},
     {CLASS_SHUFFLE,
      MEMBERS(gen_PSHUFB, gen_PSHUFW, gen_PSHUFD, gen_PSHUFHW, gen_PSHUFLW, gen_VSHUF, gen_PALIGNR,
-             gen_PSLLDQ_i, gen_PSRLDQ_i, gen_PUNPCKLBW, gen_PUNPCKLWD, gen_PUNPCKLDQ, gen_PUNPCKLQDQ,
-             gen_PUNPCKHBW, gen_PUNPCKHWD, gen_PUNPCKHDQ, gen_PUNPCKHQDQ, gen_PACKSSWB,
-             gen_PACKSSDW, gen_PACKUSWB, gen_VPACKUSDW, gen_VUNPCKLPx, gen_VUNPCKHPx, gen_VPERMILPS,
-             gen_VPERMILPD, gen_VPERMILPS_i, gen_VPERMILPD_i, gen_VPBLENDW, gen_VMOVSS, gen_VMOVLPx,
-             gen_VMOVHPx, gen_VMOVHLPS, gen_VMOVLHPS, gen_VMOVLPx_ld, gen_VMOVHPx_ld,
-             gen_VINSERTPS_r, gen_VINSERTPS_m)},
+             gen_PSLLDQ_i, gen_PSRLDQ_i, gen_PUNPCKLBW, gen_PUNPCKLWD, gen_PUNPCKLDQ,
+             gen_PUNPCKLQDQ, gen_PUNPCKHBW, gen_PUNPCKHWD, gen_PUNPCKHDQ, gen_PUNPCKHQDQ,
+             gen_PACKSSWB, gen_PACKSSDW, gen_PACKUSWB, gen_VPACKUSDW, gen_VUNPCKLPx, gen_VUNPCKHPx,
+             gen_VPERMILPS, gen_VPERMILPD, gen_VPERMILPS_i, gen_VPERMILPD_i, gen_VPBLENDW,
+             gen_VMOVSS, gen_VMOVLPx, gen_VMOVHPx, gen_VMOVHLPS, gen_VMOVLHPS, gen_VMOVLPx_ld,
+             gen_VMOVHPx_ld, gen_VINSERTPS_r, gen_VINSERTPS_m)},
     {CLASS_SPREAD, MEMBERS(gen_VMOVSLDUP, gen_VMOVSHDUP, gen_VMOVDDUP)},
     {CLASS_SPREAD_OVER_LANES, MEMBERS(SIZES(VPBROADCAST), gen_VPBROADCASTQ)},
     {CLASS_WIDEN_OVER_LANES, MEMBERS(WIDENINGS(VPMOVSX), WIDENINGS(VPMOVZX))},
@@ -133,8 +131,8 @@ static const Family families[] = {
                            gen_VAESKEYGEN)},
     {CLASS_CARRYLESS, MEMBERS(gen_PCLMULQDQ, gen_SHA1RNDS4, gen_SHA256RNDS2)},
 
-    {CLASS_FLOAT_ADD, MEMBERS(gen_VADD, gen_VSUB, gen_VADDSUB, gen_VCVTDQ2PS, gen_VCVTPS2DQ,
-                              gen_VCVTTPS2DQ)},
+    {CLASS_FLOAT_ADD,
+     MEMBERS(gen_VADD, gen_VSUB, gen_VADDSUB, gen_VCVTDQ2PS, gen_VCVTPS2DQ, gen_VCVTTPS2DQ)},
     {CLASS_FLOAT_MULTIPLY, MEMBERS(gen_VMUL)},
     {CLASS_FLOAT_FUSED, MEMBERS(FUSED(VFMADD), FUSED(VFMSUB), FUSED(VFNMADD), FUSED(VFNMSUB),
                                 ORDERS(VFMADDSUB), ORDERS(VFMSUBADD))},
@@ -192,7 +190,7 @@ static Value value_of(const DisasContext *s, const X86DecodedOp *operand)
 /* The result is then the same whatever the register held. */
 static bool is_zero_idiom(const DisasContext *s, const X86DecodedInsn *decode)
 {
-    static const X86GenFunc idioms[] = {gen_XOR,       gen_SUB,   gen_PXOR,
+    static const X86GenFunc idioms[] = {gen_XOR,     gen_SUB,   gen_PXOR,
                                         SIZES(PSUB), gen_PSUBQ, SIZES(PCMPGT)};
     Value first = value_of(s, &decode->op[1]);
 

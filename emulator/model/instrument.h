@@ -36,7 +36,7 @@ static void instrument_access(struct DisasContext *s, TCGv operand, TCGv address
 /* A load may overwrite its own address, hence the copy. An access that faults is not seen. */
 #define INSTRUMENTED(generate, is_store, value, operand, index, operation)                         \
     do {                                                                                           \
-        TCGv address_copy = s->flags & HF_PMU_TRACED_MASK ? tcg_temp_new() : operand;              \
+        TCGv address_copy = s->flags & HF_PMU_TRACED_MASK ? tcg_temp_new() : (operand);            \
         tcg_gen_mov_tl(address_copy, operand);                                                     \
         (generate)(value, operand, index, operation);                                              \
         instrument_access(s, operand, address_copy, operation, is_store);                          \

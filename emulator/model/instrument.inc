@@ -3,9 +3,9 @@
  * Adds the model's bookkeeping to translated code. It is part of QEMU's translate.c, whose private
  * functions it needs.
  *
- * Instructions are reported a segment at a time, after they have run. A plain block only takes their
- * number off a budget. A traced one also notes each address, and hands the segment to trace.c. If an
- * instruction faults, QEMU's unwinding tells pmu_unwind() how many came before it.
+ * Instructions are reported a segment at a time, after they have run. A plain block only takes
+ * their number off a budget. A traced one also notes each address, and hands the segment to
+ * trace.c. If an instruction faults, QEMU's unwinding tells pmu_unwind() how many came before it.
  */
 #include "accel/tcg/tb-hash.h"
 
@@ -71,7 +71,8 @@ static void instrument_block(DisasContext *s)
 static void instrument_block_end(DisasContext *s)
 {
     gen_set_label(s->pmu.deadline_passed);
-    tcg_gen_movi_tl(cpu_eip, CODE64(s) ? s->base.pc_first : (uint32_t)(s->base.pc_first - s->cs_base));
+    tcg_gen_movi_tl(cpu_eip,
+                    CODE64(s) ? s->base.pc_first : (uint32_t)(s->base.pc_first - s->cs_base));
     gen_helper_pmu_deadline(tcg_env);
     tcg_gen_br(s->pmu.start);
 }
@@ -98,7 +99,8 @@ static void emit_report(DisasContext *s, Signal branch)
         bool is_computed = branch > SIGNAL_JUMP && branch != SIGNAL_CALL;
 
         gen_helper_pmu_segment(tcg_env, tcg_constant_ptr(segment_finish(&s->pmu.builder)),
-                               tcg_constant_i32(branch), is_computed ? cpu_eip : tcg_constant_tl(0));
+                               tcg_constant_i32(branch),
+                               is_computed ? cpu_eip : tcg_constant_tl(0));
         return;
     }
     add_to_field(PMU_OFFSET(budget[context_of(s->flags)]),
@@ -281,7 +283,8 @@ static void instrument_quick_jump(DisasContext *s)
     tcg_gen_brcondi_ptr(TCG_COND_EQ, block, 0, missed);
     expect_field(block, offsetof(TranslationBlock, flags), s->base.tb->flags, missed);
     expect_field(block, offsetof(TranslationBlock, cflags), cflags, missed);
-    tcg_gen_brcondi_i64(TCG_COND_NE, load_field(tcg_env, CPU_OFFSET(breakpoints.tqh_first)), 0, missed);
+    tcg_gen_brcondi_i64(TCG_COND_NE, load_field(tcg_env, CPU_OFFSET(breakpoints.tqh_first)), 0,
+                        missed);
     tcg_gen_ld_ptr(block, block, offsetof(TranslationBlock, tc.ptr));
     tcg_gen_goto_ptr(block);
     gen_set_label(missed);

@@ -14,6 +14,7 @@ i386_system_ss.add(files(
   'migration.c',
   'msr.c',
   'nmi_log.c',
+  'packing.c',
   'pipeline.c',
   'pmi.c',
   'predictor.c',

@@ -14,7 +14,7 @@
 
 static uint64_t rest_of_page(uint64_t address)
 {
-    return -(address | TARGET_PAGE_MASK);
+    return TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE;
 }
 
 /* NULL for a page that faults, is watched, or is a device's. */

@@ -67,6 +67,7 @@ static void add_row(struct table *table, const struct stat_result *result,
         put_count(table, &part->counts[i]);
         note_on_count(&part->counts[i], part->region ? part->region->name : NULL);
     }
+    table->has_rough_time |= whole->is_time_rough;
     if (part->region)
         table_put(table, COLUMN_NUMBER, "calls", "%'lu", part->calls);
     else if (whole->elapsed.count)

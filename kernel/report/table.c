@@ -140,8 +140,10 @@ void table_print(struct table *table)
     print_row(table, NULL);
     for (const struct table_row *row = table->first_row; row; row = row->next)
         print_row(table, row);
-    log_text(table->has_modelled ? "\n " MODELLED_MARK " modelled by the emulator, not measured\n\n"
-                                 : "\n");
+    if (table->has_modelled)
+        log_text("\n " MODELLED_MARK " modelled by the emulator, not measured%s\n",
+                 table->has_rough_time ? "; the time is rough without cycles" : "");
+    log_text("\n");
     if (table->cells_left_out)
         log_note("%'zu cells did not fit the table, and are only in the records",
                  table->cells_left_out);

@@ -14,6 +14,7 @@ enum column_kind {
 
 struct table {
     char heading[400];
+    bool has_rough_time;
     bool has_modelled; /* a figure marked with MODELLED_MARK */
 
     struct arena all, free;

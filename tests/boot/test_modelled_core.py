@@ -125,8 +125,8 @@ def test_each_kind_of_core_has_its_own_modelled_events():
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_a_time_is_worked_out_if_it_is_asked_for_and_else_called_rough(model):
     """A step of the chase waits for memory, 200 cycles away at 3 GHz."""
-    run = bareperf(" ; ".join(f"stat -e {events} chase 64M"
-                              for events in ("cycles", "duration_time", "instructions")), model=model)
+    events = ("cycles", "duration_time", "instructions")
+    run = bareperf(" ; ".join(f"stat -e {event} chase 64M" for event in events), model=model)
     counted, asked, rough = run.of("time")
     assert asked["tsc"] == pytest.approx(counted["tsc"], rel=0.001) and "rough" not in asked
     assert rough["rough"] and rough["tsc"] < counted["tsc"] / 10

@@ -4,9 +4,9 @@
 import pytest
 
 from emulator.guest import (AMD_EXTENDED0, EDGE, ENABLE, FIXED_CTR0, FIXED_CTRL, GLOBAL_CTRL, GP,
-                            INSTRUCTIONS, INTEL_BRANCH_MISSES, INTEL_BRANCHES, INTEL_CYCLES, INVERT,
-                            NO_PREFETCH, ON, OS, UD, USR, WINDOW, amd_lone, intel_lone, intel_window,
-                            lone_window, run)
+                            INSTRUCTIONS, INTEL_BRANCHES, INTEL_BRANCH_MISSES, INTEL_CYCLES, INVERT,
+                            NO_PREFETCH, ON, OS, UD, USR, WINDOW, amd_lone, intel_lone,
+                            intel_window, lone_window, run)
 
 EXACT = [ON | INSTRUCTIONS, ON | INTEL_BRANCHES]
 LLC = [ON | 0x4F2E, ON | 0x412E]

@@ -3,9 +3,10 @@
 
 import pytest
 
-from emulator.guest import (NO_PREFETCH, A_PMC0, AMD_CTR0, AMD_EXTENDED0, AMD_SEL0, ENABLE, FIXED_CTR0,
-                            FIXED_CTRL, GLOBAL_CTRL, GLOBAL_STATUS, GP, INSTRUCTIONS, INT, ON,
-                            PERFEVTSEL0, PMC0, STATUS_RESET, WINDOW, amd_lone, intel_lone, run)
+from emulator.guest import (AMD_CTR0, AMD_EXTENDED0, AMD_SEL0, A_PMC0, ENABLE, FIXED_CTR0,
+                            FIXED_CTRL, GLOBAL_CTRL, GLOBAL_STATUS, GP, INSTRUCTIONS, INT,
+                            NO_PREFETCH, ON, PERFEVTSEL0, PMC0, STATUS_RESET, WINDOW, amd_lone,
+                            intel_lone, run)
 
 AMD_STATUS, AMD_CONTROL, AMD_CLEAR = 0xC0000300, 0xC0000301, 0xC0000302
 DEBUGCTL = 0x1D9

@@ -22,8 +22,9 @@ def test_misses_are_cachegrinds(tmp_path, name):
                              env=ENVIRONMENT, capture_output=True, text=True, check=True).stderr
     theirs = [int(re.search(rf"{cache} +misses: +([\d,]+)", summary)[1].replace(",", ""))
               for cache in ("D1", "LL")]
+    variables = [f"--env={each}={value}" for each, value in ENVIRONMENT.items()]
     run = bareperf("stat -e l1d.replacement,cache-misses --warmup 0 --prefetchers off",
-                   *(f"--env={name}={value}" for name, value in ENVIRONMENT.items()), *program, cwd=tmp_path)
+                   *variables, *program, cwd=tmp_path)
     ours = list(run.counts().values())
     print(name, ours, theirs)
     assert ours == pytest.approx(theirs, rel=0.03)

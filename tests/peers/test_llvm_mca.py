@@ -36,7 +36,7 @@ def test_nine_snippets_in_ten_are_within_15_percent(model, cpu):
         "-asm", snippet)]
     ours = [record["value"] for record in bareperf(*words[1:], model=model).of("bench")]
     theirs = [mca_cycles(cpu, snippet) for snippet in SNIPPETS]
-    apart = [(snippet, own, other) for snippet, own, other in zip(SNIPPETS, ours, theirs, strict=True)
-             if own != pytest.approx(other, rel=0.15)]
+    apart = [row for row in zip(SNIPPETS, ours, theirs, strict=True)
+             if row[1] != pytest.approx(row[2], rel=0.15)]
     print(f"{len(SNIPPETS) - len(apart)} of {len(SNIPPETS)} agree; these do not:", *apart, sep="\n")
     assert len(SNIPPETS) >= 60 and len(apart) <= len(SNIPPETS) // 10
