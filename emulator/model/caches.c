@@ -90,7 +90,7 @@ void caches_forget_history(Pmu *pmu)
     pmu->fetched_line = 0;
 }
 
-Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store)
+Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store, bool is_tail)
 {
     uint64_t *signals = &pmu->pending[is_store ? SIGNAL_STORE_L1 : SIGNAL_LOAD_L1];
     Found found = replaced == line ? (Found){LEVEL_L1} : find(pmu, line, replaced, signals);
@@ -104,8 +104,10 @@ Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store
         found.was_prefetched = true;
         pmu->pending[found.level == LEVEL_LLC ? SIGNAL_PREFETCH_LLC : SIGNAL_PREFETCH_MEMORY]++;
     }
-    signals[LEVEL_L1] -= signals[LEVEL_L1] > 0; /* a vector may miss twice */
-    signals[found.was_prefetched ? LEVEL_L2 : found.level]++;
+    if (found.level) {
+        signals[LEVEL_L1] -= !is_tail;
+        signals[found.was_prefetched ? LEVEL_L2 : found.level]++;
+    }
     return found;
 }
 

@@ -304,6 +304,20 @@ static void add_result(Instruction *instruction, Value value)
     }
 }
 
+static bool tests_carry(const X86DecodedInsn *decode)
+{
+    unsigned condition = decode->b >> 1 & 7;
+
+    return condition == JCC_B || condition == JCC_BE;
+}
+
+/* QEMU gives the conversions of whole vectors their destination as a source, like SHA's rounds. */
+static bool ignores_first_source(const X86DecodedInsn *decode, Class class)
+{
+    return is_vector(&decode->op[0]) && decode->e.op1 == X86_TYPE_2op &&
+           (class == CLASS_FLOAT_ADD || class == CLASS_FLOAT_RESIZE);
+}
+
 static void add_implied_operands(const DisasContext *s, const X86DecodedInsn *decode,
                                  Instruction *instruction)
 {
@@ -333,7 +347,13 @@ static void add_implied_operands(const DisasContext *s, const X86DecodedInsn *de
         instruction->source_count = 0;
         if (!is_vector(&decode->op[0])) {
             add_result(instruction, VALUE_FLAGS);
+            add_result(instruction, VALUE_CARRY);
         }
+        break;
+    case CLASS_IF:
+    case CLASS_SELECT:
+    case CLASS_CONDITION:
+        add_source(instruction, tests_carry(decode) ? VALUE_CARRY : VALUE_NONE);
         break;
     case CLASS_STACK:
         add_result(instruction, decode->e.gen == gen_LEAVE ? R_EBP : VALUE_NONE);
@@ -367,7 +387,9 @@ static void find_operands(const DisasContext *s, const X86DecodedInsn *decode,
         (result->unit == X86_OP_INT && result->ot < MO_32)) {
         add_source(instruction, value_of(s, result));
     }
-    add_source(instruction, value_of(s, &decode->op[1]));
+    if (!ignores_first_source(decode, instruction->class)) {
+        add_source(instruction, value_of(s, &decode->op[1]));
+    }
     add_source(instruction, value_of(s, &decode->op[2]));
     add_result(instruction, value_of(s, result));
     add_implied_operands(s, decode, instruction);

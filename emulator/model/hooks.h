@@ -27,7 +27,7 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address);
 #define UNWIND_CC_OP 0xff
 FIELD(UNWIND, INSTRUCTIONS, 8, 6)
 FIELD(UNWIND, ACCESSES, 14, 7)
-FIELD(UNWIND, STORES, 21, 40) /* a bit for each access */
+FIELD(UNWIND, KINDS, 21, 43) /* the address of their AccessKinds, in units of PACKING_UNIT */
 void pmu_unwind(CPUX86State *env, uint64_t start, uint64_t end, uint64_t word);
 
 uint64_t pmu_rdtsc(CPUX86State *env);

@@ -84,7 +84,7 @@ static uint64_t instrument_unwind_word(const DisasContext *s)
 
     if (is_traced(s)) {
         word |= segment->access_count << R_UNWIND_ACCESSES_SHIFT;
-        word |= segment->stores << R_UNWIND_STORES_SHIFT & R_UNWIND_STORES_MASK;
+        word |= (uintptr_t)s->pmu.builder.kinds_for_faults / PACKING_UNIT << R_UNWIND_KINDS_SHIFT;
     }
     return word;
 }
@@ -126,6 +126,10 @@ static void retire(DisasContext *s)
     s->pmu.slow_cycles += class_serialising_cycles(s->pmu.instruction.class);
     if (is_traced(s)) {
         segment_add_instruction(&s->pmu.builder, &s->pmu.instruction);
+    }
+    if (is_traced(s) && s->pmu.instruction.class == CLASS_REPEAT) {
+        tcg_gen_st_i64(tcg_constant_i64(0), tcg_env, PMU_OFFSET(string_lines[false]));
+        tcg_gen_st_i64(tcg_constant_i64(0), tcg_env, PMU_OFFSET(string_lines[true]));
     }
 }
 

@@ -11,14 +11,13 @@
 #include "segment.h"
 
 #define CHUNK_SIZE               (2 * MiB)
-#define HOST_LINE_SIZE           64
 #define MOST_OPERATIONS_OF_DRAFT 9 /* for 8 sources and 6 results */
 #define FIBONACCI_HASH           0x9e3779b97f4a7c15ull
 #define INTEL_WINDOW             224
 #define ZEN_WINDOW               256
 
 /* In huge pages. When QEMU has dropped all translated code, no CPU can be in an earlier segment. */
-static void *allocate(size_t size)
+void *packing_allocate(size_t size)
 {
     static GMutex lock;
     static GPtrArray *chunks;
@@ -38,7 +37,7 @@ static void *allocate(size_t size)
     }
     uint8_t *start = (uint8_t *)chunks->pdata[chunks->len - 1] + used;
 
-    used += QEMU_ALIGN_UP(size, HOST_LINE_SIZE);
+    used += QEMU_ALIGN_UP(size, PACKING_UNIT);
     return start;
 }
 
@@ -129,7 +128,7 @@ const Segment *segment_finish(SegmentBuilder *builder)
 
     size_t operations_size = head.operation_count * sizeof(*operations);
     size_t uses_size = head.group_count * sizeof(*uses);
-    Segment *segment = builder->made = allocate(sizeof(head) + uses_size + operations_size);
+    Segment *segment = builder->made = packing_allocate(sizeof(head) + uses_size + operations_size);
 
     *segment = head;
     memcpy(segment->operations, operations, operations_size);
@@ -139,7 +138,7 @@ const Segment *segment_finish(SegmentBuilder *builder)
 
 #define STRING_LINE(kind)                                                                          \
     {                                                                                              \
-        .stores = (kind) == OPERATION_STORE, .access_count = 1,                                    \
+        .kinds.stores = (kind) == OPERATION_STORE, .access_count = 1,                              \
         .load_count = (kind) == OPERATION_LOAD, .store_count = (kind) == OPERATION_STORE,          \
         .window_steps = INTEL_WINDOW / WINDOW_STEP, .operation_count = 1, .slots = 4,              \
         .retiring[SIGNAL_SLOT_MICROCODE - SIGNAL_SLOT_SIMPLE] = 4,                                 \

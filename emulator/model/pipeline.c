@@ -75,13 +75,15 @@ wait_for_line(Pmu *pmu, uint64_t address, Found found, uint64_t start, bool is_s
     return is_store && !found.was_taken ? start : filled;
 }
 
-STEP uint64_t access_cache(Pmu *pmu, uint64_t address, uint64_t start, bool is_store,
+STEP uint64_t access_cache(Pmu *pmu, const AccessKinds *kinds, unsigned index, uint64_t start,
                            unsigned detail)
 {
-    Found found = caches_access(pmu, address, is_store, detail);
+    Found found = caches_access(pmu, kinds, index, detail);
 
-    return found.level || found.walked ? wait_for_line(pmu, address, found, start, is_store)
-                                       : start;
+    if (likely(!found.level && !found.walked)) {
+        return start;
+    }
+    return wait_for_line(pmu, pmu->addresses[index], found, start, kinds->stores >> index & 1);
 }
 
 static Recent *store_at(Pipeline *pipeline, uint64_t address)
@@ -90,21 +92,26 @@ static Recent *store_at(Pipeline *pipeline, uint64_t address)
 }
 
 /* Returns when its data can be read from L1, or from an earlier store. */
-STEP uint64_t load(Pmu *pmu, uint64_t address, uint64_t start, unsigned detail)
+STEP uint64_t load(Pmu *pmu, const AccessKinds *kinds, unsigned index, uint64_t start,
+                   unsigned detail)
 {
+    uint64_t address = pmu->addresses[index];
     Recent stored = *store_at(&pmu->pipeline, address);
     Recent filled = pmu->pipeline.fills[(address >> LINE_BITS) % RECENT_ENTRIES];
     uint64_t arrives = filled.tag == address >> LINE_BITS ? filled.ready : 0;
 
     arrives = stored.tag == address ? stored.ready : arrives;
-    return MAX(access_cache(pmu, address, start, false, detail), arrives);
+    return MAX(access_cache(pmu, kinds, index, start, detail), arrives);
 }
 
 /* Returns when it can retire. */
-STEP uint64_t store(Pmu *pmu, uint64_t address, uint64_t start, unsigned detail)
+STEP uint64_t store(Pmu *pmu, const AccessKinds *kinds, unsigned index, uint64_t start,
+                    unsigned detail)
 {
+    uint64_t address = pmu->addresses[index];
+
     *store_at(&pmu->pipeline, address) = (Recent){address, start};
-    return access_cache(pmu, address, start, true, detail);
+    return access_cache(pmu, kinds, index, start, detail);
 }
 
 static uint64_t take(uint64_t *from, uint64_t most)
@@ -169,9 +176,9 @@ STEP uint64_t run_operations(Pmu *pmu, const Segment *segment, uint64_t *retired
 
         done = MAX(MAX(issue + slot, ready[each->sources[0]]), ready[each->sources[1]]);
         if (each->kind == OPERATION_LOAD) {
-            done = load(pmu, pmu->addresses[each->access], done, detail);
+            done = load(pmu, &segment->kinds, each->access, done, detail);
         } else if (each->kind == OPERATION_STORE) {
-            done = store(pmu, pmu->addresses[each->access], done, detail);
+            done = store(pmu, &segment->kinds, each->access, done, detail);
         }
         unsigned first = each->results[0], second = each->results[1];
 
@@ -212,11 +219,15 @@ STEP void run(Pmu *pmu, const Segment *segment, Ending ending, unsigned detail)
 {
     Pipeline *pipeline = &pmu->pipeline;
     unsigned step = pipeline->next_slot / WINDOW_STEP;
+    uint64_t has_room = pipeline->retired[(step - segment->window_steps) % WINDOW_STEPS];
     uint64_t retired = pmu->clock;
     Waits waits = {0};
 
-    pipeline->issue =
-        MAX(pipeline->issue, pipeline->retired[(step - segment->window_steps) % WINDOW_STEPS]);
+    /* What the front end lost before a wait for the window has cost nothing. */
+    if (detail & DETAIL_SLOTS && has_room > pipeline->issue) {
+        pipeline->owed_to_latency = pipeline->owed_to_bandwidth = 0;
+    }
+    pipeline->issue = MAX(pipeline->issue, has_room);
 
     uint64_t resolved = run_operations(pmu, segment, &retired, &waits, detail);
     uint64_t clock = MAX(retired + segment->slots, ports_done(pipeline, segment));

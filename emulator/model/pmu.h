@@ -269,17 +269,20 @@ void caches_describe(CPUX86State *env);
 void caches_forget_history(Pmu *pmu);
 /* For a line that has `replaced` another tag in L1, or that another CPU may have. They give the
  * signals, of which the caller has given that for a hit. */
-Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store);
+Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store, bool is_tail);
 Found caches_find_code(Pmu *pmu, uint64_t line, uint64_t replaced);
 
-STEP Found caches_access(Pmu *pmu, uint64_t address, bool is_store, unsigned detail)
+/* One of the running segment's. */
+STEP Found caches_access(Pmu *pmu, const AccessKinds *kinds, unsigned index, unsigned detail)
 {
-    uint64_t line = lru_tag(address, LINE_BITS), replaced = l1_replace(pmu->caches.l1, line);
+    uint64_t line = lru_tag(pmu->addresses[index], LINE_BITS);
+    uint64_t replaced = l1_replace(pmu->caches.l1, line);
 
     if (likely(replaced == line && !(detail & DETAIL_SHARING))) {
         return (Found){LEVEL_L1};
     }
-    return caches_find_data(pmu, line, replaced, is_store);
+    return caches_find_data(pmu, line, replaced, kinds->stores >> index & 1,
+                            kinds->tails >> index & 1);
 }
 
 /* tlb.c */
@@ -292,7 +295,8 @@ bool tlb_translate(Pmu *pmu, uint64_t address);
 /* The bytes that a string instruction has read or written. */
 void trace_string(Pmu *pmu, uint64_t address, uint64_t size, bool is_store);
 /* The part of a segment that has retired. It takes no time. */
-void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesses, uint64_t stores);
+void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesses,
+                        const AccessKinds *kinds);
 /* When a counter starts, so that its count does not depend on what ran just before. */
 void trace_forget_history(Pmu *pmu);
 

@@ -75,7 +75,7 @@ void segment_begin(SegmentBuilder *builder, const Core *core)
 {
     builder->core = core;
     builder->first_access = builder->draft_count = 0;
-    builder->tails = 0;
+    builder->kinds_for_faults = NULL;
     builder->last_fuses = false;
     builder->made = NULL;
     builder->segment = (Segment){.branch = NO_BRANCH};
@@ -94,8 +94,12 @@ int segment_add_access(SegmentBuilder *builder, bool is_store, bool is_tail)
     if (segment->access_count == MAX_SEGMENT_ACCESSES) {
         return -1;
     }
-    segment->stores |= (uint64_t)is_store << segment->access_count;
-    builder->tails |= (uint64_t)is_tail << segment->access_count;
+    segment->kinds.stores |= (uint64_t)is_store << segment->access_count;
+    segment->kinds.tails |= (uint64_t)is_tail << segment->access_count;
+    if (!builder->kinds_for_faults) {
+        builder->kinds_for_faults = packing_allocate(sizeof(AccessKinds));
+    }
+    *builder->kinds_for_faults = segment->kinds;
     segment->load_count += !is_store && !is_tail;
     segment->store_count += is_store && !is_tail;
     return segment->access_count++;
@@ -170,7 +174,7 @@ static void add_store(SegmentBuilder *builder, const Instruction *instruction, u
 /* It costs nothing but the wait for its line. */
 static void add_tail(SegmentBuilder *builder, const Instruction *instruction, unsigned access)
 {
-    bool is_store = builder->segment.stores >> access & 1;
+    bool is_store = builder->segment.kinds.stores >> access & 1;
     Draft *tail = add_draft(builder, is_store ? OPERATION_STORE : OPERATION_LOAD, 0, 0);
 
     tail->operation.access = access;
@@ -246,10 +250,10 @@ void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruc
     unsigned first = builder->first_access, count = segment->access_count - first;
     unsigned slots_before = segment->slots;
     uint64_t accesses = count ? MAKE_64BIT_MASK(first, count) : 0,
-             heads = accesses & ~builder->tails;
+             heads = accesses & ~segment->kinds.tails;
 
-    add_drafts(builder, instruction, heads & ~segment->stores, heads & segment->stores);
-    for (uint64_t rest = accesses & builder->tails; rest; rest &= rest - 1) {
+    add_drafts(builder, instruction, heads & ~segment->kinds.stores, heads & segment->kinds.stores);
+    for (uint64_t rest = accesses & segment->kinds.tails; rest; rest &= rest - 1) {
         add_tail(builder, instruction, ctz64(rest));
     }
     count_slots(segment, segment->slots - slots_before);
@@ -259,6 +263,7 @@ void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruc
     segment->end = instruction->next_address;
     segment->branch = instruction->branch;
     builder->first_access = segment->access_count;
-    builder->last_fuses = class_traits(instruction->class) & FUSES && !(accesses & segment->stores);
+    builder->last_fuses =
+        class_traits(instruction->class) & FUSES && !(accesses & segment->kinds.stores);
     builder->made = NULL;
 }

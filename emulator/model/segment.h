@@ -14,8 +14,9 @@
 #define MAX_SEGMENT_INSTRUCTIONS 32
 #define MAX_SEGMENT_ACCESSES     64
 
-#define LINE_BITS   6
-#define WINDOW_STEP 16 /* slots that are taken to leave the window together */
+#define PACKING_UNIT 64
+#define LINE_BITS    6
+#define WINDOW_STEP  16 /* slots that are taken to leave the window together */
 
 #define MAX_PORT_GROUPS 20
 #define PORT_TICKS      12 /* to a slot: it divides by any number of ports */
@@ -66,7 +67,7 @@ typedef struct Instruction {
     bool never_returns; /* its helper leaves the block, so it retires beforehand */
     uint64_t address, next_address;
     unsigned vector_bytes; /* of its memory operand, or 0 */
-    uint8_t sources[4], results[2], address_parts[2];
+    uint8_t sources[4], results[3], address_parts[2];
     unsigned source_count, result_count;
 } Instruction;
 
@@ -84,11 +85,17 @@ typedef struct Operation {
     uint16_t slot;    /* how many the segment has taken with this one */
 } Operation;
 
+/* A bit for each access. A tail is the last byte of the one before it, and counts only if it
+ * misses. */
+typedef struct AccessKinds {
+    uint64_t stores, tails;
+} AccessKinds;
+
 typedef struct Segment {
     uint64_t first_line, last_line; /* as tags */
     uint32_t site;                  /* a hash of `end` */
     uint32_t rough_slots;           /* its time without the pipeline */
-    uint64_t stores;                /* a bit for each access that is one */
+    AccessKinds kinds;
     uint8_t instruction_count, access_count, load_count, store_count, group_count;
     uint8_t branch;       /* the Signal of its last instruction */
     uint8_t window_steps; /* it issues once all that is so far behind has retired */
@@ -111,8 +118,8 @@ typedef struct Draft {
 
 typedef struct SegmentBuilder {
     const Core *core;
-    unsigned first_access; /* of the instruction that is being translated */
-    uint64_t tails;        /* a bit for each access that is one */
+    unsigned first_access;         /* of the instruction that is being translated */
+    AccessKinds *kinds_for_faults; /* from the first access on */
     bool last_fuses;
     uint32_t port_ticks[MAX_PORT_GROUPS];
     unsigned draft_count;
@@ -134,12 +141,12 @@ unsigned class_serialising_cycles(Class class);
 
 void segment_begin(SegmentBuilder *builder, const Core *core);
 
-/* For the next instruction. Returns the access's index, or -1 if there are too many. A tail is the
- * last byte of the access before it. */
+/* For the next instruction. Returns the access's index, or -1 if there are too many. */
 int segment_add_access(SegmentBuilder *builder, bool is_store, bool is_tail);
 void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruction);
 
-/* A copy that lasts as long as the translated code. */
+/* These give memory that lasts as long as the translated code. */
+void *packing_allocate(size_t size);
 const Segment *segment_finish(SegmentBuilder *builder);
 
 /* What microcode does for each line of a string. */

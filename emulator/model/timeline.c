@@ -211,7 +211,7 @@ void pmu_unwind(CPUX86State *env, uint64_t start, uint64_t end, uint64_t word)
     unsigned retired = FIELD_EX64(word, UNWIND, INSTRUCTIONS);
 
     trace_before_fault(pmu, start, end, FIELD_EX64(word, UNWIND, ACCESSES),
-                       FIELD_EX64(word, UNWIND, STORES));
+                       (const AccessKinds *)(FIELD_EX64(word, UNWIND, KINDS) * PACKING_UNIT));
     pmu->instructions += retired;
     pmu->pending[SIGNAL_CLEAR]++;
     pmu->pending[SIGNAL_SLOT_SIMPLE] += retired;

@@ -62,7 +62,7 @@ STEP void run(Pmu *pmu, const Segment *segment, Ending ending, unsigned detail)
     }
     pmu->clock += segment->rough_slots;
     for (size_t i = 0, count = segment->access_count; detail & DETAIL_CACHES && i < count; i++) {
-        caches_access(pmu, pmu->addresses[i], segment->stores >> i & 1, detail);
+        caches_access(pmu, &segment->kinds, i, detail);
     }
 }
 
@@ -102,15 +102,18 @@ void helper_pmu_segment(CPUX86State *env, const void *segment, uint32_t branch, 
     }
 }
 
-void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesses, uint64_t stores)
+void trace_before_fault(Pmu *pmu, uint64_t start, uint64_t end, unsigned accesses,
+                        const AccessKinds *kinds)
 {
-    const Segment part = {.first_line = lru_tag(start, LINE_BITS),
-                          .last_line = lru_tag(end, LINE_BITS),
-                          .stores = stores,
-                          .access_count = accesses,
-                          .load_count = accesses - ctpop64(stores),
-                          .store_count = ctpop64(stores)};
+    Segment part = {lru_tag(start, LINE_BITS), lru_tag(end, LINE_BITS), .access_count = accesses};
 
+    if (accesses) {
+        uint64_t heads = MAKE_64BIT_MASK(0, accesses) & ~kinds->tails;
+
+        part.kinds = *kinds;
+        part.load_count = ctpop64(heads & ~kinds->stores);
+        part.store_count = ctpop64(heads & kinds->stores);
+    }
     trace(pmu, &part, NO_BRANCH, 0, pmu->detail & ~DETAIL_PIPELINE);
 }
 

@@ -125,26 +125,39 @@ bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, enum pmu
     return true;
 }
 
-/* A model works out the time only for a counter that needs it, so a clock gets one beside it. */
+/* A model works out the time only for a counter that needs it, so a clock gets one beside it, if
+ * need be in a pass of its own. */
+static void time_clock(struct plan *plan, const struct pmu_caps *caps, struct pmu_placement *place)
+{
+    struct pmu_pass alone = {.slots = PMU_SLOT_BIT(place->slot)};
+    unsigned rings = plan->default_rings, slot;
+
+    if (pass_add_event(&plan->passes[place->pass], caps, PMU_CYCLES, rings, &slot)) {
+        plan->are_rough[place->pass] = false;
+    } else if (pass_add_event(&alone, caps, PMU_CYCLES, rings, &slot)) {
+        place->pass = plan->pass_count++;
+        plan->passes[place->pass] = alone;
+    }
+}
+
 static void find_rough_passes(struct plan *plan, const struct pmu_caps *caps)
 {
+    unsigned workloads_ring =
+        plan->default_rings == PMU_RING_USER ? PMU_RING_USER : PMU_RING_KERNEL;
+
     for (size_t pass = 0; pass < plan->pass_count; pass++)
         plan->are_rough[pass] = true;
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_placement *place = &plan->placements[i];
 
         if (pmu_is_placed(place) && place->slot < PMU_MAX_COUNTERS &&
-            countable_is_timed(caps, &plan->events[i]))
+            plan->events[i].rings & workloads_ring && countable_is_timed(caps, &plan->events[i]))
             plan->are_rough[place->pass] = false;
     }
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct pmu_placement *place = &plan->placements[i];
-        unsigned slot;
-
+    for (struct pmu_placement *place = plan->placements; place < plan->placements + plan->count;
+         place++)
         if (pmu_is_placed(place) && place->slot >= PMU_MAX_COUNTERS && plan->are_rough[place->pass])
-            plan->are_rough[place->pass] = !pass_add_event(&plan->passes[place->pass], caps,
-                                                           PMU_CYCLES, plan->default_rings, &slot);
-    }
+            time_clock(plan, caps, place);
 }
 
 enum status plan_passes(struct plan *plan, const struct pmu_caps *caps)

@@ -151,6 +151,8 @@ static void print_json_row(const struct row *row)
     json_string(count->status == PMU_SUBSTITUTE ? "substitute" : "note", count->note);
     if (counted && is_modelled(count->generic))
         json_bool("modelled", true);
+    if (counted && row->measurement->is_time_rough)
+        json_bool("rough-time", true);
     if (row->result->is_named || benchmark.parameters.count)
         json_benchmark();
     if (row->measurement->region) {

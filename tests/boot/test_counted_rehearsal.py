@@ -5,17 +5,17 @@ import pytest
 from support import bareperf
 from support.workloads import build, output, write
 
-# It faults in two pages a turn, so that a rehearsal is unlike a later run.
+# It faults in two pages a turn, with vectors that straddle lines, which a later run does not.
 PROGRAM = """
 #include <stdio.h>
 #include <x86intrin.h>
-static char from[4 << 20], to[4 << 20];
+_Alignas(64) char from[4 << 20], to[4 << 20];
 int main(int argc, char **argv)
 {
-    long turns = 30000000 + (argc > 1 ? __rdtsc() % 1000 : 0);
+    long turns = 30000000 + (argc > 1 ? __rdtsc() % 1000003 : 0);
 
     for (unsigned i = 0; i < sizeof(to); i += 4096)
-        ((volatile char *)to)[i] = ((volatile char *)from)[i];
+        _mm_storeu_si128((void *)&to[i + 56], _mm_loadu_si128((void *)&from[i + 56]));
     asm volatile("1: dec %0; jnz 1b" : "+r"(turns));
     return puts("done") < 0;
 }
@@ -29,7 +29,7 @@ def program(tmp_path_factory):
 
 
 def test_it_counts_what_a_later_run_does_and_its_output_comes_once(program):
-    misses = "-e L1-dcache-load-misses,cache-misses,branch-misses,branches --warmup 0"
+    misses = "-e L1-dcache-loads,L1-dcache-load-misses,cache-misses,branch-misses --warmup 0"
     run = bareperf(" ; ".join(f"stat {options} {program}" for options in (
         "-e instructions", "-e instructions --warmup 1", misses, f"{misses} -r 2")))
     assert run.counts(0) == run.counts(1) and run.one("count", command=0)["exact"]

@@ -18,6 +18,7 @@ SKYLAKE_CYCLES = {
     "imul rax, rax; xor eax, eax": 1,
     "imul rax, rbx, 3; imul rcx, rbx, 3": 2,
     "imul rax, rax; cmp rax, 1; setc bl; movzx eax, bl": 6,
+    "adcx rax, rbx; setc cl; movzx ebx, cl": 3,
     "mov r14, [r14]": 5,
     "mov rax, [r14]; mov rbx, [r14]": 1,
     "add qword ptr [rdi], 1": 6,
@@ -105,6 +106,17 @@ def test_every_slot_is_of_one_kind_and_the_bottleneck_has_most(tmp_path, model):
         assert kinds[kind] > slots / 2, (kind, kinds)
 
 
+def test_code_that_misses_costs_the_front_end_nothing_behind_a_chain(tmp_path):
+    source = write(tmp_path, "chain.asm", LOOP.format(3, "times 200000 imul eax, eax"))
+    slots, undelivered = bareperf(f"stat -e r01a4,r019c {source}", model="icelake").counts().values()
+    assert undelivered < slots / 10
+
+
+def test_each_string_instruction_finds_its_lines_anew():
+    string = "clflush [r14]; mov rdi, r14; mov ecx, 4; rep stosq"
+    assert bench("cache-misses", [string], "-unroll_count", "100") == [1]
+
+
 def test_an_event_that_the_model_lacks_has_no_count_anywhere():
     lacking = "idq.dsb_uops"
     run = bareperf(f"stat -e instructions,{lacking} --expect '{lacking} == 0' loop 10 ; "
@@ -125,7 +137,7 @@ def test_each_kind_of_core_has_its_own_modelled_events():
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_a_time_is_worked_out_if_it_is_asked_for_and_else_called_rough(model):
     """A step of the chase waits for memory, 200 cycles away at 3 GHz."""
-    events = ("cycles", "duration_time", "instructions")
+    events = ("cycles", "instructions," * 6 + "duration_time", "cycles:u")
     run = bareperf(" ; ".join(f"stat -e {event} chase 64M" for event in events), model=model)
     counted, asked, rough = run.of("time")
     assert asked["tsc"] == pytest.approx(counted["tsc"], rel=0.001) and "rough" not in asked

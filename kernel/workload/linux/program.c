@@ -27,7 +27,7 @@
 /* A rehearsal whose date jumped is made again, and may come to newer files still. At the first
  * few jumps it does not run on to find those. */
 #define QUICK_DATE_JUMPS 8
-#define MOST_DATE_JUMPS  (QUICK_DATE_JUMPS + 3)
+#define MOST_DATE_JUMPS  3
 
 struct program {
     struct workload *workload;
@@ -39,7 +39,7 @@ struct program {
     int argc;
     char **argv;
     bool is_open, is_rehearsed;
-    unsigned date_jumps;
+    unsigned quick_date_jumps, date_jumps;
     bool has_shown_output;
     unsigned runs_begun; /* of a long program, after its rehearsal */
     bool was_refused;    /* by exec, for the reason in `exec` */
@@ -130,7 +130,8 @@ static enum status prepare(struct workload *workload, struct thread *thread)
                        .is_rehearsal = !program->is_rehearsed};
     run.ends_at_second_task = run.is_rehearsal && !workload->simulates_tsc &&
                               workload->options->clock != PROGRAM_CLOCK_REAL;
-    run.ends_at_date_jump = program->date_jumps < QUICK_DATE_JUMPS && !spin_watch_saw_long_run();
+    run.ends_at_date_jump =
+        program->quick_date_jumps < QUICK_DATE_JUMPS && !spin_watch_saw_long_run();
     if (!run.is_rehearsal && spin_watch_saw_long_run())
         log_note("%s begins run %u", workload->name, ++program->runs_begun);
     program->thread = thread;
@@ -281,6 +282,15 @@ static bool call_unmeasured(void *unused, struct call *call)
 
 /* Runtimes with threads seed their choices from the TSC, so a static program that turns out to have
  * some gets the simulated one too. */
+static bool must_rehearse_again(struct program *program)
+{
+    if (run.had_second_task)
+        return program->workload->simulates_tsc = true;
+    if (run.saw_date_jump && run.ends_at_date_jump)
+        return ++program->quick_date_jumps;
+    return run.saw_date_jump && ++program->date_jumps <= MOST_DATE_JUMPS;
+}
+
 static enum status rehearse(struct workload *workload, struct thread *thread, workload_meter *meter,
                             void *state)
 {
@@ -293,13 +303,7 @@ static enum status rehearse(struct workload *workload, struct thread *thread, wo
     do {
         fault_log_clear();
         status = workload_run_once(workload, thread, meter ? meter : call_unmeasured, state);
-        workload->simulates_tsc |= run.had_second_task;
-        if (run.saw_date_jump)
-            program->date_jumps =
-                max_u64(program->date_jumps, run.ends_at_date_jump ? 0 : QUICK_DATE_JUMPS) + 1;
-    } while (
-        status == STATUS_OK &&
-        (run.had_second_task || (run.saw_date_jump && program->date_jumps <= MOST_DATE_JUMPS)));
+    } while (status == STATUS_OK && must_rehearse_again(program));
     if (status == STATUS_OK)
         after_run(program, search_code, workload);
     workload->switches_meter = run.switched_counters;
