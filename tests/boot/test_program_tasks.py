@@ -39,6 +39,12 @@ def test_a_spinning_thread_is_preempted_and_the_count_is_not_called_exact(crowd,
     assert not run.one("count")["exact"] and "had to be preempted" in run.stderr
 
 
+@pytest.mark.slow
+def test_a_spin_that_longer_turns_avoid_leaves_the_count_exact(crowd, tmp_path):
+    assert_native(f"{crowd} hold 100", tmp_path)
+    assert "had to be preempted" in run_program(f"{crowd} hold 300", tmp_path).stderr
+
+
 @pytest.mark.parametrize("errand", ["tsc 0", "ticking 500"])
 def test_reading_a_clock_holds_up_no_other_work(errand, crowd, tmp_path):
     assert_native(f"{crowd} {errand}", tmp_path)

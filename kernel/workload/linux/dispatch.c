@@ -32,10 +32,10 @@
 #define OPCODE_RDTSC  0x310f
 #define OPCODE_RDTSCP 0xf9010f
 
-/* A task's turn ends after so many system calls. While a timer is set each takes this long, so that
- * a task that polls lets a sleeper wake. */
-#define CALLS_PER_TURN 64
-#define NS_PER_CALL    UINT64_C(1000)
+/* While a timer is set a system call takes this long, so that a task that polls lets a sleeper
+ * wake. */
+#define NS_PER_CALL           UINT64_C(1000)
+#define TSC_READINGS_PER_TURN 64
 
 extern const char system_call_entry[], trap_entry[];
 _Noreturn void resume_user(const struct trap_frame *registers);
@@ -203,7 +203,7 @@ void on_system_call(const struct trap_frame *frame)
     this_thread->program.tsc_readings = 0;
     if (timers_are_set())
         clock_nudge(NS_PER_CALL);
-    if (++this_thread->program.calls % CALLS_PER_TURN == 0)
+    if (spin_watch_ends_turn(++this_thread->program.calls))
         scheduler_yield();
     run_next();
 }
@@ -274,10 +274,10 @@ static bool end_tsc_reading(struct trap_frame *registers)
 /* A loop that only reads the TSC may be waiting for another task. */
 static _Noreturn void go_on_after_tsc_reading(void)
 {
-    if (++this_thread->program.tsc_readings % CALLS_PER_TURN)
+    if (++this_thread->program.tsc_readings % TSC_READINGS_PER_TURN)
         resume();
     if (timers_are_set())
-        clock_nudge(CALLS_PER_TURN * NS_PER_CALL);
+        clock_nudge(TSC_READINGS_PER_TURN * NS_PER_CALL);
     scheduler_yield();
     run_next();
 }

@@ -234,8 +234,8 @@ static bool is_worth_showing(const struct program *program, bool finished)
 
 static bool is_like_later_runs(void)
 {
-    return !run.had_second_task && !run.saw_date_jump && !run.was_preempted && !run.read_real_tsc &&
-           clock_kind() != PROGRAM_CLOCK_REAL;
+    return !run.had_second_task && !run.needs_longer_turns && !run.saw_date_jump &&
+           !run.was_preempted && !run.read_real_tsc && clock_kind() != PROGRAM_CLOCK_REAL;
 }
 
 static enum status conclude(struct workload *workload, struct thread *thread, bool first,
@@ -286,6 +286,8 @@ static bool must_rehearse_again(struct program *program)
 {
     if (run.had_second_task)
         return program->workload->simulates_tsc = true;
+    if (run.needs_longer_turns)
+        return true;
     if (run.saw_date_jump && run.ends_at_date_jump)
         return ++program->quick_date_jumps;
     return run.saw_date_jump && ++program->date_jumps <= MOST_DATE_JUMPS;

@@ -13,6 +13,9 @@
 #define WATCHED_WORDS     (GENERAL_REGISTERS + STACK_WORDS)
 #define TICKS_PER_NOTE    5000
 
+#define CALLS_PER_TURN      64
+#define CALLS_PER_LONG_TURN 257
+
 /* How long a task may go without a system call while others wait. A loop that only waits changes
  * nothing in its registers and around its stack pointer, or one word if it counts its turns. */
 #define PATIENCE_WITH_WAITING_US 1000000
@@ -20,7 +23,7 @@
 
 static struct {
     const char *program;
-    bool has_preempted;
+    bool has_cut_a_turn, has_long_turns, has_preempted;
     uint64_t ticks;
 
     /* Since the last system call. */
@@ -47,6 +50,14 @@ bool spin_watch_needs_ticks(void)
 void spin_watch_saw_progress(void)
 {
     watch.quiet_ticks = 0;
+}
+
+bool spin_watch_ends_turn(uint64_t calls)
+{
+    if (calls % (watch.has_long_turns ? CALLS_PER_LONG_TURN : CALLS_PER_TURN))
+        return false;
+    watch.has_cut_a_turn |= ready_queue.first != NULL;
+    return true;
 }
 
 /* It maps no page, which would change the course of the run. */
@@ -117,6 +128,10 @@ bool spin_watch_preempts(const struct trap_frame *registers)
     if (!ready_queue.first &&
         timers_time_left() > (clock_kind() == PROGRAM_CLOCK_STEPS ? quiet_ns : 0))
         return false;
+    if (run.is_rehearsal && watch.has_cut_a_turn && !watch.has_long_turns && !shares_time()) {
+        watch.has_long_turns = run.needs_longer_turns = true;
+        run_end(STATUS_OK, "is to start again");
+    }
     watch.has_preempted = run.was_preempted = true;
     clock_nudge(quiet_ns);
     scheduler_yield();

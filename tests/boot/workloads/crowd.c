@@ -79,6 +79,25 @@ static int spin(long unused)
     return puts("released") < unused;
 }
 
+static void *await_release(void *unused)
+{
+    while (!is_released)
+        continue;
+    return unused;
+}
+
+/* The other thread spins only if it gets a turn during the calls. */
+static int hold(long calls)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, await_release, NULL);
+    while (calls--)
+        getppid();
+    is_released = 1;
+    return pthread_join(thread, NULL) || puts("released") < 0;
+}
+
 static int spin_on_tsc(long unused)
 {
     pthread_t thread;
@@ -129,7 +148,7 @@ int main(int argc, char **argv)
         int (*run)(long count);
     } errands[] = {{"threads", threads},     {"processes", processes}, {"child", child_loop},
                    {"megabytes", megabytes}, {"spin", spin},           {"timed", timed_loop},
-                   {"tsc", spin_on_tsc},     {"ticking", ticking}};
+                   {"tsc", spin_on_tsc},     {"ticking", ticking},     {"hold", hold}};
 
     for (size_t i = 0; argc == 3 && i < sizeof(errands) / sizeof(*errands); i++)
         if (strcmp(argv[1], errands[i].name) == 0)

@@ -11,7 +11,7 @@ extern struct run {
     enum page_size page_size;
     bool is_rehearsal; /* it may ask the host for files, and is no measurement as a rule */
     bool ends_at_second_task, ends_at_date_jump;
-    bool had_second_task;
+    bool had_second_task, needs_longer_turns;
     uint64_t random;
     bool saw_date_jump, switched_counters;
     bool read_clock, read_real_tsc, set_timer, was_preempted, was_refused_memory,
