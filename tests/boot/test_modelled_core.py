@@ -108,7 +108,8 @@ def test_every_slot_is_of_one_kind_and_the_bottleneck_has_most(tmp_path, model):
 
 def test_code_that_misses_costs_the_front_end_nothing_behind_a_chain(tmp_path):
     source = write(tmp_path, "chain.asm", LOOP.format(3, "times 200000 imul eax, eax"))
-    slots, undelivered = bareperf(f"stat -e r01a4,r019c {source}", model="icelake").counts().values()
+    run = bareperf(f"stat -e r01a4,r019c {source}", model="icelake")
+    slots, undelivered = run.counts().values()
     assert undelivered < slots / 10
 
 
