@@ -158,6 +158,21 @@ static unsigned thread_bits(void)
     return 0;
 }
 
+unsigned smp_package_count(void)
+{
+    struct cpuid level = cpuid_checked(0xb, 1);
+    unsigned bits = level.eax & 0x1f, count = 0;
+
+    for (unsigned i = 0; level.ebx && i < slot_count; i++) {
+        unsigned first = 0;
+
+        while (slots[first].apic_id >> bits != slots[i].apic_id >> bits)
+            first++;
+        count += first == i;
+    }
+    return max_u64(count, 1);
+}
+
 int smp_sibling(void)
 {
     const struct cpu *cpu = cpu_current();

@@ -21,6 +21,9 @@ bool smp_is_online(unsigned index);
 /* Another listed CPU that shares the caller's core, or -1. */
 int smp_sibling(void);
 
+/* Among the listed CPUs; 1 where CPUID does not tell. */
+unsigned smp_package_count(void);
+
 /* Sends VECTOR_WAKE. */
 void smp_wake(unsigned index);
 

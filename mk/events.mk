@@ -32,3 +32,8 @@ $(BUILD)/generated/pmu_tables.inputs: check-table-inputs
 	 if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
 .PHONY: check-table-inputs
+
+.PHONY: tables
+tables: ## fetch the vendors' events and metrics, so that `make install` and `make deb` include them
+	@mkdir -p $(BUILD)
+	$(Q)scripts/bareperf tables -o $(BUILD)/bareperf.tables

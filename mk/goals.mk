@@ -22,6 +22,7 @@ PACKAGES.compile_commands.json := build test editor
 # Only what it needs is built under the lock, and the goal itself follows.
 NEEDS.run := nothing
 NEEDS.emulator := nothing
+NEEDS.tables := nothing
 NEEDS.debug := all
 NEEDS.bench := all
 NEEDS.docs := all

@@ -7,7 +7,7 @@ PACKAGE = $(BUILD)/bareperf_$(VERSION)_amd64.deb
 PACKAGE_TREE = $(BUILD)/deb
 HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host.cli
 PUBLIC_HEADERS = $(sort $(shell realpath --relative-to=. \
-	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h))))
+	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h pmu/extra/extra.h))))
 WORKLOAD_HEADERS = $(wildcard include/*)
 
 # The images hold Spleen's glyphs and libpfm4's event names, whose licences ask for their notices.
@@ -19,6 +19,7 @@ install_notice = if [ -f "$(1)" ]; \
 
 # What the command reads at run time. Other parts add theirs.
 RUNTIME_FILES += scripts/bareperf scripts/setup scripts/packages.txt scripts/bareperf_host \
+	scripts/event_tables $(wildcard $(BUILD)/bareperf.tables) \
 	$(shell find kernel -name '*.def') $(BUILD)/bareperf.elf emulator $(WORKLOAD_HEADERS)
 
 # $(call copy,FILES,FOLDER) copies files and folders, with their paths, readable by all.
@@ -45,7 +46,7 @@ install-files: uninstall
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
 	$(Q)ln -s ../lib/bareperf/scripts/bareperf "$(TARGET)/bin/bareperf"
-	$(Q)install -m 644 $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a "$(TARGET)/lib"
+	$(Q)install -m 644 $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a $(BUILD)/libpmu-extra.a "$(TARGET)/lib"
 	$(Q)sed 's/@VERSION@/$(VERSION)/' scripts/packaging/pmu.pc >"$(TARGET)/lib/pkgconfig/pmu.pc"
 	$(Q)$(HOST_MODULE).manpage >"$(TARGET)/share/man/man1/bareperf.1"
 	$(Q)$(HOST_MODULE).completion >"$(TARGET)/share/bash-completion/completions/bareperf"
@@ -53,7 +54,7 @@ install-files: uninstall
 uninstall: ## remove what `make install` put under PREFIX
 	$(Q)[ ! -d "$(TARGET)" ] || (cd "$(TARGET)" && \
 		rm -rf lib/bareperf share/doc/bareperf && \
-		rm -f bin/bareperf lib/libpmu.a lib/libpmu-events.a lib/pkgconfig/pmu.pc \
+		rm -f bin/bareperf lib/libpmu.a lib/libpmu-events.a lib/libpmu-extra.a lib/pkgconfig/pmu.pc \
 			share/man/man1/bareperf.1 \
 			share/bash-completion/completions/bareperf \
 			$(WORKLOAD_HEADERS) $(addprefix include/,$(PUBLIC_HEADERS)))

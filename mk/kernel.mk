@@ -18,6 +18,9 @@ NASM := nasm -f elf64 -Werror
 KERNEL_LINK = ld -T linker.ld -nostdlib -z max-page-size=4096 -z noexecstack --gc-sections \
     --build-id=sha1 -o $@ $(filter %.o,$^) $(shell $(KERNEL_CC) -print-libgcc-file-name)
 
+# Metrics are in floating point. They are worked out between runs, never within one.
+$(BUILD)/kernel/kernel/metric/%: KERNEL_CFLAGS := $(filter-out -mgeneral-regs-only,$(KERNEL_CFLAGS))
+
 all: $(BUILD)/bareperf.elf
 
 $(BUILD)/kernel/%.c.o: %.c Makefile mk/kernel.mk

@@ -1,6 +1,7 @@
-# The counter library, and its optional event-name parser with the tables, for x86-64 and i386.
+# The counter library, and its optional parts (event names; what lies beyond the core), for x86-64 and i386.
 
 LIBRARY_SOURCES := $(wildcard pmu/*.c)
+EXTRA_LIBRARY_SOURCES := $(wildcard pmu/extra/*.c)
 # The tables are a member of their own, which the linker takes only if it is asked for.
 EVENT_LIBRARY_SOURCES = $(wildcard pmu/events/*.c) $(PMU_TABLES)
 LIBRARY_CFLAGS := -std=c11 -Os -g $(WARNINGS) -ffreestanding -fno-stack-protector \
@@ -19,20 +20,22 @@ $(BUILD)/library/$(1)/%.o: %.c mk/library.mk
 
 $(2)/libpmu.a: $$(LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
 $(2)/libpmu-events.a: $$(EVENT_LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
-$(2)/libpmu.a $(2)/libpmu-events.a:
+$(2)/libpmu-extra.a: $$(EXTRA_LIBRARY_SOURCES:%.c=$(BUILD)/library/$(1)/%.o)
+$(2)/libpmu.a $(2)/libpmu-events.a $(2)/libpmu-extra.a:
 	@mkdir -p $$(@D)
 	$(Q)rm -f $$@
 	$(Q)$$(AR) rcsD $$@ $$^
 
--include $$(patsubst %.c,$(BUILD)/library/$(1)/%.d,$$(LIBRARY_SOURCES) $$(EVENT_LIBRARY_SOURCES))
+-include $$(patsubst %.c,$(BUILD)/library/$(1)/%.d,$$(LIBRARY_SOURCES) $$(EVENT_LIBRARY_SOURCES) \
+	$$(EXTRA_LIBRARY_SOURCES))
 endef
 
 $(eval $(call library_rules,x86_64,$(BUILD)))
 $(eval $(call library_rules,i386,$(BUILD)/i386))
 
 .PHONY: library
-all library: $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a
-library: $(BUILD)/i386/libpmu.a $(BUILD)/i386/libpmu-events.a ## build libpmu for x86-64 and i386
+all library: $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a $(BUILD)/libpmu-extra.a
+library: $(addprefix $(BUILD)/i386/libpmu,.a -events.a -extra.a) ## build libpmu for x86-64 and i386
 
 # A 32-bit multiboot kernel that links nothing but the library. The library's boot tests put their
 # own main program on the same few lines of machine support.

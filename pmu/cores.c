@@ -24,6 +24,9 @@ static const struct {
     [PMU_CORE_GOLDEN_COVE] = {"Golden Cove", LATE},
     [PMU_CORE_REDWOOD_COVE] = {"Redwood Cove", LATE},
     [PMU_CORE_LION_COVE] = {"Lion Cove", LATE},
+    [PMU_CORE_COUGAR_COVE] = {"Cougar Cove", LATE},
+    [PMU_CORE_PANTHER_COVE] = {"Panther Cove", LATE},
+    [PMU_CORE_COYOTE_COVE] = {"Coyote Cove", LATE},
     [PMU_CORE_BONNELL] = {"Bonnell", 0},
     [PMU_CORE_SILVERMONT] = {"Silvermont", 0},
     [PMU_CORE_KNIGHTS_LANDING] = {"Knights Landing", 0},
@@ -33,6 +36,8 @@ static const struct {
     [PMU_CORE_GRACEMONT] = {"Gracemont", MID},
     [PMU_CORE_CRESTMONT] = {"Crestmont", MID},
     [PMU_CORE_SKYMONT] = {"Skymont", MID},
+    [PMU_CORE_DARKMONT] = {"Darkmont", MID},
+    [PMU_CORE_ARCTIC_WOLF] = {"Arctic Wolf", MID},
     [PMU_CORE_K7] = {"K7", 0},
     [PMU_CORE_K8] = {"K8", 0},
     [PMU_CORE_K10] = {"K10", 0},
@@ -44,6 +49,7 @@ static const struct {
     [PMU_CORE_ZEN3] = {"Zen 3", 0},
     [PMU_CORE_ZEN4] = {"Zen 4", 0},
     [PMU_CORE_ZEN5] = {"Zen 5", 0},
+    [PMU_CORE_ZEN6] = {"Zen 6", 0},
     [PMU_CORE_ZHAOXIN_UNKNOWN] = {"unknown core", 0},
     [PMU_CORE_ZXC] = {"ZXC", PMU_QUIRK_ACK_ENABLED},
     [PMU_CORE_ZXD] = {"ZXD", 0},
@@ -69,6 +75,7 @@ static const struct {
     {PMU_CORE_GOLDEN_COVE, {0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xcf, 0xd7}},
     {PMU_CORE_REDWOOD_COVE, {0xaa, 0xac, 0xad, 0xae, 0xb5}},
     {PMU_CORE_LION_COVE, {0xbd, 0xc5, 0xc6}},
+    {PMU_CORE_COUGAR_COVE, {0xcc, 0xd5, 0xe5}},
     {PMU_CORE_BONNELL, {0x1c, 0x26, 0x27, 0x35, 0x36}},
     {PMU_CORE_SILVERMONT, {0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x75}},
     {PMU_CORE_KNIGHTS_LANDING, {0x57, 0x85}},
@@ -77,18 +84,19 @@ static const struct {
     {PMU_CORE_TREMONT, {0x86, 0x96, 0x9c}},
     {PMU_CORE_GRACEMONT, {0xbe}},
     {PMU_CORE_CRESTMONT, {0xaf, 0xb6}},
+    {PMU_CORE_DARKMONT, {0xdd}},
 };
 
 /* The E-core of a hybrid part, by the low bits of leaf 0x1A. */
 static const uint8_t e_cores[] = {PMU_CORE_TREMONT, PMU_CORE_GRACEMONT, PMU_CORE_CRESTMONT,
-                                  PMU_CORE_SKYMONT};
+                                  PMU_CORE_SKYMONT, PMU_CORE_DARKMONT, PMU_CORE_ARCTIC_WOLF};
 
 /* These Atoms also count far transfers, IRET, and VM entries and exits as retired work. */
 static const uint8_t overcounting_models[] = {0x4d, 0x5f, 0x86, 0xaf, 0xdd};
 
 static const uint8_t alder_lake_models[] = {0x97, 0x9a, 0xb7, 0xba, 0xbf};
 
-/* The other vendors, by signature. The first match wins. Guests can have any family. */
+/* The other vendors, and Intel's later families, by signature. The first match wins. Guests can have any family. */
 #define SIGNATURE(family, model, stepping) ((family) << 12 | (model) << 4 | (stepping))
 #define MODELS(family, first, last)        SIGNATURE(family, first, 0), SIGNATURE(family, last, 0xf)
 #define LAST_FAMILY                        0x10e
@@ -98,6 +106,8 @@ static const struct {
     uint8_t vendor, core;
     uint32_t first, last;
 } signatures[] = {
+    {PMU_VENDOR_INTEL, PMU_CORE_COYOTE_COVE, MODELS(18, 0x01, 0x03)},
+    {PMU_VENDOR_INTEL, PMU_CORE_PANTHER_COVE, MODELS(19, 0x01, 0x01)},
     {PMU_VENDOR_AMD, PMU_CORE_K7, FAMILIES(0x06, 0x0e)},
     {PMU_VENDOR_AMD, PMU_CORE_K8, FAMILIES(0x0f, 0x0f)},
     {PMU_VENDOR_AMD, PMU_CORE_K8, FAMILIES(0x11, 0x11)},
@@ -111,7 +121,10 @@ static const struct {
     {PMU_VENDOR_AMD, PMU_CORE_ZEN3, MODELS(0x19, 0x00, 0x0f)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN3, MODELS(0x19, 0x20, 0x5f)},
     {PMU_VENDOR_AMD, PMU_CORE_ZEN4, FAMILIES(0x19, 0x19)},
-    {PMU_VENDOR_AMD, PMU_CORE_ZEN5, FAMILIES(0x1a, LAST_FAMILY)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN6, MODELS(0x1a, 0x50, 0x5f)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN5, MODELS(0x1a, 0x00, 0x7f)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN5, MODELS(0x1a, 0xd0, 0xd7)},
+    {PMU_VENDOR_AMD, PMU_CORE_ZEN6, FAMILIES(0x1a, LAST_FAMILY)},
     {PMU_VENDOR_HYGON, PMU_CORE_ZEN1, FAMILIES(0, LAST_FAMILY)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXC, SIGNATURE(6, 0x0f, 0xe), SIGNATURE(6, 0x0f, 0xf)},
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZXC, MODELS(6, 0x19, 0x19)},
@@ -132,18 +145,13 @@ static bool is_intel_model(const struct pmu_caps *caps, const uint8_t *models, s
     return false;
 }
 
-static enum pmu_core core_of(const struct pmu_caps *caps, uint32_t native_model)
+static enum pmu_core core_by_signature(const struct pmu_caps *caps)
 {
     uint32_t signature = SIGNATURE(caps->family, caps->model, caps->stepping);
-    uint32_t generation = native_model & 0xffffff;
 
-    for (size_t i = 0; i < PMU_LENGTH(intel_models); i++) {
-        if (!is_intel_model(caps, intel_models[i].models, sizeof intel_models[i].models))
-            continue;
-        if (native_model >> 24 != PMU_CORE_TYPE_ATOM || intel_models[i].core >= PMU_CORE_BONNELL)
+    for (size_t i = 0; i < PMU_LENGTH(intel_models); i++)
+        if (is_intel_model(caps, intel_models[i].models, sizeof intel_models[i].models))
             return intel_models[i].core;
-        return generation < PMU_LENGTH(e_cores) ? e_cores[generation] : PMU_CORE_UNKNOWN;
-    }
     for (size_t i = 0; i < PMU_LENGTH(signatures); i++)
         if (signatures[i].vendor == caps->vendor && signature >= signatures[i].first &&
             signature <= signatures[i].last)
@@ -153,7 +161,11 @@ static enum pmu_core core_of(const struct pmu_caps *caps, uint32_t native_model)
 
 void pmu_find_core(struct pmu_caps *caps, uint32_t native_model)
 {
-    caps->core = core_of(caps, native_model);
+    uint32_t generation = native_model & 0xffffff;
+
+    caps->core = core_by_signature(caps);
+    if (native_model >> 24 == PMU_CORE_TYPE_ATOM && PMU_IS_AMONG(caps, YONAH, COYOTE_COVE))
+        caps->core = generation < PMU_LENGTH(e_cores) ? e_cores[generation] : PMU_CORE_UNKNOWN;
     caps->core_name = cores[caps->core].name;
     caps->quirks = cores[caps->core].quirks;
     if (is_intel_model(caps, overcounting_models, sizeof overcounting_models))

@@ -39,8 +39,8 @@ enum {
     ALWAYS = 0xff,
 };
 
-#define INTEL CORES(UNKNOWN, SKYMONT)
-#define AMD   CORES(K7, ZEN5)
+#define INTEL CORES(UNKNOWN, ARCTIC_WOLF)
+#define AMD   CORES(K7, ZEN6)
 
 /* The first row for a generic event that has a usable counter wins. */
 static const struct generic_row {
@@ -59,8 +59,8 @@ static const struct generic_row {
     {INTEL, PMU_BRANCH_MISSES, ARCH_BRANCH_MISSES, NOTE_NONE, 0x00c5},
     {INTEL, PMU_BUS_CYCLES, ARCH_REF_CYCLES, NOTE_NONE, 0x013c},
     /* On other cores 0x013c runs at a bus or crystal rate, not the TSC's. */
-    {CORES(GOLDEN_COVE, LION_COVE), PMU_REF_CYCLES, ARCH_REF_CYCLES, NOTE_NONE, 0x013c},
-    {CORES(TREMONT, SKYMONT), PMU_REF_CYCLES, ARCH_REF_CYCLES, NOTE_NONE, 0x013c},
+    {CORES(GOLDEN_COVE, COYOTE_COVE), PMU_REF_CYCLES, ARCH_REF_CYCLES, NOTE_NONE, 0x013c},
+    {CORES(TREMONT, ARCTIC_WOLF), PMU_REF_CYCLES, ARCH_REF_CYCLES, NOTE_NONE, 0x013c},
     {CORE(NEHALEM), PMU_BRANCH_MISSES, ALWAYS, NOTE_AAJ80, 0x7f89},
     {CORES(NEHALEM, IVY_BRIDGE), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE,
      0x010e | CYCLES_WITH_NONE},
@@ -75,12 +75,12 @@ static const struct generic_row {
     {CORES(K7, JAGUAR), PMU_CACHE_MISSES, ALWAYS, NOTE_L2_MISSES, 0x077e},
     {CORES(K7, JAGUAR), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x00d0},
     {CORES(K7, JAGUAR), PMU_STALLED_BACKEND, ALWAYS, NOTE_NONE, 0x00d1},
-    {CORES(ZEN1, ZEN5), PMU_CACHE_REFERENCES, ALWAYS, NOTE_L2_REQUESTS, 0xff60},
-    {CORES(ZEN1, ZEN5), PMU_CACHE_MISSES, ALWAYS, NOTE_L2_MISSES, 0x0964},
+    {CORES(ZEN1, ZEN6), PMU_CACHE_REFERENCES, ALWAYS, NOTE_L2_REQUESTS, 0xff60},
+    {CORES(ZEN1, ZEN6), PMU_CACHE_MISSES, ALWAYS, NOTE_L2_MISSES, 0x0964},
     {CORE(ZEN1), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x0287},
     {CORE(ZEN1), PMU_STALLED_BACKEND, ALWAYS, NOTE_NONE, 0x0187},
-    {CORES(ZEN2, ZEN5), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x00a9},
-    {CORES(ZEN4, ZEN5), PMU_REF_CYCLES, ALWAYS, NOTE_NONE, 0x100000120},
+    {CORES(ZEN2, ZEN6), PMU_STALLED_FRONTEND, ALWAYS, NOTE_NONE, 0x00a9},
+    {CORES(ZEN4, ZEN6), PMU_REF_CYCLES, ALWAYS, NOTE_NONE, 0x100000120},
 
     {CORES(ZXD, YONGFENG), PMU_INSTRUCTIONS, ALWAYS, NOTE_NONE, 0x00c0},
     {CORES(ZXC, YONGFENG), PMU_CYCLES, ALWAYS, NOTE_NONE, 0x0082},
@@ -109,12 +109,12 @@ static const struct {
 } fixed_equivalents[] = {
     {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},      /* inst_retired.any_p */
     {INTEL, 0x003c, 1},                         /* cpu_clk_unhalted.thread_p */
-    {CORES(GOLDEN_COVE, LION_COVE), 0x013c, 2}, /* cpu_clk_unhalted.ref_tsc_p */
-    {CORES(TREMONT, SKYMONT), 0x013c, 2},       /* cpu_clk_unhalted.ref_tsc_p */
-    {CORES(ICE_LAKE, LION_COVE), 0x01a4, 3},    /* topdown.slots_p */
-    {CORE(SKYMONT), 0x0073, 4},                 /* topdown_bad_speculation.all_p */
-    {CORE(SKYMONT), 0x019c, 5},                 /* topdown_fe_bound.all_p */
-    {CORE(SKYMONT), 0x02c2, 6},                 /* topdown_retiring.all_p */
+    {CORES(GOLDEN_COVE, COYOTE_COVE), 0x013c, 2}, /* cpu_clk_unhalted.ref_tsc_p */
+    {CORES(TREMONT, ARCTIC_WOLF), 0x013c, 2},       /* cpu_clk_unhalted.ref_tsc_p */
+    {CORES(ICE_LAKE, COYOTE_COVE), 0x01a4, 3},    /* topdown.slots_p */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x0073, 4},                 /* topdown_bad_speculation.all_p */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x019c, 5},                 /* topdown_fe_bound.all_p */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x02c2, 6},                 /* topdown_retiring.all_p */
     {CORES(ZXC, YONGFENG), 0x0082, 1},          /* core cycles */
     {CORES(ZXD, YONGFENG), 0x0083, 2},          /* bus cycles */
 };

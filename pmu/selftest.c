@@ -138,7 +138,7 @@ void pmu_test_spec_lock_map(struct pmu *pmu)
 {
     uint32_t slots = pmu->caps.usable & PMU_GENERAL_SLOTS;
 
-    if (!slots || !PMU_IS_AMONG(&pmu->caps, ZEN1, ZEN5) ||
+    if (!slots || !PMU_IS_AMONG(&pmu->caps, ZEN1, ZEN6) ||
         !speculates_locks(pmu, pmu_first_slot(slots)))
         return;
     if (!pmu->caps.hypervisor && !(pmu->flags & PMU_CAUTIOUS) &&

@@ -8,13 +8,16 @@
 #define PERF_CTR0                   0xc0010004
 #define LEGACY_COUNTERS             4
 #define PERF_CTL_EXTENDED0          0xc0010200 /* selectors and counters alternate */
-#define SHARED_COUNTERS_END         0xc001024f /* the L3 and fabric counters, which are not modelled */
+#define L3_CTL0 0xc0010230 /* likewise */
+#define SHARED_COUNTERS_END 0xc001024f /* of the fabric's counters, which are not modelled */
+#define RDPMC_FIRST_L3 10
 #define PERF_CNTR_GLOBAL_STATUS     0xc0000300
 #define PERF_CNTR_GLOBAL_CTL        0xc0000301
 #define PERF_CNTR_GLOBAL_STATUS_CLR 0xc0000302
 #define PERF_CNTR_GLOBAL_STATUS_SET 0xc0000303
 
 #define SELECT_PIN_CONTROL BIT_ULL(19)
+#define L3_SELECT_BITS (0xffff | SELECT_ENABLE | MAKE_64BIT_MASK(42, 22))
 #define SELECT_HIGH_EVENT  MAKE_64BIT_MASK(32, 4)
 
 static Register selector(Pmu *pmu, unsigned index)
@@ -38,6 +41,15 @@ static Register extended_register(Pmu *pmu, uint32_t offset)
 {
     return only_if(core_leaf(pmu->core, 0x80000001, 0).ecx & CPUID_EXT3_PERFCORE,
                    offset % 2 ? counter(pmu, offset / 2) : selector(pmu, offset / 2));
+}
+
+static Register l3_register(Pmu *pmu, uint32_t offset)
+{
+    Counter *counter = offset / 2 < L3_COUNTERS ? &pmu->l3[offset / 2] : NULL;
+
+    return only_if(core_leaf(pmu->core, 0x80000001, 0).ecx & CPUID_EXT3_PERF_L3,
+                   offset % 2 ? counter_register(REGISTER_COUNTER, counter, UINT64_MAX)
+                              : selector_register(counter, L3_SELECT_BITS));
 }
 
 static Register global_register(Pmu *pmu, uint32_t address)
@@ -65,7 +77,10 @@ Register amd_register(Pmu *pmu, uint32_t address)
     case PERF_CTR0 ... PERF_CTR0 + LEGACY_COUNTERS - 1:
         found = counter(pmu, address - PERF_CTR0);
         break;
-    case PERF_CTL_EXTENDED0 ... SHARED_COUNTERS_END:
+    case L3_CTL0 ... SHARED_COUNTERS_END:
+        found = l3_register(pmu, address - L3_CTL0);
+        break;
+    case PERF_CTL_EXTENDED0 ... L3_CTL0 - 1:
         found = extended_register(pmu, address - PERF_CTL_EXTENDED0);
         break;
     case PERF_CNTR_GLOBAL_STATUS ... PERF_CNTR_GLOBAL_STATUS_SET:
@@ -76,4 +91,12 @@ Register amd_register(Pmu *pmu, uint32_t address)
     }
     found.lenient = true;
     return only_if(core_is_amd(pmu->core), found);
+}
+
+Counter *amd_rdpmc_counter(Pmu *pmu, uint32_t index)
+{
+    if (index < RDPMC_FIRST_L3 || index >= RDPMC_FIRST_L3 + L3_COUNTERS) {
+        return general_counter(pmu, index);
+    }
+    return l3_register(pmu, 2 * (index - RDPMC_FIRST_L3) + 1).counter;
 }

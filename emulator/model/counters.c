@@ -46,6 +46,10 @@ void counters_reset(Pmu *pmu)
     for (unsigned i = 0; i < MAX_FIXED; i++) {
         pmu->fixed[i] = new_counter(pmu, pmu->core->fixed_width, FIRST_FIXED_BIT + i);
     }
+    for (unsigned i = 0; i < L3_COUNTERS; i++) {
+        pmu->l3[i] = (Counter){.mask = MAKE_64BIT_MASK(0, pmu->core->general_width)};
+    }
+    memset(pmu->topdown, 0, sizeof(pmu->topdown));
     pmu->fixed_control = pmu->global_status = 0;
     pmu->global_control = pmu->core->general;
     if (has_defect(pmu, DEFECT_FIRMWARE_OWNED)) {
@@ -138,6 +142,13 @@ void counters_reprogram(Pmu *pmu)
             run(pmu, counter, event_of_fixed_counter(i));
         }
     }
+    for (Counter *counter = pmu->l3; counter < pmu->l3 + L3_COUNTERS; counter++) {
+        if (counter->selector & SELECT_ENABLE) {
+            counter->event = event_of_l3_selector(pmu, counter->selector);
+            counter->contexts = KERNEL_CONTEXTS | USER_CONTEXTS;
+            pmu->running[pmu->running_count++] = counter;
+        }
+    }
 }
 
 uint64_t counters_running(const Pmu *pmu)
@@ -216,11 +227,8 @@ static uint64_t apply_threshold(Counter *counter, uint64_t events, uint64_t cycl
 
 static uint64_t gain_of(Counter *counter, const uint64_t *signals, unsigned width)
 {
-    uint64_t events = 0;
+    uint64_t events = sum_of_signals(signals, counter->event.signals);
 
-    for (uint64_t rest = counter->event.signals; rest; rest &= rest - 1) {
-        events += signals[ctz64(rest)];
-    }
     if (counter->event.divisor > 1) {
         events = events * MAX(counter->event.multiplier, 1) + counter->remainder;
         counter->remainder = events % counter->event.divisor;
@@ -259,6 +267,9 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
             interrupt |= !!(counter->selector & SELECT_INT);
         }
         counter->value = (counter->value + gain) & counter->mask;
+        if (counter == &pmu->fixed[SLOTS_COUNTER]) {
+            topdown_advance(pmu, signals);
+        }
     }
     return interrupt;
 }

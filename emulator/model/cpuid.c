@@ -37,9 +37,9 @@ static const struct FeatureRow {
      BIT(11) | BIT(13) | BIT(15) | CPUID_7_0_EDX_SPEC_CTRL},
     {FEAT_7_1_EAX, 7, 1, offsetof(Leaf, eax), BIT(8) /* leaf 0x23 is valid */},
     {FEAT_8000_0001_EDX, 0x80000001, 0, offsetof(Leaf, edx)},
-    {FEAT_8000_0001_ECX, 0x80000001, 0, offsetof(Leaf, ecx), CPUID_EXT3_PERFCORE},
+    {FEAT_8000_0001_ECX, 0x80000001, 0, offsetof(Leaf, ecx), CPUID_EXT3_PERFCORE | CPUID_EXT3_PERF_L3},
     {FEAT_8000_0007_EDX, 0x80000007, 0, offsetof(Leaf, edx),
-     CPUID_APM_INVTSC | CPUID_APM_HW_PSTATE | CPUID_APM_BOOST},
+     CPUID_APM_INVTSC | CPUID_APM_HW_PSTATE | CPUID_APM_BOOST | CPUID_APM_RAPL},
     {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx),
      CPUID_8000_0008_EBX_IBPB | CPUID_8000_0008_EBX_CPPC},
 };

@@ -53,7 +53,8 @@ typedef struct EventRow {
         ROW_PART,
         ROW_MASKED,
         ROW_CYCLES,
-        ROW_OFFCORE
+        ROW_OFFCORE,
+        ROW_L3
     } kind;
     uint32_t dialects;
     uint16_t code, unit_mask, counter_mask;
@@ -64,6 +65,7 @@ typedef struct EventRow {
 static const EventRow rows[] = {
 #define EVENT(dialects, code, mask, signals) {ROW_EVENT, dialects, code, mask, 0, signals},
 #define PART(dialects, code, bits, signals)  {ROW_PART, dialects, code, bits, 0, signals},
+#define L3(dialects, code, mask, signals) {ROW_L3, dialects, code, mask, 0, signals},
 #define MASKED(...)                          {ROW_MASKED, __VA_ARGS__},
 #define CYCLES(...)                          {ROW_CYCLES, __VA_ARGS__},
 #define OFFCORE(dialects, code, mask, which) {ROW_OFFCORE, dialects, code, mask, .filter = (which)},
@@ -170,7 +172,7 @@ Event event_of_selector(const Pmu *pmu, unsigned index, uint64_t selector)
         return (Event){0};
     }
     for (const EventRow *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
-        if (row->code != code || !(row->dialects & BIT(core->dialect))) {
+        if (row->kind == ROW_L3 || row->code != code || !(row->dialects & BIT(core->dialect))) {
             continue;
         }
         if (row_matches(row, selector)) {
@@ -181,6 +183,18 @@ Event event_of_selector(const Pmu *pmu, unsigned index, uint64_t selector)
         }
     }
     return parts;
+}
+
+/* It counts for no core unless one is chosen, in the top byte. */
+Event event_of_l3_selector(const Pmu *pmu, uint64_t selector)
+{
+    for (const EventRow *row = rows; selector >> 56 && row < rows + ARRAY_SIZE(rows); row++) {
+        if (row->kind == ROW_L3 && row->dialects & BIT(pmu->core->dialect) &&
+            (row->unit_mask << 8 | row->code) == extract64(selector, 0, 16)) {
+            return (Event){row->signals};
+        }
+    }
+    return (Event){0};
 }
 
 Event event_of_fixed_counter(unsigned index)

@@ -108,6 +108,7 @@ struct Pmu;
 
 /* What general counter `index` counts under this event select. No signals: it stands still. */
 Event event_of_selector(const struct Pmu *pmu, unsigned index, uint64_t selector);
+Event event_of_l3_selector(const struct Pmu *pmu, uint64_t selector);
 Event event_of_fixed_counter(unsigned index);
 
 #endif

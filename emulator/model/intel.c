@@ -39,6 +39,11 @@ static Counter *fixed_counter(Pmu *pmu, uint32_t index)
     return index < MAX_FIXED && (pmu->core->fixed & BIT(index)) ? &pmu->fixed[index] : NULL;
 }
 
+static uint64_t metrics_bit(const Core *core)
+{
+    return core->capabilities & CAPABILITY_METRICS ? CONTROL_METRICS : 0;
+}
+
 static bool has_any_thread(const Core *core)
 {
     return core->version >= 3;
@@ -109,7 +114,7 @@ static uint64_t valid_fixed_control(const Core *core)
 
 static uint64_t valid_status(const Pmu *pmu)
 {
-    uint64_t valid = counters_present(pmu) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
+    uint64_t valid = counters_present(pmu) | metrics_bit(pmu->core) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
 
     if (pmu->core->version >= 3) {
         valid |= STATUS_UNCORE;
@@ -150,7 +155,7 @@ static Register global_register(Pmu *pmu, uint32_t address)
     case IA32_PERF_GLOBAL_STATUS:
         return constant_register(pmu->global_status);
     case IA32_PERF_GLOBAL_CTRL:
-        return plain_register(&pmu->global_control, counters_present(pmu));
+        return plain_register(&pmu->global_control, counters_present(pmu) | metrics_bit(core));
     case IA32_PERF_GLOBAL_STATUS_RESET:
         return bits_register(REGISTER_CLEAR_BITS, &pmu->global_status, valid_status(pmu));
     case IA32_PERF_GLOBAL_STATUS_SET:
@@ -190,7 +195,7 @@ static Register find_register(Pmu *pmu, uint32_t address)
     case IA32_FIXED_CTR0 ... IA32_FIXED_CTR0 + MAX_FIXED - 1:
         return fixed_counter_register(pmu, address - IA32_FIXED_CTR0);
     case IA32_PERF_METRICS:
-        return (Register){.kind = REGISTER_ABSENT};
+        return only_if(metrics_bit(core), (Register){.kind = REGISTER_METRICS, .valid = UINT64_MAX});
     case IA32_FIXED_CTR_CTRL ... IA32_PERF_GLOBAL_INUSE:
         return only_if(core->version >= 2, control_register(pmu, global_register(pmu, address)));
     case IA32_PMC_V6_GP0 ... IA32_PMC_V6_FX0 + V6_STRIDE *MAX_FIXED - 1:

@@ -9,6 +9,7 @@ i386_system_ss.add(files(
   'defective_registers.c',
   'defective_signals.c',
   'defects.c',
+  'energy.c',
   'events.c',
   'intel.c',
   'migration.c',
@@ -25,5 +26,6 @@ i386_system_ss.add(files(
   'strings.c',
   'timeline.c',
   'tlb.c',
+  'topdown.c',
   'trace.c',
 ))

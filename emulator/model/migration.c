@@ -67,6 +67,8 @@ static const VMStateDescription pmu_state = {
             VMSTATE_UINT64(late_pmi_at, Pmu),
             VMSTATE_STRUCT_ARRAY(general, Pmu, MAX_GENERAL, 0, counter_state, Counter),
             VMSTATE_STRUCT_ARRAY(fixed, Pmu, MAX_FIXED, 0, counter_state, Counter),
+            VMSTATE_STRUCT_ARRAY(l3, Pmu, L3_COUNTERS, 0, counter_state, Counter),
+            VMSTATE_UINT64_ARRAY(topdown, Pmu, TOPDOWN_FIELDS),
             VMSTATE_UINT64(fixed_control, Pmu),
             VMSTATE_UINT64(global_control, Pmu),
             VMSTATE_UINT64(global_status, Pmu),

@@ -11,6 +11,7 @@
 #include "registers.h"
 
 #define EXIT_TICKS 1500
+#define RDPMC_METRICS BIT(29)
 
 /* A CPU that shows a hypervisor takes the time of a VM exit, of which the counters see nothing. */
 static void trap_if_guest(Pmu *pmu)
@@ -63,8 +64,11 @@ static void give_result(CPUX86State *env, uint64_t value)
     env->regs[R_EDX] = value >> 32;
 }
 
-static uint64_t load(const Register *found)
+static uint64_t load(const Pmu *pmu, const Register *found)
 {
+    if (found->kind == REGISTER_METRICS) {
+        return topdown_read(pmu);
+    }
     if (found->kind == REGISTER_PLAIN || found->kind == REGISTER_STICKY) {
         return *found->storage;
     }
@@ -86,7 +90,7 @@ bool pmu_rdmsr(CPUX86State *env, uintptr_t return_address)
     if (found.kind == REGISTER_ABSENT || found.kind == REGISTER_PREDICTION_BARRIER) {
         refuse(env, return_address);
     }
-    give_result(env, defects_alter_read(pmu, address, load(&found)));
+    give_result(env, defects_alter_read(pmu, address, load(pmu, &found)));
     return true;
 }
 
@@ -117,6 +121,9 @@ static void store(Pmu *pmu, const Register *found, uint64_t value)
     case REGISTER_SET_BITS:
     case REGISTER_STICKY:
         *found->storage |= value;
+        break;
+    case REGISTER_METRICS:
+        topdown_write(pmu, value);
         break;
     case REGISTER_PREDICTION_BARRIER:
         if (value) {
@@ -180,12 +187,14 @@ void helper_pmu_rdpmc(CPUX86State *env)
     cpu_svm_check_intercept_param(env, SVM_EXIT_RDPMC, 0, GETPC());
 
     const Counter *counter =
-        core_is_amd(pmu->core) ? general_counter(pmu, index) : intel_rdpmc_counter(pmu, index);
+        core_is_amd(pmu->core) ? amd_rdpmc_counter(pmu, index) : intel_rdpmc_counter(pmu, index);
 
-    if (!counter || has_defect(pmu, DEFECT_MSR_GP)) {
+    bool is_metrics = index == RDPMC_METRICS && pmu->core->capabilities & CAPABILITY_METRICS;
+
+    if ((!counter && !is_metrics) || has_defect(pmu, DEFECT_MSR_GP)) {
         refuse(env, GETPC());
     }
     begin_access(pmu);
     trap_if_guest(pmu);
-    give_result(env, defects_alter_rdpmc(pmu, counter));
+    give_result(env, counter ? defects_alter_rdpmc(pmu, counter) : topdown_read(pmu));
 }

@@ -24,6 +24,10 @@
 /* What an instruction takes off a budget. A branch takes 1 more. */
 #define BUDGET_INSTRUCTION (INT64_C(1) << 22)
 
+#define L3_COUNTERS 6
+#define SLOTS_COUNTER 3
+#define TOPDOWN_FIELDS 8
+
 /* A spare bit of hflags, so that QEMU keeps traced and plain translations apart. */
 #define HF_PMU_TRACED_MASK (1u << 29)
 
@@ -51,6 +55,8 @@
 #define DEBUGCTL_FREEZE_IN_SMM  BIT_ULL(14)
 #define CAPABILITY_SMM_FREEZE   BIT(12)
 #define CAPABILITY_FULL_WIDTH   BIT(13)
+#define CAPABILITY_METRICS BIT(15)
+#define CONTROL_METRICS BIT_ULL(48)
 #define MISC_ENABLE_LIMIT_CPUID BIT_ULL(22)
 
 #define CPUID_6_EAX_TURBO        BIT(1)
@@ -58,6 +64,8 @@
 #define CPUID_6_EAX_HWP_EPP      BIT(10)
 #define CPUID_APM_HW_PSTATE      BIT(7)
 #define CPUID_APM_BOOST          BIT(9)
+#define CPUID_APM_RAPL BIT(14)
+#define CPUID_EXT3_PERF_L3 BIT(28)
 #define CPUID_8000_0008_EBX_CPPC BIT(27)
 
 typedef enum Context {
@@ -157,8 +165,9 @@ typedef struct Pmu {
     bool has_company;
     uint64_t pace, turn_cycles, turn_ends_at; /* see sharing.c */
 
-    Counter general[MAX_GENERAL], fixed[MAX_FIXED];
-    Counter *running[MAX_GENERAL + MAX_FIXED];
+    Counter general[MAX_GENERAL], fixed[MAX_FIXED], l3[L3_COUNTERS];
+    Counter *running[MAX_GENERAL + MAX_FIXED + L3_COUNTERS];
+    uint64_t topdown[TOPDOWN_FIELDS]; /* slots */
     unsigned running_count;
     uint64_t fixed_control, global_control, global_status;
     uint64_t settings[SETTING_COUNT];
@@ -249,6 +258,23 @@ static inline uint64_t counters_present(const Pmu *pmu)
 {
     return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED_BIT;
 }
+
+static inline uint64_t sum_of_signals(const uint64_t *signals, uint64_t which)
+{
+    uint64_t sum = 0;
+
+    for (; which; which &= which - 1) {
+        sum += signals[ctz64(which)];
+    }
+    return sum;
+}
+
+/* topdown.c */
+
+/* Whenever fixed counter 3 has advanced. */
+void topdown_advance(Pmu *pmu, const uint64_t *signals);
+uint64_t topdown_read(const Pmu *pmu);
+void topdown_write(Pmu *pmu, uint64_t value);
 
 /* pmi.c */
 

@@ -15,6 +15,7 @@ typedef enum RegisterKind {
     REGISTER_CLEAR_BITS,  /* reads 0; a write clears bits of the storage */
     REGISTER_SET_BITS,
     REGISTER_STICKY,             /* holds every bit that was ever written */
+    REGISTER_METRICS,
     REGISTER_PREDICTION_BARRIER, /* cannot be read */
 } RegisterKind;
 
@@ -32,9 +33,11 @@ Register intel_register(Pmu *pmu, uint32_t address);
 Register amd_register(Pmu *pmu, uint32_t address);
 /* Clocks, filters and controls around the counters, which the defects leave alone. */
 Register related_register(Pmu *pmu, uint32_t address);
+Register energy_register(Pmu *pmu, uint32_t address);
 Register speed_register(Pmu *pmu, uint32_t address);
 
 /* The counter that RDPMC reads, or NULL. */
+Counter *amd_rdpmc_counter(Pmu *pmu, uint32_t index);
 Counter *intel_rdpmc_counter(Pmu *pmu, uint32_t index);
 
 static inline Counter *general_counter(Pmu *pmu, uint32_t index)

@@ -123,6 +123,6 @@ Register related_register(Pmu *pmu, uint32_t address)
         return setting(pmu, core_is_amd(core) && extract32(core_leaf(core, 1, 0).eax, 20, 8) > 0,
                        SETTING_DECODE_CONFIG);
     default:
-        return speed_register(pmu, address);
+        return energy_register(pmu, address);
     }
 }

@@ -28,6 +28,7 @@ static const struct {
     {HAS_HYPERVISOR, "a hypervisor"},
     {HAS_TRAPS, "a hypervisor that traps the counters"},
     {HAS_TSX, "Intel's TSX"},
+    {HAS_PERF_METRICS, "the top-down register, PERF_METRICS"},
     {HAS_SVM, "AMD's SVM"},
     {HAS_OPERATOR, "--life-cycle, which tests the first CPU"},
 };

@@ -95,7 +95,7 @@ static void add_intel_counters(struct tested_pmu *pmu, uint64_t general, uint64_
 
 static void find_intel_features(struct tested_pmu *pmu)
 {
-    uint64_t capabilities;
+    uint64_t capabilities = 0;
 
     pmu->features |= HAS_LEAF_0A;
     if (pmu->version >= 2) {
@@ -112,6 +112,8 @@ static void find_intel_features(struct tested_pmu *pmu)
     if (cpuid(1, 0).ecx & LEAF_1_ECX_PDCM && msr_try_read(IA32_PERF_CAPABILITIES, &capabilities) &&
         capabilities & PERF_CAPABILITIES_FULL_WRITE)
         pmu->features |= HAS_FULL_WRITE;
+    if (capabilities & PERF_CAPABILITIES_METRICS && pmu->version >= 2)
+        pmu->features |= HAS_PERF_METRICS;
     if (tested_pmu_has(pmu, HAS_INTEL) &&
         cpuid_checked(7, 0).ebx & (LEAF_7_EBX_HLE | LEAF_7_EBX_RTM))
         pmu->features |= HAS_TSX;

@@ -35,6 +35,7 @@ enum feature {
     IS_BROADWELL = 1 << 21,
     IS_ZEN_1 = 1 << 22,
     IS_ZEN_1_OR_2 = 1 << 23,
+    HAS_PERF_METRICS = 1 << 24,
 };
 
 /* From EVENT_CYCLES to EVENT_RETIRING in the order of CPUID.0AH:EBX. */

@@ -1,20 +1,14 @@
 #include "kernel/commands/counting.h"
 
+#include "arch/smp.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/measure.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 
-struct test {
-    struct expectation expectation;
-    size_t event;
-    size_t region; /* if the expectation names one */
-};
-
 bool counting_read_options(struct counting *counting, struct problem *problem)
 {
     struct stat_result *result = &counting->result;
-    const struct word_list *expectations = &counting->expectations;
     const char *separator = result->separator;
 
     if (separator && (!*separator || strchr(separator, '\n') || strchr(separator, '"')))
@@ -25,55 +19,77 @@ bool counting_read_options(struct counting *counting, struct problem *problem)
         result->separator = "\t";
     result->repeated = counting->repeats > 0;
     result->repeats = max_u64(counting->repeats, 1);
-    if (!(counting->tests = SCRATCH_ARRAY(struct test, expectations->count)))
-        return problem_set(problem, "not enough memory for the expectations");
-    for (size_t i = 0; i < expectations->count; i++)
-        if (!expectation_parse(expectations->words[i], &counting->tests[i].expectation, problem))
-            return false;
-    return true;
+    counting->job.has_no_default_events = metrics_are_chosen(&counting->metrics);
+    result->hides_events_of_metrics = (counting->metrics.topdown || counting->metrics.level) &&
+                                      !counting->metrics.names.count && !counting->metrics.detail;
+    return tests_parse(&counting->tests, problem);
 }
 
-static bool same_event(const struct pmu_event *a, const struct pmu_event *b)
+static bool has_metrics(const struct counting *counting)
 {
-    return a->generic == b->generic && a->select == b->select && a->rings == b->rings &&
-           a->extra_value == b->extra_value;
+    return metrics_are_chosen(&counting->metrics) || counting->metrics.detail;
 }
 
-/* By the name in the list of events, or else by any name for the same thing. */
-static enum status find_tested_event(struct test *test, const struct counting *counting,
-                                     const struct pmu *pmu, const struct plan *plan)
-{
-    const char *name = test->expectation.event;
-    struct plan named;
+struct metrics_visit {
+    const struct counting *counting;
+    struct context *context;
+    struct measurement *measurement;
+    bool shares_core;
+    struct problem *problem;
+};
 
-    for (test->event = 0; test->event < plan->count; test->event++)
-        if (same_name(name, plan->names[test->event]))
-            return STATUS_OK;
+static void plan_metrics_on_cpu(void *argument)
+{
+    const struct metrics_visit *visit = argument;
+    const struct counting *counting = visit->counting;
+    bool is_first = !counting->result.cpus && !visit->context->thread.index;
+
+    visit->measurement->metrics =
+        metrics_plan(&counting->metrics, visit->context, workload_has_regions(&counting->job.workload),
+                     visit->shares_core, is_first, visit->problem);
+}
+
+static void place_sides(void *argument)
+{
+    struct context *context = argument;
+
+    sides_place(&context->plan, &context->pmu, !context->thread.index);
+}
+
+/* The workload is made ready first, since its regions change the events. */
+static enum status plan_metrics(struct counting *counting, struct context *lead,
+                                struct measurement *measurements)
+{
+    struct job *job = &counting->job;
     enum status status =
-        plan_parse(&named, &pmu->caps, &name, 1, job_default_rings(&counting->job));
-
-    if (status != STATUS_OK)
-        return status;
-    for (test->event = 0; named.count == 1 && test->event < plan->count; test->event++)
-        if (same_event(named.events, &plan->events[test->event]))
-            return STATUS_OK;
-    return log_error(STATUS_BAD_REQUEST,
-                     "--expect names '%.100s', which is not counted: add it to -e", name);
-}
-
-static enum status find_tested_region(struct test *test, const struct regions *regions)
-{
-    struct suggestion near = {.word = test->expectation.region};
+        job->workload.is_ready ? STATUS_OK : workload_get_ready(&job->workload, &lead->thread, NULL, NULL);
+    bool shares_core = job->together && smp_sibling() >= 0 && cpu_set_has(&job->cpus, smp_sibling());
     struct problem problem;
 
-    for (test->region = 0; test->region < regions->count; test->region++) {
-        if (strcmp(regions->list[test->region].name, near.word) == 0)
-            return STATUS_OK;
-        suggestion_offer(&near, regions->list[test->region].name);
+    FOR_EACH_CONTEXT (context, lead) {
+        struct metrics_visit visit = {counting, context, &measurements[context->thread.index], shares_core, &problem};
+
+        if (status == STATUS_OK)
+            smp_call(context->cpu, plan_metrics_on_cpu, &visit);
+        if (status == STATUS_OK && !visit.measurement->metrics)
+            status = log_bad_request(&problem);
     }
-    problem_unknown(&problem, "region", &near,
-                    "--expect takes a marker's name or that of a --function");
-    return log_bad_request(&problem);
+    return status;
+}
+
+static enum status make_plans(struct counting *counting, struct context *lead,
+                              struct measurement *measurements)
+{
+    enum status status = has_metrics(counting) ? plan_metrics(counting, lead, measurements) : STATUS_OK;
+
+    if (status != STATUS_OK || (status = job_plan(lead, plan_passes)) != STATUS_OK)
+        return status;
+    FOR_EACH_CONTEXT (context, lead)
+        smp_call(context->cpu, place_sides, context);
+    if (!counting->result.cpus &&
+        !measure_has_room(&lead->plan, counting->result.repeats, counting->job.cpus.count))
+        return log_out_of_memory("the readings");
+    return STATUS_OK;
 }
 
 static enum status get_ready(struct counting *counting, struct context *context,
@@ -86,12 +102,9 @@ static enum status get_ready(struct counting *counting, struct context *context,
     if (job->cpus.count == 1 &&
         rehearsal_is_worth_counting(context, workload, job->warmup, counting->result.repeats))
         status = rehearsal_count(context, workload, rehearsal);
-    else if (!workload->runs)
+    else if (!workload->is_ready)
         status = workload_get_ready(workload, &context->thread, NULL, NULL);
-    for (size_t i = 0; i < counting->expectations.count && status == STATUS_OK; i++)
-        if (*counting->tests[i].expectation.region)
-            status = find_tested_region(&counting->tests[i], workload->regions);
-    return status;
+    return status == STATUS_OK ? tests_find_regions(&counting->tests, workload->regions) : status;
 }
 
 static enum status make_runs(struct counting *counting, struct context *context,
@@ -123,14 +136,11 @@ static enum status count_on_cpu(void *command, struct context *context)
     bool is_first = !counting->result.cpus;
     struct rehearsal rehearsal = {0};
     struct measurement *measurement = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
-    enum status status =
-        measurement ? job_plan(context, plan_passes) : log_out_of_memory("the counts");
+    enum status status = measurement ? make_plans(counting, context, measurement)
+                                     : log_out_of_memory("the counts");
 
-    if (status == STATUS_OK && is_first &&
-        !measure_has_room(&context->plan, counting->result.repeats, counting->job.cpus.count))
-        status = log_out_of_memory("the readings");
-    for (size_t i = 0; i < counting->expectations.count && is_first && status == STATUS_OK; i++)
-        status = find_tested_event(&counting->tests[i], counting, &context->pmu, &context->plan);
+    if (status == STATUS_OK && is_first)
+        status = tests_find_subjects(&counting->tests, context, measurement->metrics);
     if (status == STATUS_OK)
         status = get_ready(counting, context, &rehearsal);
     if (status == STATUS_OK)
@@ -144,6 +154,26 @@ static enum status count_on_cpu(void *command, struct context *context)
         log_note("a hypervisor may not let the caches be emptied, so later passes may start warm");
     add_in_order(&counting->result, measurement);
     return STATUS_OK;
+}
+
+/* The cores of a hybrid part do not, and then only the events that were asked for have totals. */
+static bool have_same_metrics(const struct measurement *cpus)
+{
+    for (const struct measurement *each = cpus; each && each->metrics; each = each->next)
+        if (each->count != cpus->count || !metric_sets_are_alike(each->metrics, cpus->metrics))
+            return false;
+    return true;
+}
+
+static enum status evaluate_metrics(struct counting *counting)
+{
+    struct measurement *cpus = counting->result.cpus;
+    bool has_room = !counting->result.total || !have_same_metrics(cpus) ||
+                    metrics_evaluate(cpus->metrics, &counting->total);
+
+    for (struct measurement *each = cpus; each && has_room; each = each->next)
+        has_room = metrics_evaluate(each->metrics, each);
+    return has_room ? STATUS_OK : log_out_of_memory("the metrics");
 }
 
 enum status counting_run(struct counting *counting)
@@ -163,43 +193,30 @@ enum status counting_run(struct counting *counting)
     result->together = job->together;
     result->step_name = job->workload.step_name;
     result->step_count = job->workload.step_count;
-    if (result->cpus->next && result_total(&counting->total, result->cpus, job->together))
+    result->workload_words = job_workload_words(job);
+    if (result->cpus->next &&
+        result_total(&counting->total, result->cpus, job->together, have_same_metrics(result->cpus)))
         result->total = &counting->total;
-    return status;
+    return has_metrics(counting) ? status_worse(status, evaluate_metrics(counting)) : status;
 }
 
-static enum status judge_expectations(const struct counting *counting)
-{
-    enum status status = STATUS_OK;
-
-    for (const struct test *test = counting->tests;
-         test < counting->tests + counting->expectations.count; test++) {
-        for (const struct measurement *each = counting->result.cpus; each; each = each->next) {
-            const struct measurement *tested =
-                *test->expectation.region ? &each->regions[test->region] : each;
-            const struct count *count = &tested->counts[test->event];
-
-            /* A region that other CPUs entered is theirs to answer for. */
-            if (tested->region && !tested->has_rows && count_has_value(count))
-                continue;
-            bool holds = expectation_holds_for(&test->expectation, count);
-
-            report_expectation(&counting->result, &test->expectation, each->cpu, count, holds);
-            if (!holds)
-                status = STATUS_FAILED;
-        }
-    }
-    return status;
-}
-
+/* The events of metrics are no result by themselves, but a refused reading is still a failure. */
 static enum status judge_counts(const struct stat_result *result)
 {
     struct outcome outcome = {0};
 
-    for (const struct measurement *each = result->cpus; each; each = each->next)
-        for (const struct count *count = each->counts; count < each->counts + each->count; count++)
-            outcome_add(&outcome, count->name, count_has_value(count), count_is_refused(count),
-                        count->note);
+    for (const struct measurement *each = result->cpus; each; each = each->next) {
+        for (size_t i = 0; i < each->count; i++) {
+            const struct count *count = &each->counts[i];
+
+            if (i < each->asked_count || count_is_refused(count))
+                outcome_add(&outcome, count->name, count_has_value(count), count_is_refused(count),
+                            count->note);
+        }
+        for (size_t i = 0; i < each->value_count; i++)
+            outcome_add(&outcome, each->values[i].name, metric_has_value(&each->values[i]), false,
+                        each->values[i].note);
+    }
     return outcome_status(&outcome);
 }
 
@@ -231,5 +248,5 @@ enum status counting_judge(const struct counting *counting)
     enum status status = judge_counts(&counting->result);
 
     status = status_worse(status, judge_regions(&counting->result));
-    return status_worse(status, judge_expectations(counting));
+    return status_worse(status, tests_judge(&counting->tests, &counting->result));
 }

@@ -2,17 +2,19 @@
 #ifndef KERNEL_COMMANDS_COUNTING_H
 #define KERNEL_COMMANDS_COUNTING_H
 
+#include "kernel/commands/expecting.h"
 #include "kernel/commands/job.h"
+#include "kernel/metric/metrics.h"
 #include "kernel/report/stat.h"
 
 struct counting {
     /* From the options, as is the layout in `result`. */
     struct job job;
     uint64_t repeats; /* 0 without -r */
-    struct word_list expectations;
+    struct tests tests;
+    struct metric_options metrics;
 
     struct stat_result result;
-    struct test *tests; /* one for each expectation */
     struct measurement total;
 };
 

@@ -5,6 +5,7 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/nodes.h"
 #include "kernel/measure/counters.h"
+#include "kernel/measure/tables.h"
 #include "kernel/report/info.h"
 #include "kernel/request/aliases.h"
 #include "kernel/request/limits.h"
@@ -52,7 +53,7 @@ enum status job_open(struct job *job)
         benchmark_set_name(job->name, 0, NULL);
     if (!cpu_set_choose(&job->cpus, job->cpu_lists.words, job->cpu_lists.count, job->all_cpus,
                         &problem) ||
-        (node && !node_parse(node, &job->memory_node, &problem)) ||
+        !tables_open(&problem) || (node && !node_parse(node, &job->memory_node, &problem)) ||
         (job->limit && !read_limit(job->limit, &job->limit_us, &problem)))
         return log_bad_request(&problem);
     job->per_cpu = job->all_cpus || job->cpu_lists.count;
@@ -100,9 +101,40 @@ enum status job_load(struct job *job, int argc, char **argv)
     if (!job->workload.user_mode && (options->environment.count || options->clock || options->keep))
         log_note("--env, --clock and --keep are for Linux programs, and have no effect on %s",
                  job->workload.name);
-    if (!job->event_lists.count)
+    if (!job->event_lists.count && !job->has_no_default_events)
         job->event_lists = (struct word_list){&job->default_events, 1};
     return STATUS_OK;
+}
+
+static bool needs_quotes(const char *word)
+{
+    const char *each = word;
+
+    while (is_digit(*each) || (to_lower(*each) >= 'a' && to_lower(*each) <= 'z') ||
+           (*each && strchr("_-+./,:=@%", *each)))
+        each++;
+    return *each || !*word;
+}
+
+const char *job_workload_words(const struct job *job)
+{
+    size_t size = sizeof(DEFAULT_WORKLOAD);
+
+    for (int i = 0; i < job->argc; i++)
+        size += strlen(job->argv[i]) * sizeof("'\\''") + sizeof(" ''");
+    char *text = memory_scratch(size, 1), *end = text;
+
+    if (!text || !job->argc)
+        return DEFAULT_WORKLOAD;
+    for (int i = 0; i < job->argc; i++) {
+        const char *quote = needs_quotes(job->argv[i]) ? "'" : "";
+
+        end += strlen(format(end, sizeof(" '"), "%s%s", i ? " " : "", quote));
+        for (const char *c = job->argv[i]; *c; c++)
+            end += strlen(format(end, sizeof("'\\''"), *c == '\'' ? "'\\%c'" : "%c", *c));
+        end += strlen(format(end, sizeof("'"), "%s", quote));
+    }
+    return text;
 }
 
 struct visit {
@@ -135,6 +167,7 @@ static enum status fill_context(struct context *context, const struct job *job, 
     thread_create(&context->thread, stack);
     if (!window_create(&context->window, &context->pmu, &context->thread, job->body_size))
         return log_out_of_memory(job->body_size ? "the unrolled code" : "the measuring window");
+    context->window.plan = &context->plan;
     status = exactness_find(context);
     context->thread.limit_us = is_lead ? watchdog_prepare(job->limit_us) : 0;
     cpu_state_create(&context->thread.cpu_state);
@@ -193,7 +226,7 @@ static void lead_team(void *argument)
     open_context(visit, &lead, true);
     if (visit->job->together)
         add_teammates(visit, &lead);
-    if (visit->status == STATUS_OK && !workload->runs && !visit->job->step_gets_ready)
+    if (visit->status == STATUS_OK && !workload->is_ready && !visit->job->step_gets_ready)
         visit->status = workload_get_ready(workload, &lead.thread, NULL, NULL);
     if (visit->status == STATUS_OK)
         visit->status = visit->step(visit->command, &lead);

@@ -17,6 +17,7 @@ struct job {
     struct condition_options conditions;
 
     const char *default_events;
+    bool has_no_default_events;
     bool step_gets_ready; /* it calls workload_get_ready() itself */
     struct cpu_set cpus;
     bool per_cpu; /* -C or -a was given */
@@ -51,6 +52,9 @@ enum status job_open(struct job *job);
 
 /* Names the benchmark after the operands, calls job_open(), and loads their workload. */
 enum status job_load(struct job *job, int argc, char **argv);
+
+/* As a shell would take them, in scratch memory. */
+const char *job_workload_words(const struct job *job);
 
 /* Where the memory that this CPU measures comes from. */
 unsigned job_node_for(const struct job *job, unsigned cpu);

@@ -42,8 +42,16 @@ void countable_check(const struct pmu_caps *caps, struct pmu_event *event)
 
     if (file && has_code(event) && !find_row(file, caps, event)) {
         event->status = PMU_NOT_SUPPORTED;
-        event->note = "the emulator does not model it";
+        event->note = NOT_MODELLED;
     }
+}
+
+bool countable_has_l3_event(uint64_t select)
+{
+    const struct file *file = find_file();
+    const struct pmu_event event = {.select = (select & PMU_SELECT_CODE) | COUNTABLE_L3};
+
+    return !file || find_row(file, &(struct pmu_caps){0}, &event);
 }
 
 bool countable_is_timed(const struct pmu_caps *caps, const struct pmu_event *event)

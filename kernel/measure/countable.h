@@ -11,6 +11,9 @@
 
 #define COUNTABLE_FILE "bareperf.countable"
 
+#define NOT_MODELLED "the emulator does not model it"
+#define COUNTABLE_L3 BIT(63) /* in the select of a row for an event of the L3 */
+
 /* The file has one of these, and then rows. */
 struct PACKED countable_head {
     /* Neither interrupts nor page faults change a count in ring 3, unless its event is timed. */
@@ -31,6 +34,8 @@ const struct countable_head *countable_head(void);
 
 /* Makes an event that the machine lacks unsupported. It keeps its code and its slots. */
 void countable_check(const struct pmu_caps *caps, struct pmu_event *event);
+
+bool countable_has_l3_event(uint64_t select);
 
 /* Whether counting the event makes the machine work out how long things take. */
 bool countable_is_timed(const struct pmu_caps *caps, const struct pmu_event *event);

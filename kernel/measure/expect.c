@@ -5,6 +5,7 @@
 #include "lib/number.h"
 #include "lib/string.h"
 
+#define BILLIONTHS 1000000000
 #define HUNDRED_PERCENT UINT64_C(100000000)
 
 static const char *const relations[] = {
@@ -54,6 +55,22 @@ static const char *read_tolerance(const char *text, uint64_t *tolerance)
     return text;
 }
 
+static const char *read_number(const char *text, struct expectation *expectation)
+{
+    bool is_negative = *text == '-';
+    const char *end = scan_count(text + is_negative, &expectation->number);
+    uint64_t weight = BILLIONTHS;
+
+    expectation->billionths = (__int128)expectation->number * BILLIONTHS;
+    expectation->is_count = end && !is_negative && *end != '.';
+    if (end && *end == '.' && is_digit(end[-1]) && is_digit(end[1]))
+        for (end++; is_digit(*end); end++)
+            expectation->billionths += (__int128)(*end - '0') * (weight /= 10);
+    if (is_negative)
+        expectation->billionths = -expectation->billionths;
+    return end;
+}
+
 bool expectation_parse(const char *text, struct expectation *expectation, struct problem *problem)
 {
     const char *event = skip_blanks(text), *relation = find_operator(event);
@@ -65,7 +82,7 @@ bool expectation_parse(const char *text, struct expectation *expectation, struct
     const char *rest = read_relation(relation, expectation);
 
     if (rest)
-        rest = scan_count(skip_blanks(rest), &expectation->number);
+        rest = read_number(skip_blanks(rest), expectation);
     if (rest)
         rest = read_tolerance(skip_blanks(rest), &expectation->tolerance);
     if (!length || length >= sizeof(expectation->event) || !rest || *skip_blanks(rest))
@@ -84,28 +101,45 @@ bool expectation_parse(const char *text, struct expectation *expectation, struct
            problem_set(problem, "the expectation '%.100s' names no region after its @", text);
 }
 
-bool expectation_holds(const struct expectation *expectation, uint64_t value)
+/* `distance` is how far the value is from the number. */
+static bool relation_holds(const struct expectation *expectation, bool is_above, uint128_t distance,
+                           uint128_t slack)
 {
-    /* Scaled up rather than divided, so that no rounding moves a bound. */
-    uint128_t scaled = (uint128_t)value * HUNDRED_PERCENT;
-    uint128_t number = (uint128_t)expectation->number * HUNDRED_PERCENT;
-    uint128_t slack = (uint128_t)expectation->number * expectation->tolerance;
-    bool inside = (scaled > number ? scaled - number : number - scaled) <= slack;
+    bool is_below = distance && !is_above;
 
     switch (expectation->relation) {
     case EXPECT_EQUAL:
-        return inside;
+        return distance <= slack;
     case EXPECT_UNEQUAL:
-        return !inside;
+        return distance > slack;
     case EXPECT_AT_MOST:
-        return inside || scaled < number;
+        return is_below || distance <= slack;
     case EXPECT_AT_LEAST:
-        return inside || scaled > number;
+        return is_above || distance <= slack;
     case EXPECT_BELOW:
-        return scaled < number || scaled - number < slack;
+        return is_below || distance < slack;
     default:
-        return scaled > number || number - scaled < slack;
+        return is_above || distance < slack;
     }
+}
+
+bool expectation_holds(const struct expectation *expectation, uint64_t value)
+{
+    /* Scaled up rather than divided, so that no rounding moves a bound. */
+    uint64_t number = expectation->number, distance = value > number ? value - number : number - value;
+
+    return relation_holds(expectation, value > number, (uint128_t)distance * HUNDRED_PERCENT,
+                          (uint128_t)number * expectation->tolerance);
+}
+
+bool expectation_holds_for_real(const struct expectation *expectation, __int128 billionths)
+{
+    __int128 number = expectation->billionths;
+    uint128_t size = number < 0 ? -number : number, tolerance = expectation->tolerance;
+    uint128_t slack = size / HUNDRED_PERCENT * tolerance + size % HUNDRED_PERCENT * tolerance / HUNDRED_PERCENT;
+
+    return relation_holds(expectation, billionths > number,
+                          billionths > number ? billionths - number : number - billionths, slack);
 }
 
 bool expectation_holds_for(const struct expectation *expectation, const struct count *count)

@@ -17,7 +17,9 @@ struct expectation {
         EXPECT_BELOW,
         EXPECT_ABOVE,
     } relation;
+    bool is_count; /* its number is whole and not negative */
     uint64_t number;
+    __int128 billionths; /* the same, whatever it is */
     uint64_t tolerance; /* in millionths of a percent */
 };
 
@@ -27,6 +29,8 @@ bool expectation_parse(const char *text, struct expectation *expectation, struct
 /* A tolerance makes NUMBER a range. `==` and `!=` ask whether the value is in it; the others hold
  * if they do for some number of the range. */
 bool expectation_holds(const struct expectation *expectation, uint64_t value);
+
+bool expectation_holds_for_real(const struct expectation *expectation, __int128 billionths);
 
 /* Of the mean. But instructions and branches are equal to a number only if they always were. */
 bool expectation_holds_for(const struct expectation *expectation, const struct count *count);

@@ -42,9 +42,9 @@ static enum status measure_runs(struct context *lead, struct workload *workload,
 {
     const struct plan *plan = &lead->plan;
     struct runner overhead = {
-        .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS};
+        .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS, .side_slots = plan->side_slots};
     struct runner runner = {plan->passes, plan->pass_count, .warm_ups = warm_ups,
-                            .repeats = repeats};
+                            .repeats = repeats, .side_slots = plan->side_slots};
     struct counted_call nothing = {&lead->window, (uint64_t)empty, .regions = 1};
     struct counted_call work = {
         &lead->window,     workload->entry,

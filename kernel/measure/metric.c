@@ -48,6 +48,8 @@ static struct metric metric_of(const struct count *count, const struct bases *ba
     }
     if (!nanoseconds)
         return (struct metric){0};
+    if (count->is_in_microjoules)
+        return (struct metric){"W", (uint128_t)value * 1000, nanoseconds, 3, false};
     if (count->generic == PMU_CYCLES)
         return (struct metric){"GHz", value, nanoseconds, 3, false};
     return rate(value, nanoseconds);

@@ -4,10 +4,14 @@
 #include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/measure/countable.h"
+#include "kernel/measure/tables.h"
 #include "lib/format.h"
+#include "lib/libc.h"
 #include "lib/string.h"
 #include "pmu/counter.h"
 #include "pmu/events/events.h"
+
+#define MOST_EVENTS_OF_METRICS 1000
 
 /* A comma may also separate the terms of one event, so this is an upper bound. */
 static size_t most_events(const char *const *lists, size_t list_count)
@@ -62,24 +66,81 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
         .events = SCRATCH_ARRAY(struct pmu_event, capacity),
         .names = SCRATCH_ARRAY(const char *, capacity),
         .are_durations = SCRATCH_ARRAY(bool, capacity),
+        .sides = SCRATCH_ARRAY(struct side_event, capacity),
         .default_rings = default_rings,
         .periods = SCRATCH_ARRAY(uint64_t, capacity),
     };
-    if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods)
+    if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods || !plan->sides)
         return log_out_of_memory("the events");
     for (size_t i = 0; i < list_count; i++)
-        if (!pmu_parse_events(caps, &pmu_vendor_tables, lists[i], default_rings, plan->events,
+        if (!pmu_parse_events(caps, tables.events, lists[i], default_rings, plan->events,
                               labels, &plan->count, capacity, &error))
             return log_error(STATUS_BAD_REQUEST, "%s", error.text);
-    plan->parsed_count = plan->count;
+    plan->asked_count = plan->parsed_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
         plan->are_durations[i] = make_duration(&plan->events[i], &labels[i]);
+        side_recognise(&plan->sides[i], &plan->events[i], &labels[i]);
         plan->periods[i] = labels[i].period;
         plan->names[i] = name_of(&labels[i]);
         if (!plan->names[i])
             return log_out_of_memory("the events");
     }
     return STATUS_OK;
+}
+
+static void *grown(const void *items, size_t count, size_t capacity, size_t size)
+{
+    void *room = memory_scratch(capacity * size, sizeof(uint64_t));
+
+    return room ? memcpy(room, items, count * size) : NULL;
+}
+
+#define GROW(plan, member) \
+    ((plan)->member = grown((plan)->member, (plan)->count, (plan)->capacity, sizeof(*(plan)->member)))
+
+bool plan_make_room_for_metrics(struct plan *plan)
+{
+    plan->capacity = min_u64(plan->count + MOST_EVENTS_OF_METRICS, PMU_MAX_EVENTS);
+    return GROW(plan, events) && GROW(plan, names) && GROW(plan, are_durations) && GROW(plan, sides);
+}
+
+static bool is_planned_already(const struct plan *plan, size_t index, const char *name,
+                               const struct pmu_event *event)
+{
+    const struct pmu_event *planned = &plan->events[index];
+    bool is_same_generic = event->generic != PMU_NOT_GENERIC && planned->generic == event->generic &&
+                           planned->rings == event->rings;
+
+    return same_name(plan->names[index], name) ||
+           (event->slots & PMU_COUNTER_SLOTS && planned->slots & PMU_COUNTER_SLOTS &&
+            (is_same_generic || same_event(planned, event)));
+}
+
+bool plan_add_event(struct plan *plan, const struct pmu_caps *caps, const char *name,
+                    bool may_be_unknown, size_t *index, struct problem *problem)
+{
+    struct pmu_event event;
+    struct pmu_event_label label = {name, .length = strlen(name)};
+    struct pmu_parse_error error;
+    size_t count = 0;
+
+    if (!pmu_parse_events(caps, tables.events, name, plan->default_rings, &event, &label, &count, 1, &error)) {
+        if (!may_be_unknown)
+            return problem_set(problem, "%s", error.text);
+        pmu_event_raw(caps, 0, plan->default_rings, &event);
+        pmu_event_unsupported(&event, "it is no event of this core");
+    }
+    for (*index = 0; *index < plan->count; ++*index)
+        if (is_planned_already(plan, *index, name, &event))
+            return true;
+    if (plan->count == plan->capacity)
+        return problem_set(problem, "there are more than %'d events of metrics", MOST_EVENTS_OF_METRICS);
+    plan->are_durations[*index] = make_duration(&event, &label);
+    side_recognise(&plan->sides[*index], &event, &label);
+    plan->events[*index] = event;
+    plan->names[*index] = name;
+    plan->parsed_count = ++plan->count;
+    return true;
 }
 
 bool plan_has_only_times(const struct plan *plan)
@@ -101,21 +162,19 @@ static bool begin_planning(struct plan *plan, const struct pmu_caps *caps)
         countable_check(caps, &plan->events[i]);
     plan->placements = SCRATCH_ARRAY(struct pmu_placement, plan->count);
     plan->passes = SCRATCH_ARRAY(struct pmu_pass, plan->count);
+    plan->side_slots = SCRATCH_ARRAY(uint32_t, plan->count);
     plan->are_rough = SCRATCH_ARRAY(bool, plan->count);
-    return plan->placements && plan->passes && plan->are_rough;
+    return plan->placements && plan->passes && plan->are_rough && plan->side_slots;
 }
 
-bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, enum pmu_generic generic,
-                    unsigned rings, unsigned *slot)
+bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, const struct pmu_event *event, unsigned *slot)
 {
     struct pmu_caps left = *caps;
-    struct pmu_event event;
     struct pmu_placement place;
     struct pmu_pass alone;
 
     left.usable &= caps->counters & ~(pass->slots | pass->reserved);
-    pmu_event_generic(caps, generic, rings, &event);
-    if (!pmu_plan(&left, &event, 1, &place, &alone, 1))
+    if (!pmu_plan(&left, event, 1, &place, &alone, 1))
         return false;
     pass->slots |= alone.slots;
     pass->fixed_control |= alone.fixed_control;
@@ -125,19 +184,25 @@ bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, enum pmu
     return true;
 }
 
+bool plan_time_pass(struct plan *plan, const struct pmu_caps *caps, size_t pass)
+{
+    struct pmu_event cycles;
+    unsigned slot;
+
+    pmu_event_generic(caps, PMU_CYCLES, plan->default_rings, &cycles);
+    plan->are_rough[pass] = !pass_add_event(&plan->passes[pass], caps, &cycles, &slot);
+    return !plan->are_rough[pass];
+}
+
 /* A model works out the time only for a counter that needs it, so a clock gets one beside it, if
  * need be in a pass of its own. */
 static void time_clock(struct plan *plan, const struct pmu_caps *caps, struct pmu_placement *place)
 {
-    struct pmu_pass alone = {.slots = PMU_SLOT_BIT(place->slot)};
-    unsigned rings = plan->default_rings, slot;
-
-    if (pass_add_event(&plan->passes[place->pass], caps, PMU_CYCLES, rings, &slot)) {
-        plan->are_rough[place->pass] = false;
-    } else if (pass_add_event(&alone, caps, PMU_CYCLES, rings, &slot)) {
+    if (plan_time_pass(plan, caps, place->pass) || plan->pass_count == plan->count)
+        return;
+    plan->passes[plan->pass_count] = (struct pmu_pass){.slots = PMU_SLOT_BIT(place->slot)};
+    if (plan_time_pass(plan, caps, plan->pass_count))
         place->pass = plan->pass_count++;
-        plan->passes[place->pass] = alone;
-    }
 }
 
 static void find_rough_passes(struct plan *plan, const struct pmu_caps *caps)

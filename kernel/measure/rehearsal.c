@@ -13,7 +13,7 @@ bool rehearsal_is_worth_counting(const struct context *lead, const struct worklo
     const struct countable_head *machine = countable_head();
     bool is_cold_run = !warm_ups && repeats == 1;
 
-    if (!machine || !machine->is_repeatable || !workload->rehearse || workload->runs ||
+    if (!machine || !machine->is_repeatable || !workload->rehearse || workload->is_ready ||
         lead->teammate || plan->pass_count != 1 || (!is_cold_run && warm_ups != WARM_UP_IF_NEEDED))
         return false;
     for (size_t i = 0; i < plan->count; i++) {
@@ -58,9 +58,10 @@ enum status rehearsal_count(struct context *lead, struct workload *workload,
 {
     struct counted_rehearsal counted = {&lead->window, workload, .rehearsal = rehearsal};
     struct pmu_pass pass = lead->plan.passes[0];
+    struct pmu_event instructions;
 
-    if (!pass_add_event(&pass, &lead->pmu.caps, PMU_INSTRUCTIONS, PMU_RING_USER,
-                        &counted.instructions_slot))
+    pmu_event_generic(&lead->pmu.caps, PMU_INSTRUCTIONS, PMU_RING_USER, &instructions);
+    if (!pass_add_event(&pass, &lead->pmu.caps, &instructions, &counted.instructions_slot))
         return workload_get_ready(workload, &lead->thread, NULL, NULL);
     window_around_call(&lead->window, &pass, workload->entry);
 

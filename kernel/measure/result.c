@@ -78,18 +78,22 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty, size_t region)
 {
     result->count = plan->count;
+    result->asked_count = plan->asked_count;
     result->passes = plan->pass_count;
     result->counts = SCRATCH_ARRAY(struct count, plan->count);
     if (!result->counts)
         return false;
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i];
+        struct pmu_placement place = plan->placements[i];
 
         result->counts[i] = (struct count){.name = plan->names[i],
                                            .generic = event->generic,
                                            .rings = event->rings,
-                                           .is_in_ns = plan_is_duration(plan, i)};
-        if (!summarise_event(&result->counts[i], plan->placements[i], workload, empty, region))
+                                           .is_in_ns = plan_is_duration(plan, i), .is_in_microjoules = plan_side_kind(plan, i) == SIDE_ENERGY};
+        if (!empty && plan_side_kind(plan, i) && pmu_is_placed(&place))
+            place = (struct pmu_placement){PMU_NOT_SUPPORTED, .note = "it cannot be read for a region"};
+        if (!summarise_event(&result->counts[i], place, workload, empty, region))
             return false;
     }
     result->is_time_rough = true;
@@ -140,9 +144,10 @@ static struct count total_of(const struct measurement *cpus, size_t region, size
     return total;
 }
 
-static bool add_up(struct measurement *total, const struct measurement *cpus, size_t region)
+static bool add_up(struct measurement *total, const struct measurement *cpus, size_t region, size_t count)
 {
-    total->count = cpus->count;
+    total->count = count;
+    total->asked_count = cpus->asked_count;
     total->region = part_of(cpus, region)->region;
     total->counts = SCRATCH_ARRAY(struct count, total->count);
     if (!total->counts)
@@ -156,8 +161,9 @@ static bool add_up(struct measurement *total, const struct measurement *cpus, si
     return true;
 }
 
-bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once)
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once, bool have_same_events)
 {
+    size_t count = have_same_events ? cpus->count : cpus->asked_count;
     uint64_t in_all = 0, longest = 0;
 
     total->region_count = cpus->region_count;
@@ -168,11 +174,11 @@ bool result_total(struct measurement *total, const struct measurement *cpus, boo
     }
     total->regions = SCRATCH_ARRAY(struct measurement, total->region_count);
     for (size_t i = 0; i < total->region_count; i++)
-        if (!total->regions || !add_up(&total->regions[i], cpus, i))
+        if (!total->regions || !add_up(&total->regions[i], cpus, i, count))
             return false;
     /* As in perf, rates are for the time of all CPUs together. */
     statistics_add(&total->elapsed, in_all);
-    if (!add_up(total, cpus, WHOLE_RUN))
+    if (!add_up(total, cpus, WHOLE_RUN, count))
         return false;
     total->elapsed = (struct statistics){0};
     statistics_add(&total->elapsed, ran_at_once ? longest : in_all);

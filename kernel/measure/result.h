@@ -30,6 +30,7 @@ struct count {
     struct statistics raw, value;
     uint128_t twice_median; /* of the values: the sum of the middle two */
     struct metric metric;
+    bool is_in_microjoules;
 };
 
 struct measurement {
@@ -46,6 +47,10 @@ struct measurement {
     bool has_rows;
     struct measurement *regions;
     size_t region_count;
+    size_t asked_count; /* of `counts`; the others are those of metrics */
+    const struct metric_set *metrics; /* or NULL; these three are the caller's too */
+    struct metric_value *values;
+    size_t value_count;
     struct measurement *next; /* the caller's */
 };
 
@@ -57,7 +62,7 @@ static inline bool count_has_value(const struct count *count)
 /* As perf has it. */
 static inline const char *count_unit(const struct count *count)
 {
-    return count->is_in_ns ? "ns" : "";
+    return count->is_in_ns ? "ns" : count->is_in_microjoules ? "Joules" : "";
 }
 
 /* Whether it was counted, and a reading was then found to be worthless. */
@@ -85,8 +90,8 @@ bool count_add_statistics(struct count *count);
 bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty, size_t region);
 
-/* Adds up the means of a list of CPUs. `total` starts out zeroed. False: out of memory. */
-bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once);
+/* Adds up the means of a list of CPUs: unless they `have_same_events`, only of those that were asked for. `total` starts out zeroed. False: out of memory. */
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once, bool have_same_events);
 
 /* Once a list of CPUs is whole. A region has rows for those on which it was entered. One that never
  * was has no values, and rows only if it is a function's. */

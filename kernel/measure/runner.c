@@ -9,9 +9,10 @@
  * of it, so that run is kept and marked. */
 #define LONG_RUN_TICKS BIT(32)
 
-static uint32_t slots_read(const struct pmu_pass *pass)
+static uint32_t slots_read(const struct runner *runner, size_t pass)
 {
-    return pass->slots | PMU_SLOT_BIT(PMU_SLOT_TSC);
+    return runner->passes[pass].slots | PMU_SLOT_BIT(PMU_SLOT_TSC) |
+           (runner->side_slots ? runner->side_slots[pass] : 0);
 }
 
 uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count)
@@ -19,7 +20,7 @@ uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_coun
     uint64_t series = 0;
 
     for (size_t i = 0; i < pass_count; i++)
-        series += pmu_slot_count(slots_read(&passes[i]));
+        series += pmu_slot_count(passes[i].slots | PMU_SLOT_BIT(PMU_SLOT_TSC));
     return series * (sizeof(uint64_t) + sizeof(uint8_t));
 }
 
@@ -29,7 +30,7 @@ static bool make_room(const struct runner *runner, struct body *body)
 
     body->series = memory_scratch(rows * sizeof(*body->series), _Alignof(struct series));
     for (size_t row = 0; body->series && row < rows; row++) {
-        PMU_FOR_EACH_SLOT (slot, slots_read(&runner->passes[row / body->regions])) {
+        PMU_FOR_EACH_SLOT (slot, slots_read(runner, row / body->regions)) {
             struct series *series = &body->series[row][slot];
 
             series->raw = SCRATCH_ARRAY(uint64_t, runner->repeats);
@@ -95,7 +96,7 @@ static void keep(const struct turn *turn)
     const char *refusal = refusal_of_run(turn);
 
     for (size_t region = 0; region < turn->body->regions; region++) {
-        PMU_FOR_EACH_SLOT (slot, slots_read(&turn->runner->passes[turn->pass])) {
+        PMU_FOR_EACH_SLOT (slot, slots_read(turn->runner, turn->pass)) {
             struct series *series = body_series(turn->body, turn->pass, region, slot);
 
             series->raw[series->runs] = turn->counts[region].value[slot];
@@ -121,7 +122,7 @@ static enum status warm_up(const struct turn *turn)
         progress_step(&turn->runner->progress);
     }
     for (size_t region = 0; noise.runs && region < turn->body->regions; region++) {
-        PMU_FOR_EACH_SLOT (slot, slots_read(&turn->runner->passes[turn->pass])) {
+        PMU_FOR_EACH_SLOT (slot, slots_read(turn->runner, turn->pass)) {
             struct series *series = body_series(turn->body, turn->pass, region, slot);
 
             series->has_warm_up = !is_disturbed(&noise);

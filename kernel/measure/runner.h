@@ -50,6 +50,7 @@ struct runner {
     size_t pass_count;
     uint64_t warm_ups; /* runs that are not kept, in every window */
     uint64_t repeats;
+    const uint32_t *side_slots; /* NULL, or for each pass the further slots that its runs fill in */
     struct noise noise; /* of the runs after the warm-up */
     struct progress progress;
 };

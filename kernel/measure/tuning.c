@@ -101,8 +101,8 @@ static void tune_hwp(struct tuning *tuning, const struct pmu_ops *ops, bool turb
 /* The older cores and Atoms take a voltage in PERF_CTL too, or have other fields. */
 static bool takes_plain_ratio(const struct pmu_ops *ops, const struct pmu_caps *caps)
 {
-    return (caps->core >= PMU_CORE_SANDY_BRIDGE && caps->core <= PMU_CORE_LION_COVE) ||
-           (caps->core >= PMU_CORE_GOLDMONT && caps->core <= PMU_CORE_SKYMONT) ||
+    return (caps->core >= PMU_CORE_SANDY_BRIDGE && caps->core <= PMU_CORE_COYOTE_COVE) ||
+           (caps->core >= PMU_CORE_GOLDMONT && caps->core <= PMU_CORE_ARCTIC_WOLF) ||
            leaf_of(ops, 6).eax & CPUID_6_EAX_HWP;
 }
 

@@ -132,6 +132,7 @@ static bool count(struct window *window, struct call *call, struct tampering *ta
     window->paused_ticks = 0;
     window->thread->switch_meter = switch_counters;
     window->thread->meter = window;
+    sides_start(window->plan, window->pass, window->pmu);
 
     bool finished = call_watched(window, call);
 
@@ -145,10 +146,12 @@ static bool count(struct window *window, struct call *call, struct tampering *ta
     window->is_paused = false;
     if (!finished) {
         pmu_disable(window->pmu);
+        sides_stop(window->plan, window->pass, window->pmu, counts);
         return false;
     }
     tampering_inspect(tampering, window->pmu, window->pass);
     window->result = pmu_read(window->pmu, window->pass, window->snapshots, counts);
+    sides_stop(window->plan, window->pass, window->pmu, counts);
     tampering_inspect_clocks(tampering, counts);
     leave_out_pauses(window, counts);
     return true;

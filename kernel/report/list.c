@@ -11,7 +11,8 @@ void report_list_heading(const char *heading)
 void report_listed_event(const struct pmu_named_event *named)
 {
     const struct pmu_event *event = &named->event;
-    bool has_code = event->slots; /* if only a model lacks the event, too */
+    /* An event that only a model lacks has its slots, and a side event has none. */
+    bool has_code = event->slots || event->status == PMU_COUNTED;
     char encoding[24] = "-";
 
     if (event->slots & PMU_COUNTER_SLOTS)
@@ -36,6 +37,22 @@ void report_listed_event(const struct pmu_named_event *named)
         json_hex("extra_value", event->extra_value);
     }
     json_string("description", named->description);
+    json_end();
+}
+
+void report_listed_metric(const struct listed_metric *metric, const char *unit)
+{
+    log_text("  %-43s %s", metric->name, metric->description);
+    if (*metric->groups)
+        log_text(" [%s]", metric->groups);
+    log_text("\n");
+    log_result("formula");
+    json_string("name", metric->name);
+    json_string("expression", metric->expression);
+    json_string("threshold", *metric->threshold ? metric->threshold : NULL);
+    json_string("unit", unit);
+    json_string("groups", metric->groups);
+    json_string("description", metric->description);
     json_end();
 }
 

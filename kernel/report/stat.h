@@ -17,6 +17,8 @@ struct stat_result {
     bool repeated; /* -r was given */
     uint64_t repeats;
     const char *separator; /* -x */
+    bool hides_events_of_metrics;
+    const char *workload_words;
     bool json;             /* -j */
 };
 
@@ -47,8 +49,25 @@ const char *ring_suffix(const struct count *count);
 
 struct ratio_text median_text(const struct count *count);
 
+/* What an expectation was held against. */
+struct observation {
+    const char *name;
+    bool has_value, holds;
+    struct ratio_text number;
+    char text[112]; /* the same, for people */
+};
+
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
-                        unsigned cpu, const struct count *count, bool holds);
+                        unsigned cpu, const struct observation *seen);
+
+/* How many of a measurement's counts have rows. Records are made of all. */
+static inline size_t shown_counts(const struct stat_result *result, const struct measurement *measurement)
+{
+    return result->hides_events_of_metrics ? measurement->asked_count : measurement->count;
+}
+
+/* Its mean, in the unit of count_unit(). */
+struct ratio_text mean_text(const struct count *count, bool has_commas);
 
 /* The mean of a region's count in each call. */
 struct ratio_text per_call_text(const struct measurement *region, const struct count *count);

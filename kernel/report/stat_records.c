@@ -5,6 +5,7 @@
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
+#include "kernel/report/metrics.h"
 #include "kernel/report/noise.h"
 
 /* So that a record stays short enough for a serial line. */
@@ -51,7 +52,7 @@ static void json_status(const struct stat_result *result, const struct count *co
     json_string(count_has_value(count) ? "note" : "reason", count->note);
     if (result->together)
         json_bool("together", true);
-    json_string("unit", count->is_in_ns ? count_unit(count) : NULL);
+    json_string("unit", count->is_in_ns ? "ns" : count->is_in_microjoules ? "uJ" : NULL);
     json_string("rings", rings_name(count->rings));
     json_kind_of_count(count->generic, count_has_value(count), count->exact, count->doubt);
 }
@@ -146,12 +147,16 @@ static void region_record(const struct stat_result *result, const struct measure
     json_end();
 }
 
-static void region_records(const struct stat_result *result, const struct measurement *whole)
+static void metric_and_region_records(const struct stat_result *result, const struct measurement *whole)
 {
+    report_metric_records(whole, whole == result->total);
     for (const struct measurement *region = whole->regions;
-         region < whole->regions + whole->region_count; region++)
+         region < whole->regions + whole->region_count; region++) {
         for (size_t i = 0; region->has_rows && i < region->count; i++)
             region_record(result, region, &region->counts[i], whole == result->total);
+        if (region->has_rows)
+            report_metric_records(region, whole == result->total);
+    }
 }
 
 void report_stat_records(const struct stat_result *result)
@@ -159,7 +164,7 @@ void report_stat_records(const struct stat_result *result)
     for (const struct measurement *each = result->cpus; each; each = each->next) {
         for (size_t i = 0; i < each->count; i++)
             count_record(result, each->cpu, &each->counts[i]);
-        region_records(result, each);
+        metric_and_region_records(result, each);
         if (each->elapsed.count)
             time_record(each);
         else if (each->time_refusal)
@@ -170,7 +175,7 @@ void report_stat_records(const struct stat_result *result)
     for (size_t i = 0; result->total && i < result->total->count; i++)
         total_record(result, &result->total->counts[i]);
     if (result->total)
-        region_records(result, result->total);
+        metric_and_region_records(result, result->total);
 }
 
 void report_contender_records(const struct stat_result *layout, const struct contender *contender)
@@ -188,19 +193,16 @@ void report_contender_records(const struct stat_result *layout, const struct con
 }
 
 void report_expectation(const struct stat_result *result, const struct expectation *expectation,
-                        unsigned cpu, const struct count *count, bool holds)
+                        unsigned cpu, const struct observation *seen)
 {
-    char where[300] = "", which[256], observed[112] = "not counted";
+    char where[300] = "", which[256];
+    const char *observed = seen->has_value ? seen->text : "not counted";
+    bool holds = seen->holds;
 
     if (result->per_cpu)
         format(where, sizeof(where), " on CPU %u", cpu);
     if (benchmark.is_one_of_several)
         format_append(where, sizeof(where), " in %s", benchmark_describe(which, sizeof(which)));
-    if (count_has_value(count))
-        format(observed, sizeof(observed), "%'lu", statistics_mean(&count->value));
-    if (count_has_value(count) && count->value.min != count->value.max)
-        format_append(observed, sizeof(observed), " (from %'lu to %'lu)", count->value.min,
-                      count->value.max);
     /* CSV, JSON and tables on stdout stay pure. */
     if (result->separator || result->json || benchmark.is_one_of_several)
         log_note("%s: expected %s, observed %s%s", holds ? "PASS" : "FAIL", expectation->text,
@@ -209,13 +211,13 @@ void report_expectation(const struct stat_result *result, const struct expectati
         log_text("%s: expected %s, observed %s%s\n", holds ? "PASS" : "FAIL", expectation->text,
                  observed, where);
     log_result("expect");
-    json_string("event", count->name);
+    json_string("event", seen->name);
     json_string("region", *expectation->region ? expectation->region : NULL);
     json_number("cpu", cpu);
     json_benchmark();
     json_string("result", holds ? "pass" : "fail");
     json_string("expected", expectation->text);
-    if (count_has_value(count))
-        json_number("observed", statistics_mean(&count->value));
+    if (seen->has_value)
+        json_decimal("observed", seen->number.text);
     json_end();
 }

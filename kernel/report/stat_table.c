@@ -4,6 +4,7 @@
 #include "arch/tsc.h"
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
+#include "kernel/report/metrics.h"
 
 void table_put_count(struct table *table, const char *event, const char *suffix,
                      enum pmu_generic generic, const char *figure)
@@ -33,7 +34,7 @@ static void put_count(struct table *table, const struct count *count)
     char figure[64];
 
     if (count_has_value(count))
-        format(figure, sizeof(figure), "%'lu", statistics_mean(&count->value));
+        format(figure, sizeof(figure), "%s", mean_text(count, true).text);
     else
         format(figure, sizeof(figure), "%s", count_marker(count));
     if (count_has_value(count) && count->value.count > 1)
@@ -63,10 +64,11 @@ static void add_row(struct table *table, const struct stat_result *result,
         table_put(table, COLUMN_LABEL, "CPU", "%u", whole->cpu);
     if (part->region)
         table_put(table, COLUMN_LABEL, "region", "%s", part->region->name);
-    for (size_t i = 0; i < part->count; i++) {
+    for (size_t i = 0; i < shown_counts(result, part); i++) {
         put_count(table, &part->counts[i]);
         note_on_count(&part->counts[i], part->region ? part->region->name : NULL);
     }
+    report_metric_cells(part, table);
     table->has_rough_time |= whole->is_time_rough;
     if (part->region)
         table_put(table, COLUMN_NUMBER, "calls", "%'lu", part->calls);

@@ -7,10 +7,12 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/identity.h"
 #include "kernel/report/csv.h"
+#include "kernel/report/metrics.h"
 #include "kernel/report/noise.h"
 #include "lib/libc.h"
 #include "lib/string.h"
 
+#define MICRO 1000000
 #define NAME_COLUMNS 20
 #define UNIT_COLUMNS 17
 
@@ -24,6 +26,13 @@ struct row {
 const char *count_marker(const struct count *count)
 {
     return count->status == PMU_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
+}
+
+struct ratio_text mean_text(const struct count *count, bool has_commas)
+{
+    return (has_commas ? format_ratio_with_commas : format_ratio)(
+        statistics_mean(&count->value), count->is_in_microjoules ? MICRO : 1,
+        count->is_in_microjoules ? 6 : 0);
 }
 
 static struct ratio_text metric_text(const struct metric *metric, unsigned decimals)
@@ -61,7 +70,7 @@ static void print_text_row(const struct row *row)
         log_text("%-7s",
                  is_total ? "total" : format(text, sizeof(text), "CPU%u", row->measurement->cpu));
     if (count_has_value(count))
-        log_text("%'18lu", statistics_mean(&count->value));
+        log_text("%18s", mean_text(count, true).text);
     else
         log_text("%18s", count_marker(count));
     log_text(" %-4s %s%-*s", count_unit(count), count->name, padding > 0 ? padding : 0,
@@ -106,7 +115,7 @@ static void print_csv_row(const struct row *row)
     if (row->result->per_cpu)
         log_text("CPU%u%s", row->measurement->cpu, separator);
     if (counted)
-        log_text("%lu", statistics_mean(&count->value));
+        log_text("%s", mean_text(count, false).text);
     else
         log_text("%s", count_marker(count));
     log_text("%s%s%s", separator, count_unit(count), separator);
@@ -136,7 +145,7 @@ static void print_json_row(const struct row *row)
     if (row->result->per_cpu)
         json_string("cpu", format(text, sizeof(text), "%u", row->measurement->cpu));
     json_string("counter-value", counted
-                                     ? format_ratio(count->value.sum, count->value.count, 6).text
+                                     ? format_ratio(count->value.sum, count->value.count * (count->is_in_microjoules ? MICRO : 1), 6).text
                                      : count_marker(count));
     json_string("unit", count_unit(count));
     json_string("event", *ring_suffix(count)
@@ -164,21 +173,30 @@ static void print_json_row(const struct row *row)
     json_end();
 }
 
+/* `part` is `whole`, or one of its regions. */
+static void print_part(const struct stat_result *result, const struct measurement *whole,
+                       const struct measurement *part, void (*print_row)(const struct row *row))
+{
+    size_t count = shown_counts(result, part);
+
+    for (size_t i = 0; i < count; i++)
+        print_row(&(struct row){result, part, &part->counts[i], whole == result->total});
+    if (count && part->value_count && print_row == print_text_row)
+        log_text("\n");
+    report_metric_rows(result, part, whole == result->total);
+}
+
 static void print_rows(const struct stat_result *result, const struct measurement *measurement,
                        void (*print_row)(const struct row *row))
 {
-    for (size_t i = 0; i < measurement->count; i++)
-        print_row(&(struct row){result, measurement, &measurement->counts[i],
-                                measurement == result->total});
+    print_part(result, measurement, measurement, print_row);
 }
 
 static void print_region_rows(const struct stat_result *result, const struct measurement *whole,
                               size_t index, void (*print_row)(const struct row *row))
 {
-    const struct measurement *region = &whole->regions[index];
-
-    for (size_t i = 0; region->has_rows && i < region->count; i++)
-        print_row(&(struct row){result, region, &region->counts[i], whole == result->total});
+    if (whole->regions[index].has_rows)
+        print_part(result, whole, &whole->regions[index], print_row);
 }
 
 static void print_regions(const struct stat_result *result)

@@ -7,8 +7,8 @@
 #include "lib/string.h"
 #include "lib/unicode.h"
 
-/* bareperf.conf does not count as one, nor does the host's list of event codes. */
-static struct file files[MAX_FILES + 2];
+/* bareperf.conf does not count as one, nor do the tables and the host's list of event codes. */
+static struct file files[MAX_FILES + 3];
 static size_t file_count;
 
 bool files_add(struct file file, struct problem *problem)

@@ -63,6 +63,9 @@ static bool store(const struct parser *parser, const struct option *option, cons
     case OPTION_FLAG:
         *(bool *)field = true;
         break;
+    case OPTION_TALLY:
+        ++*(unsigned *)field;
+        break;
     case OPTION_CONSTANT:
         *(unsigned *)field = option->constant;
         break;

@@ -140,7 +140,7 @@ static enum status warm_up(struct profiler *lead)
     if (status != STATUS_OK)
         return status;
     /* With the CPUs' times added up, -F is a rate for each of them. */
-    if (!result_total(&total, counted, false))
+    if (!result_total(&total, counted, false, true))
         return log_out_of_memory("the counts");
     FOR_EACH_PROFILER (each, lead)
         start_profiles(each, &counted[each - lead], &total);

@@ -40,6 +40,7 @@ enum status workload_get_ready(struct workload *workload, struct thread *lead,
     enum status status =
         workload->rehearse ? workload->rehearse(workload, lead, meter, state) : STATUS_OK;
 
+    workload->is_ready = true;
     if (status != STATUS_OK || !workload->regions ||
         (status = regions_check(workload->regions, workload->name)) != STATUS_OK)
         return status;

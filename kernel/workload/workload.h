@@ -88,6 +88,7 @@ struct workload {
 
     const char *doubt;        /* why its runs cannot repeat exactly, or NULL */
     const char *region_doubt; /* the same, for those that count its regions */
+    bool is_ready;
     uint64_t runs;
     /* A rehearsal's meter may set it. `conclude` clears it if later runs could take another course.
      */

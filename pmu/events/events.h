@@ -18,6 +18,22 @@ extern "C" {
 struct pmu_event_tables;
 extern const struct pmu_event_tables pmu_vendor_tables;
 
+/* Room for pmu_load_tables(). The layout is the library's own. */
+struct pmu_loaded_tables {
+    uint32_t zero;
+    const struct pmu_event_tables *first, *others;
+};
+
+/*
+ * Tables from a file, which win over `others` (which may be NULL). `data` is the file's part for
+ * events, aligned to 8 bytes; it and `loaded` must outlive the result. NULL if it is damaged.
+ */
+const struct pmu_event_tables *pmu_load_tables(struct pmu_loaded_tables *loaded, const void *data,
+                                               size_t size, const struct pmu_event_tables *others);
+
+/* The name of the vendor's list that this CPU has among `tables`, or NULL. */
+const char *pmu_list_title(const struct pmu_caps *caps, const struct pmu_event_tables *tables);
+
 /* An event is called `text`, then ':' and `modifiers` if any. Both are spans of the input. */
 struct pmu_event_label {
     const char *text; /* the event as the user spelt it, or its name= term */
@@ -53,7 +69,8 @@ struct pmu_named_event {
     struct pmu_event event;  /* what pmu_parse_events() makes of the name, for both rings */
 };
 
-/* Calls back for each name that this CPU can count, generic ones first. */
+/* Calls back for each name that this CPU can count, generic ones first. Loaded tables add those of
+ * Zen's L3, which are PMU_NOT_SUPPORTED, with the `extra_msr` PMU_MSR_AMD_L3_CTL0. */
 void pmu_list_events(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
                      void (*each)(void *context, const struct pmu_named_event *event),
                      void *context);

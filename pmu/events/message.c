@@ -115,12 +115,12 @@ static unsigned distance(const struct search *search, const char *name)
     return best;
 }
 
-static void consider(void *context, struct pmu_named_event *named, const struct pmu_table *table)
+static void consider(void *context, struct pmu_named_event *named, unsigned source)
 {
     struct search *search = context;
     unsigned edits = distance(search, named->name);
 
-    (void)table;
+    (void)source;
     if (edits < search->distance) {
         search->distance = edits;
         PMU_FORMAT(search->nearest, sizeof search->nearest, "{0}", named->name);
@@ -132,10 +132,10 @@ static const char *remark_on(const struct pmu_parser *parser, const struct searc
 {
     bool like_vendors = pmu_span_before(search->wanted, "_").end < search->wanted.end;
 
-    if (pmu_known_anywhere(parser, search->wanted) && pmu_own_table(parser, PMU_SOURCE_LIBPFM))
+    if (pmu_known_anywhere(parser, search->wanted) && pmu_own_table(parser, PMU_SOURCE_LIBPFM).table)
         return " (only other CPUs are known to have it)";
-    if (like_vendors && search->distance > 1 && !pmu_own_table(parser, PMU_SOURCE_LISTS))
-        return " (a build with PERFMON_DIR or PERF_EVENTS_DIR knows more names)";
+    if (like_vendors && search->distance > 1 && !pmu_own_table(parser, PMU_SOURCE_LISTS).table)
+        return " (the vendors' lists, which `bareperf tables` fetches, have more names)";
     return "";
 }
 

@@ -27,7 +27,7 @@ static const char absent[] =
 static const char absence_reasons[][80] = {
     "it is a clock of the operating system's: count tsc or ref-cycles",
     "it is a software event, and there is no operating system to raise it",
-    "the top-down metrics register is not read: count slots and the vendor's events",
+    "only `stat` reads it, from the top-down register of Ice Lake and later cores",
     "it is perf's name for a PEBS event: count L1-dcache-loads or -stores",
     "it is Linux's name for a TSX event: use the vendor's name",
     "it is not in the core's PMU: `bench -msr_config` reads such registers",
@@ -87,7 +87,7 @@ static const char *outside_the_core(const struct pmu_parser *parser, struct pmu_
     uint64_t number;
 
     pmu_match_vendor(parser, text, &match);
-    if (match.table)
+    if (match.from.table)
         return NULL;
     if (pmu_word_index(pmu_span_before(first, "_"), "unc") == 0)
         return "it is an uncore event: `bench -msr_config` reads such counters";
@@ -189,6 +189,11 @@ bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *s
             pmu_format_number(allowed, entry->umask_bits, PMU_HEXADECIMAL, 0));
 
     make_event(parser->caps, spec, select, rings, event);
+    if (entry && entry->of_l3) {
+        pmu_event_unsupported(event, "it is an event of the L3 cache, which the core cannot count");
+        event->select = select;
+        event->extra_msr = PMU_MSR_AMD_L3_CTL0;
+    }
     if (spec->unsupported)
         pmu_event_unsupported(event, spec->unsupported);
     if (event->status == PMU_NOT_SUPPORTED)

@@ -1,13 +1,6 @@
 /* Vendor names, as perf spells them (a.b) and as libpfm4 does (A:B:C). */
 #include "internal/parser.h"
 
-static const struct pmu_table *table_at(const struct pmu_event_tables *tables, size_t index)
-{
-    const struct pmu_table *first = pmu_tables_part(tables, pmu_tables_head(tables)->tables);
-
-    return &first[index];
-}
-
 static bool fits_package(const struct pmu_table *table, const struct pmu_caps *caps)
 {
     return (!table->vendor || table->vendor == caps->vendor) &&
@@ -15,19 +8,20 @@ static bool fits_package(const struct pmu_table *table, const struct pmu_caps *c
            caps->model <= table->last_model && (table->steppings >> (caps->stepping & 0xf) & 1);
 }
 
-const struct pmu_table *pmu_own_table(const struct pmu_parser *parser, unsigned source)
+struct pmu_located_table pmu_own_table(const struct pmu_parser *parser, unsigned source)
 {
     const struct pmu_caps *caps = parser->caps;
+    struct pmu_located_table each;
 
-    for (size_t i = 0; parser->tables && i < pmu_tables_head(parser->tables)->table_count; i++) {
-        const struct pmu_table *table = table_at(parser->tables, i);
+    for (size_t i = 0; pmu_table_at(parser->tables, i, &each); i++) {
+        const struct pmu_table *table = each.table;
 
         if (table->source == source && fits_package(table, caps) &&
             (!table->core || table->core == caps->core) &&
             (!table->core_type || table->core_type == pmu_own_core_type(caps)))
-            return table;
+            return each;
     }
-    return NULL;
+    return (struct pmu_located_table){0};
 }
 
 /*
@@ -96,14 +90,16 @@ static void match_masks(const struct pmu_event_tables *tables, const char *end,
 
 static bool is_whole(const struct pmu_match *match, struct pmu_span text)
 {
-    return match->table && !match->entry->needs_mask && !match->clash &&
+    return match->from.table && !match->entry->needs_mask && !match->clash &&
            (match->end == text.end || *match->end == ':');
 }
 
 /* Replaces `best` if this table reads more of the text, or as much and makes an event of it. */
-static void match_table(const struct pmu_event_tables *tables, const struct pmu_table *table,
-                        struct pmu_span text, struct pmu_match *best)
+static void match_table(struct pmu_located_table from, struct pmu_span text, struct pmu_match *best)
 {
+    const struct pmu_event_tables *tables = from.all;
+    const struct pmu_table *table = from.table;
+
     for (unsigned i = 0; table && i < table->count; i++) {
         const struct pmu_table_entry *event = pmu_table_event(tables, table, i);
         struct pmu_span rest = text;
@@ -111,7 +107,7 @@ static void match_table(const struct pmu_event_tables *tables, const struct pmu_
         if (!starts_with(&rest, pmu_tables_text(tables, event->name), false))
             continue;
 
-        struct pmu_match match = {.table = table, .entry = event, .end = rest.start};
+        struct pmu_match match = {.from = from, .entry = event, .end = rest.start};
 
         match_masks(tables, text.end, &match);
         if (match.end > best->end || (match.end == best->end && !is_whole(best, text)))
@@ -125,23 +121,31 @@ void pmu_match_vendor(const struct pmu_parser *parser, struct pmu_span text,
 {
     /* Where the sources differ, each spelling means what it does to the tool that it comes from. */
     *match = (struct pmu_match){.end = text.start};
-    if (pmu_span_before(text, ".").end == text.end)
-        match_table(parser->tables, pmu_own_table(parser, PMU_SOURCE_LIBPFM), text, match);
+    if (pmu_span_before(text, ".").end == text.end && pmu_span_before(text, ":").end < text.end &&
+        !pmu_is_modifiers((struct pmu_span){pmu_span_before(text, ":").end + 1, text.end}))
+        match_table(pmu_own_table(parser, PMU_SOURCE_LIBPFM), text, match);
     for (unsigned source = 0; source < PMU_SOURCES; source++)
-        match_table(parser->tables, pmu_own_table(parser, source), text, match);
+        match_table(pmu_own_table(parser, source), text, match);
 }
 
 /* The best match among other CPUs' tables, or with `siblings` those of the other core type. */
 static void match_elsewhere(const struct pmu_parser *parser, struct pmu_span text, bool siblings,
                             struct pmu_match *match)
 {
-    *match = (struct pmu_match){.end = text.start};
-    for (size_t i = 0; parser->tables && i < pmu_tables_head(parser->tables)->table_count; i++) {
-        const struct pmu_table *table = table_at(parser->tables, i);
+    struct pmu_located_table each;
 
-        if (!siblings || (table->core_type && fits_package(table, parser->caps)))
-            match_table(parser->tables, table, text, match);
-    }
+    *match = (struct pmu_match){.end = text.start};
+    for (size_t i = 0; pmu_table_at(parser->tables, i, &each); i++)
+        if (!siblings || (each.table->core_type && fits_package(each.table, parser->caps)))
+            match_table(each, text, match);
+}
+
+bool pmu_known_from(const struct pmu_parser *parser, unsigned source, struct pmu_span name)
+{
+    struct pmu_match match = {.end = name.start};
+
+    match_table(pmu_own_table(parser, source), name, &match);
+    return is_whole(&match, name) && match.end == name.end;
 }
 
 bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name)
@@ -156,12 +160,12 @@ bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name)
 static bool take_model(const struct pmu_parser *parser, struct pmu_span *text)
 {
     struct pmu_span model = pmu_span_before(*text, ":");
-    const struct pmu_table *table = pmu_own_table(parser, PMU_SOURCE_LIBPFM);
+    struct pmu_located_table own = pmu_own_table(parser, PMU_SOURCE_LIBPFM);
 
     if (text->end - model.end < 2 || model.end[1] != ':')
         return true;
     text->start = model.end + 2;
-    return (table && pmu_word_index(model, pmu_tables_text(parser->tables, table->title)) >= 0) ||
+    return (own.table && pmu_word_index(model, pmu_tables_text(own.all, own.table->title)) >= 0) ||
            pmu_parse_fail(parser, PMU_PARSE_OTHER_MODEL, model);
 }
 
@@ -172,9 +176,9 @@ static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
 
     if (match->clash)
         return pmu_parse_fail(parser, PMU_PARSE_UMASKS_CLASH, name);
-    if (match->table && match->entry->needs_mask && (size_t)(text.end - match->end) < sizeof ":uk")
+    if (match->from.table && match->entry->needs_mask && (size_t)(text.end - match->end) < sizeof ":uk")
         return pmu_parse_fail_with(parser, PMU_PARSE_UMASK_MISSING, name,
-                                   pmu_tables_text(parser->tables, match->entry[1].name), "");
+                                   pmu_tables_text(match->from.all, match->entry[1].name), "");
     if (match->end < text.end)
         name.end = pmu_span_before((struct pmu_span){match->end + 1, text.end}, ":").end;
     return pmu_fail_unknown(parser, name);

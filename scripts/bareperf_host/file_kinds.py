@@ -33,7 +33,8 @@ RESULTS = Kind("a file of stat's results", rb"\s*(?:Performance counter stats fo
                rb"(?P<separator>[^\d\n]{1,8}?)(?P=separator)[^\n]*100\.00)")
 IMAGE = Kind("an image of bareperf's", rb"(?=MZ|[\s\S]{510}\x55\xaa|[\s\S]{32769}CD001)"
                                        rb"[\s\S]*?(?i:bareperf)")
-KINDS = (LOG, PERF_DATA, FOLDED, FLAME_GRAPH, PLOT, PAGE, JUNIT, RESULTS, IMAGE)
+TABLES = Kind("a file of the vendors' tables", rb"bareperf tables \d")
+KINDS = (LOG, PERF_DATA, FOLDED, FLAME_GRAPH, PLOT, PAGE, JUNIT, RESULTS, IMAGE, TABLES)
 
 # People write these by hand, whatever their first lines look like.
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".s", ".asm", ".nasm", ".inc", ".rs",

@@ -52,23 +52,30 @@ class Layout:
     def string(self, text: str) -> int:
         return self.text.add(text, len(text) + 1)
 
-    def table_row(self, table: Table) -> str:
+    def table_row(self, table: Table) -> tuple[int | str, ...]:
         events = tuple(self.events.add(event, 1 + len(event.masks)) for event in table.events)
         cpus = table.cpus
-        return _row(self.string(table.title), self.lists.add(events, len(events)), len(events),
-                    cpus.family, cpus.steppings, *cpus.models, f"PMU_VENDOR_{cpus.vendor}",
-                    f"PMU_CORE_{cpus.core}", cpus.core_type, f"PMU_SOURCE_{table.source}")
+        return (self.string(table.title), self.lists.add(events, len(events)), len(events),
+                cpus.family, cpus.steppings, *cpus.models, f"PMU_VENDOR_{cpus.vendor}",
+                f"PMU_CORE_{cpus.core}", cpus.core_type, f"PMU_SOURCE_{table.source}")
 
-    def entry_rows(self, event: Entry) -> Iterable[str]:
+    def entry_rows(self, event: Entry) -> Iterable[tuple[int, ...]]:
         family = (event, *event.masks)
         umask_bits = reduce(or_, [(entry.select or 0) >> 8 & 0xFF for entry in family])
         for entry in family:
             if len(f"{event.name}.{entry.name if entry is not event else ''}") > NAME_SIZE - 1:
                 raise SourceError(f"the name {event.name}.{entry.name} is too long")
-            yield _row(self.string(entry.name), self.string(entry.description),
-                       self.values.add(entry.select or 0), self.values.add(entry.extra),
-                       entry.counters, self.blends.add(entry.blend), len(entry.masks), umask_bits,
-                       int(entry.select is None), int(entry.alone))
+            yield (self.string(entry.name), self.string(entry.description),
+                   self.values.add(entry.select or 0), self.values.add(entry.extra),
+                   entry.counters, self.blends.add(entry.blend), len(entry.masks), umask_bits,
+                   int(entry.select is None), int(entry.alone), int(entry.of_l3))
+
+    def all_entry_rows(self) -> list[tuple[int, ...]]:
+        """After the last table_row()."""
+        rows = [row for event in self.events.positions for row in self.entry_rows(event)]
+        if max(self.values.size, self.blends.size) > 0xFFFF:
+            raise SourceError("the lists hold more than 65,535 different codes: use fewer of them")
+        return rows
 
 
 def _row(*fields: int | str) -> str:
@@ -98,10 +105,8 @@ def _literal(text: str) -> str:
 
 def source(tables: list[Table]) -> str:
     layout = Layout()
-    table_rows = [layout.table_row(table) for table in tables]
-    entry_rows = [row for event in layout.events.positions for row in layout.entry_rows(event)]
-    if max(layout.values.size, layout.blends.size) > 0xFFFF:
-        raise SourceError("the lists hold more than 65,535 different codes: use fewer of them")
+    table_rows = [_row(*layout.table_row(table)) for table in tables]
+    entry_rows = [_row(*row) for row in layout.all_entry_rows()]
     blend_rows = [_row(hex(blend.own), hex(blend.displaces), hex(blend.kind), hex(blend.clashes))
                   for blend in layout.blends.positions]
     events = [str(event) for run in layout.lists.positions for event in run]

@@ -9,7 +9,7 @@ from pathlib import Path
 from .model import ANY_COUNTER, ATOM, NAME_SIZE, Cpus, Entry, SourceError, Table, grouped, short
 
 # Where each field of a list goes in the event-select register.
-SHIFTS = {"UMask": 8, "EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24,
+SHIFTS = {"EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24,
           "Equal": 36, "UMaskExt": 40}
 # Lists before Sandy Bridge give no code for the events of the fixed counters.
 FIXED_CODES = {"INST_RETIRED.ANY": 0x0100, "CPU_CLK_UNHALTED.THREAD": 0x0200,
@@ -26,17 +26,20 @@ def _text(path: Path) -> str:
         return data.decode("latin-1")
 
 
-def _number(fields: dict[str, str], key: str) -> int:
+def number(fields: dict[str, str], key: str) -> int:
     """Of several values, as for the two off-core registers, the first."""
     text = str(fields.get(key) or "0").split(",")[0].strip()
     return int(text, 16 if text.lower().startswith("0x") else 10)
 
 
-def _entry(fields: dict[str, str]) -> Entry:
-    name, code = fields["EventName"], _number(fields, "EventCode")
+def entry(fields: dict[str, str]) -> Entry:
+    name, code = fields["EventName"], number(fields, "EventCode")
     select = code & 0xFF | code >> 8 << 32
+    # Linux's copies of the lists have Intel's second unit mask in the same field as the first.
+    second_mask, first_mask = divmod(number(fields, "UMask"), 256)
+    select |= first_mask << 8 | second_mask << SHIFTS["UMaskExt"]
     for key, shift in SHIFTS.items():
-        select |= _number(fields, key) << shift
+        select |= number(fields, key) << shift
     # Without Hyper-Threading there may be more counters; the planner knows which exist.
     allowed = str(fields.get("CounterHTOff") or fields.get("Counter") or "")
     counters = ANY_COUNTER
@@ -44,18 +47,17 @@ def _entry(fields: dict[str, str]) -> Entry:
         select = FIXED_CODES.get(name, select)
     elif allowed:
         counters &= sum({1 << int(counter) for counter in allowed.split(",")})
-    extra = _number(fields, "MSRValue") if _number(fields, "MSRIndex") else 0
+    extra = number(fields, "MSRValue") if number(fields, "MSRIndex") else 0
     if not 0 <= select | extra < 1 << 64:
         raise ValueError(f"{name} has a field out of range")
     description = short(str(fields.get("BriefDescription") or ""))
-    return Entry(name, description, select, extra, counters, bool(_number(fields, "TakenAlone")))
+    return Entry(name, description, select, extra, counters, bool(number(fields, "TakenAlone")))
 
 
-def _is_core_event(fields: dict[str, str]) -> bool:
-    """Leaves out metrics, uncore events, and old off-core names with '=' in them."""
+def has_plain_name(fields: dict[str, str]) -> bool:
+    """Leaves out metrics, and old off-core names with '=' in them."""
     name = fields.get("EventName", "")
-    return bool(re.fullmatch(r"\w+(\.\w+)*", name, re.ASCII) and len(name) < NAME_SIZE
-                and "Unit" not in fields)
+    return bool(re.fullmatch(r"\w+(\.\w+)*", name, re.ASCII) and len(name) < NAME_SIZE)
 
 
 @cache
@@ -63,7 +65,7 @@ def _read(path: Path) -> list[Entry]:
     try:
         document = json.loads(_text(path))
         rows = document["Events"] if isinstance(document, dict) else document
-        return [_entry(fields) for fields in rows if _is_core_event(fields)]
+        return [entry(fields) for fields in rows if has_plain_name(fields) and "Unit" not in fields]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SourceError(f"{path} is not an event list: {error!r}") from error
 
@@ -74,12 +76,12 @@ def _intel_cpus(row: dict[str, str], rows: list[dict[str, str]]) -> Cpus:
     if not found:
         raise ValueError(f"no CPU is called '{key}'")
     family, model, steppings = found.groups("0123456789abcdef")
-    core_type = _number(row, "core type")
+    core_type = number(row, "core type")
     atoms = [other for other in rows
-             if other["family-model"] == key and _number(other, "core type") == ATOM]
+             if other["family-model"] == key and number(other, "core type") == ATOM]
     core = "UNKNOWN"
     if core_type == ATOM and len(atoms) > 1:
-        core = NATIVE_ATOMS.get(_number(row, "native model id"), core)
+        core = NATIVE_ATOMS.get(number(row, "native model id"), core)
     return Cpus("INTEL", core, int(family), (int(model, 16),) * 2,
                 sum({1 << int(digit, 16) for digit in steppings}), core_type)
 
@@ -113,10 +115,10 @@ def intel_tables(folder: Path) -> list[Table]:
 
 
 def amd_tables(folder: Path) -> list[Table]:
-    """A table for each of the folders amdzen1 to amdzen5."""
+    """A table for each of the folders amdzen1 to amdzen6."""
     tables = []
-    for zen in sorted(folder.glob("amdzen[1-5]")):
-        entries = [entry for path in sorted(zen.glob("*.json")) for entry in _read(path)]
+    for zen in sorted(folder.glob("amdzen[1-6]")):
+        entries = [each for path in sorted(zen.glob("*.json")) for each in _read(path)]
         tables.append(Table("LISTS", zen.name, Cpus(core=f"ZEN{zen.name[-1]}"), grouped(entries)))
     if not tables:
         raise SourceError(f"{folder} has no amdzen folders: PERF_EVENTS_DIR should name "

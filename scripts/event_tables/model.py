@@ -38,6 +38,7 @@ class Entry:
     alone: bool = False
     blend: Blend = Blend()
     masks: tuple["Entry", ...] = ()
+    of_l3: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from support import bareperf
 PMC0, SELECT0, SELECT1, SELECT2, A_PMC0 = 0xC1, 0x186, 0x187, 0x188, 0x4C1
 FIXED_CTRL, STATUS, GLOBAL_CTRL, STATUS_CLEAR, STATUS_SET, IN_USE = range(0x38D, 0x393)
 AMD_LEGACY_SELECT0, AMD_LEGACY_COUNTER0, AMD_SELECT0 = 0xC0010000, 0xC0010004, 0xC0010200
+PERF_METRICS = 0x329
 AMD_STATUS, AMD_STATUS_SET = 0xC0000300, 0xC0000303
 USR, OS, EDGE, INT, ENABLE, INVERT = (1 << bit for bit in (16, 17, 18, 20, 22, 23))
 THRESHOLD, IN_TX, IN_TXCP, GUEST_ONLY = 0xFF << 24, 1 << 32, 1 << 33, 1 << 40
@@ -31,6 +32,12 @@ MUTATIONS = {
         "fixed.fields": f"read-zero={FIXED_CTRL}:0x80",
         "global.fields": f"read-zero={GLOBAL_CTRL}:2",
         "counter.distinct": f"mirror={SELECT1}:{SELECT0}"},
+    "wrong-top-down": {
+        "topdown.adds-up": f"read-zero={PERF_METRICS}:0xff00 icelake",
+        "topdown.back-end": f"read-zero={PERF_METRICS}:0xff000000 icelake",
+        "topdown.speculation": f"inert={GLOBAL_CTRL}:{1 << 48} icelake",
+        "topdown.clears": f"read-one={PERF_METRICS}:1 icelake",
+        "topdown.rdpmc": f"rdpmc-ignores={1 << 29} icelake"},
     "wrong-width": {"counter.width": "narrow", "counter.carries": "narrow"},
     "no-sign-extension": {
         "write.sign-extends": "no-sign-extend",

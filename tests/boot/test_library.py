@@ -112,9 +112,8 @@ def test_the_position_independent_archives_have_no_data_to_relocate(name):
     assert (data, bss) == ("0", "0")
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_code_and_constants_are_under_32_kib(folder):
-    totals = output_of("size", "--totals", built(folder + "libpmu.a")).splitlines()[-1]
+def test_the_example_kernel_with_all_that_it_links_is_under_32_kib():
+    totals = output_of("size", built("examples/embed.elf")).splitlines()[-1]
     assert 0 < int(totals.split()[0]) < 32 * 1024
 
 

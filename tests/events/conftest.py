@@ -8,7 +8,8 @@ import pytest
 
 from support import ROOT, data_path
 
-SOURCES = [*ROOT.glob("pmu/events/*.c"), ROOT / "tests/events/encode.c", *ROOT.glob("pmu/*.c")]
+SOURCES = [*ROOT.glob("pmu/events/*.c"), ROOT / "tests/events/encode.c", *ROOT.glob("pmu/*.c"),
+           ROOT / "kernel/measure/tables_format.c"]
 MAKE_SETTINGS = ("MAKEFLAGS", "MAKELEVEL", "PERFMON_DIR", "PERF_EVENTS_DIR")
 
 
@@ -43,7 +44,8 @@ class Encoder:
         return self
 
     def __call__(self, cpu, names):
-        """`cpu` is the vendor, family, model, stepping and native model; "?" asks for the list."""
+        """`cpu` is the vendor, family, model, stepping and native model, and may go on with a
+        file of tables; "?" asks for the list."""
         output = subprocess.run([self.folder / "encode", *map(str, cpu)], check=True, text=True,
                                 input="".join(f"{name}\n" for name in names), capture_output=True)
         rows = [line.split("\t") for line in output.stdout.splitlines()]

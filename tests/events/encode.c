@@ -1,7 +1,7 @@
 /*
  * The library's parser as a filter, for the tests beside it:
  *
- *     encode VENDOR FAMILY MODEL STEPPING NATIVE_MODEL
+ *     encode VENDOR FAMILY MODEL STEPPING NATIVE_MODEL [TABLES_FILE]
  *
  * Each line of input is one event, or "?" for the CPU's list. Each answer is a line of fields
  * between tabs: "error" and the message, or the status, name, select, filter register, filter
@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernel/measure/tables.h"
 #include "tests/unit/events/cpus.h"
 
 static void print(void *context, const struct pmu_named_event *named)
@@ -32,7 +33,11 @@ int main(int argc, char **argv)
 {
     char line[1024];
 
-    if (argc != 6)
+    static _Alignas(uint64_t) char file[4 << 20];
+    struct tables known = {.events = &pmu_vendor_tables};
+    FILE *input = argc == 7 ? fopen(argv[6], "rb") : NULL;
+
+    if (argc != 6 && !(input && tables_read(&known, file, fread(file, 1, sizeof file, input))))
         return 2;
 
     struct pmu_caps caps = caps_of((struct signature){argv[1], number(argv[2]), number(argv[3]),
@@ -46,8 +51,8 @@ int main(int argc, char **argv)
 
         line[strcspn(line, "\n")] = '\0';
         if (strcmp(line, "?") == 0)
-            pmu_list_events(&caps, &pmu_vendor_tables, print, NULL);
-        else if (pmu_parse_events(&caps, &pmu_vendor_tables, line, PMU_RING_ALL, &named.event,
+            pmu_list_events(&caps, known.events, print, NULL);
+        else if (pmu_parse_events(&caps, known.events, line, PMU_RING_ALL, &named.event,
                                   &label, &count, 1, &error))
             print(NULL, &named);
         else

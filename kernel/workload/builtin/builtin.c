@@ -1,18 +1,21 @@
 #include "kernel/workload/builtin/builtin.h"
 
 #include "kernel/log/log.h"
+#include "lib/libc.h"
 #include "lib/number.h"
 #include "lib/random.h"
 #include "lib/string.h"
 
 #define LINE_SIZE          64
 #define FEWEST_CHASE_LOADS 1000000
+#define FEWEST_SPRAWL_INSTRUCTIONS 1000000
 #define BUFFER_BASE        (4 * GIB)
 
 /* In kernel/workload/builtin/loops.asm, which goes from `empty` to `mix`. */
 void branchy(uint64_t iterations);
 void chase(const void *first, uint64_t loads);
 void stream(const void *start, uint64_t size);
+void sprawl(const void *code, uint64_t calls);
 void hotspots(uint64_t tenth_in_iterations);
 void mix(const void *buffer, uint64_t size);
 
@@ -75,6 +78,22 @@ static bool set_up_stream(struct workload *workload, uint64_t size)
     void *buffer = builtin_map_buffer(workload, size);
 
     return buffer && set_entry(workload, (uint64_t)stream, (uint64_t)buffer, align_down(size, 8));
+}
+
+/* Long instructions that depend on nothing, so that only fetching them takes time. */
+static bool set_up_sprawl(struct workload *workload, uint64_t size)
+{
+    static const uint8_t load_constant[10] = {0x48, 0xb8}; /* mov rax, 0 */
+    static const uint8_t opcode_ret = 0xc3;
+    uint64_t count = size / sizeof(load_constant);
+    uint8_t *code = (uint8_t *)paging_map_generated(size + 1, MAP_WRITE | MAP_EXECUTE);
+
+    if (!code)
+        return false;
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(code + i * sizeof(load_constant), load_constant, sizeof(load_constant));
+    code[count * sizeof(load_constant)] = opcode_ret;
+    return set_entry(workload, (uint64_t)sprawl, (uint64_t)code, FEWEST_SPRAWL_INSTRUCTIONS / count + 1);
 }
 
 static bool set_up_hotspots(struct workload *workload, uint64_t instructions)

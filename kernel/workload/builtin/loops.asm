@@ -26,6 +26,15 @@ function $loop
     ret
 end_function
 
+; The code that it calls changes only RAX.
+function sprawl
+.again:
+    call rdi
+    dec rsi
+    jnz .again
+    ret
+end_function
+
 ; The sign of a linear congruential sequence picks the way. Both ways are equally long: 5
 ; instructions and 2 branches an iteration, after 2 instructions of set-up.
 function branchy

@@ -45,7 +45,7 @@ static inline enum pmu_core_type pmu_own_core_type(const struct pmu_caps *caps)
 {
     if (caps->core_type != PMU_CORE_TYPE_ONLY)
         return caps->core_type;
-    return PMU_IS_AMONG(caps, BONNELL, SKYMONT) ? PMU_CORE_TYPE_ATOM : PMU_CORE_TYPE_CORE;
+    return PMU_IS_AMONG(caps, BONNELL, ARCTIC_WOLF) ? PMU_CORE_TYPE_ATOM : PMU_CORE_TYPE_CORE;
 }
 
 /* message.c */
@@ -129,19 +129,22 @@ const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE]);
 
 /* How much of a text a table could read as an event with its unit masks. */
 struct pmu_match {
-    const struct pmu_table *table;       /* NULL if no table has the event */
+    struct pmu_located_table from; /* none if no table has the event */
     const struct pmu_table_entry *entry; /* the last unit mask, or else the event */
     const char *end;
     uint64_t select, extra;
     bool clash; /* its unit masks cannot be joined */
 };
 
-/* This CPU's table from a source, or NULL. */
-const struct pmu_table *pmu_own_table(const struct pmu_parser *parser, unsigned source);
+/* This CPU's table from a source, if it has one. */
+struct pmu_located_table pmu_own_table(const struct pmu_parser *parser, unsigned source);
 
 /* The best match in this CPU's tables. */
 void pmu_match_vendor(const struct pmu_parser *parser, struct pmu_span text,
                       struct pmu_match *match);
+
+/* Whether this CPU's table from a source has the whole name. */
+bool pmu_known_from(const struct pmu_parser *parser, unsigned source, struct pmu_span name);
 
 /* Whether any CPU's table has the name. */
 bool pmu_known_anywhere(const struct pmu_parser *parser, struct pmu_span name);
@@ -152,9 +155,9 @@ bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
 
 /* list.c */
 
-/* Calls back with each name, countable here or not. `table` is NULL but for vendor names. */
+/* Calls back with each name, countable here or not. `source` is PMU_SOURCES but for vendor names. */
 typedef void pmu_name_visitor(void *context, struct pmu_named_event *named,
-                              const struct pmu_table *table);
+                              unsigned source);
 void pmu_visit_names(const struct pmu_parser *parser, pmu_name_visitor *visit, void *context);
 
 #endif

@@ -40,6 +40,7 @@ struct pmu_table_entry {
     uint8_t umask_bits;         /* what a umask= term may set */
     bool needs_mask : 1;        /* it has no encoding by itself */
     bool alone : 1;
+    bool of_l3 : 1; /* its select is for the counters of Zen's L3 */
 };
 
 /*
@@ -53,7 +54,8 @@ struct pmu_table_blend {
     uint32_t clashes; /* the kinds that it cannot join */
 };
 
-/* The generated file defines struct pmu_event_tables: this head, then arrays at these offsets. */
+/* A struct pmu_event_tables is this head, then arrays at these offsets. With a count of 0 it is a
+ * struct pmu_loaded_tables instead. */
 struct pmu_tables_head {
     uint32_t table_count;
     uint32_t tables;  /* struct pmu_table */
@@ -63,6 +65,15 @@ struct pmu_tables_head {
     uint32_t values;  /* uint64_t */
     uint32_t text;
 };
+
+/* A table, with the tables whose arrays it refers to. */
+struct pmu_located_table {
+    const struct pmu_event_tables *all;
+    const struct pmu_table *table; /* NULL for none */
+};
+
+/* Counts through loaded tables and then the others. False past the last. */
+bool pmu_table_at(const struct pmu_event_tables *all, size_t index, struct pmu_located_table *found);
 
 static inline const struct pmu_tables_head *pmu_tables_head(const struct pmu_event_tables *all)
 {

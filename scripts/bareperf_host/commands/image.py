@@ -169,7 +169,7 @@ def main(image: Command, options: MachineOptions, output: str = "",
         target = _output(output, files + options.inputs + inputs)
         for path in options.files:
             request.add_file(path)
-        steps.prepare(request)
+        steps.prepare(request, is_for_image=True)
         _add_operands(request, files)
         rehearsal.pack(request, options)
         binaries.keep_profiled_workloads(request)

@@ -15,6 +15,7 @@ INSTRUCTIONS_PER_TICK = 2
 
 CODE, AMD_HIGH_CODE, UNIT_MASK = 0xFF, 0xF << 32, 0xFF << 8
 EDGE, INVERT, COUNTER_MASK = 1 << 18, 1 << 23, 0xFF << 24
+L3_MARK = 1 << 63
 DEMAND_REQUESTS = 0x3
 TIMED_SIGNALS = re.compile(r"CYCLE|SLOT|SIGNALS_|FUSED|CLEAR")
 
@@ -44,14 +45,14 @@ def _patterns(kind: str, unit_mask: Any, rest: list[Any]) -> Iterator[tuple[int,
 
 def _rows(core: Cpuid, core_type: int) -> Iterator[bytes]:
     names = _names_of(shape.from_cpuid(core).dialect)
-    code_mask = CODE | (AMD_HIGH_CODE if "AMD" in names else 0)
+    code_mask = CODE | L3_MARK | (AMD_HIGH_CODE if "AMD" in names else 0)
     parts: dict[int, int] = {}
     for kind, dialects, code, unit_mask, *rest in def_file.read(build.MODEL / "events.def"):
         if not names & set(dialects.split(" | ")):
             continue
         if kind == "PART":
             unit_mask = parts[code] = parts.get(code, 0) | unit_mask
-        select = code & CODE | code >> 8 << 32
+        select = code & CODE | code >> 8 << 32 | (L3_MARK if kind == "L3" else 0)
         for mask, value, extra, is_timed in _patterns(kind, unit_mask, rest):
             yield ROW.pack(code_mask | mask, select | value, extra, core_type, is_timed)
 

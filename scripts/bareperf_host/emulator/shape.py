@@ -18,7 +18,7 @@ GOLDEN_COVE_MODELS = (0x8F, 0xAD, 0xAE, 0xCF)
 ATOM_CORE, BIG_CORE = 0x20, 0x40
 
 KVM_SIGNATURE = (0x4B4D564B, 0x564B4D56, 0x4D)
-SMM_FREEZE, FULL_WIDTH_WRITES = 1 << 12, 1 << 13
+SMM_FREEZE, FULL_WIDTH_WRITES, PERF_METRICS = 1 << 12, 1 << 13, 1 << 15
 MOST_GENERAL, MOST_FIXED = 12, 7
 DEFAULT_TSC_KHZ = 3_000_000
 SLOWEST_TSC_KHZ, FASTEST_TSC_KHZ = 100_000, 10_000_000
@@ -144,7 +144,8 @@ def _intel_shape(cpuid: Cpuid) -> Shape:
     width = _width(bits(leaf.eax, 23, 16), 48)
     is_sandy_bridge_or_later = has_bit(cpuid.leaf(1).ecx, 28) or dialect == "gracemont"
     capabilities = ((FULL_WIDTH_WRITES if is_sandy_bridge_or_later else 0)
-                    | (SMM_FREEZE if version >= 3 and not cpuid.is_guest else 0))
+                    | (SMM_FREEZE if version >= 3 and not cpuid.is_guest else 0)
+                    | (PERF_METRICS if has_bit(fixed, 3) and not cpuid.is_guest else 0))
     return Shape(dialect, version, general & _first(MOST_GENERAL), fixed & _first(MOST_FIXED),
                  width, _width(bits(leaf.edx, 12, 5), width),
                  absent_events=(leaf.ebx | ~_first(bits(leaf.eax, 31, 24))) & ALL,

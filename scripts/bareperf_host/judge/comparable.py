@@ -72,8 +72,8 @@ def _named(record: Record, name: object) -> str:
 
 
 def _measured(record: Record) -> Result:
-    place = f"@{record.get('name')}" if record.type.startswith("region") else ""
-    name, status = _named(record, f"{record.get('event')}{place}"), record.get("status")
+    subject = "@".join(filter(None, benchmarks.subject_of(record)))
+    name, status = _named(record, subject), record.get("status")
     if "value" not in record:
         return Result(name, f"<{status}>", Rule.EXACT, is_missing=status != "not-supported")
     value = record.number("value")
@@ -136,7 +136,7 @@ def _own_results(benchmark: Benchmark) -> Iterator[Result]:
     for event in benchmark.of("event"):
         yield Result(_named(event, event.get("event")), str(event.get("encoding")), Rule.SHOWN)
     # On several CPUs, `compare` has only totals.
-    yield from map(_measured, benchmark.of("count", "region", "bench", "unsampled")
+    yield from map(_measured, benchmark.of("count", "region", "bench", "unsampled", "metric")
                    or benchmark.of("total", "region_total"))
     yield from _calls(benchmark)
     for expect in benchmark.of("expect"):

@@ -13,7 +13,7 @@ from .records import Boot, Record
 
 MEASURING = ("stat", "record", "bench", "compare")
 RESULTS = ("pmu", "event", "count", "total", "region", "region_total", "bench", "profile",
-           "unsampled", "expect", "check", "verdict", "cause")
+           "unsampled", "metric", "metric_total", "expect", "check", "verdict", "cause")
 
 # Of what belongs to no command: a bad setting or a crash.
 NO_COMMAND = "machine"
@@ -97,13 +97,24 @@ class Benchmark:
         return [record for record in self.records if record.type in types]
 
     def counts(self) -> list[Figure]:
-        """Of the whole run, and then of its regions. A total stands for its CPUs."""
+        """With the metrics: of the whole run, and then of its regions. A total stands for its CPUs.
+        """
         whole = self.of("total") or self.of("count", "bench", "unsampled")
-        return list(map(_figure, whole + (self.of("region_total") or self.of("region"))))
+        metrics = self.of("metric_total") or self.of("metric")
+        figures = list(map(_figure, whole + (self.of("region_total") or self.of("region"))
+                           + metrics))
+        regions = list(dict.fromkeys(["", *(each.region for each in figures)]))
+        return sorted(figures, key=lambda each: regions.index(each.region)) if metrics else figures
 
     def profile_totals(self) -> list[Figure]:
         return [Figure(each.event, "", Fraction(each.events), "counted", is_modelled=each.modelled)
                 for each in self.profiles]
+
+
+def subject_of(record: Record) -> tuple[str, str]:
+    """The event or the metric that RECORD has a figure for, and its region if it has one."""
+    what, where = ("name", "region") if record.type.startswith("metric") else ("event", "name")
+    return str(record.get(what)), str(record.get(where, ""))
 
 
 def _figure(record: Record) -> Figure:
@@ -112,8 +123,7 @@ def _figure(record: Record) -> Figure:
 
     value = exactly("median" if "median" in record else "value") if "value" in record else None
     extremes = (exactly("min"), exactly("max")) if "runs" in record else None
-    return Figure(str(record.get("event")), str(record.get("name", "")), value,
-                  str(record.get("status")),
+    return Figure(*subject_of(record), value, str(record.get("status")),
                   bool(record.get("exact")) and (not extremes or extremes[0] == extremes[1]),
                   bool(record.get("modelled")), str(record.get("reason", record.get("note", ""))),
                   extremes, str(record.get("rings", "")))

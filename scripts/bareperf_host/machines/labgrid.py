@@ -274,7 +274,7 @@ class Board:
 def pack(request: Request, options: MachineOptions) -> bytes:
     serial_port.refuse_boot_options(request, options, "labgrid's targets boot their own image")
     rehearsal.pack(request, options)
-    return cpio.of_files(request.folder, request.members()).read_bytes()
+    return cpio.of_files(request.folder, request.members_to_upload()).read_bytes()
 
 
 def _whole_log(board: Board) -> Machine:

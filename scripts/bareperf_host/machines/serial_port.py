@@ -135,7 +135,7 @@ def start(request: Request, options: MachineOptions) -> Machine:
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(port.close)
         rehearsal.pack(request, options)
-        archive = cpio.of_files(request.folder, request.members())
+        archive = cpio.of_files(request.folder, request.members_to_upload())
         log = run_on(port, archive.read_bytes(), options.timeout)
         on_failure.pop_all()
     return log

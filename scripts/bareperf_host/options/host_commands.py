@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import BadRequest
 from .machine import real_number
-from .table import CHOICE, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
+from .table import CHOICE, FLAG, OUTPUT_FILE, TEXT, TEXTS, Row, Usage
 
 
 class Limit(NamedTuple):
@@ -111,4 +111,14 @@ SURVEY = Usage(
     f"The log is {SURVEY_LOG}, unless --log names another. It holds no serial number,\n"
     "and --model takes it, to stage the same CPU on the emulator.\n")
 
-HOST_COMMANDS = {usage.name: usage for usage in (DIFF, EMULATE, IMAGE, REPORT, RUN, SURVEY)}
+TABLES = Usage(
+    "tables", "[OPTIONS]", "Fetch the vendors' events and metrics, and print where they are.",
+    "They come from Debian's linux-source, as they do when a command first needs them.\n"
+    "Once they are in the cache, every `bareperf image` holds them.\n",
+    (Row("", "--update", "", FLAG, "fetch them even if they are here", "update"),
+     Row("", "--linux", "FOLDER", TEXT, "take them from this tree of Linux's source", "linux"),
+     Row("-o", "--output", "FILE", OUTPUT_FILE, "also copy them there, such as to a stick's "
+         "bareperf.tables", "output")))
+
+HOST_COMMANDS = {usage.name: usage
+                 for usage in (DIFF, EMULATE, IMAGE, REPORT, RUN, SURVEY, TABLES)}

@@ -14,6 +14,7 @@ from .cpio import PAGE_BYTES
 
 CONF = "bareperf.conf"
 ALIASES = "bareperf.aliases"
+TABLES = "bareperf.tables"
 
 # QEMU and GRUB load the archive in one piece below 2 GiB.
 MAX_TOTAL_BYTES = 1 << 30
@@ -125,6 +126,11 @@ class Request:
             note(f"there is no command, so '{found[0]}' is the request")
         if found:
             self.files[CONF] = self.files.pop(found[0])
+
+    def members_to_upload(self) -> dict[str, Path | bytes]:
+        """The vendors' tables would take minutes on a serial line, and a stick has its own."""
+        return {name: content for name, content in self.members().items()
+                if name != TABLES or name in self.given_names}
 
     def members(self) -> dict[str, Path | bytes]:
         """The files and bareperf.conf."""

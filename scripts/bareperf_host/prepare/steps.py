@@ -8,7 +8,7 @@ from pathlib import Path
 from ..options import sweep
 from ..options.command import BUILT_IN_WORKLOADS, Command, names_file
 from ..options.table import INPUT_FILE, INPUT_FILES
-from . import function_names, program, snippets, workload
+from . import function_names, program, snippets, tables, workload
 from .request import Alias, Request
 
 
@@ -80,7 +80,7 @@ def _prepare_runs(command: Command, runs: Sequence[sweep.Run], request: Request)
             request.aliases[sweep.substitute(word, point)] = Alias(run.values(option)[-1], "")
 
 
-def prepare(request: Request) -> None:
+def prepare(request: Request, is_for_image: bool = False) -> None:
     request.given_names = set(request.files)
     for command in request.commands:
         program.fill_in_environment(command)
@@ -96,3 +96,5 @@ def prepare(request: Request) -> None:
             _take_steps(command, request)
     request.add_aliases()
     function_names.add_to(request)
+    names = {command.name for command in request.commands}
+    tables.add_to(request, is_for_image or not names or "shell" in names)
