@@ -5,6 +5,7 @@
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/string.h"
+#include "pmu/extra/extra.h"
 
 #define LONGEST_NAME 100
 
@@ -40,6 +41,12 @@ static const struct listed_metric stand_ins[] = {
     STAND_IN("topdown-fetch-lat", "idq_bubbles.fetch_latency if has_event(idq_bubbles.fetch_latency) "
                                   "else 6 * idq_uops_not_delivered.cycles_0_uops_deliv.core"),
     STAND_IN("topdown-mem-bound", "topdown.memory_bound_slots"),
+};
+
+/* The same for fixed counter 3, which KVM hides. */
+static const struct listed_metric slots_stand_ins[] = {
+    STAND_IN("topdown.slots", "topdown.slots_p"),
+    STAND_IN("slots", "topdown.slots_p"),
 };
 
 bool metric_is_in_group(const struct listed_metric *metric, const char *group)
@@ -116,6 +123,17 @@ static bool add_definition(struct formulas *all, const char *definition, struct 
     return true;
 }
 
+static void add_stand_ins(struct formulas *all, const struct pmu_caps *caps)
+{
+    if (caps->core < PMU_CORE_ICE_LAKE || caps->core > PMU_CORE_COYOTE_COVE)
+        return;
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        add(all, &stand_ins[i])->origin = FORMULA_STAND_IN;
+    if (!(caps->usable & PMU_SLOT_BIT(PMU_TOPDOWN_SLOT)))
+        for (size_t i = 0; i < COUNT_OF(slots_stand_ins); i++)
+            add(all, &slots_stand_ins[i])->origin = FORMULA_STAND_IN;
+}
+
 bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
                      const struct word_list *definitions, bool with_stand_ins, struct problem *problem)
 {
@@ -126,7 +144,7 @@ bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
     while (tables_metric(&tables, all->list_title, listed_count, &listed))
         listed_count++;
     all->list = SCRATCH_ARRAY(struct formula, definitions->count + listed_count + COUNT_OF(common) +
-                                                  COUNT_OF(stand_ins));
+                                                  COUNT_OF(stand_ins) + COUNT_OF(slots_stand_ins));
     if (!all->list)
         return problem_set(problem, "not enough memory for the metrics");
     for (size_t i = 0; i < definitions->count; i++)
@@ -138,8 +156,8 @@ bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
     for (size_t i = 0; i < COUNT_OF(common); i++)
         if (!formulas_find(all, common[i].name))
             add(all, &common[i]);
-    for (size_t i = 0; with_stand_ins && i < COUNT_OF(stand_ins); i++)
-        add(all, &stand_ins[i])->origin = FORMULA_STAND_IN;
+    if (with_stand_ins)
+        add_stand_ins(all, caps);
     return true;
 }
 

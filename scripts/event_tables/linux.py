@@ -21,6 +21,9 @@ KINDS = {"cpu_lowpower": Cpus(core="CRESTMONT", core_type=ATOM), "cpu_atom": Cpu
 L3_UNIT = "L3PMC"
 L3_SHIFTS = {"EnAllSlices": 46, "EnAllCores": 47, "SliceId": 48, "ThreadMask": 56}
 
+# perf must be told on which CPUs to read it. We have only the measuring one.
+TSC_OF_A_KIND = re.compile(r"msr@tsc\\+,cpu\\+=\w+@")
+
 
 class Metric(NamedTuple):
     """The fields of struct listed_metric in kernel/measure/tables.h."""
@@ -56,7 +59,8 @@ def _cpus(pattern: str) -> Iterator[Cpus]:
 
 def _metric(fields: Fields) -> Metric:
     sampled = re.search(r"Sample with: (.*?)(\. |$)", fields.get("PublicDescription", ""))
-    return Metric(fields["MetricName"], fields["MetricExpr"], fields.get("MetricThreshold", ""),
+    expression = TSC_OF_A_KIND.sub("msr@tsc@", fields["MetricExpr"])
+    return Metric(fields["MetricName"], expression, fields.get("MetricThreshold", ""),
                   fields.get("ScaleUnit", ""), fields.get("MetricGroup", ""),
                   short(fields.get("BriefDescription", "")), sampled[1].lower() if sampled else "")
 

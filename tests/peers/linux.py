@@ -4,12 +4,13 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from bareperf_host import packages
+from bareperf_host import debian_archive, packages
 from bareperf_host.emulator import qemu as emulator
-from bareperf_host.machines import linux, qemu_machine
+from bareperf_host.machines import debian_programs, linux, qemu_machine
 from bareperf_host.prepare import cpio
 
 TIME_LIMIT_SECONDS = 600
+NEW_PERF = debian_programs.Program("perf", "linux-perf", "/usr/bin/perf")
 
 # Linux finds the emulated handler slow, and would throttle it. The options only save time.
 RECORD = """echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
@@ -24,6 +25,11 @@ def build_known(folder: Path) -> Path:
     return folder / "known"
 
 
+def _booting(archive: Path, model: str, memory_mib: int, cpus: int) -> list[str]:
+    return [*emulator.command(model, []), *qemu_machine.BARE_BOARD, "-m", f"{memory_mib}M",
+            "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
+
+
 def command(folder: Path, script: str, model: str, programs: Sequence[Path] = (),
             memory_mib: int = 512, cpus: int = 1, dynamic: Sequence[Path] = (),
             files: Sequence[Path] = ()) -> list[str]:
@@ -33,8 +39,15 @@ def command(folder: Path, script: str, model: str, programs: Sequence[Path] = ()
     members = [cpio.Member(program.name, program, linux.EXECUTABLE) for program in programs]
     archive = linux.initramfs(folder, f"export PATH={perf.parent} HOME=/\n{script}",
                               [perf, *dynamic], [*members, *map(linux.in_place, files)])
-    return [*emulator.command(model, []), *qemu_machine.BARE_BOARD, "-m", f"{memory_mib}M",
-            "-smp", str(cpus), *linux.boot_arguments(archive, ["tsc=unstable"])]
+    return _booting(archive, model, memory_mib, cpus)
+
+
+def command_with_new_perf(folder: Path, script: str, model: str, files: Sequence[Path]) -> list[str]:
+    """With the perf of the kernel's own suite, which knows more CPUs. FILES are in the root folder."""
+    members = [cpio.Member(file.name, file, linux.EXECUTABLE) for file in files]
+    archive = linux.initramfs(folder, f"export PATH=/usr/bin HOME=/\n{script}", [], members,
+                              [NEW_PERF.archive(debian_archive.SUITE)])
+    return _booting(archive, model, 512, 1)
 
 
 def run(argv: Sequence[str], seconds: float = TIME_LIMIT_SECONDS) -> str:

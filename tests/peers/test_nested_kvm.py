@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from bareperf_host.machines import debian_qemu, nested, qemu_machine
+from bareperf_host.machines import debian_programs, nested, qemu_machine
 from bareperf_host.machines.launch import Launch
 from bareperf_host.options.machine import MachineOptions
 from peers.linux import TIME_LIMIT_SECONDS
@@ -76,7 +76,7 @@ def test_the_documented_plain_qemu_line_ends_by_itself_with_a_log_for_grep(tmp_p
     [image] = tmp_path.glob("*.iso")
     line, _, log = qemu.partition(" > ")
     _, *arguments = (str(image) if word == image.name else word for word in shlex.split(line))
-    outer = nested.wrap(Launch([debian_qemu.PROGRAM, *arguments], [image]), tmp_path,
+    outer = nested.wrap(Launch([debian_programs.QEMU.path, *arguments], [image]), tmp_path,
                         MachineOptions(memory=QEMU_DEFAULT_MEMORY))
     with (tmp_path / log).open("wb") as serial:
         subprocess.run([*outer.argv, *qemu_machine.BARE_BOARD], stdin=subprocess.DEVNULL,

@@ -11,7 +11,7 @@ from ..emulator.cpuid import has_bit
 from ..errors import BadRequest
 from ..options.machine import MIB, MachineOptions
 from ..prepare import cpio
-from . import debian_qemu, linux
+from . import debian_programs, linux
 from .launch import Launch
 
 DEFAULT_MODEL = "zen4"
@@ -79,7 +79,7 @@ def _script(inner: Launch, options: MachineOptions, cpus: int) -> str:
 
 
 def wrap(inner: Launch, folder: Path, options: MachineOptions, cpus: int = 1) -> Launch:
-    """The emulator's command line, less the board, that runs INNER. That starts debian_qemu's.
+    """The emulator's command line, less the board, that runs INNER. That starts Debian's QEMU.
 
     Linux has one CPU for all of INNER's, or else as many CPUS as INNER.
     """
@@ -96,7 +96,7 @@ def wrap(inner: Launch, folder: Path, options: MachineOptions, cpus: int = 1) ->
                for name in linux.MODULES]
     archive = linux.initramfs(folder, _script(inner, options, cpus), [],
                               [*modules, *map(linux.in_place, inner.files)],
-                              [debian_qemu.archive(options.host_qemu)])
+                              [debian_programs.QEMU.archive(options.host_qemu)])
     # Linux holds the archive twice while it unpacks it, and lets its files have half the memory.
     size = LINUX_MEMORY + (options.memory or 0) + 3 * archive.stat().st_size
     return Launch([*outer, "-smp", str(cpus), "-m", f"{size // MIB}M",

@@ -29,8 +29,8 @@ def processor(options: MachineOptions, takes_turns: bool = False) -> list[str]:
         from ..emulator.qemu import command as emulator_command
         return emulator_command(options.model or DEFAULT_MODEL, options.faults, takes_turns)
     if options.on == "nested-kvm":
-        from . import debian_qemu, nested
-        return [debian_qemu.PROGRAM, *WITH_KVM, *nested.stated_tsc_rate(options)]
+        from . import debian_programs, nested
+        return [debian_programs.QEMU.path, *WITH_KVM, *nested.stated_tsc_rate(options)]
     installed = packages.tool("qemu-system-x86_64", "run")
     if options.on == "qemu":
         return [installed, "-accel", "tcg", "-cpu", "max"]
