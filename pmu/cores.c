@@ -89,14 +89,15 @@ static const struct {
 
 /* The E-core of a hybrid part, by the low bits of leaf 0x1A. */
 static const uint8_t e_cores[] = {PMU_CORE_TREMONT, PMU_CORE_GRACEMONT, PMU_CORE_CRESTMONT,
-                                  PMU_CORE_SKYMONT, PMU_CORE_DARKMONT, PMU_CORE_ARCTIC_WOLF};
+                                  PMU_CORE_SKYMONT, PMU_CORE_DARKMONT,  PMU_CORE_ARCTIC_WOLF};
 
 /* These Atoms also count far transfers, IRET, and VM entries and exits as retired work. */
 static const uint8_t overcounting_models[] = {0x4d, 0x5f, 0x86, 0xaf, 0xdd};
 
 static const uint8_t alder_lake_models[] = {0x97, 0x9a, 0xb7, 0xba, 0xbf};
 
-/* The other vendors, and Intel's later families, by signature. The first match wins. Guests can have any family. */
+/* The other vendors, and Intel's later families, by signature. The first match wins. Guests can
+ * have any family. */
 #define SIGNATURE(family, model, stepping) ((family) << 12 | (model) << 4 | (stepping))
 #define MODELS(family, first, last)        SIGNATURE(family, first, 0), SIGNATURE(family, last, 0xf)
 #define LAST_FAMILY                        0x10e

@@ -107,16 +107,16 @@ static const struct {
     uint16_t code;
     uint8_t fixed;
 } fixed_equivalents[] = {
-    {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},      /* inst_retired.any_p */
-    {INTEL, 0x003c, 1},                         /* cpu_clk_unhalted.thread_p */
+    {CORES(UNKNOWN, YONGFENG), 0x00c0, 0},        /* inst_retired.any_p */
+    {INTEL, 0x003c, 1},                           /* cpu_clk_unhalted.thread_p */
     {CORES(GOLDEN_COVE, COYOTE_COVE), 0x013c, 2}, /* cpu_clk_unhalted.ref_tsc_p */
-    {CORES(TREMONT, ARCTIC_WOLF), 0x013c, 2},       /* cpu_clk_unhalted.ref_tsc_p */
+    {CORES(TREMONT, ARCTIC_WOLF), 0x013c, 2},     /* cpu_clk_unhalted.ref_tsc_p */
     {CORES(ICE_LAKE, COYOTE_COVE), 0x01a4, 3},    /* topdown.slots_p */
-    {CORES(SKYMONT, ARCTIC_WOLF), 0x0073, 4},                 /* topdown_bad_speculation.all_p */
-    {CORES(SKYMONT, ARCTIC_WOLF), 0x019c, 5},                 /* topdown_fe_bound.all_p */
-    {CORES(SKYMONT, ARCTIC_WOLF), 0x02c2, 6},                 /* topdown_retiring.all_p */
-    {CORES(ZXC, YONGFENG), 0x0082, 1},          /* core cycles */
-    {CORES(ZXD, YONGFENG), 0x0083, 2},          /* bus cycles */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x0073, 4},     /* topdown_bad_speculation.all_p */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x019c, 5},     /* topdown_fe_bound.all_p */
+    {CORES(SKYMONT, ARCTIC_WOLF), 0x02c2, 6},     /* topdown_retiring.all_p */
+    {CORES(ZXC, YONGFENG), 0x0082, 1},            /* core cycles */
+    {CORES(ZXD, YONGFENG), 0x0083, 2},            /* bus cycles */
 };
 
 void pmu_event_unsupported(struct pmu_event *event, const char *reason)

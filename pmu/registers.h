@@ -16,7 +16,7 @@
 #define PMU_MSR_OFFCORE_RSP1           0x1a7u
 #define PMU_MSR_DEBUGCTL               0x1d9u
 #define PMU_MSR_FIXED_CTR0             0x309u
-#define PMU_MSR_PERF_METRICS 0x329u
+#define PMU_MSR_PERF_METRICS           0x329u
 #define PMU_MSR_PERF_CAPABILITIES      0x345u
 #define PMU_MSR_FIXED_CTR_CTRL         0x38du
 #define PMU_MSR_PERF_GLOBAL_STATUS     0x38eu
@@ -39,8 +39,8 @@
 #define PMU_MSR_AMD_PERF_CTL0         0xc0010200u
 #define PMU_MSR_AMD_PERF_CTR0         0xc0010201u
 #define PMU_MSR_AMD_PERF_STRIDE       2u
-#define PMU_MSR_AMD_L3_CTL0 0xc0010230u
-#define PMU_MSR_AMD_L3_CTR0 0xc0010231u
+#define PMU_MSR_AMD_L3_CTL0           0xc0010230u
+#define PMU_MSR_AMD_L3_CTR0           0xc0010231u
 #define PMU_MSR_AMD_LS_CFG            0xc0011020u
 #define PMU_MSR_AMD_DE_CFG            0xc0011029u
 
@@ -50,8 +50,8 @@
 #define PMU_DEBUGCTL_FREEZE_WHILE_SMM (UINT64_C(1) << 14)
 #define PMU_CAPABILITIES_SMM_FREEZE   (UINT64_C(1) << 12)
 #define PMU_CAPABILITIES_FW_WRITE     (UINT64_C(1) << 13)
-#define PMU_CAPABILITIES_METRICS (UINT64_C(1) << 15)
-#define PMU_CONTROL_METRICS (UINT64_C(1) << 48)
+#define PMU_CAPABILITIES_METRICS      (UINT64_C(1) << 15)
+#define PMU_CONTROL_METRICS           (UINT64_C(1) << 48)
 #define PMU_STATUS_LBR_FROZEN         (UINT64_C(1) << 58)
 #define PMU_STATUS_COUNTERS_FROZEN    (UINT64_C(1) << 59)
 #define PMU_STATUS_CONDITION_CHANGED  (UINT64_C(1) << 63)

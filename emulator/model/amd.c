@@ -8,16 +8,16 @@
 #define PERF_CTR0                   0xc0010004
 #define LEGACY_COUNTERS             4
 #define PERF_CTL_EXTENDED0          0xc0010200 /* selectors and counters alternate */
-#define L3_CTL0 0xc0010230 /* likewise */
-#define SHARED_COUNTERS_END 0xc001024f /* of the fabric's counters, which are not modelled */
-#define RDPMC_FIRST_L3 10
+#define L3_CTL0                     0xc0010230 /* likewise */
+#define SHARED_COUNTERS_END         0xc001024f /* of the fabric's counters, which are not modelled */
+#define RDPMC_FIRST_L3              10
 #define PERF_CNTR_GLOBAL_STATUS     0xc0000300
 #define PERF_CNTR_GLOBAL_CTL        0xc0000301
 #define PERF_CNTR_GLOBAL_STATUS_CLR 0xc0000302
 #define PERF_CNTR_GLOBAL_STATUS_SET 0xc0000303
 
 #define SELECT_PIN_CONTROL BIT_ULL(19)
-#define L3_SELECT_BITS (0xffff | SELECT_ENABLE | MAKE_64BIT_MASK(42, 22))
+#define L3_SELECT_BITS     (0xffff | SELECT_ENABLE | MAKE_64BIT_MASK(42, 22))
 #define SELECT_HIGH_EVENT  MAKE_64BIT_MASK(32, 4)
 
 static Register selector(Pmu *pmu, unsigned index)

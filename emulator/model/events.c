@@ -65,7 +65,7 @@ typedef struct EventRow {
 static const EventRow rows[] = {
 #define EVENT(dialects, code, mask, signals) {ROW_EVENT, dialects, code, mask, 0, signals},
 #define PART(dialects, code, bits, signals)  {ROW_PART, dialects, code, bits, 0, signals},
-#define L3(dialects, code, mask, signals) {ROW_L3, dialects, code, mask, 0, signals},
+#define L3(dialects, code, mask, signals)    {ROW_L3, dialects, code, mask, 0, signals},
 #define MASKED(...)                          {ROW_MASKED, __VA_ARGS__},
 #define CYCLES(...)                          {ROW_CYCLES, __VA_ARGS__},
 #define OFFCORE(dialects, code, mask, which) {ROW_OFFCORE, dialects, code, mask, .filter = (which)},

@@ -114,7 +114,8 @@ static uint64_t valid_fixed_control(const Core *core)
 
 static uint64_t valid_status(const Pmu *pmu)
 {
-    uint64_t valid = counters_present(pmu) | metrics_bit(pmu->core) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
+    uint64_t valid =
+        counters_present(pmu) | metrics_bit(pmu->core) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
 
     if (pmu->core->version >= 3) {
         valid |= STATUS_UNCORE;
@@ -195,7 +196,8 @@ static Register find_register(Pmu *pmu, uint32_t address)
     case IA32_FIXED_CTR0 ... IA32_FIXED_CTR0 + MAX_FIXED - 1:
         return fixed_counter_register(pmu, address - IA32_FIXED_CTR0);
     case IA32_PERF_METRICS:
-        return only_if(metrics_bit(core), (Register){.kind = REGISTER_METRICS, .valid = UINT64_MAX});
+        return only_if(metrics_bit(core),
+                       (Register){.kind = REGISTER_METRICS, .valid = UINT64_MAX});
     case IA32_FIXED_CTR_CTRL ... IA32_PERF_GLOBAL_INUSE:
         return only_if(core->version >= 2, control_register(pmu, global_register(pmu, address)));
     case IA32_PMC_V6_GP0 ... IA32_PMC_V6_FX0 + V6_STRIDE *MAX_FIXED - 1:

@@ -10,7 +10,7 @@
 #include "hooks.h"
 #include "registers.h"
 
-#define EXIT_TICKS 1500
+#define EXIT_TICKS    1500
 #define RDPMC_METRICS BIT(29)
 
 /* A CPU that shows a hypervisor takes the time of a VM exit, of which the counters see nothing. */

@@ -24,8 +24,8 @@
 /* What an instruction takes off a budget. A branch takes 1 more. */
 #define BUDGET_INSTRUCTION (INT64_C(1) << 22)
 
-#define L3_COUNTERS 6
-#define SLOTS_COUNTER 3
+#define L3_COUNTERS    6
+#define SLOTS_COUNTER  3
 #define TOPDOWN_FIELDS 8
 
 /* A spare bit of hflags, so that QEMU keeps traced and plain translations apart. */
@@ -55,8 +55,8 @@
 #define DEBUGCTL_FREEZE_IN_SMM  BIT_ULL(14)
 #define CAPABILITY_SMM_FREEZE   BIT(12)
 #define CAPABILITY_FULL_WIDTH   BIT(13)
-#define CAPABILITY_METRICS BIT(15)
-#define CONTROL_METRICS BIT_ULL(48)
+#define CAPABILITY_METRICS      BIT(15)
+#define CONTROL_METRICS         BIT_ULL(48)
 #define MISC_ENABLE_LIMIT_CPUID BIT_ULL(22)
 
 #define CPUID_6_EAX_TURBO        BIT(1)
@@ -64,8 +64,8 @@
 #define CPUID_6_EAX_HWP_EPP      BIT(10)
 #define CPUID_APM_HW_PSTATE      BIT(7)
 #define CPUID_APM_BOOST          BIT(9)
-#define CPUID_APM_RAPL BIT(14)
-#define CPUID_EXT3_PERF_L3 BIT(28)
+#define CPUID_APM_RAPL           BIT(14)
+#define CPUID_EXT3_PERF_L3       BIT(28)
 #define CPUID_8000_0008_EBX_CPPC BIT(27)
 
 typedef enum Context {

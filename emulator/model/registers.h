@@ -14,7 +14,7 @@ typedef enum RegisterKind {
     REGISTER_COUNTER_LOW, /* a write takes the low half and extends its sign */
     REGISTER_CLEAR_BITS,  /* reads 0; a write clears bits of the storage */
     REGISTER_SET_BITS,
-    REGISTER_STICKY,             /* holds every bit that was ever written */
+    REGISTER_STICKY, /* holds every bit that was ever written */
     REGISTER_METRICS,
     REGISTER_PREDICTION_BARRIER, /* cannot be read */
 } RegisterKind;

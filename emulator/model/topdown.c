@@ -4,8 +4,8 @@
 
 #include "pmu.h"
 
-#define WHOLE        0xff
-#define LEVEL_1      4
+#define WHOLE   0xff
+#define LEVEL_1 4
 
 /* The second level is part of the first, field by field. */
 static const uint64_t fields[TOPDOWN_FIELDS] = {

@@ -11,7 +11,7 @@
 #define IA32_PMC(n)                  (0xc1 + (n))
 #define IA32_PERFEVTSEL(n)           (0x186 + (n))
 #define IA32_FIXED_CTR(n)            (0x309 + (n))
-#define IA32_PERF_METRICS 0x329
+#define IA32_PERF_METRICS            0x329
 #define IA32_PERF_CAPABILITIES       0x345
 #define IA32_FIXED_CTR_CTRL          0x38d
 #define IA32_PERF_GLOBAL_STATUS      0x38e
@@ -57,11 +57,11 @@
 #define FIXED_CTRL_FIELD    UINT64_C(0xf)
 #define FIXED_CTRL_SHIFT(n) (4 * (n))
 
-#define GLOBAL_FIRST_FIXED 32
-#define RDPMC_FAST         0x80000000 /* only the Pentium 4 had it */
+#define GLOBAL_FIRST_FIXED        32
+#define RDPMC_FAST                0x80000000 /* only the Pentium 4 had it */
 #define PERF_CAPABILITIES_METRICS BIT(15)
-#define GLOBAL_PERF_METRICS BIT(48)
-#define RDPMC_METRICS BIT(29)
-#define RDPMC_FIXED        0x40000000
+#define GLOBAL_PERF_METRICS       BIT(48)
+#define RDPMC_METRICS             BIT(29)
+#define RDPMC_FIXED               0x40000000
 
 #endif

@@ -44,9 +44,9 @@ static void plan_metrics_on_cpu(void *argument)
     const struct counting *counting = visit->counting;
     bool is_first = !counting->result.cpus && !visit->context->thread.index;
 
-    visit->measurement->metrics =
-        metrics_plan(&counting->metrics, visit->context, workload_has_regions(&counting->job.workload),
-                     visit->shares_core, is_first, visit->problem);
+    visit->measurement->metrics = metrics_plan(&counting->metrics, visit->context,
+                                               workload_has_regions(&counting->job.workload),
+                                               visit->shares_core, is_first, visit->problem);
 }
 
 static void place_sides(void *argument)
@@ -61,13 +61,16 @@ static enum status plan_metrics(struct counting *counting, struct context *lead,
                                 struct measurement *measurements)
 {
     struct job *job = &counting->job;
-    enum status status =
-        job->workload.is_ready ? STATUS_OK : workload_get_ready(&job->workload, &lead->thread, NULL, NULL);
-    bool shares_core = job->together && smp_sibling() >= 0 && cpu_set_has(&job->cpus, smp_sibling());
+    enum status status = job->workload.is_ready
+                             ? STATUS_OK
+                             : workload_get_ready(&job->workload, &lead->thread, NULL, NULL);
+    bool shares_core =
+        job->together && smp_sibling() >= 0 && cpu_set_has(&job->cpus, smp_sibling());
     struct problem problem;
 
     FOR_EACH_CONTEXT (context, lead) {
-        struct metrics_visit visit = {counting, context, &measurements[context->thread.index], shares_core, &problem};
+        struct metrics_visit visit = {counting, context, &measurements[context->thread.index],
+                                      shares_core, &problem};
 
         if (status == STATUS_OK)
             smp_call(context->cpu, plan_metrics_on_cpu, &visit);
@@ -80,7 +83,8 @@ static enum status plan_metrics(struct counting *counting, struct context *lead,
 static enum status make_plans(struct counting *counting, struct context *lead,
                               struct measurement *measurements)
 {
-    enum status status = has_metrics(counting) ? plan_metrics(counting, lead, measurements) : STATUS_OK;
+    enum status status =
+        has_metrics(counting) ? plan_metrics(counting, lead, measurements) : STATUS_OK;
 
     if (status != STATUS_OK || (status = job_plan(lead, plan_passes)) != STATUS_OK)
         return status;
@@ -136,8 +140,8 @@ static enum status count_on_cpu(void *command, struct context *context)
     bool is_first = !counting->result.cpus;
     struct rehearsal rehearsal = {0};
     struct measurement *measurement = SCRATCH_ARRAY(struct measurement, context->thread.team_size);
-    enum status status = measurement ? make_plans(counting, context, measurement)
-                                     : log_out_of_memory("the counts");
+    enum status status =
+        measurement ? make_plans(counting, context, measurement) : log_out_of_memory("the counts");
 
     if (status == STATUS_OK && is_first)
         status = tests_find_subjects(&counting->tests, context, measurement->metrics);
@@ -194,8 +198,8 @@ enum status counting_run(struct counting *counting)
     result->step_name = job->workload.step_name;
     result->step_count = job->workload.step_count;
     result->workload_words = job_workload_words(job);
-    if (result->cpus->next &&
-        result_total(&counting->total, result->cpus, job->together, have_same_metrics(result->cpus)))
+    if (result->cpus->next && result_total(&counting->total, result->cpus, job->together,
+                                           have_same_metrics(result->cpus)))
         result->total = &counting->total;
     return has_metrics(counting) ? status_worse(status, evaluate_metrics(counting)) : status;
 }

@@ -114,7 +114,8 @@ static struct observation observe_metric(const struct expectation *expectation,
     return (struct observation){.name = expectation->event};
 }
 
-static struct observation observe_count(const struct expectation *expectation, const struct count *count)
+static struct observation observe_count(const struct expectation *expectation,
+                                        const struct count *count)
 {
     struct observation seen = {count->name, count_has_value(count),
                                .holds = expectation_holds_for(expectation, count)};
@@ -139,11 +140,13 @@ enum status tests_judge(const struct tests *tests, const struct stat_result *res
             const struct measurement *tested =
                 *test->expectation.region ? &each->regions[test->region] : each;
             struct observation seen =
-                test->is_of_metric ? observe_metric(&test->expectation, tested)
-                                   : observe_count(&test->expectation, &tested->counts[test->event]);
+                test->is_of_metric
+                    ? observe_metric(&test->expectation, tested)
+                    : observe_count(&test->expectation, &tested->counts[test->event]);
 
             /* A region that other CPUs entered is theirs to answer for. */
-            if (tested->region && !tested->has_rows && (!tested->count || count_has_value(tested->counts)))
+            if (tested->region && !tested->has_rows &&
+                (!tested->count || count_has_value(tested->counts)))
                 continue;
             report_expectation(result, &test->expectation, each->cpu, &seen);
             if (!seen.holds)

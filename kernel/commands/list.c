@@ -29,7 +29,8 @@ static bool adopt_side_event(const struct listing *listing, struct pmu_named_eve
     struct pmu_event_label label = {named->name, .length = strlen(named->name)};
     struct side_event side;
 
-    if (!side_recognise(&side, &named->event, &label) || side_lack(&side, &named->event, listing->pmu))
+    if (!side_recognise(&side, &named->event, &label) ||
+        side_lack(&side, &named->event, listing->pmu))
         return false;
     named->event = (struct pmu_event){.select = named->event.select, .status = PMU_COUNTED};
     return true;
@@ -63,8 +64,8 @@ static void list_duration(struct listing *listing)
 
 static void list_sides(struct listing *listing, enum side_kind kind, const char *description)
 {
-    struct pmu_named_event named = {.kind = "generic", .description = description,
-                                    .event.status = PMU_NOT_SUPPORTED};
+    struct pmu_named_event named = {
+        .kind = "generic", .description = description, .event.status = PMU_NOT_SUPPORTED};
 
     for (unsigned i = 0; (named.name = side_name(kind, i)); i++)
         list_event(listing, &named);

@@ -5,7 +5,7 @@
 #include "lib/number.h"
 #include "lib/string.h"
 
-#define BILLIONTHS 1000000000
+#define BILLIONTHS      1000000000
 #define HUNDRED_PERCENT UINT64_C(100000000)
 
 static const char *const relations[] = {
@@ -126,7 +126,8 @@ static bool relation_holds(const struct expectation *expectation, bool is_above,
 bool expectation_holds(const struct expectation *expectation, uint64_t value)
 {
     /* Scaled up rather than divided, so that no rounding moves a bound. */
-    uint64_t number = expectation->number, distance = value > number ? value - number : number - value;
+    uint64_t number = expectation->number,
+             distance = value > number ? value - number : number - value;
 
     return relation_holds(expectation, value > number, (uint128_t)distance * HUNDRED_PERCENT,
                           (uint128_t)number * expectation->tolerance);
@@ -136,7 +137,8 @@ bool expectation_holds_for_real(const struct expectation *expectation, __int128 
 {
     __int128 number = expectation->billionths;
     uint128_t size = number < 0 ? -number : number, tolerance = expectation->tolerance;
-    uint128_t slack = size / HUNDRED_PERCENT * tolerance + size % HUNDRED_PERCENT * tolerance / HUNDRED_PERCENT;
+    uint128_t slack =
+        size / HUNDRED_PERCENT * tolerance + size % HUNDRED_PERCENT * tolerance / HUNDRED_PERCENT;
 
     return relation_holds(expectation, billionths > number,
                           billionths > number ? billionths - number : number - billionths, slack);

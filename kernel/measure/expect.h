@@ -20,7 +20,7 @@ struct expectation {
     bool is_count; /* its number is whole and not negative */
     uint64_t number;
     __int128 billionths; /* the same, whatever it is */
-    uint64_t tolerance; /* in millionths of a percent */
+    uint64_t tolerance;  /* in millionths of a percent */
 };
 
 /* `text` must outlive the expectation. */

@@ -41,8 +41,10 @@ static enum status measure_runs(struct context *lead, struct workload *workload,
                                 struct measurement *results)
 {
     const struct plan *plan = &lead->plan;
-    struct runner overhead = {
-        .passes = plan->passes, .pass_count = plan->pass_count, .repeats = OVERHEAD_RUNS, .side_slots = plan->side_slots};
+    struct runner overhead = {.passes = plan->passes,
+                              .pass_count = plan->pass_count,
+                              .repeats = OVERHEAD_RUNS,
+                              .side_slots = plan->side_slots};
     struct runner runner = {plan->passes, plan->pass_count, .warm_ups = warm_ups,
                             .repeats = repeats, .side_slots = plan->side_slots};
     struct counted_call nothing = {&lead->window, (uint64_t)empty, .regions = 1};

@@ -70,11 +70,12 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
         .default_rings = default_rings,
         .periods = SCRATCH_ARRAY(uint64_t, capacity),
     };
-    if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods || !plan->sides)
+    if (!labels || !plan->events || !plan->names || !plan->are_durations || !plan->periods ||
+        !plan->sides)
         return log_out_of_memory("the events");
     for (size_t i = 0; i < list_count; i++)
-        if (!pmu_parse_events(caps, tables.events, lists[i], default_rings, plan->events,
-                              labels, &plan->count, capacity, &error))
+        if (!pmu_parse_events(caps, tables.events, lists[i], default_rings, plan->events, labels,
+                              &plan->count, capacity, &error))
             return log_error(STATUS_BAD_REQUEST, "%s", error.text);
     plan->asked_count = plan->parsed_count = plan->count;
     for (size_t i = 0; i < plan->count; i++) {
@@ -95,21 +96,23 @@ static void *grown(const void *items, size_t count, size_t capacity, size_t size
     return room ? memcpy(room, items, count * size) : NULL;
 }
 
-#define GROW(plan, member) \
-    ((plan)->member = grown((plan)->member, (plan)->count, (plan)->capacity, sizeof(*(plan)->member)))
+#define GROW(plan, member)                                                                         \
+    ((plan)->member =                                                                              \
+         grown((plan)->member, (plan)->count, (plan)->capacity, sizeof(*(plan)->member)))
 
 bool plan_make_room_for_metrics(struct plan *plan)
 {
     plan->capacity = min_u64(plan->count + MOST_EVENTS_OF_METRICS, PMU_MAX_EVENTS);
-    return GROW(plan, events) && GROW(plan, names) && GROW(plan, are_durations) && GROW(plan, sides);
+    return GROW(plan, events) && GROW(plan, names) && GROW(plan, are_durations) &&
+           GROW(plan, sides);
 }
 
 static bool is_planned_already(const struct plan *plan, size_t index, const char *name,
                                const struct pmu_event *event)
 {
     const struct pmu_event *planned = &plan->events[index];
-    bool is_same_generic = event->generic != PMU_NOT_GENERIC && planned->generic == event->generic &&
-                           planned->rings == event->rings;
+    bool is_same_generic = event->generic != PMU_NOT_GENERIC &&
+                           planned->generic == event->generic && planned->rings == event->rings;
 
     return same_name(plan->names[index], name) ||
            (event->slots & PMU_COUNTER_SLOTS && planned->slots & PMU_COUNTER_SLOTS &&
@@ -124,7 +127,8 @@ bool plan_add_event(struct plan *plan, const struct pmu_caps *caps, const char *
     struct pmu_parse_error error;
     size_t count = 0;
 
-    if (!pmu_parse_events(caps, tables.events, name, plan->default_rings, &event, &label, &count, 1, &error)) {
+    if (!pmu_parse_events(caps, tables.events, name, plan->default_rings, &event, &label, &count, 1,
+                          &error)) {
         if (!may_be_unknown)
             return problem_set(problem, "%s", error.text);
         pmu_event_raw(caps, 0, plan->default_rings, &event);
@@ -134,7 +138,8 @@ bool plan_add_event(struct plan *plan, const struct pmu_caps *caps, const char *
         if (is_planned_already(plan, *index, name, &event))
             return true;
     if (plan->count == plan->capacity)
-        return problem_set(problem, "there are more than %'d events of metrics", MOST_EVENTS_OF_METRICS);
+        return problem_set(problem, "there are more than %'d events of metrics",
+                           MOST_EVENTS_OF_METRICS);
     plan->are_durations[*index] = make_duration(&event, &label);
     side_recognise(&plan->sides[*index], &event, &label);
     plan->events[*index] = event;
@@ -167,7 +172,8 @@ static bool begin_planning(struct plan *plan, const struct pmu_caps *caps)
     return plan->placements && plan->passes && plan->are_rough && plan->side_slots;
 }
 
-bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, const struct pmu_event *event, unsigned *slot)
+bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps,
+                    const struct pmu_event *event, unsigned *slot)
 {
     struct pmu_caps left = *caps;
     struct pmu_placement place;

@@ -10,8 +10,8 @@
 struct plan {
     size_t count;
     struct pmu_event *events;
-    const char **names;  /* as the user spelt them */
-    bool *are_durations; /* of the first `parsed_count` */
+    const char **names;       /* as the user spelt them */
+    bool *are_durations;      /* of the first `parsed_count` */
     struct side_event *sides; /* likewise */
     size_t parsed_count;
     size_t asked_count, capacity; /* those of metrics come after the ones that were asked for */
@@ -21,7 +21,7 @@ struct plan {
     size_t pass_count;
     struct pmu_pass *passes;
     uint32_t *side_slots; /* for each pass */
-    bool *are_rough; /* for each pass: a model has not worked out its time */
+    bool *are_rough;      /* for each pass: a model has not worked out its time */
 };
 
 /* Fills in the events and their names from comma-separated lists. Errors are reported. */
@@ -57,7 +57,8 @@ static inline bool plan_is_duration(const struct plan *plan, size_t index)
 bool plan_has_only_times(const struct plan *plan);
 
 /* Has a pass count one more event, which has no placement. False if it has no room. */
-bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps, const struct pmu_event *event, unsigned *slot);
+bool pass_add_event(struct pmu_pass *pass, const struct pmu_caps *caps,
+                    const struct pmu_event *event, unsigned *slot);
 
 /* Has a model work out the time of a pass, by adding cycles to it. False if it has no room. */
 bool plan_time_pass(struct plan *plan, const struct pmu_caps *caps, size_t pass);

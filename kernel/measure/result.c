@@ -87,12 +87,15 @@ bool result_summarise(struct measurement *result, const struct plan *plan,
         const struct pmu_event *event = &plan->events[i];
         struct pmu_placement place = plan->placements[i];
 
-        result->counts[i] = (struct count){.name = plan->names[i],
-                                           .generic = event->generic,
-                                           .rings = event->rings,
-                                           .is_in_ns = plan_is_duration(plan, i), .is_in_microjoules = plan_side_kind(plan, i) == SIDE_ENERGY};
+        result->counts[i] =
+            (struct count){.name = plan->names[i],
+                           .generic = event->generic,
+                           .rings = event->rings,
+                           .is_in_ns = plan_is_duration(plan, i),
+                           .is_in_microjoules = plan_side_kind(plan, i) == SIDE_ENERGY};
         if (!empty && plan_side_kind(plan, i) && pmu_is_placed(&place))
-            place = (struct pmu_placement){PMU_NOT_SUPPORTED, .note = "it cannot be read for a region"};
+            place =
+                (struct pmu_placement){PMU_NOT_SUPPORTED, .note = "it cannot be read for a region"};
         if (!summarise_event(&result->counts[i], place, workload, empty, region))
             return false;
     }
@@ -144,7 +147,8 @@ static struct count total_of(const struct measurement *cpus, size_t region, size
     return total;
 }
 
-static bool add_up(struct measurement *total, const struct measurement *cpus, size_t region, size_t count)
+static bool add_up(struct measurement *total, const struct measurement *cpus, size_t region,
+                   size_t count)
 {
     total->count = count;
     total->asked_count = cpus->asked_count;
@@ -161,7 +165,8 @@ static bool add_up(struct measurement *total, const struct measurement *cpus, si
     return true;
 }
 
-bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once, bool have_same_events)
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once,
+                  bool have_same_events)
 {
     size_t count = have_same_events ? cpus->count : cpus->asked_count;
     uint64_t in_all = 0, longest = 0;

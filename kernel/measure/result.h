@@ -47,7 +47,7 @@ struct measurement {
     bool has_rows;
     struct measurement *regions;
     size_t region_count;
-    size_t asked_count; /* of `counts`; the others are those of metrics */
+    size_t asked_count;               /* of `counts`; the others are those of metrics */
     const struct metric_set *metrics; /* or NULL; these three are the caller's too */
     struct metric_value *values;
     size_t value_count;
@@ -90,8 +90,10 @@ bool count_add_statistics(struct count *count);
 bool result_summarise(struct measurement *result, const struct plan *plan,
                       const struct body *workload, const struct body *empty, size_t region);
 
-/* Adds up the means of a list of CPUs: unless they `have_same_events`, only of those that were asked for. `total` starts out zeroed. False: out of memory. */
-bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once, bool have_same_events);
+/* Adds up the means of a list of CPUs: unless they `have_same_events`, only of those that were
+ * asked for. `total` starts out zeroed. False: out of memory. */
+bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once,
+                  bool have_same_events);
 
 /* Once a list of CPUs is whole. A region has rows for those on which it was entered. One that never
  * was has no values, and rows only if it is a function's. */

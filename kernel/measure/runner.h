@@ -51,7 +51,7 @@ struct runner {
     uint64_t warm_ups; /* runs that are not kept, in every window */
     uint64_t repeats;
     const uint32_t *side_slots; /* NULL, or for each pass the further slots that its runs fill in */
-    struct noise noise; /* of the runs after the warm-up */
+    struct noise noise;         /* of the runs after the warm-up */
     struct progress progress;
 };
 

@@ -19,8 +19,8 @@ static const struct l3_term {
     const char *name;
     uint8_t shift, bits;
 } l3_terms[] = {
-    {"event=", 0, 8},        {"umask=", 8, 8},       {"coreid=", 42, 3},     {"enallslices=", 46, 1},
-    {"enallcores=", 47, 1},  {"sliceid=", 48, 3},    {"slicemask=", 48, 4},  {"threadmask=", 56, 8},
+    {"event=", 0, 8},       {"umask=", 8, 8},    {"coreid=", 42, 3},    {"enallslices=", 46, 1},
+    {"enallcores=", 47, 1}, {"sliceid=", 48, 3}, {"slicemask=", 48, 4}, {"threadmask=", 56, 8},
 };
 
 const char *side_name(enum side_kind kind, unsigned index)

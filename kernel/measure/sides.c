@@ -44,7 +44,8 @@ static unsigned rings_of_slots(const struct pmu_pass *pass)
     unsigned field =
         pass->fixed_control >> (PMU_TOPDOWN_SLOT - PMU_SLOT_FIXED) * PMU_FIXED_FIELD_BITS;
 
-    return (field & PMU_FIXED_USR ? PMU_RING_USER : 0) | (field & PMU_FIXED_OS ? PMU_RING_KERNEL : 0);
+    return (field & PMU_FIXED_USR ? PMU_RING_USER : 0) |
+           (field & PMU_FIXED_OS ? PMU_RING_KERNEL : 0);
 }
 
 /* One that counts the slots in these rings. */
@@ -105,8 +106,8 @@ static const char *place(struct plan *plan, size_t index, struct pmu *pmu, bool 
         *free_l3_counters &= *free_l3_counters - 1;
     }
     plan->side_slots[pass] |= free_slots & -free_slots;
-    plan->placements[index] =
-        (struct pmu_placement){PMU_COUNTED, scope_of(side), pass, .slot = pmu_first_slot(free_slots)};
+    plan->placements[index] = (struct pmu_placement){PMU_COUNTED, scope_of(side), pass,
+                                                     .slot = pmu_first_slot(free_slots)};
     return NULL;
 }
 
@@ -117,7 +118,8 @@ void sides_place(struct plan *plan, struct pmu *pmu, bool is_lead)
     for (size_t i = 0; i < plan->parsed_count && !free_l3_counters; i++)
         free_l3_counters = plan->sides[i].kind == SIDE_L3 ? pmu_l3_counters(pmu) : 0;
     for (size_t i = 0; i < plan->parsed_count; i++) {
-        const char *lack = plan->sides[i].kind ? place(plan, i, pmu, is_lead, &free_l3_counters) : NULL;
+        const char *lack =
+            plan->sides[i].kind ? place(plan, i, pmu, is_lead, &free_l3_counters) : NULL;
 
         if (lack)
             plan->placements[i] = (struct pmu_placement){
@@ -160,7 +162,8 @@ static bool read_energy(const struct side_event *side, struct pmu *pmu, struct p
     bool was_read = pmu_energy_read(pmu, &side->meter, &reading);
 
     counts->value[slot] = pmu_energy_microjoules(&side->meter, side->first_reading, reading);
-    if (tsc_to_ns(counts->value[PMU_SLOT_TSC]) / NS_PER_SECOND > pmu_energy_safe_seconds(&side->meter))
+    if (tsc_to_ns(counts->value[PMU_SLOT_TSC]) / NS_PER_SECOND >
+        pmu_energy_safe_seconds(&side->meter))
         counts->wrapped |= PMU_SLOT_BIT(slot);
     return was_read;
 }
@@ -175,7 +178,8 @@ void sides_stop(const struct plan *plan, const struct pmu_pass *pass, struct pmu
         if (!is_in_pass(plan, i, pass))
             continue;
         uint64_t *value = &counts->value[slot];
-        bool was_read = side->kind == SIDE_TOPDOWN  ? pmu_topdown_read(pmu, side->index, counts, value)
+        bool was_read = side->kind == SIDE_TOPDOWN
+                            ? pmu_topdown_read(pmu, side->index, counts, value)
                         : side->kind == SIDE_ENERGY ? read_energy(side, pmu, counts, slot)
                                                     : pmu_l3_stop(pmu, side->index, value);
 

@@ -2,7 +2,7 @@
 
 #include "lib/libc.h"
 
-#define MAGIC       "bareperf tables 1\n"
+#define MAGIC        "bareperf tables 1\n"
 #define METRIC_TEXTS (sizeof(struct listed_metric) / sizeof(const char *))
 
 _Static_assert(PMU_CORE_CRESTMONT == 24, "the file has this number, and would need a new version");
@@ -37,7 +37,8 @@ static bool metrics_are_sound(const struct metrics_head *head, size_t size)
     if (size <= sizeof(*head) || ((const char *)head)[size - 1])
         return false;
     uint64_t words = (uint64_t)head->metric_count * METRIC_TEXTS;
-    uint64_t rows = sizeof(*head) + head->set_count * sizeof(*head->sets) + words * sizeof(uint32_t);
+    uint64_t rows =
+        sizeof(*head) + head->set_count * sizeof(*head->sets) + words * sizeof(uint32_t);
 
     if (rows >= size)
         return false;

@@ -19,7 +19,7 @@ struct window {
     struct pmu *pmu;
     struct thread *thread;
     struct window *teammate;       /* that of the thread's */
-    const struct plan *plan; /* for its side events */
+    const struct plan *plan;       /* for its side events */
     const struct pmu_pass *passes; /* for measure(): all that it is to count */
     const struct pmu_pass *pass;
     uint8_t *code, *next; /* where the first and the next byte go */

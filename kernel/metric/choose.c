@@ -47,7 +47,8 @@ static bool refuse_unknown(const struct metric_set *set, const char *name, struc
     return problem_unknown(problem, "metric", &near, remedy(set));
 }
 
-static bool show_list(struct metric_set *set, const char *list, bool is_strict, struct problem *problem)
+static bool show_list(struct metric_set *set, const char *list, bool is_strict,
+                      struct problem *problem)
 {
     for (const char *next = list, *end; next; next = *end ? end + 1 : NULL) {
         end = strchr(next, ',') ?: next + strlen(next);
@@ -76,7 +77,8 @@ static bool choose(struct metric_set *set, const struct metric_options *options,
         most += strlen(options->names.words[i]) + 1;
     if (!(set->shown = SCRATCH_ARRAY(struct shown_metric, most)))
         return problem_set(problem, "not enough memory for the metrics");
-    if ((options->topdown || options->level) && !topdown_show(set, max_u64(options->level, 1), context))
+    if ((options->topdown || options->level) &&
+        !topdown_show(set, max_u64(options->level, 1), context))
         set->shown[set->count++] = (struct shown_metric){.name = "top-down"};
     for (size_t i = 0; i < options->names.count; i++)
         if (!show_list(set, options->names.words[i], is_strict, problem))
@@ -114,7 +116,8 @@ struct metric_set *metrics_plan(const struct metric_options *options, struct con
         problem_set(problem, "not enough memory for the metrics");
         return NULL;
     }
-    if (!formulas_gather(&set->all, &context->pmu.caps, &options->definitions, with_stand_ins, problem) ||
+    if (!formulas_gather(&set->all, &context->pmu.caps, &options->definitions, with_stand_ins,
+                         problem) ||
         !choose(set, options, context, is_strict, problem))
         return NULL;
 

@@ -1,6 +1,6 @@
 #include "kernel/metric/expression.h"
 
-#define NOT_A_NUMBER __builtin_nan("")
+#define NOT_A_NUMBER  __builtin_nan("")
 #define LARGEST_WHOLE 0x1p62
 
 static double remainder_of(double left, double right)
@@ -8,7 +8,8 @@ static double remainder_of(double left, double right)
     bool are_whole_numbers =
         __builtin_fabs(left) < LARGEST_WHOLE && __builtin_fabs(right) < LARGEST_WHOLE;
 
-    return are_whole_numbers && (int64_t)right ? (double)((int64_t)left % (int64_t)right) : NOT_A_NUMBER;
+    return are_whole_numbers && (int64_t)right ? (double)((int64_t)left % (int64_t)right)
+                                               : NOT_A_NUMBER;
 }
 
 static double operate(char operator, double left, double right)

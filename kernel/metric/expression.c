@@ -199,7 +199,7 @@ static size_t level_of(char operator)
 {
     size_t level = 0;
 
-    while (level < COUNT_OF(precedence) && !(operator && strchr(precedence[level], operator)))
+    while (level < COUNT_OF(precedence) && !(operator&& strchr(precedence[level], operator)))
         level++;
     return level;
 }
@@ -212,7 +212,7 @@ static struct node *parse_operations(struct parser *parser, size_t least_level)
     while (left) {
         skip_space(parser);
 
-        char operator = *parser->next;
+        char operator= * parser->next;
         size_t level = level_of(operator);
 
         if (level < least_level || level == COUNT_OF(precedence))

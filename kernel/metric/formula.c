@@ -9,37 +9,48 @@
 
 #define LONGEST_NAME 100
 
-#define RATE(name, part, whole, group, what) {name, part " / " whole, "", "100%", group, what, ""}
+#define RATE(name, part, whole, group, what)                                                       \
+    {                                                                                              \
+        name, part " / " whole, "", "100%", group, what, ""                                        \
+    }
 
 /* perf's names. -d adds the group Default2, and each further -d the next. */
 static const struct listed_metric common[] = {
     {"insn_per_cycle", "instructions / cycles", "", "", "Default", "Instructions a cycle", ""},
-    RATE("branch_miss_rate", "branch\\-misses", "branches", "Default", "Branches that are mispredicted"),
+    RATE("branch_miss_rate", "branch\\-misses", "branches", "Default",
+         "Branches that are mispredicted"),
     RATE("l1d_miss_rate", "L1\\-dcache\\-load\\-misses", "L1\\-dcache\\-loads", "Default2",
          "Loads that miss the level 1 cache"),
     RATE("llc_miss_rate", "LLC\\-load\\-misses", "LLC\\-loads", "Default2",
          "Loads from the last-level cache that miss it"),
     RATE("l1i_miss_rate", "L1\\-icache\\-load\\-misses", "L1\\-icache\\-loads", "Default3",
          "Fetches that miss the instruction cache"),
-    RATE("dtlb_miss_rate", "dTLB\\-load\\-misses", "dTLB\\-loads", "Default3", "Loads that miss the TLB"),
-    RATE("itlb_miss_rate", "iTLB\\-load\\-misses", "iTLB\\-loads", "Default3", "Fetches that miss the TLB"),
-    RATE("l1_prefetch_miss_rate", "L1\\-dcache\\-prefetch\\-misses", "L1\\-dcache\\-prefetches", "Default4",
-         "Prefetches that miss the level 1 cache"),
+    RATE("dtlb_miss_rate", "dTLB\\-load\\-misses", "dTLB\\-loads", "Default3",
+         "Loads that miss the TLB"),
+    RATE("itlb_miss_rate", "iTLB\\-load\\-misses", "iTLB\\-loads", "Default3",
+         "Fetches that miss the TLB"),
+    RATE("l1_prefetch_miss_rate", "L1\\-dcache\\-prefetch\\-misses", "L1\\-dcache\\-prefetches",
+         "Default4", "Prefetches that miss the level 1 cache"),
 };
 
-#define STAND_IN(name, expression) {name, expression, "", "", "", "", ""}
+#define STAND_IN(name, expression)                                                                 \
+    {                                                                                              \
+        name, expression, "", "", "", "", ""                                                       \
+    }
 
 /* What Intel's own formulas use on a machine without the register. */
 static const struct listed_metric stand_ins[] = {
     STAND_IN("topdown-retiring", "uops_retired.slots"),
     STAND_IN("topdown-fe-bound", "r019c"),
     STAND_IN("topdown-be-bound", "topdown.backend_bound_slots"),
-    STAND_IN("topdown-bad-spec",
-             "max(topdown.slots - topdown\\-retiring - topdown\\-fe\\-bound - topdown\\-be\\-bound, 0)"),
+    STAND_IN(
+        "topdown-bad-spec",
+        "max(topdown.slots - topdown\\-retiring - topdown\\-fe\\-bound - topdown\\-be\\-bound, 0)"),
     STAND_IN("topdown-heavy-ops", "uops_retired.heavy"),
     STAND_IN("topdown-br-mispredict", "topdown.br_mispredict_slots"),
-    STAND_IN("topdown-fetch-lat", "idq_bubbles.fetch_latency if has_event(idq_bubbles.fetch_latency) "
-                                  "else 6 * idq_uops_not_delivered.cycles_0_uops_deliv.core"),
+    STAND_IN("topdown-fetch-lat",
+             "idq_bubbles.fetch_latency if has_event(idq_bubbles.fetch_latency) "
+             "else 6 * idq_uops_not_delivered.cycles_0_uops_deliv.core"),
     STAND_IN("topdown-mem-bound", "topdown.memory_bound_slots"),
 };
 
@@ -69,7 +80,8 @@ bool formula_is_child(const struct formula *formula, const struct formula *paren
     if (!parent)
         return formula->level == 1;
     return formula->level == parent->level + 1 &&
-           metric_is_in_group(&formula->listed, format(group, sizeof(group), "%s_group", parent->listed.name));
+           metric_is_in_group(&formula->listed,
+                              format(group, sizeof(group), "%s_group", parent->listed.name));
 }
 
 /* Intel's groups, and AMD's. */
@@ -78,8 +90,10 @@ static unsigned level_of(const struct formula *formula)
     char group[16];
 
     for (unsigned level = 1; level <= MAX_TOPDOWN_LEVEL; level++)
-        if (metric_is_in_group(&formula->listed, format(group, sizeof(group), "TopdownL%u", level)) ||
-            metric_is_in_group(&formula->listed, format(group, sizeof(group), "PipelineL%u", level)))
+        if (metric_is_in_group(&formula->listed,
+                               format(group, sizeof(group), "TopdownL%u", level)) ||
+            metric_is_in_group(&formula->listed,
+                               format(group, sizeof(group), "PipelineL%u", level)))
             return level;
     return 0;
 }
@@ -108,10 +122,11 @@ static bool add_definition(struct formulas *all, const char *definition, struct 
     while (is_digit(*end) || *end == '_' || (to_lower(*end) >= 'a' && to_lower(*end) <= 'z'))
         end++;
     if (end == start || is_digit(*start) || end - start > LONGEST_NAME || *skip_blanks(end) != '=')
-        return problem_set(problem,
-                           "--metric takes NAME=EXPRESSION, with a name of up to %d letters, digits "
-                           "and _, not '%.60s'",
-                           LONGEST_NAME, definition);
+        return problem_set(
+            problem,
+            "--metric takes NAME=EXPRESSION, with a name of up to %d letters, digits "
+            "and _, not '%.60s'",
+            LONGEST_NAME, definition);
     char *name = memory_scratch(end - start + 1, 1);
 
     if (!name)
@@ -135,7 +150,8 @@ static void add_stand_ins(struct formulas *all, const struct pmu_caps *caps)
 }
 
 bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
-                     const struct word_list *definitions, bool with_stand_ins, struct problem *problem)
+                     const struct word_list *definitions, bool with_stand_ins,
+                     struct problem *problem)
 {
     struct listed_metric listed;
     size_t listed_count = 0;

@@ -36,7 +36,8 @@ struct formulas {
 
 /* In scratch memory. Each definition is NAME=EXPRESSION. */
 bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
-                     const struct word_list *definitions, bool with_stand_ins, struct problem *problem);
+                     const struct word_list *definitions, bool with_stand_ins,
+                     struct problem *problem);
 
 /* In any letter case, or NULL. */
 struct formula *formulas_find(const struct formulas *all, const char *name);

@@ -79,8 +79,9 @@ static struct formula *formula_named(const struct formulas *all, const char *nam
     const char *inner = after_prefix(name, "cpu_core/");
     char bare[32];
     struct formula *found =
-        inner ? formulas_find(all, format(bare, sizeof(bare), "%.*s", (int)strlen(inner) - 1, inner))
-              : NULL;
+        inner
+            ? formulas_find(all, format(bare, sizeof(bare), "%.*s", (int)strlen(inner) - 1, inner))
+            : NULL;
 
     return found && found->origin == FORMULA_STAND_IN ? found : formulas_find(all, name);
 }
@@ -170,7 +171,8 @@ bool resolve_formula(struct resolver *resolver, struct formula *formula)
     if (formula->state == FORMULA_RESOLVED)
         return true;
     formula->state = FORMULA_RESOLVING;
-    if (!parse(&(struct scope){resolver, formula, true}, formula->listed.expression, &formula->tree))
+    if (!parse(&(struct scope){resolver, formula, true}, formula->listed.expression,
+               &formula->tree))
         return false;
     formula->state = FORMULA_RESOLVED;
     *resolver->last = formula;

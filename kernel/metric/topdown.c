@@ -17,7 +17,8 @@ static const struct advice {
      "The core waits for its code, which misses the instruction cache or the TLB"},
     {"*_bandwidth", "branches",
      "The code arrives too slowly: it has many taken branches, or outgrows the decoded cache"},
-    {"*mispredicts", "branch-misses", "Work is thrown away after branches that the core predicted wrongly"},
+    {"*mispredicts", "branch-misses",
+     "Work is thrown away after branches that the core predicted wrongly"},
     {"*machine_clears|*_restarts", "cycles",
      "Work is thrown away when the pipeline is cleared, as for faults or code that is rewritten"},
     {"*memory_bound|*_memory", "L1-dcache-load-misses", "The core waits for loads and stores"},
@@ -25,9 +26,11 @@ static const struct advice {
      "The core waits for long chains of dependent instructions, or for busy execution units"},
     {"*frontend_bound", "L1-icache-load-misses",
      "The core is short of instructions: the code is too large for its caches, or jumps a lot"},
-    {"*bad_speculation", "branch-misses", "Work is thrown away, mostly after mispredicted branches"},
+    {"*bad_speculation", "branch-misses",
+     "Work is thrown away, mostly after mispredicted branches"},
     {"*backend_bound", "cycles",
-     "The core has instructions but cannot finish them: it waits for memory, or for earlier results"},
+     "The core has instructions but cannot finish them: it waits for memory, or for earlier "
+     "results"},
     {"*retiring|*light_operations|*_fastpath", "instructions",
      "The core is doing useful work, so only fewer instructions would make this faster"},
     {"*heavy_operations|*_microcode", "cycles",
@@ -70,7 +73,8 @@ static bool can_be_sampled(const char *name, const void *caps)
     struct pmu_parse_error error;
     size_t count = 0;
 
-    if (!pmu_parse_events(caps, tables.events, name, PMU_RING_ALL, &event, &label, &count, 1, &error))
+    if (!pmu_parse_events(caps, tables.events, name, PMU_RING_ALL, &event, &label, &count, 1,
+                          &error))
         return false;
     countable_check(caps, &event);
     return event.status != PMU_NOT_SUPPORTED;
@@ -83,8 +87,8 @@ static const char *event_to_sample(const struct shown_metric *shown, const struc
     if (own && can_be_sampled(own->event, caps))
         return own->event;
     return first_part(shown->formula->listed.sampled_events, ';', can_be_sampled, caps)
-           ?: shown->parent ? shown->parent->sampled_event
-                            : "cycles";
+               ?: shown->parent ? shown->parent->sampled_event
+                                : "cycles";
 }
 
 static void show_children(struct metric_set *set, const struct shown_metric *parent, unsigned level,

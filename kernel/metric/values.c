@@ -67,14 +67,16 @@ static void set_status(struct metric_value *value, enum pmu_status status, const
     value->note = note;
 }
 
-static void judge(struct metric_value *value, const struct outcome_of_formula *outcome, double scale)
+static void judge(struct metric_value *value, const struct outcome_of_formula *outcome,
+                  double scale)
 {
     double scaled = outcome->value * scale;
 
     if (outcome->lacking)
         set_status(value, outcome->lacking->status, note_on(outcome->lacking));
     else if (!(__builtin_fabs(scaled) < LARGEST_VALUE))
-        set_status(value, PMU_NOT_COUNTED, scaled != scaled ? "it divides by 0" : "it is too large");
+        set_status(value, PMU_NOT_COUNTED,
+                   scaled != scaled ? "it divides by 0" : "it is too large");
     else if (outcome->substitute)
         set_status(value, PMU_SUBSTITUTE, note_on(outcome->substitute));
     else if (outcome->has_stand_in)
@@ -95,8 +97,9 @@ static void fill_in(struct metric_value *value, const struct shown_metric *shown
     *value = (struct metric_value){shown->name, .unit = formula ? formula->unit : ""};
     if (!formula) {
         set_status(value, PMU_NOT_SUPPORTED,
-                   tables.metrics ? "the vendors' tables have no such formulas for this core"
-                                  : "the vendors' tables are not here, and `bareperf tables` fetches them");
+                   tables.metrics
+                       ? "the vendors' tables have no such formulas for this core"
+                       : "the vendors' tables are not here, and `bareperf tables` fetches them");
         return;
     }
     judge(value, &evaluation->outcomes[formula - set->all.list], formula->scale);

@@ -45,7 +45,8 @@ static struct ratio_text figure_of(const struct metric_value *value, bool has_co
         return billionths_text(value->billionths);
     if (metric_has_value(value))
         return signed_text(value->billionths, *value->unit == '%' ? 1 : 3, has_commas);
-    format(marker.text, sizeof(marker.text), "%s", count_marker(&(struct count){.status = value->status}));
+    format(marker.text, sizeof(marker.text), "%s",
+           count_marker(&(struct count){.status = value->status}));
     return marker;
 }
 
@@ -72,7 +73,8 @@ static void json_particulars(const struct metric_value *value)
 
 void report_metric_records(const struct measurement *measurement, bool is_total)
 {
-    FOR_EACH_VALUE (value, measurement) {
+    FOR_EACH_VALUE(value, measurement)
+    {
         log_result(is_total ? "metric_total" : "metric");
         json_string("name", value->name);
         if (!is_total)
@@ -89,17 +91,21 @@ void report_metric_records(const struct measurement *measurement, bool is_total)
 
 static const char *remarks(const struct metric_value *value, char *text, size_t size)
 {
-    format(text, size, "%s%s", value->is_past_threshold && !value->level ? " (past its threshold)" : "",
+    format(text, size, "%s%s",
+           value->is_past_threshold && !value->level ? " (past its threshold)" : "",
            is_modelled_value(value) ? " (modelled)" : "");
     if (value->note)
-        format_append(text, size, " (%s%s)", metric_has_value(value) ? "substitute: " : "", value->note);
+        format_append(text, size, " (%s%s)", metric_has_value(value) ? "substitute: " : "",
+                      value->note);
     return text;
 }
 
 static void print_text_row(const struct metric_value *value, const char *place)
 {
     int indent = value->level ? 2 * (value->level - 1) : 0;
-    const char *mark = value->is_bottleneck ? " <== bottleneck" : value->is_past_threshold && value->level ? " high" : "";
+    const char *mark = value->is_bottleneck                       ? " <== bottleneck"
+                       : value->is_past_threshold && value->level ? " high"
+                                                                  : "";
     char text[400];
 
     remarks(value, text, sizeof(text));
@@ -115,8 +121,8 @@ static void print_advice(const struct stat_result *result, const struct measurem
     bool is_function = region && region->is_function;
 
     log_text("\n %s.\n To find where: bareperf record -e %s%s%s%s %s\n", value->meaning,
-             value->sampled_event, is_function ? " --function '" : "", is_function ? region->name : "",
-             is_function ? "'" : "", result->workload_words);
+             value->sampled_event, is_function ? " --function '" : "",
+             is_function ? region->name : "", is_function ? "'" : "", result->workload_words);
 }
 
 /* As perf has a metric with no count beside it. */
@@ -132,8 +138,9 @@ static void print_csv_row(const struct stat_result *result, const struct measure
         log_text("%s", separator);
     csv_words(figure_of(value, false).text, separator);
     log_text("%s", separator);
-    csv_words(format(text, sizeof(text), "%s%s%s", value->unit, *value->unit ? "  " : "", value->name),
-              separator);
+    csv_words(
+        format(text, sizeof(text), "%s%s%s", value->unit, *value->unit ? "  " : "", value->name),
+        separator);
     csv_words(remarks(value, text, sizeof(text)), separator);
     csv_parameters(separator);
     if (measurement->region) {
@@ -155,8 +162,8 @@ static void print_json_row(const struct stat_result *result, const struct measur
     json_string("metric", value->name);
     if (metric_has_value(value))
         json_decimal("metric-value", billionths_text(value->billionths).text);
-    json_string("metric-unit",
-                format(text, sizeof(text), "%s%s%s", value->unit, *value->unit ? "  " : "", value->name));
+    json_string("metric-unit", format(text, sizeof(text), "%s%s%s", value->unit,
+                                      *value->unit ? "  " : "", value->name));
     json_particulars(value);
     if (result->is_named || benchmark.parameters.count)
         json_benchmark();
@@ -173,7 +180,8 @@ void report_metric_rows(const struct stat_result *result, const struct measureme
     if (result->per_cpu)
         format(place, sizeof(place), "%-7s",
                is_total ? "total" : format(cpu, sizeof(cpu), "CPU%u", measurement->cpu));
-    FOR_EACH_VALUE (value, measurement) {
+    FOR_EACH_VALUE(value, measurement)
+    {
         if (result->json)
             print_json_row(result, measurement, value);
         else if (result->separator)
@@ -190,13 +198,15 @@ void report_metric_cells(const struct measurement *measurement, struct table *ta
 {
     char heading[160];
 
-    FOR_EACH_VALUE (value, measurement) {
-        format(heading, sizeof(heading), "%s%s%s", value->name, *value->unit ? " " : "", value->unit);
+    FOR_EACH_VALUE(value, measurement)
+    {
+        format(heading, sizeof(heading), "%s%s%s", value->name, *value->unit ? " " : "",
+               value->unit);
         table_put_count(table, heading, "", value->is_exact ? PMU_INSTRUCTIONS : PMU_NOT_GENERIC,
                         figure_of(value, true).text);
         if (value->note)
-            log_note("%s %s: %s", value->name, metric_has_value(value) ? "is a substitute" : "has no value",
-                     value->note);
+            log_note("%s %s: %s", value->name,
+                     metric_has_value(value) ? "is a substitute" : "has no value", value->note);
         if (value->meaning)
             table_put(table, COLUMN_REMARK, "bottleneck", "%s", value->name);
     }

@@ -19,7 +19,7 @@ struct stat_result {
     const char *separator; /* -x */
     bool hides_events_of_metrics;
     const char *workload_words;
-    bool json;             /* -j */
+    bool json; /* -j */
 };
 
 /* Comes before the workload runs, so that a reader can keep its output apart from CSV or JSON. */
@@ -61,7 +61,8 @@ void report_expectation(const struct stat_result *result, const struct expectati
                         unsigned cpu, const struct observation *seen);
 
 /* How many of a measurement's counts have rows. Records are made of all. */
-static inline size_t shown_counts(const struct stat_result *result, const struct measurement *measurement)
+static inline size_t shown_counts(const struct stat_result *result,
+                                  const struct measurement *measurement)
 {
     return result->hides_events_of_metrics ? measurement->asked_count : measurement->count;
 }

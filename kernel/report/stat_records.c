@@ -147,7 +147,8 @@ static void region_record(const struct stat_result *result, const struct measure
     json_end();
 }
 
-static void metric_and_region_records(const struct stat_result *result, const struct measurement *whole)
+static void metric_and_region_records(const struct stat_result *result,
+                                      const struct measurement *whole)
 {
     report_metric_records(whole, whole == result->total);
     for (const struct measurement *region = whole->regions;

@@ -12,7 +12,7 @@
 #include "lib/libc.h"
 #include "lib/string.h"
 
-#define MICRO 1000000
+#define MICRO        1000000
 #define NAME_COLUMNS 20
 #define UNIT_COLUMNS 17
 
@@ -144,9 +144,12 @@ static void print_json_row(const struct row *row)
     log_json_text();
     if (row->result->per_cpu)
         json_string("cpu", format(text, sizeof(text), "%u", row->measurement->cpu));
-    json_string("counter-value", counted
-                                     ? format_ratio(count->value.sum, count->value.count * (count->is_in_microjoules ? MICRO : 1), 6).text
-                                     : count_marker(count));
+    json_string("counter-value",
+                counted
+                    ? format_ratio(count->value.sum,
+                                   count->value.count * (count->is_in_microjoules ? MICRO : 1), 6)
+                          .text
+                    : count_marker(count));
     json_string("unit", count_unit(count));
     json_string("event", *ring_suffix(count)
                              ? format(text, sizeof(text), "%s%s", count->name, ring_suffix(count))

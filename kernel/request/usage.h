@@ -67,9 +67,10 @@ struct usage {
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
-/* The types. TALLY counts how often it is given, TEXTS keeps every value, and CHOICE stores the word's position, counted from 1. */
+/* The types. TALLY counts how often it is given, TEXTS keeps every value, and CHOICE stores the
+ * word's position, counted from 1. */
 #define FLAG(field)            FIELD(OPTION_FLAG, bool, field)
-#define TALLY(field) FIELD(OPTION_TALLY, unsigned, field)
+#define TALLY(field)           FIELD(OPTION_TALLY, unsigned, field)
 #define CONSTANT(field, value) FIELD(OPTION_CONSTANT, unsigned, field), .constant = (value)
 #define COUNT(field, from, to) FIELD(OPTION_COUNT, uint64_t, field), .least = (from), .most = (to)
 #define TEXT(field)            FIELD(OPTION_TEXT, const char *, field)

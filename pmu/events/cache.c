@@ -61,10 +61,10 @@ struct __attribute__((packed)) row {
 static const struct row rows[] = {
     ROW(CORE2, CORE2, L1D + LOAD, 0x0f40),                /* l1d_cache_ld.mesi */
     ROW(NEHALEM, WESTMERE, L1D + LOAD, 0x010b),           /* mem_inst_retired.loads */
-    ROW(SANDY_BRIDGE, COUGAR_COVE, L1D + LOAD, 0x81d0),     /* mem_inst_retired.all_loads */
+    ROW(SANDY_BRIDGE, COUGAR_COVE, L1D + LOAD, 0x81d0),   /* mem_inst_retired.all_loads */
     ROW(BONNELL, BONNELL, L1D + LOAD, 0x2140),            /* l1d_cache.ld */
     ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD, 0x4004), /* mem_uops_retired.all_loads */
-    ROW(GOLDMONT, DARKMONT, L1D + LOAD, 0x81d0),           /* mem_uops_retired.all_loads */
+    ROW(GOLDMONT, DARKMONT, L1D + LOAD, 0x81d0),          /* mem_uops_retired.all_loads */
     ROW(K7, ZEN4, L1D + LOAD, 0x0040, WITH_STORES),       /* data_cache_accesses */
     ROW(ZEN5, ZEN6, L1D + LOAD, 0x0729, WITH_STORES),     /* ls_dispatch */
     ROW(ZXD, ZXD, L1D + LOAD, 0x0042),
@@ -72,10 +72,10 @@ static const struct row rows[] = {
 
     ROW(CORE2, CORE2, L1D + LOAD + MISS, 0x0140),                /* l1d_cache_ld.i_state */
     ROW(NEHALEM, ICE_LAKE, L1D + LOAD + MISS, 0x0151),           /* l1d.replacement */
-    ROW(GOLDEN_COVE, COUGAR_COVE, L1D + LOAD + MISS, 0xe124),      /* l2_rqsts.all_demand_data_rd */
+    ROW(GOLDEN_COVE, COUGAR_COVE, L1D + LOAD + MISS, 0xe124),    /* l2_rqsts.all_demand_data_rd */
     ROW(SILVERMONT, KNIGHTS_LANDING, L1D + LOAD + MISS, 0x0104), /* mem_uop_retired.ld_dcu_miss */
     ROW(GOLDMONT, GRACEMONT, L1D + LOAD + MISS, 0x08d1),         /* mem_load_uops_retired.l1_miss */
-    ROW(CRESTMONT, DARKMONT, L1D + LOAD + MISS, 0x40d1),          /* mem_load_uops_retired.l1_miss */
+    ROW(CRESTMONT, DARKMONT, L1D + LOAD + MISS, 0x40d1),         /* mem_load_uops_retired.l1_miss */
     ROW(BULLDOZER, BULLDOZER, L1D + LOAD + MISS, 0x0141, WITH_STORES), /* data_cache_misses */
     ROW(K7, JAGUAR, L1D + LOAD + MISS, 0x0041, WITH_STORES),           /* data_cache_misses */
     ROW(ZEN1, ZEN6, L1D + LOAD + MISS, 0xc860, WITH_STORES),           /* requests_to_l2_group1 */
@@ -84,10 +84,10 @@ static const struct row rows[] = {
 
     ROW(CORE2, CORE2, L1D + STORE, 0x0f41),                /* l1d_cache_st.mesi */
     ROW(NEHALEM, WESTMERE, L1D + STORE, 0x020b),           /* mem_inst_retired.stores */
-    ROW(SANDY_BRIDGE, COUGAR_COVE, L1D + STORE, 0x82d0),     /* mem_inst_retired.all_stores */
+    ROW(SANDY_BRIDGE, COUGAR_COVE, L1D + STORE, 0x82d0),   /* mem_inst_retired.all_stores */
     ROW(BONNELL, BONNELL, L1D + STORE, 0x2240),            /* l1d_cache.st */
     ROW(SILVERMONT, KNIGHTS_LANDING, L1D + STORE, 0x8004), /* mem_uops_retired.all_stores */
-    ROW(GOLDMONT, DARKMONT, L1D + STORE, 0x82d0),           /* mem_uops_retired.all_stores */
+    ROW(GOLDMONT, DARKMONT, L1D + STORE, 0x82d0),          /* mem_uops_retired.all_stores */
     ROW(ZEN1, ZEN6, L1D + STORE, 0x0629),                  /* ls_dispatch */
     ROW(ZXD, ZXD, L1D + STORE, 0x0043),
     ROW(ZXE, YONGFENG, L1D + STORE, 0x0669),
@@ -105,18 +105,18 @@ static const struct row rows[] = {
 
     ROW(CORE2, CORE2, L1I + LOAD, 0x0080),      /* l1i_reads */
     ROW(NEHALEM, WESTMERE, L1I + LOAD, 0x0380), /* l1i.reads */
-    ROW(BONNELL, DARKMONT, L1I + LOAD, 0x0380),  /* icache.accesses */
+    ROW(BONNELL, DARKMONT, L1I + LOAD, 0x0380), /* icache.accesses */
     ROW(K7, ZEN3, L1I + LOAD, 0x0080),          /* instruction_cache_fetches */
     ROW(ZEN4, ZEN6, L1I + LOAD, 0x100001f8e),   /* ic_tag_hit_miss.all_ic_access */
     ROW(ZXD, YONGFENG, L1I + LOAD, 0x0300),
 
-    ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),           /* l1i_misses */
-    ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),     /* icache.misses */
-    ROW(SKYLAKE, ICE_LAKE, L1I + LOAD + MISS, 0x0283),      /* icache_64b.iftag_miss */
+    ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),             /* l1i_misses */
+    ROW(NEHALEM, BROADWELL, L1I + LOAD + MISS, 0x0280),       /* icache.misses */
+    ROW(SKYLAKE, ICE_LAKE, L1I + LOAD + MISS, 0x0283),        /* icache_64b.iftag_miss */
     ROW(GOLDEN_COVE, COUGAR_COVE, L1I + LOAD + MISS, 0xe424), /* l2_rqsts.all_code_rd */
-    ROW(BONNELL, DARKMONT, L1I + LOAD + MISS, 0x0280),       /* icache.misses */
-    ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),               /* instruction_cache_misses */
-    ROW(ZEN4, ZEN6, L1I + LOAD + MISS, 0x10000188e),        /* ic_tag_hit_miss.ic_miss */
+    ROW(BONNELL, DARKMONT, L1I + LOAD + MISS, 0x0280),        /* icache.misses */
+    ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),                 /* instruction_cache_misses */
+    ROW(ZEN4, ZEN6, L1I + LOAD + MISS, 0x10000188e),          /* ic_tag_hit_miss.ic_miss */
     ROW(ZXD, YONGFENG, L1I + LOAD + MISS, 0x0301),
 
     ROW(ZEN2, ZEN6, LLC + LOAD + MISS, 0x4843, FROM_MEMORY), /* data_cache_refills_from_system */
@@ -128,9 +128,9 @@ static const struct row rows[] = {
     ROW(NEHALEM, BROADWELL, DTLB + LOAD + MISS, 0x0108), /* dtlb_load_misses.miss_causes_a_walk */
     ROW(SKYLAKE, ICE_LAKE, DTLB + LOAD + MISS, 0x0e08),  /* dtlb_load_misses.walk_completed */
     ROW(GOLDEN_COVE, COUGAR_COVE, DTLB + LOAD + MISS, 0x0e12), /* dtlb_load_misses.walk_completed */
-    ROW(BONNELL, BONNELL, DTLB + LOAD + MISS, 0x0508),       /* data_tlb_misses.dtlb_miss_ld */
+    ROW(BONNELL, BONNELL, DTLB + LOAD + MISS, 0x0508),         /* data_tlb_misses.dtlb_miss_ld */
     ROW(SILVERMONT, KNIGHTS_LANDING, DTLB + LOAD + MISS, 0x0804), /* mem_uop_retired.ld_dtlb_miss */
-    ROW(GOLDMONT_PLUS, DARKMONT, DTLB + LOAD + MISS, 0x0e08),   /* dtlb_load_misses.walk_completed */
+    ROW(GOLDMONT_PLUS, DARKMONT, DTLB + LOAD + MISS, 0x0e08),  /* dtlb_load_misses.walk_completed */
     ROW(K7, K8, DTLB + LOAD + MISS, 0x0046, WITH_STORES),      /* l1_dtlb_and_l2_dtlb_miss */
     ROW(K10, JAGUAR, DTLB + LOAD + MISS, 0x0746, WITH_STORES), /* l1_dtlb_and_l2_dtlb_miss */
     ROW(ZEN1, ZEN6, DTLB + LOAD + MISS, 0xf045, WITH_STORES),  /* l1_dtlb_miss */
@@ -139,10 +139,12 @@ static const struct row rows[] = {
     ROW(CORE2, CORE2, DTLB + STORE + MISS, 0x0808),            /* dtlb_misses.miss_st */
     ROW(NEHALEM, WESTMERE, DTLB + STORE + MISS, 0x010c),       /* mem_store_retired.dtlb_miss */
     ROW(SANDY_BRIDGE, BROADWELL, DTLB + STORE + MISS, 0x0149), /* dtlb_store_misses.causes_a_walk */
-    ROW(SKYLAKE, ICE_LAKE, DTLB + STORE + MISS, 0x0e49),      /* dtlb_store_misses.walk_completed */
-    ROW(GOLDEN_COVE, COUGAR_COVE, DTLB + STORE + MISS, 0x0e13), /* dtlb_store_misses.walk_completed */
-    ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608),       /* data_tlb_misses.dtlb_miss_st */
-    ROW(GOLDMONT_PLUS, DARKMONT, DTLB + STORE + MISS, 0x0e49), /* dtlb_store_misses.walk_completed */
+    ROW(SKYLAKE, ICE_LAKE, DTLB + STORE + MISS, 0x0e49), /* dtlb_store_misses.walk_completed */
+    ROW(GOLDEN_COVE, COUGAR_COVE, DTLB + STORE + MISS,
+        0x0e13),                                        /* dtlb_store_misses.walk_completed */
+    ROW(BONNELL, BONNELL, DTLB + STORE + MISS, 0x0608), /* data_tlb_misses.dtlb_miss_st */
+    ROW(GOLDMONT_PLUS, DARKMONT, DTLB + STORE + MISS,
+        0x0e49), /* dtlb_store_misses.walk_completed */
     ROW(ZXD, YONGFENG, DTLB + STORE + MISS, 0x0530),
 
     ROW(SANDY_BRIDGE, IVY_BRIDGE, ITLB + LOAD, 0x1085, SECOND_LEVEL), /* itlb_misses.stlb_hit */
@@ -151,17 +153,17 @@ static const struct row rows[] = {
     ROW(K7, JAGUAR, ITLB + LOAD, 0x0080),               /* instruction_cache_fetches */
     ROW(ZEN1, ZEN6, ITLB + LOAD, 0x0084, SECOND_LEVEL), /* l1_itlb_miss_l2_itlb_hit */
 
-    ROW(CORE2, CORE2, ITLB + LOAD + MISS, 0x1282),           /* itlb.misses */
-    ROW(NEHALEM, NEHALEM, ITLB + LOAD + MISS, 0x20c8),       /* itlb_miss_retired */
-    ROW(WESTMERE, BROADWELL, ITLB + LOAD + MISS, 0x0185),    /* itlb_misses.miss_causes_a_walk */
-    ROW(SKYLAKE, ICE_LAKE, ITLB + LOAD + MISS, 0x0e85),      /* itlb_misses.walk_completed */
+    ROW(CORE2, CORE2, ITLB + LOAD + MISS, 0x1282),             /* itlb.misses */
+    ROW(NEHALEM, NEHALEM, ITLB + LOAD + MISS, 0x20c8),         /* itlb_miss_retired */
+    ROW(WESTMERE, BROADWELL, ITLB + LOAD + MISS, 0x0185),      /* itlb_misses.miss_causes_a_walk */
+    ROW(SKYLAKE, ICE_LAKE, ITLB + LOAD + MISS, 0x0e85),        /* itlb_misses.walk_completed */
     ROW(GOLDEN_COVE, COUGAR_COVE, ITLB + LOAD + MISS, 0x0e11), /* itlb_misses.walk_completed */
-    ROW(BONNELL, BONNELL, ITLB + LOAD + MISS, 0x0282),       /* itlb.misses */
-    ROW(GOLDMONT, TREMONT, ITLB + LOAD + MISS, 0x0481),      /* itlb.miss */
-    ROW(GRACEMONT, DARKMONT, ITLB + LOAD + MISS, 0x0e85),     /* itlb_misses.walk_completed */
-    ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),                 /* l1_itlb_miss_and_l2_itlb_miss */
-    ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),            /* l1_itlb_miss_and_l2_itlb_miss */
-    ROW(ZEN1, ZEN6, ITLB + LOAD + MISS, 0xff85),             /* l1_itlb_miss_l2_itlb_miss */
+    ROW(BONNELL, BONNELL, ITLB + LOAD + MISS, 0x0282),         /* itlb.misses */
+    ROW(GOLDMONT, TREMONT, ITLB + LOAD + MISS, 0x0481),        /* itlb.miss */
+    ROW(GRACEMONT, DARKMONT, ITLB + LOAD + MISS, 0x0e85),      /* itlb_misses.walk_completed */
+    ROW(K7, K8, ITLB + LOAD + MISS, 0x0085),                   /* l1_itlb_miss_and_l2_itlb_miss */
+    ROW(K10, JAGUAR, ITLB + LOAD + MISS, 0x0385),              /* l1_itlb_miss_and_l2_itlb_miss */
+    ROW(ZEN1, ZEN6, ITLB + LOAD + MISS, 0xff85),               /* l1_itlb_miss_l2_itlb_miss */
     ROW(ZXD, YONGFENG, ITLB + LOAD + MISS, 0x0534),
 };
 
@@ -183,11 +185,11 @@ static const struct filter_row filters[] = {
     {CORES(ICE_LAKE, ICE_LAKE), {0x6a, 0x6c}, 1, 2, 0x3fbfc00000},
     {CORES(ICE_LAKE, ICE_LAKE), {0}, 1, 2, 0x3fffc00000},
     {CORES(GOLDEN_COVE, REDWOOD_COVE), {0}, 1, 2, 0x3fbfc00000},
-    {CORES(LION_COVE, LION_COVE ), {0xbd}, 1, 2, 0x9e7fa000000},
+    {CORES(LION_COVE, LION_COVE), {0xbd}, 1, 2, 0x9e7fa000000},
     {CORES(TREMONT, TREMONT), {0}, 1, 2, 0x2184000000},
     {CORES(GRACEMONT, GRACEMONT), {0}, 1, 2, 0x3f84400000},
     {CORES(CRESTMONT, CRESTMONT), {0}, 1, 2, 0x3fbfc00000},
-    {CORES(SKYMONT, SKYMONT ), {0xbd}, 1, 2, 0x13fbfc00000},
+    {CORES(SKYMONT, SKYMONT), {0xbd}, 1, 2, 0x13fbfc00000},
 };
 
 enum {
@@ -247,7 +249,8 @@ static bool apply_filter(const struct pmu_caps *caps, unsigned operation, bool m
 static void apply_llc(const struct pmu_caps *caps, unsigned operation, bool miss,
                       struct pmu_spec *spec)
 {
-    bool has_l3 = PMU_IS_AMONG(caps, NEHALEM, COYOTE_COVE) || PMU_IS_AMONG(caps, TREMONT, ARCTIC_WOLF) ||
+    bool has_l3 = PMU_IS_AMONG(caps, NEHALEM, COYOTE_COVE) ||
+                  PMU_IS_AMONG(caps, TREMONT, ARCTIC_WOLF) ||
                   (caps->core == PMU_CORE_UNKNOWN && caps->vendor == PMU_VENDOR_INTEL);
 
     if (apply_filter(caps, operation, miss, spec))

@@ -17,7 +17,8 @@ static const char generic_descriptions[PMU_GENERIC_EVENTS][48] = {
 };
 
 /* A name that several have is listed once, and keeps its place when more tables are loaded. */
-static const uint8_t listing_order[PMU_SOURCES] = {PMU_SOURCE_LIBPFM, PMU_SOURCE_OWN, PMU_SOURCE_LISTS};
+static const uint8_t listing_order[PMU_SOURCES] = {PMU_SOURCE_LIBPFM, PMU_SOURCE_OWN,
+                                                   PMU_SOURCE_LISTS};
 
 struct listing {
     struct pmu_parser parser;

@@ -132,7 +132,8 @@ static const char *remark_on(const struct pmu_parser *parser, const struct searc
 {
     bool like_vendors = pmu_span_before(search->wanted, "_").end < search->wanted.end;
 
-    if (pmu_known_anywhere(parser, search->wanted) && pmu_own_table(parser, PMU_SOURCE_LIBPFM).table)
+    if (pmu_known_anywhere(parser, search->wanted) &&
+        pmu_own_table(parser, PMU_SOURCE_LIBPFM).table)
         return " (only other CPUs are known to have it)";
     if (like_vendors && search->distance > 1 && !pmu_own_table(parser, PMU_SOURCE_LISTS).table)
         return " (the vendors' lists, which `bareperf tables` fetches, have more names)";

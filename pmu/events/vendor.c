@@ -143,7 +143,13 @@ static void match_elsewhere(const struct pmu_parser *parser, struct pmu_span tex
 bool pmu_known_from(const struct pmu_parser *parser, unsigned source, struct pmu_span name)
 {
     struct pmu_match match = {.end = name.start};
+    unsigned dots = 0;
 
+    /* libpfm4 has an underscore for a second dot, which makes another name. */
+    for (const char *each = name.start; each < name.end; each++)
+        dots += *each == '.';
+    if (source == PMU_SOURCE_LIBPFM && dots > 1)
+        return false;
     match_table(pmu_own_table(parser, source), name, &match);
     return is_whole(&match, name) && match.end == name.end;
 }
@@ -176,7 +182,8 @@ static bool fail_partial(const struct pmu_parser *parser, struct pmu_span text,
 
     if (match->clash)
         return pmu_parse_fail(parser, PMU_PARSE_UMASKS_CLASH, name);
-    if (match->from.table && match->entry->needs_mask && (size_t)(text.end - match->end) < sizeof ":uk")
+    if (match->from.table && match->entry->needs_mask &&
+        (size_t)(text.end - match->end) < sizeof ":uk")
         return pmu_parse_fail_with(parser, PMU_PARSE_UMASK_MISSING, name,
                                    pmu_tables_text(match->from.all, match->entry[1].name), "");
     if (match->end < text.end)

@@ -67,7 +67,8 @@ bool pmu_energy_read(struct pmu *pmu, const struct pmu_energy_meter *meter, uint
     return was_read;
 }
 
-uint64_t pmu_energy_microjoules(const struct pmu_energy_meter *meter, uint32_t before, uint32_t after)
+uint64_t pmu_energy_microjoules(const struct pmu_energy_meter *meter, uint32_t before,
+                                uint32_t after)
 {
     return (uint64_t)(after - before) * MICRO >> meter->unit_bits;
 }

@@ -1,6 +1,6 @@
 /*
- * What can be read beside the core's counters: Intel's top-down register, energy, and the counters of
- * Zen's L3. All take a probed `pmu`, and work on the calling CPU.
+ * What can be read beside the core's counters: Intel's top-down register, energy, and the counters
+ * of Zen's L3. All take a probed `pmu`, and work on the calling CPU.
  */
 #ifndef PMU_EXTRA_EXTRA_H
 #define PMU_EXTRA_EXTRA_H
@@ -37,8 +37,8 @@ unsigned pmu_topdown_enable(struct pmu *pmu);
 bool pmu_topdown_clear(struct pmu *pmu);
 
 /* After pmu_read(): a field's share of that slot's count, to within a 255th of that. */
-bool pmu_topdown_read(struct pmu *pmu, enum pmu_topdown_field field, const struct pmu_counts *counts,
-                      uint64_t *slots);
+bool pmu_topdown_read(struct pmu *pmu, enum pmu_topdown_field field,
+                      const struct pmu_counts *counts, uint64_t *slots);
 
 enum pmu_energy_domain {
     PMU_ENERGY_PACKAGE,
@@ -56,18 +56,21 @@ struct pmu_energy_meter {
 };
 
 /* False if this machine does not meter the domain. */
-bool pmu_energy_open(struct pmu *pmu, enum pmu_energy_domain domain, struct pmu_energy_meter *meter);
+bool pmu_energy_open(struct pmu *pmu, enum pmu_energy_domain domain,
+                     struct pmu_energy_meter *meter);
 
 /* The CPU updates the reading about once a millisecond. */
 bool pmu_energy_read(struct pmu *pmu, const struct pmu_energy_meter *meter, uint32_t *reading);
 
 /* Right across one wrap of the meter. */
-uint64_t pmu_energy_microjoules(const struct pmu_energy_meter *meter, uint32_t before, uint32_t after);
+uint64_t pmu_energy_microjoules(const struct pmu_energy_meter *meter, uint32_t before,
+                                uint32_t after);
 
 /* How long two readings may be apart before the meter could go all the way round, at a kilowatt. */
 uint32_t pmu_energy_safe_seconds(const struct pmu_energy_meter *meter);
 
-/* The free counters of the L3, as a bitmap. They count for all the cores that share it, in all rings. */
+/* The free counters of the L3, as a bitmap. They count for all the cores that share it, in all
+ * rings. */
 uint32_t pmu_l3_counters(struct pmu *pmu);
 
 /* From 0. Unless `select` chooses cores and slices, it gets them all. */

@@ -53,7 +53,8 @@ static uint64_t with_sources(const struct pmu_caps *caps, uint64_t select)
 bool pmu_l3_start(struct pmu *pmu, unsigned counter, uint64_t select)
 {
     return counter < COUNTERS && pmu_wrmsr(pmu, count_msr(counter), 0) &&
-           pmu_wrmsr(pmu, select_msr(counter), with_sources(&pmu->caps, select) | PMU_SELECT_ENABLE);
+           pmu_wrmsr(pmu, select_msr(counter),
+                     with_sources(&pmu->caps, select) | PMU_SELECT_ENABLE);
 }
 
 bool pmu_l3_stop(struct pmu *pmu, unsigned counter, uint64_t *count)

@@ -38,8 +38,8 @@ bool pmu_topdown_clear(struct pmu *pmu)
     return pmu_wrmsr(pmu, PMU_MSR_PERF_METRICS, 0);
 }
 
-bool pmu_topdown_read(struct pmu *pmu, enum pmu_topdown_field field, const struct pmu_counts *counts,
-                      uint64_t *slots)
+bool pmu_topdown_read(struct pmu *pmu, enum pmu_topdown_field field,
+                      const struct pmu_counts *counts, uint64_t *slots)
 {
     uint64_t fractions;
     bool was_read = pmu_rdmsr(pmu, PMU_MSR_PERF_METRICS, &fractions);

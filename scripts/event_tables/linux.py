@@ -22,7 +22,7 @@ L3_UNIT = "L3PMC"
 L3_SHIFTS = {"EnAllSlices": 46, "EnAllCores": 47, "SliceId": 48, "ThreadMask": 56}
 
 # perf must be told on which CPUs to read it. We have only the measuring one.
-TSC_OF_A_KIND = re.compile(r"msr@tsc\\+,cpu\\+=\w+@")
+TSC_OF_A_KIND = re.compile(r"msr@tsc\\,cpu\\?=\w+@")
 
 
 class Metric(NamedTuple):

@@ -52,8 +52,8 @@ int main(int argc, char **argv)
         line[strcspn(line, "\n")] = '\0';
         if (strcmp(line, "?") == 0)
             pmu_list_events(&caps, known.events, print, NULL);
-        else if (pmu_parse_events(&caps, known.events, line, PMU_RING_ALL, &named.event,
-                                  &label, &count, 1, &error))
+        else if (pmu_parse_events(&caps, known.events, line, PMU_RING_ALL, &named.event, &label,
+                                  &count, 1, &error))
             print(NULL, &named);
         else
             printf("error\t%s\n", error.text);

@@ -1,4 +1,5 @@
-/* For each line of input, the value of that expression. A name stands for its CRC-32, modulo 1000. */
+/* For each line of input, the value of that expression. A name stands for its CRC-32, modulo 1000.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,8 @@ void *memory_scratch(uint64_t size, uint64_t alignment)
 static double read_leaf(void *context, const struct node *leaf)
 {
     (void)context;
-    return leaf->kind == NODE_HAS_EVENT ? 1 : crc32_update(0, leaf->name, strlen(leaf->name)) % 1000;
+    return leaf->kind == NODE_HAS_EVENT ? 1
+                                        : crc32_update(0, leaf->name, strlen(leaf->name)) % 1000;
 }
 
 int main(void)

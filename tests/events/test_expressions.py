@@ -32,7 +32,8 @@ def expected(expressions):
 
 
 def test_every_metric_and_threshold_of_every_cpu(evaluate):
-    texts = [row[key] for _, folder in tables.cpus() for row in tables.rows(folder)
+    """The hybrid parts' lists leave out one backslash, which perf's own converter puts in."""
+    texts = [row[key].replace(",cpu=", r",cpu\=") for _, folder in tables.cpus() for row in tables.rows(folder)
              for key in ("MetricExpr", "MetricThreshold") if row.get(key)]
     distinct = sorted(set(texts))
     print(len(texts), "expressions, of which", len(distinct), "differ")

@@ -17,12 +17,12 @@ RECORD = """echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 perf record -q --no-buildid --no-bpf-event --synth=no"""
 
 
-def build_known(folder: Path) -> Path:
-    """The static program of known.asm."""
-    subprocess.run(["nasm", "-felf64", "-o", "known.o", Path(__file__).with_name("known.asm")],
-                   cwd=folder, check=True)
-    subprocess.run(["ld", "-x", "-o", "known", "known.o"], cwd=folder, check=True)
-    return folder / "known"
+def build_known(folder: Path, name: str = "known") -> Path:
+    """The static program of NAME.asm."""
+    source = Path(__file__).with_name(f"{name}.asm")
+    subprocess.run(["nasm", "-felf64", "-o", f"{name}.o", source], cwd=folder, check=True)
+    subprocess.run(["ld", "-x", "-o", name, f"{name}.o"], cwd=folder, check=True)
+    return folder / name
 
 
 def _booting(archive: Path, model: str, memory_mib: int, cpus: int) -> list[str]:

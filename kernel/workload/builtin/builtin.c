@@ -6,10 +6,10 @@
 #include "lib/random.h"
 #include "lib/string.h"
 
-#define LINE_SIZE          64
-#define FEWEST_CHASE_LOADS 1000000
+#define LINE_SIZE                  64
+#define FEWEST_CHASE_LOADS         1000000
 #define FEWEST_SPRAWL_INSTRUCTIONS 1000000
-#define BUFFER_BASE        (4 * GIB)
+#define BUFFER_BASE                (4 * GIB)
 
 /* In kernel/workload/builtin/loops.asm, which goes from `empty` to `mix`. */
 void branchy(uint64_t iterations);
@@ -93,7 +93,8 @@ static bool set_up_sprawl(struct workload *workload, uint64_t size)
     for (uint64_t i = 0; i < count; i++)
         memcpy(code + i * sizeof(load_constant), load_constant, sizeof(load_constant));
     code[count * sizeof(load_constant)] = opcode_ret;
-    return set_entry(workload, (uint64_t)sprawl, (uint64_t)code, FEWEST_SPRAWL_INSTRUCTIONS / count + 1);
+    return set_entry(workload, (uint64_t)sprawl, (uint64_t)code,
+                     FEWEST_SPRAWL_INSTRUCTIONS / count + 1);
 }
 
 static bool set_up_hotspots(struct workload *workload, uint64_t instructions)

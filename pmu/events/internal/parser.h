@@ -129,7 +129,7 @@ const char *pmu_cache_name(unsigned index, char name[PMU_NAME_SIZE]);
 
 /* How much of a text a table could read as an event with its unit masks. */
 struct pmu_match {
-    struct pmu_located_table from; /* none if no table has the event */
+    struct pmu_located_table from;       /* none if no table has the event */
     const struct pmu_table_entry *entry; /* the last unit mask, or else the event */
     const char *end;
     uint64_t select, extra;
@@ -155,9 +155,9 @@ bool pmu_apply_vendor(const struct pmu_parser *parser, struct pmu_span *text,
 
 /* list.c */
 
-/* Calls back with each name, countable here or not. `source` is PMU_SOURCES but for vendor names. */
-typedef void pmu_name_visitor(void *context, struct pmu_named_event *named,
-                              unsigned source);
+/* Calls back with each name, countable here or not. `source` is PMU_SOURCES but for vendor names.
+ */
+typedef void pmu_name_visitor(void *context, struct pmu_named_event *named, unsigned source);
 void pmu_visit_names(const struct pmu_parser *parser, pmu_name_visitor *visit, void *context);
 
 #endif

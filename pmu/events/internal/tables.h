@@ -73,7 +73,8 @@ struct pmu_located_table {
 };
 
 /* Counts through loaded tables and then the others. False past the last. */
-bool pmu_table_at(const struct pmu_event_tables *all, size_t index, struct pmu_located_table *found);
+bool pmu_table_at(const struct pmu_event_tables *all, size_t index,
+                  struct pmu_located_table *found);
 
 static inline const struct pmu_tables_head *pmu_tables_head(const struct pmu_event_tables *all)
 {

@@ -24,7 +24,7 @@ FEATURE_BITS = {
     (0x80000001, 0, "edx"): dict(syscall=11, nx=20, mmxext=22, pdpe1gb=26, rdtscp=27, lm=29,
                                  amd3dnowext=30, amd3dnow=31),
     (0x80000001, 0, "ecx"): dict(lahf_lm=0, svm=2, cr8_legacy=4, abm=5, sse4a=6, prefetchw=8,
-                                 perfctr_core=23, perfctr_llc=28),
+                                 topoext=22, perfctr_core=23, perfctr_llc=28),
     (0x80000007, 0, "edx"): dict(hw_pstate=7, constant_tsc=8, cpb=9, rapl=14),
     (0x80000008, 0, "ebx"): dict(amd_ibpb=12, cppc=27),
     (0x80000021, 0, "eax"): dict(lfence_rdtsc=2, prefetch_control=13),
@@ -49,7 +49,7 @@ BULLDOZER = (f"{PENTIUM3} syscall mmxext clflush sse2 pni nx lm lahf_lm pclmulqd
              "sse4_1 sse4_2 popcnt aes xsave avx aperfmperf pdpe1gb rdtscp svm cr8_legacy abm "
              "sse4a prefetchw perfctr_core constant_tsc amd_ibpb hw_pstate cpb")
 ZEN2 = (f"{BULLDOZER} fma x2apic movbe f16c rdrand arat fsgsbase bmi1 avx2 smep bmi2 rdseed adx "
-        "smap clflushopt clwb sha_ni umip rdpid rapl perfctr_llc")
+        "smap clflushopt clwb sha_ni umip rdpid rapl topoext perfctr_llc")
 ZEN4 = f"{ZEN2} erms pku vaes fsrm lfence_rdtsc prefetch_control cppc"
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"

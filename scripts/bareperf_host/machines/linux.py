@@ -22,6 +22,7 @@ from ..prepare import cpio
 
 KERNEL_PACKAGE = "linux-image-cloud-amd64"
 MODULES = ("irqbypass", "kvm", "kvm-amd")
+ENERGY_MODULE = "rapl"  # only of the default suite
 
 # Fields of a bzImage (Documentation/arch/x86/boot.rst).
 SETUP_SECTORS_AT, PAYLOAD_AT, SECTOR_BYTES = 0x1F1, 0x248, 512
@@ -85,7 +86,7 @@ def _fetch_kernel(suite: str, scratch: Path, target: Path) -> None:
     target.mkdir()
     (target / "release").write_text(image.removeprefix("linux-image-"))
     _uncompress_kernel(_find(scratch / "package", "vmlinuz*"), target / "vmlinux")
-    for name in MODULES:
+    for name in (*MODULES, ENERGY_MODULE) if suite == debian_archive.SUITE else MODULES:
         module, packed = target / f"{name}.ko", _find(scratch / "package", f"{name}.ko*")
         content = packed.read_bytes()
         module.write_bytes(lzma.decompress(content) if packed.suffix == ".xz" else content)
@@ -94,16 +95,20 @@ def _fetch_kernel(suite: str, scratch: Path, target: Path) -> None:
             f"trim {module.name}")
 
 
-def kernel_folder(suite: str = debian_archive.SUITE) -> Path:
-    """Holds the kernel as vmlinux, its `release`, and MODULES as NAME.ko."""
+def kernel_folder(suite: str = debian_archive.SUITE, needed: str = "vmlinux") -> Path:
+    """Holds the kernel as vmlinux, its `release`, and its modules as NAME.ko.
+
+    One that lacks the file NEEDED is fetched anew.
+    """
     cache = paths.cache("linux")
     folder = cache / suite
     with paths.locked(cache, "waiting for another run to finish preparing Linux"):
-        if not folder.exists():
+        if not (folder / needed).exists():
             packages.tool("apt-get", "nested")
             note(f"fetching the Linux of Debian's {suite} into {cache}; this happens once")
             with tempfile.TemporaryDirectory(dir=cache) as scratch:
                 _fetch_kernel(suite, Path(scratch), Path(scratch, "kernel"))
+                shutil.rmtree(folder, ignore_errors=True)
                 Path(scratch, "kernel").rename(folder)
     return folder
 

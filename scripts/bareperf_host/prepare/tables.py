@@ -1,5 +1,6 @@
 """The vendors' events and metrics: fetched from Linux's source when first needed, and converted."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -35,11 +36,11 @@ def _cached() -> Path:
 
 def at_hand() -> Path | None:
     """The cache's, or else the one that came with an installation."""
+    with contextlib.suppress(Unavailable):
+        if _cached().is_file():
+            return _cached()
     installed = paths.BUILD / TABLES
-    try:
-        return next((each for each in (_cached(), installed) if each.is_file()), None)
-    except Unavailable:
-        return installed if installed.is_file() else None
+    return installed if installed.is_file() and not paths.in_checkout() else None
 
 
 def _unpack_source(scratch: Path) -> Path:
