@@ -19,15 +19,16 @@ perf stat -x, --all-user -M {group} /stalls 2>&1
 perf stat -x, -a -e power/energy-pkg/,msr/tsc/,instructions{more} /stalls 2>&1
 dmesg
 """
-L3_EVENTS = (",l3_lookup_state.l3_miss,l3_lookup_state.l3_hit,"
-             "l2_cache_req_stat.ic_dc_miss_in_l2")
+L3 = [f"l3_lookup_state.{each}" for each in ("l3_miss", "l3_hit", "all_coherent_accesses_to_l3")]
+DEMANDS = "l2_cache_req_stat.ic_dc_miss_in_l2"
 
 
 @pytest.mark.parametrize("model", LEVEL_1)
 def test_linux_counts_with_them_and_perf_finds_the_same_shares(model, tmp_path):
     tables.file()
     program, module = linux.build_known(tmp_path, "stalls"), f"{ENERGY_MODULE}.ko"
-    script = SCRIPT.format(group=LEVEL_1[model], more=L3_EVENTS * (model == "zen4"))
+    more = f",{DEMANDS},{','.join(L3)}" if model == "zen4" else ""
+    script = SCRIPT.format(group=LEVEL_1[model], more=more)
     output = linux.run(linux.command_with_new_perf(
         tmp_path, script, model, [program, kernel_folder(needed=module) / module]))
     print(output)
@@ -44,6 +45,6 @@ def test_linux_counts_with_them_and_perf_finds_the_same_shares(model, tmp_path):
     assert counts["power/energy-pkg/"] == pytest.approx(
         WATTS * counts["msr/tsc/"] / TSC_HZ + JOULES_AN_INSTRUCTION * counts["instructions"], abs=0.015)
     if model == "zen4":
-        assert counts["l3_lookup_state.l3_miss"] > 1000
-        assert counts["l3_lookup_state.l3_miss"] + counts["l3_lookup_state.l3_hit"] == pytest.approx(
-            counts["l2_cache_req_stat.ic_dc_miss_in_l2"], rel=0.1)
+        misses, hits, accesses = (counts[name] for name in L3)
+        assert misses and hits and misses + hits == pytest.approx(accesses, rel=0.1)
+        assert accesses > counts[DEMANDS] > 1000
