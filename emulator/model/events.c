@@ -44,8 +44,8 @@ enum {
 #define ALL_LLC_MISSES  (LLC_MISSES | SIGNAL(FETCH_MEMORY) | SIGNAL(PREFETCH_MEMORY))
 #define DATA_WALKS      (SIGNAL(LOAD_WALK) | SIGNAL(STORE_WALK))
 
-#define ANY                       0x100
-#define UNHALTED_REFERENCE_CYCLES 0x013c
+#define ANY             0x100
+#define UNHALTED_CYCLES 0x3c /* with a unit mask, of the bus */
 
 typedef struct EventRow {
     enum {
@@ -149,7 +149,7 @@ static Event event_of_row(const Pmu *pmu, const EventRow *row)
     if (row->kind == ROW_OFFCORE) {
         return offcore_event(pmu->settings[row->filter]);
     }
-    if ((row->dialects & INTEL) && (row->unit_mask << 8 | row->code) == UNHALTED_REFERENCE_CYCLES) {
+    if ((row->dialects & INTEL) && row->code == UNHALTED_CYCLES && row->unit_mask) {
         return (Event){row->signals, pmu->core->bus_divisor};
     }
     return (Event){row->signals, row->kind == ROW_CYCLES ? pmu->core->width : 1,

@@ -89,7 +89,7 @@ static void judge(struct metric_value *value, const struct outcome_of_formula *o
 }
 
 static void fill_in(struct metric_value *value, const struct shown_metric *shown,
-                    const struct metric_set *set, struct evaluation *evaluation)
+                    const struct metric_set *set, struct evaluation evaluation)
 {
     const struct formula *formula = shown->formula;
     struct outcome_of_formula of_threshold = {0};
@@ -102,13 +102,13 @@ static void fill_in(struct metric_value *value, const struct shown_metric *shown
                        : "the vendors' tables are not here, and `bareperf tables` fetches them");
         return;
     }
-    judge(value, &evaluation->outcomes[formula - set->all.list], formula->scale);
+    judge(value, &evaluation.outcomes[formula - set->all.list], formula->scale);
     value->level = shown->is_in_tree ? formula->level : 0;
     value->parent = shown->parent ? shown->parent->name : NULL;
     value->has_threshold = formula->threshold && metric_has_value(value);
-    evaluation->present = &of_threshold;
+    evaluation.present = &of_threshold;
     value->is_past_threshold =
-        value->has_threshold && expression_value(formula->threshold, read_leaf, evaluation) > 0;
+        value->has_threshold && expression_value(formula->threshold, read_leaf, &evaluation) > 0;
 }
 
 static bool evaluate(const struct metric_set *set, struct measurement *measurement,
@@ -126,7 +126,7 @@ static bool evaluate(const struct metric_set *set, struct measurement *measureme
         evaluation.present->value = expression_value(each->tree, read_leaf, &evaluation);
     }
     for (size_t i = 0; i < set->count; i++)
-        fill_in(&measurement->values[i], &set->shown[i], set, &evaluation);
+        fill_in(&measurement->values[i], &set->shown[i], set, evaluation);
     topdown_find_bottleneck(set, measurement->values);
     return true;
 }

@@ -53,7 +53,8 @@ def _metrics(sets: Mapping[str, Sequence[Metric]]) -> bytes:
     firsts = itertools.accumulate(map(len, sets.values()), initial=0)
     heads = [SET.pack(string(title), first, len(sets[title])) for title, first in zip(sets, firsts)]
     rows = [METRIC.pack(*map(string, metric)) for metrics in sets.values() for metric in metrics]
-    return b"".join([METRICS_HEAD.pack(len(heads), len(rows)), *heads, *rows, _text(text.positions)])
+    head = METRICS_HEAD.pack(len(heads), len(rows))
+    return b"".join([head, *heads, *rows, _text(text.positions)])
 
 
 def file(tables: Sequence[Table], metrics: Mapping[str, Sequence[Metric]], licence: str) -> bytes:

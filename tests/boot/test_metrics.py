@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 
@@ -13,8 +14,8 @@ LEVEL_1 = {"chase 8M": "backend_bound", "branchy 100000": "bad_speculation",
 
 
 def values(run, command=0, **fields):
-    return {each["name"]: float(each["value"]) for each in run.of("metric", command=command, **fields)
-            if "value" in each}
+    return {each["name"]: float(each["value"])
+            for each in run.of("metric", command=command, **fields) if "value" in each}
 
 
 @pytest.fixture
@@ -26,15 +27,18 @@ def offline(tmp_path):
 
 
 def test_a_metric_of_ones_own_reaches_every_output(offline):
-    stat = r"stat --metric 'half=instructions / 4 - 0.5' --metric 'both=-half * branch\-instructions'"
+    stat = ("stat --metric 'half=instructions / 4 - 0.5' "
+            r"--metric 'both=-half * branch\-instructions'")
     run = bareperf(f"{stat} --expect 'half == 499.5' --expect 'both < -499000' loop 1000 ; "
-                   f"{stat} -x, loop 1000 ; {stat} -j loop 1000 ; {stat} --expect 'half>500' loop 1000 ; "
+                   f"{stat} -x, loop 1000 ; {stat} -j loop 1000 ; "
+                   f"{stat} --expect 'half>500' loop 1000 ; "
                    f"{stat} --sweep n=2,4 loop {{n}}", env=offline, status=1)
     assert values(run) == {"half": 499.5, "both": -499500} and run.statuses() == [0, 0, 0, 1, 0]
     assert not run.one("metric", command=0, name="half")["modelled"] and "fetch" not in run.stderr
     lines = run.stdout.splitlines()
     assert ",,,,,499.500,half" in lines
-    assert [json.loads(each)["metric-value"] for each in lines if '"metric":' in each] == [499.5, -499500]
+    in_json = [json.loads(each)["metric-value"] for each in lines if '"metric":' in each]
+    assert in_json == [499.5, -499500]
     assert [each["value"] for each in run.of("metric", command=4, name="half")] == [0.5, 1.5]
 
 
@@ -54,8 +58,8 @@ def test_what_is_wrong_with_a_metric_is_named(options, status, cause):
 
 
 def test_offline_the_built_in_names_work_and_the_way_to_the_rest_is_told(offline):
-    run = bareperf("stat -d -M insn_per_cycle -e br_inst_retired.near_call loop 10 ; stat --topdown ; "
-                   "stat -M tma_retiring", env=offline, status=None)
+    run = bareperf("stat -d -M insn_per_cycle -e br_inst_retired.near_call loop 10 ; "
+                   "stat --topdown ; stat -M tma_retiring", env=offline, status=None)
     assert run.statuses() == [0, 77, 2] and "insn_per_cycle" in values(run)
     assert all("`bareperf tables`" in each["message"] for each in run.of("error"))
     assert "lately" in bareperf("list metrics", env=offline).stderr
@@ -72,7 +76,8 @@ def test_level_1_adds_up_and_blames_the_right_part(model):
     tables.file()
     run = bareperf(" ; ".join(f"stat --topdown {each}" for each in LEVEL_1), model=model)
     for command, (workload, blamed) in enumerate(LEVEL_1.items()):
-        shares, bottleneck = values(run, command), run.one("metric", command=command, bottleneck=True)
+        shares = values(run, command)
+        bottleneck = run.one("metric", command=command, bottleneck=True)
         assert sum(shares.values()) == pytest.approx(100, abs=0.1)
         assert bottleneck["name"] == max(shares, key=shares.get) and blamed in bottleneck["name"]
         assert f"bareperf record -e {bottleneck['sample']} {workload}\n" in run.stdout
@@ -94,47 +99,54 @@ def test_level_2_divides_level_1_and_tells_memory_from_the_core(model):
 def test_each_kind_of_core_has_its_own_formulas():
     tables.file()
     run = bareperf("stat -a -e instructions --topdown branchy 10000", model="alderlake", smp=2)
-    assert [each["name"] for each in run.of("metric", bottleneck=True)] == ["tma_bad_speculation"] * 2
+    blamed = [each["name"] for each in run.of("metric", bottleneck=True)]
+    assert blamed == ["tma_bad_speculation"] * 2
     assert [each["event"] for each in run.of("total")] == ["instructions"]
-    assert [any("topdown-" in name for name in run.counts(cpu=cpu)) for cpu in (0, 1)] == [True, False]
+    assert "topdown-" in str(run.counts(cpu=0)) and "topdown-" not in str(run.counts(cpu=1))
 
 
 @pytest.mark.parametrize("model", ["icelake", "kvm-intel"])
 def test_a_region_has_a_tree_without_the_register(model):
     tables.file()
-    run = bareperf("stat --topdown --function chase --expect 'tma_backend_bound@chase > 90' chase 1M",
-                   model=model)
+    run = bareperf("stat --topdown --function chase --expect 'tma_backend_bound@chase > 90' "
+                   "chase 1M", model=model)
     assert {each["status"] for each in run.of("metric")} == {"substitute"}
     assert sum(values(run, region="chase").values()) == pytest.approx(100, abs=0.1)
+
+
+def by_formula(name, listed, counts):
+    """NaN if it needs what is not among the counts."""
+    known = {"#smt_on": 0, "#core_wide": 1, "#num_cpus_online": 1,
+             "inst_retired.any": counts.get("instructions", math.nan),
+             "cpu_clk_unhalted.thread": counts.get("cycles", math.nan),
+             **{event.lower(): value for event, value in counts.items()},
+             "duration_time": counts.get("duration_time", math.nan) / 1e9}
+
+    def value_of(word):
+        if word in listed:
+            return tables.evaluate(listed[word]["MetricExpr"], value_of)
+        return known.get(word.lower(), math.nan)
+
+    scale = re.match(r"[\d.]+(e-?\d+)?", listed[name].get("ScaleUnit", "1"))[0]
+    return value_of(name) * float(scale)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model, folder", [("skylake",) * 2, ("icelake",) * 2, ("zen4", "amdzen4")])
 def test_every_metric_of_a_cpu_is_its_formula_or_says_why_not(model, folder):
     listed = {row["MetricName"]: row for row in tables.rows(folder) if "MetricName" in row}
-    names = list(listed)
-    run = bareperf(" ; ".join(f"stat -M {name} branchy 2000" for name in names), model=model, status=None)
+    run = bareperf(" ; ".join(f"stat -M {name} branchy 2000" for name in listed), model=model,
+                   status=None)
     compared = 0
-    for command, name in enumerate(names):
-        metric = run.one("metric", command=command)
-        counts = {event.lower(): value for event, value in run.counts(command).items()}
-        synonyms = {"inst_retired.any": "instructions", "cpu_clk_unhalted.thread": "cycles"}
-
-        def value_of(word):
-            if word in listed:
-                return tables.evaluate(listed[word]["MetricExpr"], value_of)
-            constants = {"#SMT_on": 0, "#core_wide": 1, "#num_cpus_online": 1}
-            found = constants.get(word, counts.get(word.lower(), counts.get(synonyms.get(word.lower()))))
-            return math.nan if found is None else found / (1e9 if word == "duration_time" else 1)
-
+    for command, name in enumerate(listed):
+        metric, counts = run.one("metric", command=command), run.counts(command)
         assert "value" in metric or metric["reason"]
-        if "value" in metric and "has_event" not in listed[name]["MetricExpr"] and "energy" not in str(counts):
-            scale = float(tables.TOKEN.match(listed[name].get("ScaleUnit", "1").replace("%", " ")
-                                             .replace("per", " ").replace("G", " ").replace("s", " "))[0])
-            wanted = value_of(name) * scale
-            compared += not math.isnan(wanted)
-            assert math.isnan(wanted) or float(metric["value"]) == pytest.approx(wanted, abs=1e-8), name
-    print(model, compared, "of", len(names))
+        if "has_event" in listed[name]["MetricExpr"] or "energy" in str(counts):
+            continue
+        if "value" in metric and not math.isnan(wanted := by_formula(name, listed, counts)):
+            assert float(metric["value"]) == pytest.approx(wanted, abs=1e-8), name
+            compared += 1
+    print(model, compared, "of", len(listed))
     assert compared > 30
 
 

@@ -33,8 +33,9 @@ def expected(expressions):
 
 def test_every_metric_and_threshold_of_every_cpu(evaluate):
     """The hybrid parts' lists leave out one backslash, which perf's own converter puts in."""
-    texts = [row[key].replace(",cpu=", r",cpu\=") for _, folder in tables.cpus() for row in tables.rows(folder)
-             for key in ("MetricExpr", "MetricThreshold") if row.get(key)]
+    texts = [row[key].replace(",cpu=", r",cpu\=") for _, folder in tables.cpus()
+             for row in tables.rows(folder) for key in ("MetricExpr", "MetricThreshold")
+             if row.get(key)]
     distinct = sorted(set(texts))
     print(len(texts), "expressions, of which", len(distinct), "differ")
     assert len(distinct) > 1000 and evaluate(distinct) == expected(distinct)
@@ -47,7 +48,7 @@ def test_random_expressions(evaluate):
         forms = ["{} + {}", "{} - {}", "{} * {}", "{} / {}", "({})", "min({}, {})", "max({}, {})",
                  "d_ratio({}, {})", "({} if {} > {} else {})"]
         if not depth or seeded.random() < 0.2:
-            return seeded.choice(["0", "2", ".5", "1e3", "2.5e-2", "a.b", r"x\-y", r"cpu@e\,c\=1@k"])
+            return seeded.choice(r"0 2 .5 1e3 2.5e-2 a.b x\-y cpu@e\,c\=1@k".split())
         return seeded.choice(forms).format(*(made(depth - 1) for _ in range(4)))
 
     expressions = [made(4) for _ in range(500)]

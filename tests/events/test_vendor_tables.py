@@ -1,4 +1,4 @@
-"""Every core event of every CPU in Linux's lists, through the converter, the loader and the parser."""
+"""Every core event of every CPU in Linux's lists, through converter, loader and parser."""
 
 import re
 from collections import Counter
@@ -57,7 +57,8 @@ def test_each_event_is_encoded_as_its_list_says_unless_it_needs_what_we_lack(pla
     for title, cpu, rows in cores():
         names = [row["EventName"] for row in rows]
         lacking = changed = 0
-        for row, answer, before in zip(rows, plain((*cpu, tables.file()), names), plain(cpu, names)):
+        answers = plain((*cpu, tables.file()), names)
+        for row, answer, before in zip(rows, answers, plain(cpu, names)):
             changed += before.status == "counted" and before[2:5] != answer[2:5]
             if number(row, "MSRIndex") in (PEBS_LOAD_LATENCY, OFF_MODULE_RESPONSE):
                 lacking += 1

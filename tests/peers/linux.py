@@ -42,8 +42,9 @@ def command(folder: Path, script: str, model: str, programs: Sequence[Path] = ()
     return _booting(archive, model, memory_mib, cpus)
 
 
-def command_with_new_perf(folder: Path, script: str, model: str, files: Sequence[Path]) -> list[str]:
-    """With the perf of the kernel's own suite, which knows more CPUs. FILES are in the root folder."""
+def command_with_new_perf(folder: Path, script: str, model: str,
+                          files: Sequence[Path]) -> list[str]:
+    """With the perf of the kernel's own suite, which knows more CPUs. FILES are in /."""
     members = [cpio.Member(file.name, file, linux.EXECUTABLE) for file in files]
     archive = linux.initramfs(folder, f"export PATH=/usr/bin HOME=/\n{script}", [], members,
                               [NEW_PERF.archive(debian_archive.SUITE)])

@@ -34,16 +34,18 @@ def test_linux_counts_with_them_and_perf_finds_the_same_shares(model, tmp_path):
     print(output)
     assert not COMPLAINT.findall(output)
 
-    theirs = {name: float(share) for share, name in re.findall(r",([\d.]+),%  (\w+)$", output, re.M)}
+    theirs = {name: float(share)
+              for share, name in re.findall(r",([\d.]+),%  (\w+)$", output, re.M)}
     ours = {each["name"]: float(each["value"])
             for each in bareperf("stat --topdown", program, model=model).of("metric")}
     print(ours)
     assert len(ours) >= 4 and ours == pytest.approx(theirs, abs=2)
 
-    counts = {name: float(value) for value, name in re.findall(r"^([\d.]+),\w*,([^,]+),", output, re.M)}
+    counts = {name: float(value)
+              for value, name in re.findall(r"^([\d.]+),\w*,([^,]+),", output, re.M)}
     assert ("topdown-be-bound" in counts) == (model == "icelake")
-    assert counts["power/energy-pkg/"] == pytest.approx(
-        WATTS * counts["msr/tsc/"] / TSC_HZ + JOULES_AN_INSTRUCTION * counts["instructions"], abs=0.015)
+    joules = WATTS * counts["msr/tsc/"] / TSC_HZ + JOULES_AN_INSTRUCTION * counts["instructions"]
+    assert counts["power/energy-pkg/"] == pytest.approx(joules, abs=0.015)
     if model == "zen4":
         misses, hits, accesses = (counts[name] for name in L3)
         assert misses and hits and misses + hits == pytest.approx(accesses, rel=0.1)

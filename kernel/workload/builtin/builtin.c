@@ -94,7 +94,7 @@ static bool set_up_sprawl(struct workload *workload, uint64_t size)
         memcpy(code + i * sizeof(load_constant), load_constant, sizeof(load_constant));
     code[count * sizeof(load_constant)] = opcode_ret;
     return set_entry(workload, (uint64_t)sprawl, (uint64_t)code,
-                     FEWEST_SPRAWL_INSTRUCTIONS / count + 1);
+                     FEWEST_SPRAWL_INSTRUCTIONS / max_u64(count, 1) + 1);
 }
 
 static bool set_up_hotspots(struct workload *workload, uint64_t instructions)

@@ -57,8 +57,8 @@ def _unpack_source(scratch: Path) -> Path:
     else:
         raise failures[-1]
     tarball = next((scratch / "package/usr/src").glob("linux-source-*.tar.xz"))
-    debian_archive.run(["tar", "-xf", tarball, "--wildcards", f"*/{LISTS}", f"*/{LICENCE}"], scratch,
-                       "unpack Linux's event lists")
+    debian_archive.run(["tar", "-xf", tarball, "--wildcards", f"*/{LISTS}", f"*/{LICENCE}"],
+                       scratch, "unpack Linux's event lists")
     return scratch / tarball.name.removesuffix(".tar.xz")
 
 
@@ -75,7 +75,7 @@ def _convert(linux: Path, target: Path) -> None:
 
 
 def fetch(anew: bool = False, linux: Path | None = None) -> Path:
-    """Into the cache, from the tree LINUX or else from Debian. Its lists are kept beside the file."""
+    """Into the cache, from the tree LINUX or else from Debian. Its lists stay beside it."""
     target = _cached()
     with (paths.locked(target.parent, "waiting for another run to finish fetching the tables"),
           paths.writing_cache("the vendors' tables need")):
@@ -83,8 +83,8 @@ def fetch(anew: bool = False, linux: Path | None = None) -> Path:
             return target
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             if not linux:
-                note("fetching the vendors' events and metrics from Debian's linux-source, which is "
-                     "170 MB; this happens once")
+                note("fetching the vendors' events and metrics from Debian's linux-source, "
+                     "which is 170 MB; this happens once")
                 linux = _unpack_source(Path(scratch))
             _convert(linux, target)
             shutil.rmtree(target.with_name("lists"), ignore_errors=True)
