@@ -74,7 +74,7 @@ static const EventRow rows[] = {
 
 /* Unit mask and code, in the order of CPUID leaf 0xA EBX. */
 static const uint16_t architectural_events[] = {
-    0x003c, 0x00c0, UNHALTED_REFERENCE_CYCLES, 0x4f2e, 0x412e, 0x00c4, 0x00c5,
+    0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412e, 0x00c4, 0x00c5,
 };
 
 static bool is_absent(const Core *core, unsigned encoding)
