@@ -1,64 +1,13 @@
 #include "kernel/metric/formula.h"
 
 #include "arch/memory.h"
+#include "kernel/metric/built_in.h"
 #include "kernel/metric/metrics.h"
 #include "lib/format.h"
 #include "lib/libc.h"
 #include "lib/string.h"
-#include "pmu/extra/extra.h"
 
 #define LONGEST_NAME 100
-
-#define RATE(name, part, whole, group, what)                                                       \
-    {                                                                                              \
-        name, part " / " whole, "", "100%", group, what, ""                                        \
-    }
-
-/* perf's names. -d adds the group Default2, and each further -d the next. */
-static const struct listed_metric common[] = {
-    {"insn_per_cycle", "instructions / cycles", "", "", "Default", "Instructions a cycle", ""},
-    RATE("branch_miss_rate", "branch\\-misses", "branches", "Default",
-         "Branches that are mispredicted"),
-    RATE("l1d_miss_rate", "L1\\-dcache\\-load\\-misses", "L1\\-dcache\\-loads", "Default2",
-         "Loads that miss the level 1 cache"),
-    RATE("llc_miss_rate", "LLC\\-load\\-misses", "LLC\\-loads", "Default2",
-         "Loads from the last-level cache that miss it"),
-    RATE("l1i_miss_rate", "L1\\-icache\\-load\\-misses", "L1\\-icache\\-loads", "Default3",
-         "Fetches that miss the instruction cache"),
-    RATE("dtlb_miss_rate", "dTLB\\-load\\-misses", "dTLB\\-loads", "Default3",
-         "Loads that miss the TLB"),
-    RATE("itlb_miss_rate", "iTLB\\-load\\-misses", "iTLB\\-loads", "Default3",
-         "Fetches that miss the TLB"),
-    RATE("l1_prefetch_miss_rate", "L1\\-dcache\\-prefetch\\-misses", "L1\\-dcache\\-prefetches",
-         "Default4", "Prefetches that miss the level 1 cache"),
-};
-
-#define STAND_IN(name, expression)                                                                 \
-    {                                                                                              \
-        name, expression, "", "", "", "", ""                                                       \
-    }
-
-/* What Intel's own formulas use on a machine without the register. */
-static const struct listed_metric stand_ins[] = {
-    STAND_IN("topdown-retiring", "uops_retired.slots"),
-    STAND_IN("topdown-fe-bound", "r019c"),
-    STAND_IN("topdown-be-bound", "topdown.backend_bound_slots"),
-    STAND_IN(
-        "topdown-bad-spec",
-        "max(topdown.slots - topdown\\-retiring - topdown\\-fe\\-bound - topdown\\-be\\-bound, 0)"),
-    STAND_IN("topdown-heavy-ops", "uops_retired.heavy"),
-    STAND_IN("topdown-br-mispredict", "topdown.br_mispredict_slots"),
-    STAND_IN("topdown-fetch-lat",
-             "idq_bubbles.fetch_latency if has_event(idq_bubbles.fetch_latency) "
-             "else 6 * idq_uops_not_delivered.cycles_0_uops_deliv.core"),
-    STAND_IN("topdown-mem-bound", "topdown.memory_bound_slots"),
-};
-
-/* The same for fixed counter 3, which KVM hides. */
-static const struct listed_metric slots_stand_ins[] = {
-    STAND_IN("topdown.slots", "topdown.slots_p"),
-    STAND_IN("slots", "topdown.slots_p"),
-};
 
 bool metric_is_in_group(const struct listed_metric *metric, const char *group)
 {
@@ -138,15 +87,19 @@ static bool add_definition(struct formulas *all, const char *definition, struct 
     return true;
 }
 
-static void add_stand_ins(struct formulas *all, const struct pmu_caps *caps)
+static void add_missing(struct formulas *all, struct built_in_formulas more, bool are_stand_ins)
 {
-    if (caps->core < PMU_CORE_ICE_LAKE || caps->core > PMU_CORE_COYOTE_COVE)
-        return;
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        add(all, &stand_ins[i])->origin = FORMULA_STAND_IN;
-    if (!(caps->usable & PMU_SLOT_BIT(PMU_TOPDOWN_SLOT)))
-        for (size_t i = 0; i < COUNT_OF(slots_stand_ins); i++)
-            add(all, &slots_stand_ins[i])->origin = FORMULA_STAND_IN;
+    for (const struct listed_metric *each = more.list; each < more.list + more.count; each++)
+        if (!formulas_find(all, each->name))
+            add(all, each)->origin = are_stand_ins ? FORMULA_STAND_IN : FORMULA_LISTED;
+}
+
+static bool has_tree(const struct formulas *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (all->list[i].level)
+            return true;
+    return false;
 }
 
 bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
@@ -159,8 +112,8 @@ bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
     *all = (struct formulas){.list_title = pmu_list_title(caps, tables.events)};
     while (tables_metric(&tables, all->list_title, listed_count, &listed))
         listed_count++;
-    all->list = SCRATCH_ARRAY(struct formula, definitions->count + listed_count + COUNT_OF(common) +
-                                                  COUNT_OF(stand_ins) + COUNT_OF(slots_stand_ins));
+    all->list =
+        SCRATCH_ARRAY(struct formula, definitions->count + listed_count + MOST_BUILT_IN_FORMULAS);
     if (!all->list)
         return problem_set(problem, "not enough memory for the metrics");
     for (size_t i = 0; i < definitions->count; i++)
@@ -169,11 +122,11 @@ bool formulas_gather(struct formulas *all, const struct pmu_caps *caps,
     for (size_t i = 0; tables_metric(&tables, all->list_title, i, &listed); i++)
         if (!formulas_find(all, listed.name))
             add(all, &listed);
-    for (size_t i = 0; i < COUNT_OF(common); i++)
-        if (!formulas_find(all, common[i].name))
-            add(all, &common[i]);
+    add_missing(all, formulas_of_every_cpu(), false);
+    if (!has_tree(all))
+        add_missing(all, formulas_of_plain_tree(caps), false);
     if (with_stand_ins)
-        add_stand_ins(all, caps);
+        add_missing(all, formulas_of_stand_ins(caps), true);
     return true;
 }
 

@@ -3,9 +3,11 @@
 import json
 import math
 import re
+import shutil
 
 import pytest
 
+from event_tables import binary, linux
 from support import bareperf, tables
 from support.workloads import EXAMPLES
 
@@ -103,6 +105,23 @@ def test_each_kind_of_core_has_its_own_formulas():
     assert blamed == ["tma_bad_speculation"] * 2
     assert [each["event"] for each in run.of("total")] == ["instructions"]
     assert "topdown-" in str(run.counts(cpu=0)) and "topdown-" not in str(run.counts(cpu=1))
+
+
+@pytest.mark.parametrize("model", ["alderlake", "lunarlake"])
+def test_a_core_whose_list_has_no_formulas_gets_nearly_the_same_tree(model, tmp_path):
+    listed = tables.file().with_name("lists")
+    shutil.copytree(listed / model, tmp_path / model, ignore=shutil.ignore_patterns("*metric*"))
+    head, *lines = (listed / "mapfile.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "mapfile.csv").write_text(head + "".join(
+        line for line in lines if f",{model}," in line))
+    plain = tmp_path / "bareperf.tables"
+    plain.write_bytes(binary.file(*linux.read(tmp_path), ""))
+    vendors, ours = (bareperf("stat -a --td-level 2 branchy 10000", model=model, smp=2, file=file,
+                              status=None) for file in (None, plain))
+    for cpu, rows in enumerate([12, 4]):
+        shares, wanted = values(ours, cpu=cpu), values(vendors, cpu=cpu)
+        assert len(shares) == rows
+        assert shares == pytest.approx({name: wanted[name] for name in shares}, abs=2)
 
 
 @pytest.mark.parametrize("model", ["icelake", "kvm-intel"])

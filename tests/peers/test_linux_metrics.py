@@ -15,7 +15,7 @@ LEVEL_1 = {"skylake": "TopdownL1", "icelake": "TopdownL1", "zen4": "PipelineL1"}
 TSC_HZ, WATTS, JOULES_AN_INSTRUCTION = 3e9, 15, 0.5e-9
 SCRIPT = """
 insmod /rapl.ko
-perf stat -x, --all-user -M {group} /stalls 2>&1
+perf stat -x, -a --all-user --metric-no-threshold -M {group} /stalls 2>&1
 perf stat -x, -a -e power/energy-pkg/,msr/tsc/,instructions{more} /stalls 2>&1
 dmesg
 """
