@@ -136,6 +136,21 @@ static const struct {
     {PMU_VENDOR_ZHAOXIN, PMU_CORE_ZHAOXIN_UNKNOWN, FAMILIES(0, LAST_FAMILY)},
 };
 
+static unsigned rank_of(enum pmu_core core)
+{
+    static const uint8_t comes_after[PMU_CORES] = {
+        [PMU_CORE_COUGAR_COVE] = PMU_CORE_LION_COVE, [PMU_CORE_PANTHER_COVE] = PMU_CORE_LION_COVE,
+        [PMU_CORE_COYOTE_COVE] = PMU_CORE_LION_COVE, [PMU_CORE_DARKMONT] = PMU_CORE_SKYMONT,
+        [PMU_CORE_ARCTIC_WOLF] = PMU_CORE_SKYMONT,   [PMU_CORE_ZEN6] = PMU_CORE_ZEN5};
+
+    return (comes_after[core] ? comes_after[core] : (unsigned)core) * PMU_CORES + core;
+}
+
+bool pmu_core_is_between(enum pmu_core core, enum pmu_core first, enum pmu_core last)
+{
+    return rank_of(core) >= rank_of(first) && rank_of(core) <= rank_of(last);
+}
+
 static bool is_intel_model(const struct pmu_caps *caps, const uint8_t *models, size_t count)
 {
     if (caps->vendor != PMU_VENDOR_INTEL || caps->family != 6)

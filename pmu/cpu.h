@@ -13,7 +13,7 @@ enum pmu_vendor {
     PMU_VENDOR_ZHAOXIN, /* and VIA */
 };
 
-/* Microarchitectures, as far as their PMUs differ. Tables name ranges of them, so order matters. */
+/* Microarchitectures, as far as their PMUs differ. A number is kept, so new ones come last. */
 enum pmu_core {
     PMU_CORE_UNKNOWN, /* gets the architectural events that its CPUID offers */
     PMU_CORE_YONAH,
@@ -29,9 +29,6 @@ enum pmu_core {
     PMU_CORE_GOLDEN_COVE,
     PMU_CORE_REDWOOD_COVE,
     PMU_CORE_LION_COVE,
-    PMU_CORE_COUGAR_COVE,
-    PMU_CORE_PANTHER_COVE,
-    PMU_CORE_COYOTE_COVE,
     PMU_CORE_BONNELL,
     PMU_CORE_SILVERMONT,
     PMU_CORE_KNIGHTS_LANDING,
@@ -41,8 +38,6 @@ enum pmu_core {
     PMU_CORE_GRACEMONT,
     PMU_CORE_CRESTMONT,
     PMU_CORE_SKYMONT,
-    PMU_CORE_DARKMONT,
-    PMU_CORE_ARCTIC_WOLF,
     PMU_CORE_K7,
     PMU_CORE_K8,
     PMU_CORE_K10, /* families 10h and 12h */
@@ -54,14 +49,22 @@ enum pmu_core {
     PMU_CORE_ZEN3,
     PMU_CORE_ZEN4,
     PMU_CORE_ZEN5,
-    PMU_CORE_ZEN6, /* and later */
     PMU_CORE_ZHAOXIN_UNKNOWN,
     PMU_CORE_ZXC,
     PMU_CORE_ZXD,
     PMU_CORE_ZXE,
     PMU_CORE_YONGFENG, /* with Shijidadao, the KX-7000 */
+    PMU_CORE_COUGAR_COVE,
+    PMU_CORE_PANTHER_COVE,
+    PMU_CORE_COYOTE_COVE,
+    PMU_CORE_DARKMONT,
+    PMU_CORE_ARCTIC_WOLF,
+    PMU_CORE_ZEN6, /* and later */
     PMU_CORES,
 };
+
+/* In the order above, but with each core after Yongfeng behind the one that it succeeds. */
+bool pmu_core_is_between(enum pmu_core core, enum pmu_core first, enum pmu_core last);
 
 /* CPUID leaf 0x1A's core type on a hybrid part. */
 enum pmu_core_type {

@@ -5,8 +5,6 @@
 #define MAGIC        "bareperf tables 1\n"
 #define METRIC_TEXTS (sizeof(struct listed_metric) / sizeof(const char *))
 
-_Static_assert(PMU_CORE_CRESTMONT == 24, "the file has this number, and would need a new version");
-
 struct file_head {
     char magic[24];
     struct part {

@@ -101,8 +101,8 @@ static void tune_hwp(struct tuning *tuning, const struct pmu_ops *ops, bool turb
 /* The older cores and Atoms take a voltage in PERF_CTL too, or have other fields. */
 static bool takes_plain_ratio(const struct pmu_ops *ops, const struct pmu_caps *caps)
 {
-    return (caps->core >= PMU_CORE_SANDY_BRIDGE && caps->core <= PMU_CORE_COYOTE_COVE) ||
-           (caps->core >= PMU_CORE_GOLDMONT && caps->core <= PMU_CORE_ARCTIC_WOLF) ||
+    return pmu_core_is_between(caps->core, PMU_CORE_SANDY_BRIDGE, PMU_CORE_COYOTE_COVE) ||
+           pmu_core_is_between(caps->core, PMU_CORE_GOLDMONT, PMU_CORE_ARCTIC_WOLF) ||
            leaf_of(ops, 6).eax & CPUID_6_EAX_HWP;
 }
 
@@ -195,7 +195,7 @@ void tuning_for_no_prefetching(struct tuning *tuning, const struct pmu_ops *ops,
     struct msr_change change = {0};
 
     for (size_t i = 0; i < COUNT_OF(intel_prefetchers); i++)
-        if (caps->core >= intel_prefetchers[i].first && caps->core <= intel_prefetchers[i].last)
+        if (pmu_core_is_between(caps->core, intel_prefetchers[i].first, intel_prefetchers[i].last))
             change =
                 (struct msr_change){intel_prefetchers[i].msr, .bits = intel_prefetchers[i].bits};
     if (caps->features & PMU_HAS_AMD_REGISTERS &&

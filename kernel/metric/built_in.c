@@ -100,7 +100,7 @@ _Static_assert(COUNT_OF(common) + COUNT_OF(stand_ins) + COUNT_OF(p_core_tree) <=
 
 static bool has_register(const struct pmu_caps *caps)
 {
-    return caps->core >= PMU_CORE_ICE_LAKE && caps->core <= PMU_CORE_COYOTE_COVE;
+    return pmu_core_is_between(caps->core, PMU_CORE_ICE_LAKE, PMU_CORE_COYOTE_COVE);
 }
 
 struct built_in_formulas formulas_of_every_cpu(void)
@@ -113,7 +113,7 @@ struct built_in_formulas formulas_of_plain_tree(const struct pmu_caps *caps)
     if (has_register(caps))
         return (struct built_in_formulas){
             p_core_tree, caps->core == PMU_CORE_ICE_LAKE ? LEVEL_1_SHARES : COUNT_OF(p_core_tree)};
-    if (caps->core >= PMU_CORE_TREMONT && caps->core <= PMU_CORE_ARCTIC_WOLF && tables.metrics)
+    if (pmu_core_is_between(caps->core, PMU_CORE_TREMONT, PMU_CORE_ARCTIC_WOLF) && tables.metrics)
         return (struct built_in_formulas){e_core_tree, COUNT_OF(e_core_tree)};
     return (struct built_in_formulas){0};
 }

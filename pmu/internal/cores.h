@@ -16,7 +16,7 @@ struct pmu_core_range {
 
 PMU_INLINE bool pmu_core_in(const struct pmu_caps *caps, struct pmu_core_range range)
 {
-    return caps->core >= range.first && caps->core <= range.last;
+    return pmu_core_is_between(caps->core, range.first, range.last);
 }
 
 #define PMU_IS_AMONG(caps, first, last) pmu_core_in(caps, (struct pmu_core_range)CORES(first, last))

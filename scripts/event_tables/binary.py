@@ -15,7 +15,7 @@ METRICS_HEAD, SET, METRIC = struct.Struct("<2I"), struct.Struct("<3I"), struct.S
 
 # The values of the library's enums, of which kernel/measure/tables.c asserts the least stable.
 NUMBERS = {"PMU_VENDOR_INTEL": 1, "PMU_VENDOR_AMD": 2, "PMU_CORE_UNKNOWN": 0,
-           "PMU_CORE_CRESTMONT": 24, "PMU_SOURCE_LISTS": 0}
+           "PMU_CORE_CRESTMONT": 21, "PMU_SOURCE_LISTS": 0}
 
 
 def _aligned(data: bytes) -> bytes:

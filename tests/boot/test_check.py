@@ -34,6 +34,8 @@ INTEL_ONLY = ("no-automask", "no-sign-extend", "no-reserved-gp")
 SKIPPED_EVERYWHERE = "life.reset life.restore life.migration"
 ON_METAL = "together.host-counter absent.fast-rdpmc"
 NO_TSX = "tsx.fields tsx.outside tsx.checkpointed"
+NO_METRICS = "topdown.adds-up topdown.clears topdown.rdpmc topdown.back-end topdown.speculation"
+NO_SLOTS = f"event.slots {NO_METRICS}"
 NOT_RR = "replay.ticks replay.interrupted"
 INTEL = ("select.high-event select.guest-only overflow.read-only pmi.stays-unmasked "
          "replay.spec-lock-map")
@@ -44,20 +46,20 @@ LUNARLAKE = f"{INTEL} {ON_METAL} {NO_TSX} smp.same-shape absent.select"
 ZEN4 = (f"{ON_METAL} {NO_TSX} cpuid.extended-leaf survey.microcode fixed.fields write.sign-extends "
         "write.drops-upper-half alias.full-width reserved.select reserved.fixed-control "
         "reserved.global-control reserved.status-clear reserved.status reserved.above-width "
-        "global.in-use event.slots event.top-down exact.string exact.window pmi.auto-mask "
+        f"global.in-use {NO_SLOTS} event.top-down exact.string exact.window pmi.auto-mask "
         "pmi.stays-masked")
 ZEN2 = (f"{ZEN4} global.fields enable.global enable.selects event.ref-cycles event.ref-rate "
         "overflow.status overflow.not-early overflow.not-late overflow.sticky overflow.clears "
         "overflow.not-by-writing overflow.status-set overflow.read-only pmi.status-first")
 BULLDOZER = f"{ZEN2} {NOT_RR} replay.spec-lock-map measure.smis"
 SKIPS = {
-    "skylake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} event.slots"],
-    "core2": [f"{BEFORE_V4} {ON_METAL} {NO_TSX} {NOT_RR} event.slots alias.full-width "
+    "skylake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} {NO_SLOTS}"],
+    "core2": [f"{BEFORE_V4} {ON_METAL} {NO_TSX} {NOT_RR} {NO_SLOTS} alias.full-width "
               "reserved.above-width measure.smis"],
     "icelake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} absent.select"],
-    "alderlake": [f"{ALDERLAKE} absent.select", f"{ALDERLAKE} event.slots"],
-    "lunarlake": [f"{LUNARLAKE} {NOT_RR}", f"{LUNARLAKE} event.slots"],
-    "kvm-intel": [f"{BEFORE_V4} absent.select"],
+    "alderlake": [f"{ALDERLAKE} absent.select", f"{ALDERLAKE} {NO_SLOTS}"],
+    "lunarlake": [f"{LUNARLAKE} {NOT_RR}", f"{LUNARLAKE} {NO_SLOTS}"],
+    "kvm-intel": [f"{BEFORE_V4} {NO_METRICS} absent.select"],
     "k8": [f"{BULLDOZER} select.high-event select.guest-only alias.counter alias.select "
            "absent.select"],
     "bulldozer": [BULLDOZER], "zen2": [ZEN2], "zen4": [ZEN4],

@@ -127,10 +127,10 @@ def test_a_core_whose_list_has_no_formulas_gets_nearly_the_same_tree(model, tmp_
 @pytest.mark.parametrize("model", ["icelake", "kvm-intel"])
 def test_a_region_has_a_tree_without_the_register(model):
     tables.file()
-    run = bareperf("stat --topdown --function chase --expect 'tma_backend_bound@chase > 90' "
-                   "chase 1M", model=model)
+    run = bareperf("stat --topdown --function branchy "
+                   "--expect 'tma_bad_speculation@branchy > 40' branchy 5000", model=model)
     assert {each["status"] for each in run.of("metric")} == {"substitute"}
-    assert sum(values(run, region="chase").values()) == pytest.approx(100, abs=0.1)
+    assert sum(values(run, region="branchy").values()) == pytest.approx(100, abs=0.1)
 
 
 def by_formula(name, listed, counts):

@@ -4,7 +4,7 @@ import re
 
 from support import ROOT
 
-ROW = re.compile(r"^    ROW\((\w+), (\w+), [^,]+, (0x\w+).*?(?:/\* (\S+) \*/)?$", re.MULTILINE)
+ROW = re.compile(r"^    ROW\((\w+), (\w+), [^,]+,\s+(0x\w+).*?(?:/\* (\S+) \*/)?$", re.MULTILINE)
 UNIT_MASK = 0xFF00
 
 
@@ -35,7 +35,7 @@ def is_name_of(name, code, event):
 
 
 def test_each_code_has_its_vendors_name_beside_it(with_perfmon):
-    cores = re.findall(r"^    PMU_CORE_(\w+),", (ROOT / "pmu/cpu.h").read_text(), re.MULTILINE)
+    cores = re.findall(r"^    \[PMU_CORE_(\w+)]", (ROOT / "pmu/cores.c").read_text(), re.MULTILINE)
     listed = {core: with_perfmon(cpu, ["?"]) for core, cpu in CPUS.items()}
     source = (ROOT / "pmu/events/cache.c").read_text()
     rows = ROW.findall(source)

@@ -117,7 +117,7 @@ static void what_cannot_be_counted_says_why(void **state)
     } cases[] = {
         {SKYLAKE_CPU, "task-clock", PMU_NOT_SUPPORTED, "tsc"},
         {SKYLAKE_CPU, "page-faults:u", PMU_NOT_SUPPORTED, "software event"},
-        {ICE_LAKE_CPU, "topdown-retiring", PMU_NOT_SUPPORTED, "slots"},
+        {ICE_LAKE_CPU, "topdown-retiring", PMU_NOT_SUPPORTED, "top-down register"},
         {SKYLAKE_CPU, "node-loads", PMU_NOT_SUPPORTED, "no event"},
         {SKYLAKE_CPU, "tsc:u", PMU_NOT_SUPPORTED, "clock"},
         {SKYLAKE_CPU, "cpu/event=0xc0,ldlat=3/", PMU_NOT_SUPPORTED, "filter"},
@@ -171,7 +171,7 @@ static void errors_name_the_cause_and_the_cure(void **state)
         {"BR_INST_RETIRED:NAER_CALL:u", "did you mean 'br_inst_retired.near_call'?"},
         {"zzzzzz", "try a name from 'list'"},
         {"ex_ret_instr", "only other CPUs"},
-        {"zzz_zzz.zzz", "PERFMON_DIR"},
+        {"zzz_zzz.zzz", "bareperf tables"},
         {"frontend_retired:u", "'frontend_retired' needs a unit mask, as in 'frontend_retired."},
         {"UOPS_ISSUED:SLOW_LEA:STALL_CYCLES", "cannot be joined"},
         {"cpu/br_inst_retired,umask=0x81/", "'br_inst_retired' does not allow the unit-mask bits "

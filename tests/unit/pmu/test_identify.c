@@ -133,7 +133,17 @@ static void a_future_cpu_gets_what_it_enumerates(void **state)
         pmu_event_generic(&mock->pmu.caps, generic, PMU_RING_ALL, &event);
         assert_int_equal(event.status, PMU_COUNTED);
     }
-    assert_int_equal(mock_ready(mock_amd(0xd00f00, 6, true))->caps.core, PMU_CORE_ZEN5);
+    assert_int_equal(mock_ready(mock_amd(0xd00f00, 6, true))->caps.core, PMU_CORE_ZEN6);
+}
+
+static void a_later_core_ranks_with_its_own_line(void **state)
+{
+    assert_true(
+        pmu_core_is_between(PMU_CORE_PANTHER_COVE, PMU_CORE_ICE_LAKE, PMU_CORE_COYOTE_COVE));
+    assert_false(pmu_core_is_between(PMU_CORE_BONNELL, PMU_CORE_ICE_LAKE, PMU_CORE_COYOTE_COVE));
+    assert_false(pmu_core_is_between(PMU_CORE_COUGAR_COVE, PMU_CORE_YONAH, PMU_CORE_LION_COVE));
+    assert_false(pmu_core_is_between(PMU_CORE_DARKMONT, PMU_CORE_K7, PMU_CORE_ZEN6));
+    assert_false(pmu_core_is_between(PMU_CORE_ZXC, PMU_CORE_K7, PMU_CORE_ZEN6));
 }
 
 static void absurd_enumerations_stay_within_the_arrays(void **state)
@@ -162,6 +172,7 @@ int main(void)
         cmocka_unit_test(every_dump_decodes_as_its_table_says),
         cmocka_unit_test(dumps_are_named_for_their_cores),
         cmocka_unit_test(a_future_cpu_gets_what_it_enumerates),
+        cmocka_unit_test(a_later_core_ranks_with_its_own_line),
         cmocka_unit_test(absurd_enumerations_stay_within_the_arrays),
         cmocka_unit_test(three_fixed_counters_are_assumed_only_on_hardware),
     };
