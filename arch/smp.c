@@ -158,15 +158,35 @@ static unsigned thread_bits(void)
     return 0;
 }
 
+/* How many low bits of an APIC id tell the CPUs of one scope apart. */
+static unsigned bits_within(enum smp_scope scope)
+{
+    struct cpuid level = cpuid_checked(0xb, 1), cache = cpuid_checked(0x8000001d, 3);
+    unsigned amd_package_bits = cpuid_checked(0x80000008, 0).ecx >> 12 & 0xf;
+    unsigned others_on_cache = cache.eax >> 14 & 0xfff;
+
+    if (scope == SMP_CORE)
+        return thread_bits();
+    if (scope == SMP_ZEN_L3 && cache.eax)
+        return others_on_cache ? 32 - __builtin_clz(others_on_cache) : 0;
+    if (scope != SMP_MACHINE && (level.ebx || amd_package_bits))
+        return level.ebx ? level.eax & 0x1f : amd_package_bits;
+    return 32;
+}
+
+bool smp_shares(unsigned index, enum smp_scope scope)
+{
+    return !((uint64_t)(slots[index].apic_id ^ cpu_current()->apic_id) >> bits_within(scope));
+}
+
 unsigned smp_package_count(void)
 {
-    struct cpuid level = cpuid_checked(0xb, 1);
-    unsigned bits = level.eax & 0x1f, count = 0;
+    unsigned bits = bits_within(SMP_PACKAGE), count = 0;
 
-    for (unsigned i = 0; level.ebx && i < slot_count; i++) {
+    for (unsigned i = 0; i < slot_count; i++) {
         unsigned first = 0;
 
-        while (slots[first].apic_id >> bits != slots[i].apic_id >> bits)
+        while ((uint64_t)(slots[first].apic_id ^ slots[i].apic_id) >> bits)
             first++;
         count += first == i;
     }

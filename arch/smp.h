@@ -24,6 +24,16 @@ int smp_sibling(void);
 /* Among the listed CPUs; 1 where CPUID does not tell. */
 unsigned smp_package_count(void);
 
+enum smp_scope {
+    SMP_CORE,
+    SMP_ZEN_L3,
+    SMP_PACKAGE,
+    SMP_MACHINE,
+};
+
+/* Whether a CPU is in the same one as the caller. */
+bool smp_shares(unsigned index, enum smp_scope scope);
+
 /* Sends VECTOR_WAKE. */
 void smp_wake(unsigned index);
 

@@ -51,9 +51,10 @@ static void plan_metrics_on_cpu(void *argument)
 
 static void place_sides(void *argument)
 {
-    struct context *context = argument;
+    const struct metrics_visit *visit = argument;
+    const struct job *job = &visit->counting->job;
 
-    sides_place(&context->plan, &context->pmu, !context->thread.index);
+    sides_place(&visit->context->plan, &visit->context->pmu, job->together ? &job->cpus : NULL);
 }
 
 /* The workload is made ready first, since its regions change the events. */
@@ -86,10 +87,10 @@ static enum status make_plans(struct counting *counting, struct context *lead,
     enum status status =
         has_metrics(counting) ? plan_metrics(counting, lead, measurements) : STATUS_OK;
 
-    if (status != STATUS_OK || (status = job_plan(lead, plan_passes)) != STATUS_OK)
+    if (status != STATUS_OK || (status = job_plan(lead, sides_plan_passes)) != STATUS_OK)
         return status;
     FOR_EACH_CONTEXT (context, lead)
-        smp_call(context->cpu, place_sides, context);
+        smp_call(context->cpu, place_sides, &(struct metrics_visit){counting, .context = context});
     if (!counting->result.cpus &&
         !measure_has_room(&lead->plan, counting->result.repeats, counting->job.cpus.count))
         return log_out_of_memory("the readings");
@@ -207,7 +208,7 @@ enum status counting_run(struct counting *counting)
 /* The events of metrics are no result by themselves, but a refused reading is still a failure. */
 static enum status judge_counts(const struct stat_result *result)
 {
-    struct outcome outcome = {0};
+    struct outcome outcome = {.is_of_metrics = !result->cpus->asked_count};
 
     for (const struct measurement *each = result->cpus; each; each = each->next) {
         for (size_t i = 0; i < each->count; i++) {

@@ -24,6 +24,11 @@ bool tests_parse(struct tests *tests, struct problem *problem)
     return true;
 }
 
+static bool same_side(const struct side_event *a, const struct side_event *b)
+{
+    return a->kind == b->kind && (a->kind == SIDE_L3 || a->index == b->index);
+}
+
 /* By the name in the list of events, or else by any name for the same thing. */
 static enum status find_event(struct test *test, const struct context *context)
 {
@@ -42,7 +47,8 @@ static enum status find_event(struct test *test, const struct context *context)
     if (status != STATUS_OK)
         return status;
     for (test->event = 0; named.count == 1 && test->event < plan->asked_count; test->event++)
-        if (same_event(named.events, &plan->events[test->event]))
+        if (same_event(named.events, &plan->events[test->event]) &&
+            same_side(named.sides, &plan->sides[test->event]))
             return STATUS_OK;
     return log_error(STATUS_BAD_REQUEST,
                      "--expect names '%.100s', which is not counted: add it to -e", name);
@@ -131,6 +137,14 @@ static struct observation observe_count(const struct expectation *expectation,
     return seen;
 }
 
+static bool is_read_elsewhere(const struct test *test, const struct measurement *tested)
+{
+    for (size_t i = 0; test->is_of_metric && i < tested->value_count; i++)
+        if (same_name(tested->values[i].name, test->expectation.event))
+            return tested->values[i].is_elsewhere;
+    return !test->is_of_metric && tested->counts[test->event].note == side_is_read_elsewhere;
+}
+
 enum status tests_judge(const struct tests *tests, const struct stat_result *result)
 {
     enum status status = STATUS_OK;
@@ -147,6 +161,8 @@ enum status tests_judge(const struct tests *tests, const struct stat_result *res
             /* A region that other CPUs entered is theirs to answer for. */
             if (tested->region && !tested->has_rows &&
                 (!tested->count || count_has_value(tested->counts)))
+                continue;
+            if (is_read_elsewhere(test, tested))
                 continue;
             report_expectation(result, &test->expectation, each->cpu, &seen);
             if (!seen.holds)

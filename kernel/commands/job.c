@@ -329,7 +329,8 @@ enum status outcome_status(const struct outcome *outcome)
         return log_error(STATUS_FAILED, "the reading of %s is refused%s: %s", refused->first_name,
                          others, refused->first_cause);
     if (!outcome->counted)
-        return log_error(STATUS_UNAVAILABLE, "no event was counted; %s: %s", absent->first_name,
-                         absent->first_cause);
+        return log_error(STATUS_UNAVAILABLE, "%s; %s: %s",
+                         outcome->is_of_metrics ? "no metric has a value" : "no event was counted",
+                         absent->first_name, absent->first_cause);
     return STATUS_OK;
 }

@@ -33,6 +33,7 @@ struct job {
 /* What became of a command's events. Starts out zeroed. */
 struct outcome {
     size_t counted;
+    bool is_of_metrics; /* no event was asked for by itself */
     struct shortfall {
         size_t count;
         const char *first_name, *first_cause;

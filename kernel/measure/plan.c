@@ -116,6 +116,7 @@ static bool is_planned_already(const struct plan *plan, size_t index, const char
 
     return same_name(plan->names[index], name) ||
            (event->slots & PMU_COUNTER_SLOTS && planned->slots & PMU_COUNTER_SLOTS &&
+            planned->status == event->status && planned->note == event->note &&
             (is_same_generic || same_event(planned, event)));
 }
 

@@ -128,7 +128,7 @@ static struct count total_of(const struct measurement *cpus, size_t region, size
         const struct count *count = &part_of(each, region)->counts[index];
 
         if (!count_has_value(count)) {
-            partial = true;
+            partial |= count->note != side_is_read_elsewhere;
             continue;
         }
         if (!count_has_value(&total) || count->status == PMU_SUBSTITUTE)
@@ -165,6 +165,27 @@ static bool add_up(struct measurement *total, const struct measurement *cpus, si
     return true;
 }
 
+/* The time of CPUs that run at once does not add up, and power is worked out from it. */
+static void take_wall_time(struct measurement *total, uint64_t nanoseconds,
+                           const struct measurement *cpus)
+{
+    for (size_t i = 0; i < total->count; i++) {
+        struct count *count = &total->counts[i];
+        uint64_t longest = 0;
+
+        if (count->is_in_microjoules)
+            count->metric.denominator = nanoseconds;
+        if (!count->is_in_ns || !count_has_value(count))
+            continue;
+        for (const struct measurement *each = cpus; each; each = each->next)
+            if (count_has_value(&each->counts[i]))
+                longest = max_u64(longest, statistics_mean(&each->counts[i].value));
+        count->value = (struct statistics){0};
+        statistics_add(&count->value, longest);
+        count->metric.unit = NULL;
+    }
+}
+
 bool result_total(struct measurement *total, const struct measurement *cpus, bool ran_at_once,
                   bool have_same_events)
 {
@@ -187,6 +208,8 @@ bool result_total(struct measurement *total, const struct measurement *cpus, boo
         return false;
     total->elapsed = (struct statistics){0};
     statistics_add(&total->elapsed, ran_at_once ? longest : in_all);
+    if (ran_at_once)
+        take_wall_time(total, tsc_to_ns(longest), cpus);
     return true;
 }
 

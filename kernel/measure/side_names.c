@@ -55,13 +55,29 @@ static bool is_called(const char *text, const char *name)
     return (rest = after_prefix(rest, name)) && (!*rest || *rest == ':' || *rest == '/');
 }
 
+static void drop_name_term(char *text)
+{
+    for (char *term = text; *term; term++) {
+        const char *end = strchr(",/", *term) ? after_prefix(term + 1, "name=") : NULL;
+
+        if (!end)
+            continue;
+        for (bool is_quoted = false; *end && (is_quoted || !strchr(",/", *end)); end++)
+            is_quoted ^= *end == '\'';
+        end += *term == '/' && *end == ',';
+        memmove(term + (*term == '/'), end, strlen(end) + 1);
+        return;
+    }
+}
+
 enum side_kind side_recognise(struct side_event *side, struct pmu_event *event,
                               const struct pmu_event_label *label)
 {
     char text[160];
 
     *side = (struct side_event){SIDE_NONE};
-    format(text, sizeof(text), "%.*s", (int)label->length, label->text);
+    format(text, sizeof(text), "%.*s", (int)label->spelt_length, label->spelt ?: "");
+    drop_name_term(text);
     if (event->status != PMU_NOT_SUPPORTED)
         return SIDE_NONE;
     if (event->extra_msr == PMU_MSR_AMD_L3_CTL0 ||

@@ -110,9 +110,13 @@ static void switch_counters(void *state, bool on)
 {
     struct window *window = state;
 
+    if (on)
+        sides_switch(window->plan, window->pass, window->pmu, true);
     window->paused_ticks += on ? rdtsc() : -rdtsc();
     window->is_paused = !on;
     counters_switch(window->pmu, window->pass, on);
+    if (!on)
+        sides_switch(window->plan, window->pass, window->pmu, false);
 }
 
 /* The clocks have gone on meanwhile. */

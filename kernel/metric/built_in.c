@@ -87,11 +87,14 @@ static const struct listed_metric p_core_tree[] = {
     LEVEL_2("retiring", "retiring", "heavy_operations", "heavy\\-ops", "light_operations"),
 };
 
+/* Some lists have only the name for a general counter. */
+#define SLOTS(kind)                                                                                \
+    "(topdown_" kind ".all if has_event(topdown_" kind ".all) else topdown_" kind ".all_p)"
+
 static const struct listed_metric e_core_tree[] = {
-    LEVEL_1("topdown_retiring.all", "topdown_bad_speculation.all", "topdown_fe_bound.all",
-            "topdown_be_bound.all",
-            "(topdown_retiring.all + topdown_bad_speculation.all + topdown_fe_bound.all + "
-            "topdown_be_bound.all)"),
+    LEVEL_1(SLOTS("retiring"), SLOTS("bad_speculation"), SLOTS("fe_bound"), SLOTS("be_bound"),
+            "(" SLOTS("retiring") " + " SLOTS("bad_speculation") " + " SLOTS(
+                "fe_bound") " + " SLOTS("be_bound") ")"),
 };
 
 _Static_assert(COUNT_OF(common) + COUNT_OF(stand_ins) + COUNT_OF(p_core_tree) <=

@@ -31,6 +31,7 @@ struct metric_value {
     const char *parent;
     bool is_bottleneck;
     const char *meaning, *sampled_event; /* only for the deepest bottleneck */
+    bool is_elsewhere;                   /* it needs what another CPU of the team reads */
 };
 
 /* The metrics of one CPU's plan. */

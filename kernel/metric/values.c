@@ -86,6 +86,7 @@ static void judge(struct metric_value *value, const struct outcome_of_formula *o
     if (metric_has_value(value))
         value->billionths = (__int128)(scaled * BILLION + (scaled < 0 ? -0.5 : 0.5));
     value->is_exact = !outcome->is_inexact;
+    value->is_elsewhere = outcome->lacking && outcome->lacking->note == side_is_read_elsewhere;
 }
 
 static void fill_in(struct metric_value *value, const struct shown_metric *shown,

@@ -73,8 +73,7 @@ static void json_particulars(const struct metric_value *value)
 
 void report_metric_records(const struct measurement *measurement, bool is_total)
 {
-    FOR_EACH_VALUE(value, measurement)
-    {
+    FOR_EACH_VALUE (value, measurement) {
         log_result(is_total ? "metric_total" : "metric");
         json_string("name", value->name);
         if (!is_total)
@@ -119,8 +118,11 @@ static void print_advice(const struct stat_result *result, const struct measurem
 {
     const struct region *region = measurement->region;
     bool is_function = region && region->is_function;
+    char cpu[16] = "";
 
-    log_text("\n %s.\n To find where: bareperf record -e %s%s%s%s %s\n", value->meaning,
+    if (measurement->cpu)
+        format(cpu, sizeof(cpu), " -C %u", measurement->cpu);
+    log_text("\n %s.\n To find where: bareperf record%s -e %s%s%s%s %s\n", value->meaning, cpu,
              value->sampled_event, is_function ? " --function '" : "",
              is_function ? region->name : "", is_function ? "'" : "", result->workload_words);
 }
@@ -180,8 +182,7 @@ void report_metric_rows(const struct stat_result *result, const struct measureme
     if (result->per_cpu)
         format(place, sizeof(place), "%-7s",
                is_total ? "total" : format(cpu, sizeof(cpu), "CPU%u", measurement->cpu));
-    FOR_EACH_VALUE(value, measurement)
-    {
+    FOR_EACH_VALUE (value, measurement) {
         if (result->json)
             print_json_row(result, measurement, value);
         else if (result->separator)
@@ -198,8 +199,7 @@ void report_metric_cells(const struct measurement *measurement, struct table *ta
 {
     char heading[160];
 
-    FOR_EACH_VALUE(value, measurement)
-    {
+    FOR_EACH_VALUE (value, measurement) {
         format(heading, sizeof(heading), "%s%s%s", value->name, *value->unit ? " " : "",
                value->unit);
         table_put_count(table, heading, "", value->is_exact ? PMU_INSTRUCTIONS : PMU_NOT_GENERIC,

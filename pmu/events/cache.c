@@ -107,7 +107,7 @@ static const struct row rows[] = {
     ROW(NEHALEM, WESTMERE, L1I + LOAD, 0x0380), /* l1i.reads */
     ROW(BONNELL, DARKMONT, L1I + LOAD, 0x0380), /* icache.accesses */
     ROW(K7, ZEN3, L1I + LOAD, 0x0080),          /* instruction_cache_fetches */
-    ROW(ZEN4, ZEN6, L1I + LOAD, 0x100001f8e),   /* ic_tag_hit_miss.all_ic_access */
+    ROW(ZEN4, ZEN5, L1I + LOAD, 0x100001f8e),   /* ic_tag_hit_miss.all_ic_access */
     ROW(ZXD, YONGFENG, L1I + LOAD, 0x0300),
 
     ROW(CORE2, CORE2, L1I + LOAD + MISS, 0x0081),             /* l1i_misses */
@@ -116,7 +116,7 @@ static const struct row rows[] = {
     ROW(GOLDEN_COVE, COUGAR_COVE, L1I + LOAD + MISS, 0xe424), /* l2_rqsts.all_code_rd */
     ROW(BONNELL, DARKMONT, L1I + LOAD + MISS, 0x0280),        /* icache.misses */
     ROW(K7, ZEN3, L1I + LOAD + MISS, 0x0081),                 /* instruction_cache_misses */
-    ROW(ZEN4, ZEN6, L1I + LOAD + MISS, 0x10000188e),          /* ic_tag_hit_miss.ic_miss */
+    ROW(ZEN4, ZEN5, L1I + LOAD + MISS, 0x10000188e),          /* ic_tag_hit_miss.ic_miss */
     ROW(ZXD, YONGFENG, L1I + LOAD + MISS, 0x0301),
 
     ROW(ZEN2, ZEN6, LLC + LOAD + MISS, 0x4843, FROM_MEMORY), /* data_cache_refills_from_system */

@@ -40,7 +40,9 @@ struct pmu_event_label {
     size_t length;
     const char *modifiers; /* its group's modifiers, as "u" in {a,b}:u */
     size_t modifiers_length;
-    uint64_t period; /* its period= term, which matters only when sampling; 0 if it has none */
+    uint64_t period;   /* its period= term, which matters only when sampling; 0 if it has none */
+    const char *spelt; /* the event as the user spelt it, even with a name= term */
+    size_t spelt_length;
 };
 
 struct pmu_parse_error {

@@ -175,6 +175,8 @@ static bool read_event(struct list *list, const struct group *group)
         .modifiers = group->modifiers.start,
         .modifiers_length = spec.label.start ? 0 : pmu_span_length(group->modifiers),
         .period = spec.period,
+        .spelt = parser->item.start,
+        .spelt_length = pmu_span_length(parser->item),
     };
     list->next = skip_blanks(list->next);
     return true;

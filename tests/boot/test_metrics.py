@@ -9,7 +9,7 @@ import pytest
 
 from event_tables import binary, linux
 from support import bareperf, tables
-from support.workloads import EXAMPLES
+from support.workloads import EXAMPLES, build, write
 
 LEVEL_1 = {"chase 8M": "backend_bound", "branchy 100000": "bad_speculation",
            "sprawl": "frontend_bound"}
@@ -203,3 +203,47 @@ def test_a_stick_holds_the_tables(tmp_path):
     tables.file()
     bareperf("image -o tree.efi --run 'stat --topdown'", cwd=tmp_path)
     assert tables.file().read_bytes() in (tmp_path / "tree.efi").read_bytes()
+
+
+def test_a_metric_keeps_the_label_of_a_substitute_that_is_counted_anyway():
+    run = bareperf("stat -d chase 2M", model="kvm-intel")
+    assert run.one("metric", name="llc_miss_rate")["status"] == "substitute"
+
+
+@pytest.mark.parametrize("options", ["--metric x=ex_ret_ucode_ops/instructions",
+                                     "--metric x=retiring*2", "-e ex_ret_ucode_ops/cmask=1/"])
+def test_the_tables_come_wherever_their_name_stands(options):
+    tables.file()
+    bareperf(f"stat {options} loop 10", model="zen4")
+
+
+def test_a_team_reads_a_shared_meter_once():
+    run = bareperf("stat -a --together -e power/energy-pkg/,power_core/energy-core/ "
+                   r"--metric 'watts=power@energy\-pkg@ / duration_time' --expect 'watts == 18+-2%' "
+                   "--expect 'power/energy-pkg/ < 1' loop 1000000", model="zen4", smp=2)
+    assert ["power/energy-pkg/" in run.counts(cpu=cpu) for cpu in (0, 1)] == [True, False]
+    assert "power_core/energy-core/" in run.counts(cpu=1) and len(run.of("expect")) == 2
+    assert float(run.one("metric_total")["value"]) == pytest.approx(18, rel=0.02)
+    assert re.search(r"^total .*energy-pkg/ +# +1[78]\.\d+ +W", run.stdout, re.MULTILINE)
+
+
+def test_a_pause_is_left_out_of_the_energy(tmp_path):
+    source = write(tmp_path, "pause.c", """#include <sys/prctl.h>
+        int main(void) {
+            prctl(PR_TASK_PERF_EVENTS_DISABLE);
+            for (volatile int i = 0; i < 1000000; i++) {}
+            return prctl(PR_TASK_PERF_EVENTS_ENABLE);
+        }""")
+    program = build(tmp_path, "pause", "gcc -static", source)
+    run = bareperf("stat -e power/energy-pkg/,duration_time", program, model="zen4")
+    microjoules, nanoseconds = run.counts().values()
+    assert 14 * nanoseconds / 1000 - 50 < microjoules < 25 * nanoseconds / 1000 + 50
+
+
+def test_they_may_be_in_a_group_and_have_a_name():
+    run = bareperf("stat -e '{slots,cpu/topdown-retiring,name=r/,power/energy-pkg,name=e/,cycles}' "
+                   "loop 100000 ; stat -e '{cycles,power/energy-psys/},branches' loop 9 ; "
+                   "stat -e power/energy-pkg/ --expect 'power/energy-ram/ < 1'",
+                   model="icelake", status=2)
+    assert list(run.counts(0)) == ["slots", "r", "e", "cycles"] and all(run.counts(0).values())
+    assert run.one("time", command=0)["passes"] == 1 and run.counts(1) == {"branches": 9}

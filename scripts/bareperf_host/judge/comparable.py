@@ -87,6 +87,7 @@ def _measured(record: Record) -> Result:
     else:
         rule = Rule.RELATIVE
     remarks = {"modelled": record.get("modelled"), "substitute": status == "substitute",
+               "microjoules": record.get("unit") == "uJ",
                "not exact": rule == Rule.NEARLY_EXACT and least == most,
                f"from {least:,} to {most:,}": rule == Rule.NEARLY_EXACT and least != most}
     return Result(name, value, rule, ", ".join(filter(remarks.get, remarks)), is_evidence=True,

@@ -24,8 +24,12 @@ def counters_text(boot: Boot) -> str:
 def figure_text(figure: Figure) -> str:
     if figure.value is None:
         return figure.status.replace("-", " ")
-    text = number_text(figure.value)
-    return f"{text} (substitute)" if figure.status == "substitute" else text
+    is_rounded = figure.is_metric and (figure.unit == "%" or abs(figure.value) >= 1)
+    words = [number_text(round(figure.value, 3) if is_rounded else figure.value),
+             figure.unit if figure.is_metric or figure.unit == "uJ" else "",
+             "(substitute)" * (figure.status == "substitute"),
+             "(bottleneck)" * figure.is_bottleneck]
+    return " ".join(filter(None, words))
 
 
 def _of_machine(boot: Boot) -> Iterator[tuple[str, str]]:

@@ -34,6 +34,9 @@ class Figure(NamedTuple):
     # The least and the greatest of its runs.
     extremes: tuple[Fraction, Fraction] | None = None
     rings: str = ""
+    unit: str = ""
+    is_metric: bool = False
+    is_bottleneck: bool = False
 
     @property
     def name(self) -> str:
@@ -126,7 +129,8 @@ def _figure(record: Record) -> Figure:
     return Figure(*subject_of(record), value, str(record.get("status")),
                   bool(record.get("exact")) and (not extremes or extremes[0] == extremes[1]),
                   bool(record.get("modelled")), str(record.get("reason", record.get("note", ""))),
-                  extremes, str(record.get("rings", "")))
+                  extremes, str(record.get("rings", "")), str(record.get("unit", "")),
+                  record.type.startswith("metric"), bool(record.get("bottleneck")))
 
 
 def _benchmark(records: list[Record], ending: Record) -> Benchmark:

@@ -25,7 +25,8 @@ RETRY_SECONDS = 3600
 METRIC_OPTIONS = ("--metrics", "--topdown", "--td-level")
 NAMELESS_LISTS = ("generic", "cache", "workloads")
 # A vendor's name has a dot or an underscore. So have these.
-OTHER_WORDS = re.compile(r"name=('[^']*'|[^,/]*)|#\w+|\w+ *[=/@(]|\bin_tx\w*|duration_time", re.I)
+OTHER_WORDS = re.compile(r"name=('[^']*'|[^,/]*)|#\w+|\w+ *[=(]|\bin_tx\w*|duration_time|"
+                         r"\b(cpu_core|cpu_atom|power_core|amd_l3) *[/@]", re.IGNORECASE)
 VENDOR_NAME = re.compile(r"[a-z]\w*[._][a-z0-9]|\{\w+\}", re.I)
 
 
@@ -123,6 +124,7 @@ def add_to(request: Request, is_open_ended: bool) -> None:
     if TABLES in request.files:
         return
     is_needed = any(_are_needed_by(each) for each in request.commands if not each.mistake)
+    is_open_ended |= any(each.has("--metric") for each in request.commands if not each.mistake)
     found = at_hand() if is_needed or is_open_ended else None
     if is_needed and not found and not os.environ.get("BAREPERF_OFFLINE"):
         found = _fetch_if_possible()
