@@ -1,4 +1,4 @@
-/* perf's names for the side events. */
+/* The names of the side events, which are perf's. */
 #include "kernel/measure/sides.h"
 
 #include "lib/format.h"
@@ -6,6 +6,8 @@
 #include "lib/number.h"
 #include "lib/string.h"
 #include "pmu/registers.h"
+
+const char side_is_read_elsewhere[] = "an earlier CPU of the team reads it for both";
 
 static const char *const topdown_names[PMU_TOPDOWN_FIELDS] = {
     "topdown-retiring",  "topdown-bad-spec",      "topdown-fe-bound",  "topdown-be-bound",

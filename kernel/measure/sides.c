@@ -10,7 +10,6 @@
 #include "pmu/registers.h"
 
 static const char no_room[] = "there is no room for it beside the other events";
-const char side_is_read_elsewhere[] = "an earlier CPU of the team reads it for both";
 
 const char *side_lack(struct side_event *side, const struct pmu_event *event, struct pmu *pmu)
 {
