@@ -40,6 +40,7 @@ def test_each_model_has_its_own_names(model, name, pattern, code):
     assert run.counts(command=1) == {name: 2000}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model, status", [("skylake", "counted"), ("kvm-intel", "substitute"),
                                            ("zen4", "substitute")])
 def test_llc_misses_tell_a_large_working_set_from_a_small_one(model, status):

@@ -86,6 +86,7 @@ def test_level_1_adds_up_and_blames_the_right_part(model):
         assert run.one("time", command=command)["passes"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["skylake", "icelake", "zen4", "alderlake", "lunarlake"])
 def test_level_2_divides_level_1_and_tells_memory_from_the_core(model):
     tables.file()
@@ -107,6 +108,7 @@ def test_each_kind_of_core_has_its_own_formulas():
     assert "topdown-" in str(run.counts(cpu=0)) and "topdown-" not in str(run.counts(cpu=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["alderlake", "lunarlake"])
 def test_a_core_whose_list_has_no_formulas_gets_nearly_the_same_tree(model, tmp_path):
     listed = tables.file().with_name("lists")
@@ -199,6 +201,7 @@ def test_the_l3_counts_every_line_that_comes_from_memory():
     assert "share this L3" in misses["note"] and unmodelled["status"] == "not-supported"
 
 
+@pytest.mark.slow
 def test_a_stick_holds_the_tables(tmp_path):
     tables.file()
     bareperf("image -o tree.efi --run 'stat --topdown'", cwd=tmp_path)

@@ -135,6 +135,7 @@ def test_each_kind_of_core_has_its_own_modelled_events():
         (1, "r0074")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_a_time_is_worked_out_if_it_is_asked_for_and_else_called_rough(model):
     """A step of the chase waits for memory, 200 cycles away at 3 GHz."""

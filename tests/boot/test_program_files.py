@@ -126,6 +126,7 @@ def test_every_run_of_every_command_gets_the_input(feed, tmp_path):
     assert shell(feed.format(line), tmp_path).stdout == f"{len(numbers)}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program, printed", [
     ("echo unread", "unread\n"), ("head -1", "first\n"),
     ("bash -c 'read one; read -t 0.1 two; echo $one $?'", "first 142\n")])
@@ -145,6 +146,7 @@ def test_input_that_is_not_read_stays_for_the_next_command(tmp_path):
     assert done.stdout == "unread\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reader", [
     "cat", "timeout 100 cat",
     "bash -c 'exec 3<&0; cat <&3 & while kill -0 $! 2>/dev/null; do :; done'"])

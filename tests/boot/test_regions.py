@@ -73,6 +73,7 @@ def test_each_region_has_all_events_and_the_whole_run_has_no_probes(model, tmp_p
     assert ten["ref-cycles"] < run.counts(0)["ref-cycles"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way, calls", [("throws", 3), ("jumps", 3), ("yields", 9), ("exits", 1),
                                         ("forks", 3)])
 def test_a_function_ends_where_it_is_left_and_has_nothing_of_others(way, calls, leaving):

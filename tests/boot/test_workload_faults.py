@@ -69,6 +69,7 @@ def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
     assert run.statuses() == [124] * len(request)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_the_limit_holds_when_its_nmi_merges_with_a_samples(model):
     """About one alarm in thirty comes while a sample's NMI is on its way."""

@@ -159,6 +159,7 @@ def write_lists(folder, encoding="utf-8", newline="\n"):
     return folder
 
 
+@pytest.mark.slow
 def test_the_tables_follow_the_variables_and_are_reproducible(unbuilt, plain, tmp_path):
     intel = write_lists(tmp_path / "Intel's lists")
     (tmp_path / "amdzen5").mkdir()

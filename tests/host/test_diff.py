@@ -185,6 +185,7 @@ def plant(commands, chance):
     return kind in ("lost", "status")
 
 
+@pytest.mark.slow
 def test_no_planted_difference_and_no_missing_result_ever_passes(tmp_path, capsys):
     def status(*sides, tolerance=5):
         for name, commands in zip("ab", sides):

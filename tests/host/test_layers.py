@@ -27,6 +27,7 @@ def test_the_use_of_a_lower_folder_passes(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file, header, complaint", [
     ("kernel/measure/runner.c", '"kernel/report/stat.h"', "may not use kernel/report/"),
     ("kernel/bench/run.c", '"kernel/sample/profile.h"', "may not use kernel/sample/"),

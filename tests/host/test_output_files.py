@@ -37,6 +37,7 @@ def test_a_file_of_another_kind_is_never_replaced(name, tmp_path):
     assert (tmp_path / name).read_text() == PRECIOUS[name] and os.listdir(tmp_path) == [name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", OUTPUTS)
 def test_a_file_of_its_own_kind_is_replaced_and_keeps_its_mode(line, tmp_path):
     command = f"b {line.format('out')}"

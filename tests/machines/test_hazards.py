@@ -117,6 +117,7 @@ def test_the_tsc_rate_is_measured_where_cpuid_has_none(tmp_path, host_tsc_hz, ma
     assert found["tsc_hz"] == pytest.approx(host_tsc_hz, rel=0.2)
 
 
+@pytest.mark.slow
 def test_counting_needs_no_tsc_rate(tmp_path):
     unrated = [re.sub(r"tsc_khz:\w+", "tsc_khz:1", word) for word in board.cpu("zen2")]
     with board.started(tmp_path, *DEBUG_EXIT, *board.direct(f"exit=qemu info; {LOOP}"),

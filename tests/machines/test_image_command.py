@@ -30,6 +30,7 @@ def test_the_stick_is_a_sound_gpt_disk_with_fat_first(tmp_path):
     system_tool("fsck.fat", "-n", tmp_path / "fat")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["img", "iso", "efi"])
 def test_the_same_input_gives_the_same_bytes(tmp_path, kind):
     made = []

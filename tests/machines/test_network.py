@@ -17,6 +17,7 @@ def served(folder, first_file):
             "-L", "/usr/lib/ipxe/qemu", "-device", "e1000,netdev=net,bootindex=1"]
 
 
+@pytest.mark.slow
 def test_ipxe_boots_it_on_bios(tmp_path):
     log = board.boot(tmp_path, *served(tmp_path, "boot.ipxe"))
     assert log.machine["boot"] == "ipxe-bios" and log.counts() == {"instructions": 17}

@@ -92,6 +92,7 @@ def pages_of_samples(file):
                for page in pages)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cpus, nodes", [("2", [0]), ("1", [1]), ("0,1 --together", [0, 1])])
 def test_samples_are_written_to_the_cpus_node(tmp_path, cpus, nodes):
     log = boot(tmp_path, f"record -C {cpus} -e branches -c 1009 loop 3000000")

@@ -21,6 +21,7 @@ runpy.run_module("peers.bench", run_name="__main__")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample, status, last_words", [
     (92, 0, "measuring 'budgets'\n"), (93, 1, "over budget: Flat sample, instructions\n")])
 def test_a_missed_budget_fails_after_the_whole_table(sample, status, last_words):

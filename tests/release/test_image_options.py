@@ -109,6 +109,7 @@ def test_every_listed_option_has_a_case():
     assert listed == {(case.topic, case.option) for route in ROUTES for case in CASES_OF[route]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route, case", [
     pytest.param(route, case, id=f"{route} {case.topic} {case.option}")
     for route in ROUTES for case in CASES_OF[route]])
@@ -121,6 +122,7 @@ def test_the_option_acts_in_every_spelling(results, route, case):
         assert case.observe(results[route][line]) != case.expected, line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("line", BUNDLES)
 def test_letters_bundle_and_words_take_any_case(results, route, line):
