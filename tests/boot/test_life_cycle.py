@@ -28,6 +28,7 @@ def test_the_emulator_keeps_its_counters_and_a_reset_clears_them(model):
     assert "press" not in run.stderr
 
 
+@pytest.mark.slow
 def test_an_operator_is_asked_on_the_serial_line_and_may_leave_a_step_out(tmp_path):
     bareperf("image -o c.iso --run", "exit=poweroff; check --life-cycle -C 1 life", cwd=tmp_path)
     keys = {b'"start"': b"R", b'"restore"': b"rm?x", b'"migration"': b"M"}

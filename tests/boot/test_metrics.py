@@ -222,8 +222,9 @@ def test_the_tables_come_wherever_their_name_stands(options):
 
 def test_a_team_reads_a_shared_meter_once():
     run = bareperf("stat -a --together -e power/energy-pkg/,power_core/energy-core/ "
-                   r"--metric 'watts=power@energy\-pkg@ / duration_time' --expect 'watts == 18+-2%' "
-                   "--expect 'power/energy-pkg/ < 1' loop 1000000", model="zen4", smp=2)
+                   r"--metric 'watts=power@energy\-pkg@ / duration_time' "
+                   "--expect 'watts == 18+-2%' --expect 'power/energy-pkg/ < 1' loop 1000000",
+                   model="zen4", smp=2)
     assert ["power/energy-pkg/" in run.counts(cpu=cpu) for cpu in (0, 1)] == [True, False]
     assert "power_core/energy-core/" in run.counts(cpu=1) and len(run.of("expect")) == 2
     assert float(run.one("metric_total")["value"]) == pytest.approx(18, rel=0.02)

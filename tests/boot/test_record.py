@@ -64,6 +64,7 @@ def test_call_chains_name_the_caller():
     assert start < int(heaviest[2], 16) < start + size
 
 
+@pytest.mark.slow
 def test_periods_are_chosen_for_a_rate_or_a_number():
     run = bareperf("stat hotspots 100M ; record -F 100000 hotspots 100M ; "
                    "record -e instructions hotspots 100M")

@@ -174,6 +174,7 @@ def test_prctl_stops_the_counters_and_the_samples(model, leaving):
     assert run.one("profile")["samples"] == pytest.approx(base["instructions"] / 10007, rel=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["skylake", "zen2", "zen4"])
 def test_record_samples_only_inside_a_function(model, leaving):
     record = "record -e instructions -c 10007 --function"

@@ -153,6 +153,7 @@ def test_sources_read_the_same_however_they_were_saved(tmp_path):
     assert [run.counts(index)["instructions"] for index in range(3)] == [2_000_001, 2_000_001, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["-O0", "-O2"])
 def test_cxx_containers_work_and_an_exception_ends_the_run(flags):
     source = SOURCES / "containers.cpp"

@@ -50,6 +50,7 @@ def logs(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_three_cache_sizes_are_steps_in_the_curve(tmp_path):
     bareperf("stat -e cycles --sweep size=4K..64M*2 chase {size}", log=tmp_path / "log")
     [boot] = capture.read_boots(str(tmp_path / "log"))
@@ -66,6 +67,7 @@ def test_which_steps_are_geometric(numbers, is_geometric):
     assert series.is_geometric(numbers) == is_geometric
 
 
+@pytest.mark.slow
 def test_a_plot_has_a_logarithmic_axis_and_marks_what_is_modelled(logs, tmp_path):
     bareperf(f"report a --plot {tmp_path}/p.svg", cwd=logs)
     found = labels((tmp_path / "p.svg").read_bytes())

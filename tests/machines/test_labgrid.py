@@ -39,6 +39,7 @@ def row(text, name):
                 if f" {name}  " in line).split()[-2:]
 
 
+@pytest.mark.slow
 def test_a_board_that_never_boots_costs_the_others_nothing(tmp_path):
     assembly(tmp_path, "nops.asm", "times 1234 nop")
     done = lab(tmp_path, "--on labgrid:lab.yaml stat -e instructions,cycles nops.asm", 77,

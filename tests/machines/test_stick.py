@@ -186,6 +186,7 @@ def test_the_screen_ends_full_of_the_last_text(tmp_path, firmware, display, font
     assert "booted by" in shown and "branch-misses" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("firmware", FIRMWARE)
 def test_a_dynamic_program_is_packed_with_its_files_and_its_input(tmp_path, firmware):
     (tmp_path / "words").write_text("pear\napple\n")
