@@ -70,6 +70,14 @@ void *memory_permanent_on_node(uint64_t size);
 
 #define SCRATCH_ARRAY(type, count) ((type *)memory_scratch(sizeof(type) * (count), _Alignof(type)))
 
+/* A string of these characters. */
+static inline char *memory_scratch_text(const char *text, size_t length)
+{
+    char *copy = memory_scratch(length + 1, 1);
+
+    return copy ? __builtin_memcpy(copy, text, length) : NULL;
+}
+
 /* Not zeroed, for large buffers that are written before they are read. */
 void *memory_scratch_raw(uint64_t size, uint64_t alignment);
 

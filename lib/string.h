@@ -14,6 +14,11 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool is_letter(char c)
+{
+    return to_lower(c) >= 'a' && to_lower(c) <= 'z';
+}
+
 static inline bool is_blank(char c)
 {
     return c == ' ' || c == '\t';

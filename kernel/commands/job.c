@@ -110,8 +110,7 @@ static bool needs_quotes(const char *word)
 {
     const char *each = word;
 
-    while (is_digit(*each) || (to_lower(*each) >= 'a' && to_lower(*each) <= 'z') ||
-           (*each && strchr("_-+./,:=@%", *each)))
+    while (is_digit(*each) || is_letter(*each) || (*each && strchr("_-+./,:=@%", *each)))
         each++;
     return *each || !*word;
 }

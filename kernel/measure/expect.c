@@ -5,7 +5,6 @@
 #include "lib/number.h"
 #include "lib/string.h"
 
-#define BILLIONTHS      1000000000
 #define HUNDRED_PERCENT UINT64_C(100000000)
 
 static const char *const relations[] = {
@@ -59,9 +58,9 @@ static const char *read_number(const char *text, struct expectation *expectation
 {
     bool is_negative = *text == '-';
     const char *end = scan_count(text + is_negative, &expectation->number);
-    uint64_t weight = BILLIONTHS;
+    uint64_t weight = BILLION;
 
-    expectation->billionths = (__int128)expectation->number * BILLIONTHS;
+    expectation->billionths = (__int128)expectation->number * BILLION;
     expectation->is_count = end && !is_negative && *end != '.';
     if (end && *end == '.' && is_digit(end[-1]) && is_digit(end[1]))
         for (end++; is_digit(*end); end++)

@@ -12,7 +12,8 @@
 /* Beside every CPU's readings, one series at a time is sorted. */
 bool measure_has_room(const struct plan *plan, uint64_t repeats, unsigned cpus)
 {
-    uint64_t kept = cpus * runner_bytes_per_repeat(plan->passes, plan->pass_count);
+    struct runner runner = {plan->passes, plan->pass_count, .side_slots = plan->side_slots};
+    uint64_t kept = cpus * runner_bytes_per_repeat(&runner);
 
     return repeats * (kept + sizeof(uint64_t)) <= memory_scratch_available();
 }

@@ -7,6 +7,9 @@
 #include "kernel/probe/regions.h"
 #include "lib/statistics.h"
 
+/* Metrics, and what is expected of them, are kept in billionths. */
+#define BILLION 1000000000
+
 struct metric {
     const char *unit; /* NULL if the count has no metric */
     uint128_t numerator, denominator;

@@ -15,12 +15,12 @@ static uint32_t slots_read(const struct runner *runner, size_t pass)
            (runner->side_slots ? runner->side_slots[pass] : 0);
 }
 
-uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count)
+uint64_t runner_bytes_per_repeat(const struct runner *runner)
 {
     uint64_t series = 0;
 
-    for (size_t i = 0; i < pass_count; i++)
-        series += pmu_slot_count(passes[i].slots | PMU_SLOT_BIT(PMU_SLOT_TSC));
+    for (size_t i = 0; i < runner->pass_count; i++)
+        series += pmu_slot_count(slots_read(runner, i));
     return series * (sizeof(uint64_t) + sizeof(uint8_t));
 }
 

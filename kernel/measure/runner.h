@@ -60,7 +60,7 @@ struct runner {
 enum status runner_run(struct runner *runner, struct body *bodies, size_t body_count);
 
 /* The scratch memory that the readings of one region take. */
-uint64_t runner_bytes_per_repeat(const struct pmu_pass *passes, size_t pass_count);
+uint64_t runner_bytes_per_repeat(const struct runner *runner);
 
 /* Refuses the series of a pass that were tampered with. */
 void body_refuse(const struct body *body, size_t pass, const struct tampering *tampering);

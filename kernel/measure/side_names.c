@@ -78,10 +78,10 @@ enum side_kind side_recognise(struct side_event *side, struct pmu_event *event,
     char text[160];
 
     *side = (struct side_event){SIDE_NONE};
-    format(text, sizeof(text), "%.*s", (int)label->spelt_length, label->spelt ?: "");
-    drop_name_term(text);
     if (event->status != PMU_NOT_SUPPORTED)
         return SIDE_NONE;
+    format(text, sizeof(text), "%.*s", (int)label->spelt_length, label->spelt ?: "");
+    drop_name_term(text);
     if (event->extra_msr == PMU_MSR_AMD_L3_CTL0 ||
         read_l3_terms(after_prefix(text, "amd_l3/"), &event->select))
         side->kind = SIDE_L3;

@@ -33,7 +33,7 @@ static bool show_named(struct metric_set *set, const char *name)
 static const char *remedy(const struct metric_set *set)
 {
     if (!tables.metrics)
-        return "the vendors' tables are not here, and `bareperf tables` fetches them";
+        return NO_TABLES;
     return set->all.list_title ? "`list metrics` shows this CPU's"
                                : "the vendors' tables do not have this CPU";
 }
@@ -54,11 +54,11 @@ static bool show_list(struct metric_set *set, const char *list, bool is_strict,
         end = strchr(next, ',') ?: next + strlen(next);
         next = skip_blanks(next);
 
-        char *name = memory_scratch(end - next + 1, 1);
+        char *name = memory_scratch_text(next, end - next);
 
         if (!name)
             return problem_set(problem, "not enough memory for the metrics");
-        if (show_named(set, memcpy(name, next, end - next)))
+        if (show_named(set, name))
             continue;
         if (is_strict)
             return refuse_unknown(set, name, problem);

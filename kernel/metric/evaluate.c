@@ -1,6 +1,5 @@
 #include "kernel/metric/expression.h"
 
-#define NOT_A_NUMBER  __builtin_nan("")
 #define LARGEST_WHOLE 0x1p62
 
 static double remainder_of(double left, double right)

@@ -29,7 +29,7 @@ static struct node *parse_choice(struct parser *parser);
 
 static bool is_name_character(char c)
 {
-    return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c && strchr("_.:@?", c));
+    return is_digit(c) || is_letter(c) || (c && strchr("_.:@?", c));
 }
 
 static const char *scan_digits(const char *text, double *number, int *count)

@@ -5,6 +5,7 @@
 #include "lib/problem.h"
 
 #define MAX_EXPRESSION_DEPTH 128
+#define NOT_A_NUMBER         __builtin_nan("")
 
 enum node_kind {
     NODE_NUMBER,

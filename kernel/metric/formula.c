@@ -68,7 +68,7 @@ static bool add_definition(struct formulas *all, const char *definition, struct 
 {
     const char *start = skip_blanks(definition), *end = start;
 
-    while (is_digit(*end) || *end == '_' || (to_lower(*end) >= 'a' && to_lower(*end) <= 'z'))
+    while (is_digit(*end) || *end == '_' || is_letter(*end))
         end++;
     if (end == start || is_digit(*start) || end - start > LONGEST_NAME || *skip_blanks(end) != '=')
         return problem_set(
@@ -76,11 +76,11 @@ static bool add_definition(struct formulas *all, const char *definition, struct 
             "--metric takes NAME=EXPRESSION, with a name of up to %d letters, digits "
             "and _, not '%.60s'",
             LONGEST_NAME, definition);
-    char *name = memory_scratch(end - start + 1, 1);
+    char *name = memory_scratch_text(start, end - start);
 
     if (!name)
         return problem_set(problem, "not enough memory for the metrics");
-    if (formulas_find(all, memcpy(name, start, end - start)))
+    if (formulas_find(all, name))
         return problem_set(problem, "--metric defines %s twice", name);
     add(all, &(struct listed_metric){name, skip_blanks(end) + 1, "", "", "", "", ""})->origin =
         FORMULA_OWN;

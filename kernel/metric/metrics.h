@@ -8,7 +8,6 @@
 #include "kernel/request/usage.h"
 
 #define MAX_TOPDOWN_LEVEL 6
-#define BILLION           1000000000
 
 struct metric_options {
     struct word_list names;       /* -M */

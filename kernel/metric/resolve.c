@@ -93,7 +93,7 @@ static bool resolve_name(const struct scope *scope, struct node *node)
     struct context *context = resolver->context;
 
     if (!scope->may_count_more && (!formula || formula->state != FORMULA_RESOLVED)) {
-        *node = (struct node){NODE_NUMBER, .number = __builtin_nan("")};
+        *node = (struct node){NODE_NUMBER, .number = NOT_A_NUMBER};
         return true;
     }
     if (formula && formula->state == FORMULA_RESOLVING)

@@ -5,6 +5,8 @@
 #include "kernel/metric/metrics.h"
 #include "kernel/metric/resolve.h"
 
+#define NO_TABLES "the vendors' tables are not here, and `bareperf tables` fetches them"
+
 struct shown_metric {
     struct formula *formula; /* NULL if this CPU has none of the name */
     const char *name;

@@ -45,9 +45,9 @@ static const char *first_part(const char *list, char separator,
     for (const char *end; *list; list = *end ? end + 1 : end) {
         end = strchr(list, separator) ?: list + strlen(list);
 
-        char *part = memory_scratch(end - list + 1, 1);
+        char *part = memory_scratch_text(list, end - list);
 
-        if (part && accepts(memcpy(part, list, end - list), subject))
+        if (part && accepts(part, subject))
             return part;
     }
     return NULL;

@@ -6,7 +6,6 @@
 #include "lib/libc.h"
 
 #define LARGEST_VALUE 1e24
-#define NOT_A_NUMBER  __builtin_nan("")
 
 /* A formula's value, and the worst of what it rests on. */
 struct outcome_of_formula {
@@ -98,9 +97,8 @@ static void fill_in(struct metric_value *value, const struct shown_metric *shown
     *value = (struct metric_value){shown->name, .unit = formula ? formula->unit : ""};
     if (!formula) {
         set_status(value, PMU_NOT_SUPPORTED,
-                   tables.metrics
-                       ? "the vendors' tables have no such formulas for this core"
-                       : "the vendors' tables are not here, and `bareperf tables` fetches them");
+                   tables.metrics ? "the vendors' tables have no such formulas for this core"
+                                  : NO_TABLES);
         return;
     }
     judge(value, &evaluation.outcomes[formula - set->all.list], formula->scale);

@@ -72,9 +72,10 @@ static struct region *region_of_marker(struct regions *regions, const char *give
         name[i] = (uint8_t)given[i] < ' ' ? '?' : given[i];
     struct region *region = find(regions, name, regions->function_count);
 
-    if (region || regions->count == MAX_REGIONS || !(kept = memory_scratch(strlen(name) + 1, 1)))
+    if (region || regions->count == MAX_REGIONS ||
+        !(kept = memory_scratch_text(name, strlen(name))))
         return region;
-    regions->list[regions->count] = (struct region){.name = memcpy(kept, name, strlen(name))};
+    regions->list[regions->count] = (struct region){.name = kept};
     return &regions->list[regions->count++];
 }
 

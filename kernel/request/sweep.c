@@ -107,8 +107,7 @@ static bool walk_list(struct walk *walk, const char *list)
 
 static bool may_be_in_name(char c, bool is_first)
 {
-    return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || c == '_' ||
-           (!is_first && (is_digit(c) || c == '-'));
+    return is_letter(c) || c == '_' || (!is_first && (is_digit(c) || c == '-'));
 }
 
 static bool add_parameter(struct sweep *sweep, const char *option, struct problem *problem)

@@ -83,10 +83,10 @@ static uint64_t match_symbol(struct regions *regions, const struct index *index,
 {
     uint64_t matches = regions_match(regions, symbol) | match_names_of(regions, index, symbol);
     const char *end = end_of_stem(symbol);
-    char *stem = end ? memory_scratch(end - symbol + 1, 1) : NULL;
+    char *stem = end ? memory_scratch_text(symbol, end - symbol) : NULL;
 
     if (stem)
-        matches |= regions_match(regions, memcpy(stem, symbol, end - symbol));
+        matches |= regions_match(regions, stem);
     return matches && is_cold_part(symbol) ? 0 : matches;
 }
 

@@ -30,7 +30,7 @@ static unsigned digit_value(char c)
 {
     if (is_digit(c))
         return c - '0';
-    return to_lower(c) >= 'a' && to_lower(c) <= 'z' ? to_lower(c) - 'a' + 10 : LARGEST_BASE;
+    return is_letter(c) ? to_lower(c) - 'a' + 10 : LARGEST_BASE;
 }
 
 /* The magnitude stops growing once it is above UINT64_MAX. */
