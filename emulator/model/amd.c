@@ -54,13 +54,15 @@ static Register l3_register(Pmu *pmu, uint32_t offset)
 
 static Register global_register(Pmu *pmu, uint32_t address)
 {
+    uint64_t status = counters_present(pmu) | STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN;
+
     switch (address) {
     case PERF_CNTR_GLOBAL_STATUS:
         return constant_register(pmu->global_status);
     case PERF_CNTR_GLOBAL_CTL:
         return plain_register(&pmu->global_control, counters_present(pmu));
     case PERF_CNTR_GLOBAL_STATUS_CLR:
-        return bits_register(REGISTER_CLEAR_BITS, &pmu->global_status, counters_present(pmu));
+        return bits_register(REGISTER_CLEAR_BITS, &pmu->global_status, status);
     default:
         return bits_register(REGISTER_SET_BITS, &pmu->global_status, counters_present(pmu));
     }

@@ -98,7 +98,7 @@ Found caches_find_data(Pmu *pmu, uint64_t line, uint64_t replaced, bool is_store
     /* A line from another CPU comes by way of the last level. */
     if (pmu->has_company && sharing_loses_line(pmu, line >> LINE_BITS, is_store)) {
         found.level = MAX(found.level, LEVEL_LLC);
-        found.was_taken = true;
+        found.was_taken = pmu->has_taken_line = true;
     } else if (found.level >= LEVEL_LLC && prefetcher_is_on(pmu) &&
                continues_stream(&pmu->caches, line >> LINE_BITS)) {
         found.was_prefetched = true;

@@ -283,6 +283,7 @@ static Instruction classify(const DisasContext *s, const X86DecodedInsn *decode)
     } else if (family) {
         instruction.class = refine(s, decode, family->class);
         instruction.branch = family->branch;
+        instruction.displacement = decode->immediate;
         instruction.never_returns = family->never_returns;
     } else {
         classify_unlisted(s, decode, &instruction);

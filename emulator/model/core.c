@@ -5,6 +5,7 @@
 #include "qemu/cutils.h"
 
 #include "core.h"
+#include "precise.h"
 
 static const char *const dialect_names[DIALECT_COUNT] = {
     [DIALECT_NONE] = "none",
@@ -62,6 +63,7 @@ static bool parse_field(Core *core, const char *name, const char *value)
         {"fixed_width", &core->fixed_width, 1, 64},
         {"absent_events", &core->absent_events, 0, UINT32_MAX},
         {"capabilities", &core->capabilities, 0, UINT32_MAX},
+        {"branch_records", &core->branch_records, 0, MAX_BRANCH_RECORDS},
         {"width", &core->width, 2, 16},
         {"tsc_khz", &core->tsc_khz, 1, UINT32_MAX},
         {"bus_divisor", &core->bus_divisor, 1, UINT32_MAX},

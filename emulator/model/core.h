@@ -24,9 +24,10 @@ typedef struct Core {
     uint32_t version;        /* Intel's architectural version; 2 for AMD's PerfMonV2 */
     uint32_t general, fixed; /* bitmaps of the counters that exist */
     uint32_t general_width, fixed_width;
-    uint32_t absent_events; /* bitmap, in the order of CPUID leaf 0xA EBX */
-    uint32_t capabilities;  /* IA32_PERF_CAPABILITIES */
-    uint32_t width;         /* issue slots a cycle */
+    uint32_t absent_events;  /* bitmap, in the order of CPUID leaf 0xA EBX */
+    uint32_t capabilities;   /* IA32_PERF_CAPABILITIES */
+    uint32_t branch_records; /* how many, at most */
+    uint32_t width;          /* issue slots a cycle */
     uint32_t tsc_khz;
     uint32_t bus_divisor; /* reference cycles to one tick of event 0x013C */
     uint32_t kvm;         /* nonzero: refuse what KVM's virtual PMU refuses */

@@ -49,6 +49,10 @@ void counters_reset(Pmu *pmu)
     for (unsigned i = 0; i < L3_COUNTERS; i++) {
         pmu->l3[i] = (Counter){.mask = MAKE_64BIT_MASK(0, pmu->core->general_width)};
     }
+    pmu->ibs_counter = (Counter){.mask = UINT32_MAX, .is_precise = true};
+    pmu->pebs = (Pebs){0};
+    pmu->lbr = (Lbr){0};
+    memset(pmu->ibs.registers, 0, sizeof(pmu->ibs.registers));
     memset(pmu->topdown, 0, sizeof(pmu->topdown));
     pmu->fixed_control = pmu->global_status = 0;
     pmu->global_control = pmu->core->general;
@@ -91,7 +95,8 @@ static uint64_t fixed_selector(const Pmu *pmu, unsigned index)
 
     return (control & FIXED_OS ? SELECT_ENABLE | SELECT_OS : 0) |
            (control & FIXED_USR ? SELECT_ENABLE | SELECT_USR : 0) |
-           (control & FIXED_INT ? SELECT_INT : 0);
+           (control & FIXED_INT ? SELECT_INT : 0) |
+           (pmu->fixed_control & FIXED_ADAPTIVE << 4 * index ? SELECT_ADAPTIVE : 0);
 }
 
 static bool general_counter_works(const Pmu *pmu, unsigned index)
@@ -111,12 +116,42 @@ static bool is_enabled(const Pmu *pmu, const Counter *counter)
            (counter->global_bit & pmu->global_control & counters_present(pmu));
 }
 
+static unsigned threshold_of(const Counter *counter)
+{
+    return extract64(counter->selector, 24, 8);
+}
+
+/* The most events that a cycle can have. */
+static unsigned peak_of(const Event *event, unsigned width)
+{
+    return event->signals & (SIGNAL(INSTRUCTION) | SIGNALS_SLOTS) ? width : 1;
+}
+
+/* Fewer events than there can ever be: PEBS counts cycles like this. */
+static bool counts_every_cycle(const Pmu *pmu, const Counter *counter, const Event *event)
+{
+    return (counter->selector & (SELECT_INVERT | SELECT_EDGE | SELECT_EQUAL)) == SELECT_INVERT &&
+           event->signals && threshold_of(counter) > peak_of(event, pmu->core->width);
+}
+
+/* For those that have no ring filter and no place in the global registers. */
+static void run_apart(Pmu *pmu, Counter *counter, Event event)
+{
+    counter->event = event;
+    counter->contexts = KERNEL_CONTEXTS | USER_CONTEXTS;
+    pmu->running[pmu->running_count++] = counter;
+}
+
 static void run(Pmu *pmu, Counter *counter, Event event)
 {
     if (pmu->running_count >= defect_number(pmu, DEFECT_FEW_COUNTERS, UINT64_MAX)) {
         return;
     }
-    counter->event = event;
+    counter->event = counts_every_cycle(pmu, counter, &event)
+                         ? (Event){SIGNAL(CYCLE), .includes_threshold = true}
+                         : event;
+    counter->is_precise = pebs_records(pmu, counter);
+    counter->is_armed &= counter->is_precise;
     counter->contexts = selected_contexts(pmu, counter->selector);
     pmu->running[pmu->running_count++] = counter;
 }
@@ -144,10 +179,11 @@ void counters_reprogram(Pmu *pmu)
     }
     for (Counter *counter = pmu->l3; counter < pmu->l3 + L3_COUNTERS; counter++) {
         if (counter->selector & SELECT_ENABLE) {
-            counter->event = event_of_l3_selector(pmu, counter->selector);
-            counter->contexts = KERNEL_CONTEXTS | USER_CONTEXTS;
-            pmu->running[pmu->running_count++] = counter;
+            run_apart(pmu, counter, event_of_l3_selector(pmu, counter->selector));
         }
+    }
+    if (ibs_event(pmu).signals) {
+        run_apart(pmu, &pmu->ibs_counter, ibs_event(pmu));
     }
 }
 
@@ -166,12 +202,7 @@ void counter_write(Counter *counter, uint64_t value)
     counter->value = counter->written = value & counter->mask;
     counter->remainder = 0;
     counter->backlog = 0;
-    counter->asserted = false;
-}
-
-static unsigned threshold_of(const Counter *counter)
-{
-    return extract64(counter->selector, 24, 8);
+    counter->asserted = counter->is_armed = false;
 }
 
 static bool uses_threshold(const Counter *counter)
@@ -210,8 +241,7 @@ static uint64_t compare_cycles(Counter *counter, uint64_t cycles, uint64_t event
 /* An interval is one block long here. Its events come first, as densely as the core allows. */
 static uint64_t apply_threshold(Counter *counter, uint64_t events, uint64_t cycles, unsigned width)
 {
-    bool is_wide = counter->event.signals & (SIGNAL(INSTRUCTION) | SIGNALS_SLOTS);
-    uint64_t peak = is_wide ? width : 1;
+    uint64_t peak = peak_of(&counter->event, width);
     uint64_t waiting = counter->backlog + events;
     uint64_t full_cycles = MIN(waiting / peak, cycles);
     uint64_t gain = compare_cycles(counter, full_cycles, peak);
@@ -265,6 +295,7 @@ bool counters_advance(Pmu *pmu, const uint64_t *signals)
         }
         if (gain > room) {
             interrupt |= !!(counter->selector & SELECT_INT);
+            counter->is_armed = counter->is_precise;
         }
         counter->value = (counter->value + gain) & counter->mask;
         if (counter == &pmu->fixed[SLOTS_COUNTER]) {
@@ -280,6 +311,7 @@ static uint64_t slots_before_overflow(const Counter *counter, unsigned width)
     uint64_t room = MIN(counter->mask - counter->value, LONGEST_QUIET);
     bool is_clock = counter->event.signals & SIGNAL(CYCLE);
 
+    room -= MIN(room, precise_margin(counter));
     return (is_clock ? room * width : room / 2) + 1;
 }
 
@@ -296,7 +328,7 @@ uint64_t counters_quiet_slots(const Pmu *pmu)
         if (uses_threshold(counter)) {
             return 1;
         }
-        if (counter->selector & SELECT_INT) {
+        if (counter->selector & SELECT_INT || counter->is_precise) {
             quiet = MIN(quiet, slots_before_overflow(counter, pmu->core->width));
         }
     }

@@ -38,6 +38,7 @@ static void power_on(void *object)
     apic_tick_ns = 1;
     caches_reset(pmu);
     speed_reset(pmu);
+    ibs_reset_apic(pmu);
     counters_reset(pmu);
     timeline_rearm(pmu);
 }
@@ -53,6 +54,7 @@ static void reset_machine(void *object)
 static void reset_hold(Object *object, ResetType type)
 {
     parent_phases.hold(object, type);
+    ibs_reset_apic(&pmu_cpu_of(object)->pmu);
     timeline_rearm(&pmu_cpu_of(object)->pmu);
 }
 

@@ -25,20 +25,20 @@ static const struct FeatureRow {
     uint32_t offset; /* of the register in a Leaf */
     uint32_t modelled;
 } feature_rows[] = {
-    {FEAT_1_EDX, 1, 0, offsetof(Leaf, edx)},
-    {FEAT_1_ECX, 1, 0, offsetof(Leaf, ecx), CPUID_EXT_PDCM | CPUID_EXT_EST},
+    {FEAT_1_EDX, 1, 0, offsetof(Leaf, edx), CPUID_DTS},
+    {FEAT_1_ECX, 1, 0, offsetof(Leaf, ecx), CPUID_EXT_PDCM | CPUID_EXT_EST | CPUID_EXT_DTES64},
     {FEAT_6_EAX, 6, 0, offsetof(Leaf, eax),
      CPUID_6_EAX_TURBO | CPUID_6_EAX_HWP | CPUID_6_EAX_HWP_EPP},
     /* A CPU may ignore HLE's prefixes, as QEMU does. */
     {FEAT_7_0_EBX, 7, 0, offsetof(Leaf, ebx), CPUID_7_0_EBX_HLE},
     {FEAT_7_0_ECX, 7, 0, offsetof(Leaf, ecx)},
-    /* RTM always aborts, TSX force-abort, hybrid, the prediction barrier */
+    /* RTM always aborts, TSX force-abort, hybrid, the prediction barrier, branch records */
     {FEAT_7_0_EDX, 7, 0, offsetof(Leaf, edx),
-     BIT(11) | BIT(13) | BIT(15) | CPUID_7_0_EDX_SPEC_CTRL},
+     BIT(11) | BIT(13) | BIT(15) | CPUID_7_0_EDX_SPEC_CTRL | CPUID_7_0_EDX_ARCH_LBR},
     {FEAT_7_1_EAX, 7, 1, offsetof(Leaf, eax), BIT(8) /* leaf 0x23 is valid */},
     {FEAT_8000_0001_EDX, 0x80000001, 0, offsetof(Leaf, edx)},
     {FEAT_8000_0001_ECX, 0x80000001, 0, offsetof(Leaf, ecx),
-     CPUID_EXT3_TOPOEXT | CPUID_EXT3_PERFCORE | CPUID_EXT3_PERF_L3},
+     CPUID_EXT3_TOPOEXT | CPUID_EXT3_PERFCORE | CPUID_EXT3_PERF_L3 | CPUID_EXT3_IBS},
     {FEAT_8000_0007_EDX, 0x80000007, 0, offsetof(Leaf, edx),
      CPUID_APM_INVTSC | CPUID_APM_HW_PSTATE | CPUID_APM_BOOST | CPUID_APM_RAPL},
     {FEAT_8000_0008_EBX, 0x80000008, 0, offsetof(Leaf, ebx),

@@ -54,6 +54,7 @@ typedef struct EventRow {
         ROW_MASKED,
         ROW_CYCLES,
         ROW_OFFCORE,
+        ROW_LATENCY,
         ROW_L3
     } kind;
     uint32_t dialects;
@@ -69,6 +70,7 @@ static const EventRow rows[] = {
 #define MASKED(...)                          {ROW_MASKED, __VA_ARGS__},
 #define CYCLES(...)                          {ROW_CYCLES, __VA_ARGS__},
 #define OFFCORE(dialects, code, mask, which) {ROW_OFFCORE, dialects, code, mask, .filter = (which)},
+#define LATENCY(dialects, code, mask)        {ROW_LATENCY, dialects, code, mask},
 #include "events.def"
 };
 
@@ -144,8 +146,11 @@ static bool row_matches(const EventRow *row, uint64_t selector)
            (row->counter_mask == extract64(selector, 24, 8) && !(selector & SELECT_INVERT));
 }
 
-static Event event_of_row(const Pmu *pmu, const EventRow *row)
+static Event event_of_row(const Pmu *pmu, unsigned index, const EventRow *row)
 {
+    if (row->kind == ROW_LATENCY) {
+        return (Event){pebs_slow_loads(pmu, index), .is_load_latency = true};
+    }
     if (row->kind == ROW_OFFCORE) {
         return offcore_event(pmu->settings[row->filter]);
     }
@@ -176,7 +181,7 @@ Event event_of_selector(const Pmu *pmu, unsigned index, uint64_t selector)
             continue;
         }
         if (row_matches(row, selector)) {
-            return event_of_row(pmu, row);
+            return event_of_row(pmu, index, row);
         }
         if (row->kind == ROW_PART && row->unit_mask & extract64(selector, 8, 8)) {
             parts.signals |= row->signals;

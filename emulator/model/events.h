@@ -102,6 +102,7 @@ typedef struct Event {
     uint64_t signals;
     uint32_t divisor, multiplier;
     bool includes_threshold; /* the select's counter mask and edge bit are part of its meaning */
+    bool is_load_latency;
 } Event;
 
 struct Pmu;

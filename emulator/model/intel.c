@@ -22,10 +22,8 @@
 #define CHECKPOINT_COUNTER            2
 
 #define STATUS_TRACE             BIT_ULL(55)
-#define STATUS_LBR_FROZEN        BIT_ULL(58)
 #define STATUS_SGX               BIT_ULL(60)
 #define STATUS_UNCORE            BIT_ULL(61)
-#define STATUS_BUFFER            BIT_ULL(62)
 #define STATUS_CONDITION_CHANGED BIT_ULL(63)
 #define INUSE_PMI                BIT_ULL(63)
 
@@ -68,6 +66,9 @@ static Register selector(Pmu *pmu, unsigned index)
     if (core_leaf(pmu->core, 7, 0).ebx & CPUID_7_0_EBX_HLE) {
         valid |= SELECT_IN_TX | (index == CHECKPOINT_COUNTER ? SELECT_IN_TX_CP : 0);
     }
+    if (pmu->core->capabilities & CAPABILITY_PEBS_BASELINE) {
+        valid |= SELECT_ADAPTIVE;
+    }
     if (extensions & CPUID_23_EBX_UNIT_MASK_2) {
         valid |= SELECT_SECOND_UNIT_MASK;
     }
@@ -100,8 +101,9 @@ static Register fixed_counter_register(Pmu *pmu, unsigned index)
 
 static uint64_t valid_fixed_control(const Core *core)
 {
-    uint64_t each =
-        FIXED_OS | FIXED_USR | FIXED_INT | (has_any_thread(core) ? FIXED_ANY_THREAD : 0);
+    uint64_t each = FIXED_OS | FIXED_USR | FIXED_INT |
+                    (has_any_thread(core) ? FIXED_ANY_THREAD : 0) |
+                    (core->capabilities & CAPABILITY_PEBS_BASELINE ? FIXED_ADAPTIVE : 0);
     uint64_t valid = 0;
 
     for (unsigned i = 0; i < MAX_FIXED; i++) {

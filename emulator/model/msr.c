@@ -165,6 +165,9 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
     }
     store(pmu, &found, defects_alter_write(pmu, address, value) & found.valid);
     store_in_mirrors(pmu, address, value);
+    if (found.after_write) {
+        found.after_write(pmu);
+    }
     speed_update(pmu);
     counters_reprogram(pmu);
     if (counters_running(pmu) & ~were_running) {

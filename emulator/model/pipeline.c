@@ -18,6 +18,11 @@ static const unsigned cycles_a_line[] = {0, 2, 6, 14};
 #define FETCH_AHEAD       16
 #define CODE_LINE_FROM_L2 4
 
+unsigned pipeline_latency(Found found)
+{
+    return latency[found.level] + found.walked * latency[LEVEL_WALK];
+}
+
 void pipeline_drain(Pmu *pmu)
 {
     Pipeline *pipeline = &pmu->pipeline;

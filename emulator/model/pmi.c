@@ -41,7 +41,7 @@ void pmi_deliver(Pmu *pmu)
 
 static void freeze_on_pmi(Pmu *pmu)
 {
-    if (pmu->core->version >= 4) {
+    if (pmu->core->version >= 4 || core_is_amd(pmu->core)) {
         pmu->global_status |= STATUS_COUNTERS_FROZEN;
     } else {
         pmu->global_control = 0;
@@ -65,6 +65,9 @@ void pmi_request(Pmu *pmu)
 
     if (pmu->settings[SETTING_DEBUGCTL] & DEBUGCTL_FREEZE_ON_PMI) {
         freeze_on_pmi(pmu);
+    }
+    if (pmu->settings[SETTING_DEBUGCTL] & DEBUGCTL_FREEZE_LBRS) {
+        lbr_freeze(pmu);
     }
     if (is_lost(pmu)) {
         return;

@@ -16,6 +16,7 @@
 #include "defects.h"
 #include "events.h"
 #include "pipeline.h"
+#include "precise.h"
 #include "predictor.h"
 
 /* Such a function is inlined into a copy of its caller for each usual `detail`. */
@@ -28,8 +29,9 @@
 #define SLOTS_COUNTER  3
 #define TOPDOWN_FIELDS 8
 
-/* A spare bit of hflags, so that QEMU keeps traced and plain translations apart. */
-#define HF_PMU_TRACED_MASK (1u << 29)
+/* Spare bits of hflags, so that QEMU keeps these translations apart from the plain ones. */
+#define HF_PMU_TRACED_MASK  (1u << 29)
+#define HF_PMU_STEPPED_MASK (1u << 30) /* see precise.c */
 
 #define SELECT_USR        BIT_ULL(16)
 #define SELECT_OS         BIT_ULL(17)
@@ -40,6 +42,7 @@
 #define SELECT_INVERT     BIT_ULL(23)
 #define SELECT_IN_TX      BIT_ULL(32)
 #define SELECT_IN_TX_CP   BIT_ULL(33)
+#define SELECT_ADAPTIVE   BIT_ULL(34)
 #define SELECT_EQUAL      BIT_ULL(36)
 #define SELECT_GUEST_ONLY BIT_ULL(40)
 #define SELECT_HOST_ONLY  BIT_ULL(41)
@@ -48,16 +51,22 @@
 #define FIXED_USR        2u
 #define FIXED_ANY_THREAD 4u
 #define FIXED_INT        8u
+#define FIXED_ADAPTIVE   BIT_ULL(32)
 #define FIRST_FIXED_BIT  32 /* in the global registers */
 
-#define STATUS_COUNTERS_FROZEN  BIT_ULL(59)
-#define DEBUGCTL_FREEZE_ON_PMI  BIT_ULL(12)
-#define DEBUGCTL_FREEZE_IN_SMM  BIT_ULL(14)
-#define CAPABILITY_SMM_FREEZE   BIT(12)
-#define CAPABILITY_FULL_WIDTH   BIT(13)
-#define CAPABILITY_METRICS      BIT(15)
-#define CONTROL_METRICS         BIT_ULL(48)
-#define MISC_ENABLE_LIMIT_CPUID BIT_ULL(22)
+#define STATUS_LBR_FROZEN        BIT_ULL(58)
+#define STATUS_COUNTERS_FROZEN   BIT_ULL(59)
+#define STATUS_BUFFER            BIT_ULL(62)
+#define DEBUGCTL_LBR             BIT_ULL(0)
+#define DEBUGCTL_FREEZE_LBRS     BIT_ULL(11)
+#define DEBUGCTL_FREEZE_ON_PMI   BIT_ULL(12)
+#define DEBUGCTL_FREEZE_IN_SMM   BIT_ULL(14)
+#define CAPABILITY_SMM_FREEZE    BIT(12)
+#define CAPABILITY_FULL_WIDTH    BIT(13)
+#define CAPABILITY_PEBS_BASELINE BIT(14)
+#define CAPABILITY_METRICS       BIT(15)
+#define CONTROL_METRICS          BIT_ULL(48)
+#define MISC_ENABLE_LIMIT_CPUID  BIT_ULL(22)
 
 #define CPUID_6_EAX_TURBO        BIT(1)
 #define CPUID_6_EAX_HWP          BIT(7)
@@ -88,6 +97,8 @@ typedef enum Detail {
     DETAIL_SLOTS = 1 << 4,
     DETAIL_SHARING = 1 << 5,
     DETAIL_NMI_LOG = 1 << 6,
+    DETAIL_STEPS = 1 << 7,
+    DETAIL_BRANCH_RECORDS = 1 << 8,
 } Detail;
 
 typedef struct Counter {
@@ -101,6 +112,8 @@ typedef struct Counter {
     uint64_t remainder; /* occurrences short of event.divisor */
     uint64_t backlog;   /* events that threshold logic has yet to place in a cycle */
     bool asserted;      /* threshold logic's output in the last cycle */
+    bool is_precise;    /* an overflow arms it, and the next event is then recorded */
+    bool is_armed;
 } Counter;
 
 /* Registers of which the model only keeps the value, or reads a bit. */
@@ -165,12 +178,18 @@ typedef struct Pmu {
     bool has_company;
     uint64_t pace, turn_cycles, turn_ends_at; /* see sharing.c */
 
-    Counter general[MAX_GENERAL], fixed[MAX_FIXED], l3[L3_COUNTERS];
-    Counter *running[MAX_GENERAL + MAX_FIXED + L3_COUNTERS];
+    Counter general[MAX_GENERAL], fixed[MAX_FIXED], l3[L3_COUNTERS], ibs_counter;
+    Counter *running[MAX_GENERAL + MAX_FIXED + L3_COUNTERS + 1];
     uint64_t topdown[TOPDOWN_FIELDS]; /* slots */
     unsigned running_count;
     uint64_t fixed_control, global_control, global_status;
     uint64_t settings[SETTING_COUNT];
+
+    Pebs pebs;
+    Ibs ibs;
+    Lbr lbr;
+    Retired retired;
+    bool has_taken_line; /* from another CPU, since the last settling */
 
     struct {
         uint64_t overcount_remainder;
@@ -282,6 +301,44 @@ void topdown_write(Pmu *pmu, uint64_t value);
 void pmi_request(Pmu *pmu);
 void pmi_deliver(Pmu *pmu);
 
+/* precise.c */
+
+/* With less room than this, the counter could overflow within one block. 0 unless it is precise. */
+uint64_t precise_margin(const Counter *counter);
+bool precise_needs_steps(const Pmu *pmu);
+/* For each segment, while it does. */
+void precise_note(Pmu *pmu, const Segment *segment, Signal branch, Ending ending);
+/* After the counters have advanced: takes the samples that are due. */
+void precise_settle(Pmu *pmu);
+uint64_t precise_next_address(Pmu *pmu);
+uint64_t precise_data_address(const Pmu *pmu, const Access *access);
+
+/* pebs.c */
+
+bool pebs_exists(const Core *core);
+bool pebs_records(const Pmu *pmu, const Counter *counter);
+/* The signals of the load-latency event on a general counter. */
+uint64_t pebs_slow_loads(const Pmu *pmu, unsigned index);
+/* Writes a record of `retired` for these counters, and reloads them. */
+void pebs_assist(Pmu *pmu, uint64_t triggered);
+
+/* ibs.c */
+
+void ibs_reset_apic(Pmu *pmu);
+/* What `ibs_counter` counts at present. */
+Event ibs_event(const Pmu *pmu);
+/* Makes `retired` the sampled op. */
+void ibs_tag(Pmu *pmu);
+
+/* lbr.c */
+
+bool lbr_is_enabled(const Pmu *pmu);
+bool lbr_takes_ring(const Pmu *pmu, Context context);
+/* Where the entry is that has `age` newer ones. */
+unsigned lbr_index(const Pmu *pmu, unsigned age);
+void lbr_note(Pmu *pmu, const Segment *segment, Signal branch, uint64_t target, Ending ending);
+void lbr_freeze(Pmu *pmu);
+
 /* migration.c */
 
 void migration_register(Pmu *pmu);
@@ -330,6 +387,8 @@ void trace_forget_history(Pmu *pmu);
 
 /* Lets all that is in flight finish. */
 void pipeline_drain(Pmu *pmu);
+/* The cycles that an access takes beyond a hit in L1, if it is alone. */
+unsigned pipeline_latency(Found found);
 /* For each line that missed, and then for the segment. */
 void pipeline_fetch(Pmu *pmu, unsigned level, bool walks, bool is_next_line);
 void pipeline_run(Pmu *pmu, const Segment *segment, Ending ending);

@@ -26,6 +26,7 @@ typedef struct Register {
     uint64_t constant;
     uint64_t valid; /* the bits that a write may set */
     bool lenient;   /* an invalid write loses its invalid part instead of raising #GP */
+    void (*after_write)(Pmu *pmu); /* or NULL */
 } Register;
 
 /* Each looks at its vendor's addresses, whichever CPU is modelled. */
@@ -33,6 +34,9 @@ Register intel_register(Pmu *pmu, uint32_t address);
 Register amd_register(Pmu *pmu, uint32_t address);
 /* Clocks, filters and controls around the counters, which the defects leave alone. */
 Register related_register(Pmu *pmu, uint32_t address);
+Register pebs_register(Pmu *pmu, uint32_t address);
+Register ibs_register(Pmu *pmu, uint32_t address);
+Register lbr_register(Pmu *pmu, uint32_t address);
 Register energy_register(Pmu *pmu, uint32_t address);
 Register speed_register(Pmu *pmu, uint32_t address);
 

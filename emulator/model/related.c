@@ -26,6 +26,7 @@
 
 #define CPUID_6_ECX_APERF_MPERF     BIT(0)
 #define CPUID_7_EDX_TSX_FORCE_ABORT BIT(13)
+#define CPUID_8000_0022_EAX_FREEZE  BIT(2)
 #define PRED_CMD_IBPB               BIT(0)
 #define DEBUGCTL_BRANCH_BITS        0x3
 #define DEBUGCTL_INTEL_BITS         0xafc3 /* all but the two freeze bits */
@@ -45,6 +46,9 @@ static uint64_t valid_debugctl(const Pmu *pmu)
 {
     const Core *core = pmu->core;
 
+    if (core_is_amd(core) && core_leaf(core, 0x80000022, 0).eax & CPUID_8000_0022_EAX_FREEZE) {
+        return DEBUGCTL_BRANCH_BITS | DEBUGCTL_FREEZE_LBRS | DEBUGCTL_FREEZE_ON_PMI;
+    }
     if (core_is_amd(core) || core->kvm) {
         return DEBUGCTL_BRANCH_BITS;
     }
@@ -57,7 +61,8 @@ static Register misc_enable(Pmu *pmu)
     uint64_t *value = &pmu_cpu(pmu)->env.msr_ia32_misc_enable;
 
     /* These are read-only, so they come back whatever was written. */
-    *value |= MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS;
+    *value |= MISC_ENABLE_NO_BTS;
+    *value = deposit64(*value, ctz64(MISC_ENABLE_NO_PEBS), 1, !pebs_exists(pmu->core));
     *value = deposit64(*value, ctz64(MISC_ENABLE_PMU_AVAILABLE), 1, pmu->core->general != 0);
     if (core_leaf(pmu->core, 1, 0).ecx & CPUID_EXT_EST) {
         *value |= MISC_ENABLE_SPEEDSTEP;
@@ -68,6 +73,18 @@ static Register misc_enable(Pmu *pmu)
 static Register setting(Pmu *pmu, bool exists, Setting which)
 {
     return only_if(exists && !pmu->core->kvm, plain_register(&pmu->settings[which], UINT64_MAX));
+}
+
+static Register register_of_facility(Pmu *pmu, uint32_t address)
+{
+    static Register (*const facilities[])(Pmu *, uint32_t) = {pebs_register, ibs_register,
+                                                              lbr_register, energy_register};
+    Register found = {.kind = REGISTER_FOREIGN};
+
+    for (size_t i = 0; i < ARRAY_SIZE(facilities) && found.kind == REGISTER_FOREIGN; i++) {
+        found = facilities[i](pmu, address);
+    }
+    return found;
 }
 
 Register related_register(Pmu *pmu, uint32_t address)
@@ -123,6 +140,6 @@ Register related_register(Pmu *pmu, uint32_t address)
         return setting(pmu, core_is_amd(core) && extract32(core_leaf(core, 1, 0).eax, 20, 8) > 0,
                        SETTING_DECODE_CONFIG);
     default:
-        return energy_register(pmu, address);
+        return register_of_facility(pmu, address);
     }
 }

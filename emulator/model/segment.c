@@ -261,6 +261,9 @@ void segment_add_instruction(SegmentBuilder *builder, const Instruction *instruc
         segment->first_line = lru_tag(instruction->address, LINE_BITS);
     }
     segment->end = instruction->next_address;
+    segment->displacement = instruction->displacement;
+    segment->fused_length = segment->fused ? segment->last_length : 0;
+    segment->last_length = instruction->next_address - instruction->address;
     segment->branch = instruction->branch;
     builder->first_access = segment->access_count;
     builder->last_fuses =

@@ -66,6 +66,7 @@ typedef struct Instruction {
     Signal branch;      /* when taken */
     bool never_returns; /* its helper leaves the block, so it retires beforehand */
     uint64_t address, next_address;
+    int32_t displacement;  /* of a direct branch */
     unsigned vector_bytes; /* of its memory operand, or 0 */
     uint8_t sources[4], results[3], address_parts[2];
     unsigned source_count, result_count;
@@ -103,6 +104,8 @@ typedef struct Segment {
     uint16_t fused;
     uint16_t retiring[4]; /* slots, from SIGNAL_SLOT_SIMPLE on */
     uint64_t end;
+    int32_t displacement;              /* of the last instruction, if it is a direct branch */
+    uint8_t last_length, fused_length; /* its bytes, and those of one that has fused with it */
     struct QEMU_PACKED PortUse {
         uint16_t group;
         uint32_t ticks;

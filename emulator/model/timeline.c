@@ -94,6 +94,7 @@ static void settle(Pmu *pmu)
     if (counters_advance(pmu, pmu->pending)) {
         pmi_request(pmu);
     }
+    precise_settle(pmu);
     if (pmu->late_pmi_at && pmu->instructions >= pmu->late_pmi_at) {
         pmi_deliver(pmu);
     }
@@ -134,7 +135,19 @@ static uint64_t quiet_slots(Pmu *pmu)
     if (pmu->late_pmi_at) {
         quiet = MIN(quiet, (pmu->late_pmi_at - pmu->instructions + 1) / 2);
     }
+    if (pmu->detail & DETAIL_STEPS || pmu_cpu(pmu)->env.hflags & HF_PMU_STEPPED_MASK) {
+        return 0;
+    }
     return pmu->nmi_log.phase == NMI_IDLE ? quiet : 0;
+}
+
+/* A precise sample tells more of its instruction than the event. */
+static uint64_t signals_wanted_by(const Pmu *pmu, const Counter *counter)
+{
+    uint64_t signals = counter_signals(counter) | (counter->is_precise ? SIGNAL(NOT_TAKEN) : 0);
+
+    return counter == &pmu->ibs_counter ? signals | SIGNAL(LOAD_L1) | SIGNAL(CONDITIONAL_MISS)
+                                        : signals;
 }
 
 void timeline_rearm(Pmu *pmu)
@@ -147,7 +160,7 @@ void timeline_rearm(Pmu *pmu)
     pmu->observed = false;
     for (unsigned i = 0; i < pmu->running_count; i++) {
         const Counter *counter = pmu->running[i];
-        uint64_t signals = counter_signals(counter);
+        uint64_t signals = signals_wanted_by(pmu, counter);
 
         wanted_anywhere |= signals;
         if (counter->contexts & BIT(pmu->context)) {
@@ -155,7 +168,12 @@ void timeline_rearm(Pmu *pmu)
             pmu->observed = true;
         }
     }
-    pmu->detail = detail_for(pmu, wanted_here);
+    pmu->detail = detail_for(pmu, wanted_here) | (precise_needs_steps(pmu) ? DETAIL_STEPS : 0);
+    if (lbr_is_enabled(pmu)) {
+        wanted_anywhere |= SIGNAL(CONDITIONAL_MISS);
+        pmu->detail |=
+            DETAIL_BRANCH_RECORDS | (lbr_takes_ring(pmu, pmu->context) ? DETAIL_PREDICTOR : 0);
+    }
 
     uint64_t quiet = quiet_slots(pmu);
     bool is_traced = wanted_anywhere >= SIGNAL(NOT_TAKEN) || pmu->nmi_log.phase != NMI_IDLE;
@@ -199,8 +217,13 @@ void helper_pmu_deadline(CPUX86State *env)
     if (ends_turn) {
         cpu->exception_index = EXCP_INTERRUPT;
     }
-    /* Nothing of the block has run yet, so another CPU or a new interrupt can go ahead of it. */
-    if (ends_turn || (cpu->interrupt_request & ~requests)) {
+    bool changes_kind =
+        !(pmu_of(env)->detail & DETAIL_STEPS) != !(env->hflags & HF_PMU_STEPPED_MASK);
+
+    env->hflags ^= changes_kind ? HF_PMU_STEPPED_MASK : 0;
+    /* Nothing of the block has run yet, so another CPU, a new interrupt or another translation can
+     * go ahead of it. */
+    if (ends_turn || changes_kind || (cpu->interrupt_request & ~requests)) {
         cpu_loop_exit(cpu);
     }
 }

@@ -87,6 +87,12 @@ STEP void trace(Pmu *pmu, const Segment *segment, Signal branch, uint64_t target
         fetch(pmu, segment, detail);
     }
     run(pmu, segment, ending, detail);
+    if (detail & DETAIL_BRANCH_RECORDS && branch != NO_BRANCH) {
+        lbr_note(pmu, segment, branch, target, ending);
+    }
+    if (detail & DETAIL_STEPS) {
+        precise_note(pmu, segment, branch, ending);
+    }
 }
 
 void helper_pmu_segment(CPUX86State *env, const void *segment, uint32_t branch, uint64_t target)

@@ -35,6 +35,9 @@ def _patterns(kind: str, unit_mask: Any, rest: list[Any]) -> Iterator[tuple[int,
     if kind in ("MASKED", "CYCLES"):
         yield mask | COUNTER_MASK | INVERT, value | rest[0] << 24, 0, True
         return
+    if kind == "LATENCY":
+        yield mask, value, 0, False
+        return
     if kind == "PART":
         mask, value = UNIT_MASK & ~value, 0
     extra = DEMAND_REQUESTS if kind == "OFFCORE" else 0

@@ -4,14 +4,14 @@ import struct
 from typing import NamedTuple
 
 from .cpuid import EXTENDED_LEAF, HYBRID_LEAF, HYPERVISOR_LEAF, Cpuid, Leaf
-from .shape import ATOM_CORE, BIG_CORE, KVM_SIGNATURE
+from .shape import ATOM_CORE, BIG_CORE, IBS_LEAF, KVM_SIGNATURE
 
 # The features that the emulator can have, by leaf, sub-leaf and register, under Linux's names.
 FEATURE_BITS = {
     (1, 0, "edx"): dict(fpu=0, de=2, pse=3, tsc=4, msr=5, pae=6, mce=7, cx8=8, apic=9, sep=11,
-                        mtrr=12, pge=13, mca=14, cmov=15, pat=16, pse36=17, clflush=19, mmx=23,
-                        fxsr=24, sse=25, sse2=26),
-    (1, 0, "ecx"): dict(pni=0, pclmulqdq=1, est=7, ssse3=9, fma=12, cx16=13, pdcm=15,
+                        mtrr=12, pge=13, mca=14, cmov=15, pat=16, pse36=17, clflush=19, dts=21,
+                        mmx=23, fxsr=24, sse=25, sse2=26),
+    (1, 0, "ecx"): dict(pni=0, pclmulqdq=1, dtes64=2, est=7, ssse3=9, fma=12, cx16=13, pdcm=15,
                         sse4_1=19, sse4_2=20, x2apic=21, movbe=22, popcnt=23, aes=25, xsave=26,
                         avx=28, f16c=29, rdrand=30, hypervisor=31),
     (6, 0, "eax"): dict(ida=1, arat=2, hwp=7, hwp_epp=10),
@@ -19,12 +19,12 @@ FEATURE_BITS = {
     (7, 0, "ebx"): dict(fsgsbase=0, bmi1=3, hle=4, avx2=5, smep=7, bmi2=8, erms=9, rdseed=18,
                         adx=19, smap=20, clflushopt=23, clwb=24, sha_ni=29),
     (7, 0, "ecx"): dict(umip=2, pku=3, vaes=9, rdpid=22),
-    (7, 0, "edx"): dict(fsrm=4, hybrid_cpu=15, spec_ctrl=26),
+    (7, 0, "edx"): dict(fsrm=4, hybrid_cpu=15, arch_lbr=19, spec_ctrl=26),
     (7, 1, "eax"): dict(cmpccxadd=7, arch_perfmon_ext=8),
     (0x80000001, 0, "edx"): dict(syscall=11, nx=20, mmxext=22, pdpe1gb=26, rdtscp=27, lm=29,
                                  amd3dnowext=30, amd3dnow=31),
     (0x80000001, 0, "ecx"): dict(lahf_lm=0, svm=2, cr8_legacy=4, abm=5, sse4a=6, prefetchw=8,
-                                 topoext=22, perfctr_core=23, perfctr_llc=28),
+                                 ibs=10, topoext=22, perfctr_core=23, perfctr_llc=28),
     (0x80000007, 0, "edx"): dict(hw_pstate=7, constant_tsc=8, cpb=9, rapl=14),
     (0x80000008, 0, "ebx"): dict(amd_ibpb=12, cppc=27),
     (0x80000021, 0, "eax"): dict(lfence_rdtsc=2, prefetch_control=13),
@@ -32,14 +32,14 @@ FEATURE_BITS = {
 
 PENTIUM3 = "fpu de pse tsc msr pae mce cx8 apic sep mtrr pge mca cmov pat pse36 mmx fxsr sse"
 YONAH = f"{PENTIUM3} clflush sse2 pni nx pdcm aperfmperf est"
-CORE2 = f"{YONAH} ssse3 cx16 sse4_1 xsave syscall lm lahf_lm"
+CORE2 = f"{YONAH} ssse3 cx16 sse4_1 xsave syscall lm lahf_lm dts dtes64"
 SKYLAKE = (f"{CORE2} pclmulqdq fma sse4_2 x2apic movbe popcnt aes avx f16c rdrand arat fsgsbase "
            "bmi1 avx2 smep bmi2 erms rdseed adx smap clflushopt pdpe1gb rdtscp abm prefetchw "
            "constant_tsc spec_ctrl ida hwp hwp_epp")
 ICELAKE = f"{SKYLAKE} sha_ni umip pku vaes rdpid fsrm"
-ALDERLAKE = f"{ICELAKE} clwb hybrid_cpu"
+ALDERLAKE = f"{ICELAKE} clwb hybrid_cpu arch_lbr"
 LUNARLAKE = f"{ALDERLAKE} cmpccxadd arch_perfmon_ext"
-HIDDEN_BY_KVM = ("aperfmperf", "est", "ida", "hwp", "hwp_epp")
+HIDDEN_BY_KVM = ("aperfmperf", "est", "ida", "hwp", "hwp_epp", "dts", "dtes64")
 KVM_GUEST = " ".join(name for name in f"{ICELAKE} clwb hle hypervisor".split()
                      if name not in HIDDEN_BY_KVM)
 
@@ -47,7 +47,7 @@ K7 = f"{PENTIUM3} syscall mmxext amd3dnowext amd3dnow"
 K8 = f"{K7} clflush sse2 pni nx lm lahf_lm"
 BULLDOZER = (f"{PENTIUM3} syscall mmxext clflush sse2 pni nx lm lahf_lm pclmulqdq ssse3 cx16 "
              "sse4_1 sse4_2 popcnt aes xsave avx aperfmperf pdpe1gb rdtscp svm cr8_legacy abm "
-             "sse4a prefetchw perfctr_core constant_tsc amd_ibpb hw_pstate cpb")
+             "sse4a prefetchw perfctr_core constant_tsc amd_ibpb hw_pstate cpb ibs")
 ZEN2 = (f"{BULLDOZER} fma x2apic movbe f16c rdrand arat fsgsbase bmi1 avx2 smep bmi2 rdseed adx "
         "smap clflushopt clwb sha_ni umip rdpid rapl topoext perfctr_llc")
 ZEN4 = f"{ZEN2} erms pku vaes fsrm lfence_rdtsc prefetch_control cppc"
@@ -140,12 +140,14 @@ MODELS = {
     "k8": Model("AMD: the 4 legacy counters", (
         _core(AMD, "AMD K8", (0xF, 0x2F, 0), (1, 0x80000018), K8),)),
     "bulldozer": Model("AMD family 15h: 6 counters, each for some events only", (
-        _core(AMD, "AMD Bulldozer", (0x15, 0x01, 2), (0xD, 0x8000001E), BULLDOZER),)),
+        _core(AMD, "AMD Bulldozer", (0x15, 0x01, 2), (0xD, 0x8000001E), BULLDOZER,
+              {(IBS_LEAF, 0): Leaf(0xFF)}),)),
     "zen2": Model("AMD: 6 counters, no global control", (
-        _core(AMD, "AMD Zen 2", (0x17, 0x31, 0), (0x10, 0x80000020), ZEN2),)),
+        _core(AMD, "AMD Zen 2", (0x17, 0x31, 0), (0x10, 0x80000020), ZEN2,
+              {(IBS_LEAF, 0): Leaf(0x3FF)}),)),
     "zen4": Model("AMD PerfMonV2: 6 counters with global control", (
         _core(AMD, "AMD Zen 4", (0x19, 0x61, 2), (0x10, 0x80000028), ZEN4,
-              {(0x80000022, 0): Leaf(eax=1, ebx=6)}),)),
+              {(IBS_LEAF, 0): Leaf(0xBFF), (0x80000022, 0): Leaf(eax=7, ebx=16 << 4 | 6)}),)),
     "k7": Model("AMD, 32-bit: the 4 legacy counters", (
         _core(AMD, "AMD K7", (6, 0x0A, 0), (1, 0x80000008), K7),)),
     "yonah": Model("Intel, 32-bit, version 1: 2 general counters, no global control", (

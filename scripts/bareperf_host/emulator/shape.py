@@ -19,6 +19,24 @@ ATOM_CORE, BIG_CORE = 0x20, 0x40
 
 KVM_SIGNATURE = (0x4B4D564B, 0x564B4D56, 0x4D)
 SMM_FREEZE, FULL_WIDTH_WRITES, PERF_METRICS = 1 << 12, 1 << 13, 1 << 15
+PEBS_TRAPS, PEBS_HAS_REGISTERS, PEBS_BASELINE = 1 << 6, 1 << 7, 1 << 14
+LBR_LEAF, IBS_LEAF = 0x1C, 0x8000001B
+DEBUG_STORE, ARCHITECTURAL_LBR, ARCHITECTURAL_LBR_FORMAT = 21, 19, 0x3F
+
+# CPUID tells none of this: the models, the formats of PEBS and of the LBR, and the LBR's depth.
+RECORD_FORMATS = (
+    (CORE2_MODELS, 0, 2, 4),
+    ((0x1C, 0x26, 0x27, 0x35, 0x36), 0, 1, 8),
+    ((0x1A, 0x1E, 0x1F, 0x2E, 0x25, 0x2C, 0x2F, 0x2A, 0x2D, 0x3A, 0x3E), 1, 3, 16),
+    ((0x37, 0x4A, 0x4C, 0x4D, 0x5A, 0x75), 2, 3, 8),
+    ((0x3C, 0x3F, 0x45, 0x46), 2, 4, 16),
+    ((0x3D, 0x47, 0x4F, 0x56), 2, 5, 16),
+    ((0x5C, 0x5F), 3, 6, 32),
+    ((0x4E, 0x55, 0x5E, 0x8E, 0x9E, 0xA5, 0xA6), 3, 5, 32),
+    ((0x7A,), 3, 7, 32),
+    ((0x86, 0x96, 0x9C), 4, 7, 32),
+    (ICELAKE_MODELS, 4, 5, 32),
+)
 MOST_GENERAL, MOST_FIXED = 12, 7
 DEFAULT_TSC_KHZ = 3_000_000
 SLOWEST_TSC_KHZ, FASTEST_TSC_KHZ = 100_000, 10_000_000
@@ -28,14 +46,16 @@ BUS_KHZ = 100_000
 # emulator's own, or features that it lacks.
 TAKEN_LEAVES = ((0, 0), (1, 0), (6, 0), (7, 0), (7, 1), (0xA, 0), (0x15, 0), (0x16, 0), (0x1A, 0),
                 (0x23, 0), (0x23, 1), (0x23, 3),
-                *((EXTENDED_LEAF + offset, 0) for offset in (0, 1, 2, 3, 4, 7, 8, 0x21, 0x22)))
+                *((EXTENDED_LEAF + offset, 0)
+                  for offset in (0, 1, 2, 3, 4, 7, 8, 0x1B, 0x21, 0x22)))
 ALL = 0xFFFFFFFF
 KEPT_BITS = {
     (1, 0): Leaf(ALL, ALL, ALL & ~(1 << 3), ALL),  # QEMU's MWAIT spins.
     (7, 0): Leaf(ALL, ALL & ~(1 << 14), ALL, ALL),  # MPX would slow every branch.
     (0x23, 0): Leaf(0b1011, ALL, ALL, ALL),  # No auto-reload.
     (0x80000021, 0): Leaf(1 << 2 | 1 << 13),  # A serialising LFENCE, and prefetch control.
-    (0x80000022, 0): Leaf(1, 0xF),  # The core counters, without LBR or fabric.
+    (IBS_LEAF, 0): Leaf(0x9FD),  # Ops, and no fetches.
+    (0x80000022, 0): Leaf(7, 0x3FF),  # The core counters and the LBR, without the fabric.
 }
 SYSCALL = 1 << 11
 
@@ -52,6 +72,7 @@ class Shape:
     fixed_width: int = 48
     absent_events: int = 0
     capabilities: int = 0
+    branch_records: int = 0
     width: int = 4
     tsc_khz: int = DEFAULT_TSC_KHZ
     bus_divisor: int = 1
@@ -76,7 +97,8 @@ def _amd_shape(cpuid: Cpuid) -> Shape:
         return Shape(dialect.replace("bulldozer", "k7"), general=_first(4) if family >= 6 else 0)
     perfmon = cpuid.leaf(0x80000022)
     if has_bit(perfmon.eax, 0):
-        return Shape(dialect, version=2, general=_first(bits(perfmon.ebx, 3, 0)))
+        return Shape(dialect, version=2, general=_first(bits(perfmon.ebx, 3, 0)),
+                     branch_records=min(bits(perfmon.ebx, 9, 4), 32) * has_bit(perfmon.eax, 1))
     return Shape(dialect, general=_first(6))
 
 
@@ -133,6 +155,19 @@ def _width(stated: int, otherwise: int) -> int:
     return stated if 32 <= stated <= 64 else otherwise
 
 
+def _records(cpuid: Cpuid) -> tuple[int, int]:
+    """What IA32_PERF_CAPABILITIES says of PEBS and the LBR, and the LBR's depth."""
+    if cpuid.is_guest or not has_bit(cpuid.leaf(1).edx, DEBUG_STORE):
+        return 0, 0
+    if has_bit(cpuid.leaf(7).edx, ARCHITECTURAL_LBR):
+        generation = bits(cpuid.leaf(HYBRID_LEAF).eax, 23, 0)
+        pebs, lbr, depth = 5 if generation >= 2 else 4, ARCHITECTURAL_LBR_FORMAT, 32
+    else:
+        pebs, lbr, depth = next((row[1:] for row in RECORD_FORMATS if cpuid.model in row[0]),
+                                (3, 0, 0))
+    return lbr | PEBS_TRAPS | PEBS_HAS_REGISTERS | pebs << 8 | PEBS_BASELINE * (pebs >= 4), depth
+
+
 def _intel_shape(cpuid: Cpuid) -> Shape:
     leaf = cpuid.leaf(0xA)
     version = bits(leaf.eax, 7, 0)
@@ -143,14 +178,16 @@ def _intel_shape(cpuid: Cpuid) -> Shape:
     general, fixed = _intel_counters(cpuid, version, dialect)
     width = _width(bits(leaf.eax, 23, 16), 48)
     is_sandy_bridge_or_later = has_bit(cpuid.leaf(1).ecx, 28) or dialect == "gracemont"
-    capabilities = ((FULL_WIDTH_WRITES if is_sandy_bridge_or_later else 0)
+    formats, branch_records = _records(cpuid)
+    capabilities = (formats | (FULL_WIDTH_WRITES if is_sandy_bridge_or_later else 0)
                     | (SMM_FREEZE if version >= 3 and not cpuid.is_guest else 0)
                     | (PERF_METRICS if has_bit(fixed, 3) and not cpuid.is_guest else 0))
     return Shape(dialect, version, general & _first(MOST_GENERAL), fixed & _first(MOST_FIXED),
                  width, _width(bits(leaf.edx, 12, 5), width),
                  absent_events=(leaf.ebx | ~_first(bits(leaf.eax, 31, 24))) & ALL,
                  capabilities=capabilities if has_bit(cpuid.leaf(1).ecx, 15) else 0,
-                 tsc_khz=_tsc_khz(cpuid), bus_divisor=_bus_divisor(cpuid, dialect), kvm=kvm)
+                 branch_records=branch_records, tsc_khz=_tsc_khz(cpuid),
+                 bus_divisor=_bus_divisor(cpuid, dialect), kvm=kvm)
 
 
 def _width_of(cpuid: Cpuid, dialect: str) -> int:
@@ -180,6 +217,13 @@ def _emulated_leaves(cpuid: Cpuid) -> Cpuid:
     # Intel shows SYSCALL only to 64-bit code, so a dump made by a 32-bit program hides it.
     extended = leaves[0x80000001, 0]
     leaves[0x80000001, 0] = extended._replace(edx=extended.edx | SYSCALL)
+    if not _records(cpuid)[0] or not from_cpuid(cpuid).general:
+        for key, bit in ((1, 0), DEBUG_STORE), ((7, 0), ARCHITECTURAL_LBR):
+            if key in leaves:
+                leaves[key] = leaves[key]._replace(edx=leaves[key].edx & ~(1 << bit))
+    # Depths of 8, 16 and 32; all filters; mispredictions, cycles and types.
+    leaves[LBR_LEAF, 0] = Leaf(0b1011, 0b111, 0b111) if has_bit(
+        leaves.leaf(7).edx, ARCHITECTURAL_LBR) else Leaf()
     if cpuid.is_guest and (HYPERVISOR_LEAF, 0) in cpuid:
         leaves[SECOND_HYPERVISOR_LEAF, 0] = cpuid[HYPERVISOR_LEAF, 0]._replace(
             eax=SECOND_HYPERVISOR_LEAF + 1)
