@@ -30,6 +30,10 @@ struct interrupt_frame {
 /* Returns whether the interrupt is dealt with. `rbp` is the interrupted code's. */
 typedef bool fast_handler(void *context, const struct interrupt_frame *frame, uint64_t rbp);
 
+/* The same for a leaf function, which saves just the registers that it uses. */
+#define LEAN __attribute__((no_caller_saved_registers))
+typedef LEAN bool lean_handler(void *context);
+
 struct PACKED task_state {
     uint32_t reserved0;
     uint64_t ring_stacks[3], reserved1, interrupt_stacks[7], reserved2;
@@ -54,6 +58,7 @@ struct cpu {
         /* Just above the frame, where arch/trap_entry.asm finds them without a register. */
         fast_handler *handler;
         void *context;
+        lean_handler *lean;
         struct cpu *owner; /* for when GDTR is a workload's */
     } stacks[INTERRUPT_STACKS];
 };

@@ -38,19 +38,32 @@ function trap_common
     iretq
 end_function
 
-; The handler and its context lie just above the CPU's frame: see struct cpu.
-FRAME   equ 9 * 8
-HANDLER equ FRAME + 5 * 8
+; From the CPU's frame to the handlers and their context, which lie just above it: see struct cpu.
+HANDLER equ 5 * 8
 CONTEXT equ HANDLER + 8
+LEAN    equ CONTEXT + 8
+
+LEAN_FRAME equ 2 * 8
+FRAME      equ 9 * 8
+
+function lean_nmi_entry
+    push_all rax, rdi
+    mov rdi, [rsp + LEAN_FRAME + CONTEXT]
+    call [rsp + LEAN_FRAME + LEAN]
+    test al, al
+    pop_all rax, rdi
+    jz fast_nmi_entry
+    iretq
+end_function
 
 %macro fast_entry 2
 function %1
     push_all CALLER_SAVED
     cld
-    mov rdi, [rsp + CONTEXT]
+    mov rdi, [rsp + FRAME + CONTEXT]
     lea rsi, [rsp + FRAME]
     mov rdx, rbp
-    call [rsp + HANDLER]
+    call [rsp + FRAME + HANDLER]
     test al, al
     pop_all CALLER_SAVED
     jz trap_stubs + %2 * STUB_SIZE

@@ -16,7 +16,7 @@ struct PACKED gate {
     uint32_t offset_high, reserved;
 };
 
-extern const char trap_stubs[], fast_nmi_entry[], fast_pmi_entry[], fast_breakpoint_entry[];
+extern const char trap_stubs[], lean_nmi_entry[], fast_pmi_entry[], fast_breakpoint_entry[];
 void trap_dispatch(struct trap_frame *frame);
 
 static _Alignas(16) struct gate idt[256];
@@ -79,7 +79,7 @@ void traps_fill_gates(void)
 {
     for (unsigned vector = 0; vector < COUNT_OF(idt); vector++)
         set_gate(vector, trap_stubs + vector * STUB_SIZE);
-    set_gate(VECTOR_NMI, fast_nmi_entry);
+    set_gate(VECTOR_NMI, lean_nmi_entry);
     set_gate(VECTOR_PMI, fast_pmi_entry);
     set_gate(VECTOR_BREAKPOINT, fast_breakpoint_entry);
 }
@@ -96,10 +96,17 @@ static bool decline(void *context, const struct interrupt_frame *frame, uint64_t
     return false;
 }
 
+static LEAN bool decline_leanly(void *context)
+{
+    (void)context;
+    return false;
+}
+
 /* An NMI may come between any two of these stores, so a handler never sees another's context. */
 static void install(struct cpu *cpu, enum interrupt_stack stack, fast_handler *handler,
                     void *context)
 {
+    __atomic_store_n(&cpu->stacks[stack].lean, decline_leanly, __ATOMIC_RELEASE);
     __atomic_store_n(&cpu->stacks[stack].handler, decline, __ATOMIC_RELEASE);
     __atomic_store_n(&cpu->stacks[stack].context, context, __ATOMIC_RELEASE);
     __atomic_store_n(&cpu->stacks[stack].handler, handler ? handler : decline, __ATOMIC_RELEASE);
@@ -126,6 +133,17 @@ bool traps_are_loaded(void)
 void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context)
 {
     install(cpu_current(), stack_for(vector), handler, context);
+}
+
+void traps_set_lean_nmi_handler(lean_handler *handler)
+{
+    __atomic_store_n(&cpu_current()->stacks[STACK_NMI].lean, handler ? handler : decline_leanly,
+                     __ATOMIC_RELEASE);
+}
+
+const struct interrupt_frame *traps_nmi_frame(void)
+{
+    return (const struct interrupt_frame *)&cpu_current()->stacks[STACK_NMI].handler - 1;
 }
 
 void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame))

@@ -55,7 +55,14 @@ bool traps_are_loaded(void);
  */
 void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *context);
 
-/* Those registers. Such a handler may change them. */
+/* Goes ahead of the NMI's fast handler, with the same context, until that or this is set again. It
+ * must not depend on RFLAGS.DF. NULL removes it. */
+void traps_set_lean_nmi_handler(lean_handler *handler);
+
+/* Where each of this CPU's NMIs leaves its frame. */
+const struct interrupt_frame *traps_nmi_frame(void);
+
+/* The registers that are pushed for a fast handler, which may change them. */
 struct scratch_registers {
     uint64_t r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax;
 };

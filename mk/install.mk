@@ -7,7 +7,8 @@ PACKAGE = $(BUILD)/bareperf_$(VERSION)_amd64.deb
 PACKAGE_TREE = $(BUILD)/deb
 HOST_MODULE = PYTHONPATH=scripts $(PYTHON) -m bareperf_host.cli
 PUBLIC_HEADERS = $(sort $(shell realpath --relative-to=. \
-	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h pmu/extra/extra.h))))
+	$(filter %.h,$(shell $(CC) -MM -ffreestanding -x c pmu/pmu.h pmu/events/events.h \
+	$(wildcard pmu/extra/*.h)))))
 WORKLOAD_HEADERS = $(wildcard include/*)
 
 # The images hold Spleen's glyphs and libpfm4's event names, whose licences ask for their notices.

@@ -86,6 +86,9 @@ enum pmu_feature {
     PMU_HAS_LOAD_LATENCY_MSR = 1 << 9,
     PMU_HAS_FRONTEND_MSR = 1 << 10,
     PMU_HAS_V6_ADDRESSES = 1 << 11,
+    /* The embedder sets this one if it hands precise events to extra/precise.h. Without it they are
+     * made PMU_NOT_SUPPORTED. */
+    PMU_TAKES_PRECISE_EVENTS = 1 << 12,
 };
 
 enum pmu_quirk {

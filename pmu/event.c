@@ -196,13 +196,14 @@ void pmu_event_raw(const struct pmu_caps *caps, uint64_t select, unsigned rings,
     event->slots = slots_for(caps, select) & caps->counters;
     apply_errata(caps, event);
     bool filter_works = pmu_attach_filter(caps, event);
+    event->precision = event->extra_msr == PMU_MSR_PEBS_LD_LAT;
 
     if (select & ~caps->select_bits)
         pmu_event_unsupported(event, "its code sets a bit that this CPU's event selects lack");
     else if (!event->slots)
         pmu_event_unsupported(event, "this CPU has no core counter that can count it");
-    else if (event->extra_msr == PMU_MSR_PEBS_LD_LAT)
-        pmu_event_unsupported(event, "load latency counts only with PEBS");
+    else if (event->precision && !(caps->features & PMU_TAKES_PRECISE_EVENTS))
+        pmu_event_unsupported(event, "load latency counts only with PEBS, so it must be sampled");
     else if (!filter_works)
         pmu_event_unsupported(event, "its filter register is not available on this machine");
 }

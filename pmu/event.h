@@ -85,6 +85,12 @@ struct pmu_event {
     enum pmu_generic generic; /* also set for a raw code that equals a generic event's */
     enum pmu_status status;
     const char *note; /* static; for a counted event NULL, or a caveat such as an erratum */
+
+    unsigned precision; /* how many of perf's `p` it has, or PMU_MOST_PRECISE for its `P` */
+};
+
+enum {
+    PMU_MOST_PRECISE = 4
 };
 
 /* perf's name for a generic event: "instructions", "stalled-cycles-frontend". */

@@ -39,6 +39,14 @@ PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
                                        const struct pmu_raw_access *raw, void *context);
 
 /*
+ * The same for an embedder that has a handler for each order, in which `order` is a constant. It
+ * must be the sampler's, and sampler->fast_counter set; so choose the handler after the last
+ * pmu_sampler_set_period(), and take it away before pmu_sampler_stop().
+ */
+PMU_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                          const struct pmu_raw_access *raw, void *context);
+
+/*
  * For a handler whose further work has no fixed cost, such as a walk of the stack: these stop the
  * counters after one of the forms above, and start them again, so that it counts towards no period.
  */
@@ -65,6 +73,14 @@ PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
 __attribute__((cold)) void
 pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
 __attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler);
+
+/* WRMSR takes two halves, and loading each saves the copy and the shift that would part them. */
+PMU_INLINE uint64_t pmu_by_halves(const uint64_t *value)
+{
+    typedef const volatile uint32_t __attribute__((may_alias)) half;
+
+    return ((half *)value)[0] | (uint64_t)((half *)value)[1] << 32;
+}
 
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
 PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
@@ -120,7 +136,7 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
 
     if (order == PMU_PMI_INTEL_EARLY) /* Linux keeps this for old and unknown cores. */
         raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, pmu_by_halves(&sampler->idle_control));
     if (!fast) {
         status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
         raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
@@ -130,10 +146,10 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
     if (fast && !slots)
         return 0;
     if (fast) /* Only now is the overflow known, and the general path will not need its bit. */
-        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, sampler->fast_status);
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, pmu_by_halves(&sampler->fast_status));
     if (order == PMU_PMI_INTEL_MID) /* Atoms after Tremont need it just before the restart. */
         raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, pmu_by_halves(&sampler->run_control));
     if (order == PMU_PMI_INTEL_LATE) /* Haswell gives spurious NMIs if it comes earlier. */
         raw->unmask_pmi(context);
     return slots;
@@ -146,15 +162,16 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
 PMU_INLINE uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
                                 const struct pmu_raw_access *raw, void *context)
 {
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->idle_control);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, pmu_by_halves(&sampler->idle_control));
     uint64_t status =
         fast ? 0 : raw->read_msr(context, PMU_MSR_AMD_GLOBAL_STATUS) & sampler->status_bits;
     uint32_t slots = pmu_pmi_reload(sampler, (uint32_t)status & sampler->armed, fast, raw, context);
     if (fast && !slots)
         return 0;
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR, fast ? sampler->fast_status : status);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR,
+                   fast ? pmu_by_halves(&sampler->fast_status) : status);
     raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->run_control);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, pmu_by_halves(&sampler->run_control));
     return slots;
 }
 
@@ -175,10 +192,10 @@ PMU_INLINE uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_ra
 }
 
 /* Each of Intel's orders is passed as a constant, so that the handler tests it only here. */
-PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, bool fast,
-                                     const struct pmu_raw_access *raw, void *context)
+PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                     bool fast, const struct pmu_raw_access *raw, void *context)
 {
-    switch (sampler->order) {
+    switch (order) {
     case PMU_PMI_INTEL_EARLY:
         return pmu_pmi_intel(sampler, PMU_PMI_INTEL_EARLY, fast, raw, context);
     case PMU_PMI_INTEL_MID:
@@ -202,7 +219,7 @@ PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, bool fast,
 PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
                                         const struct pmu_raw_access *raw, void *context)
 {
-    uint32_t slots = pmu_pmi_dispatch(sampler, false, raw, context);
+    uint32_t slots = pmu_pmi_dispatch(sampler, sampler->order, false, raw, context);
 
     if (!PMU_LIKELY(slots))
         return pmu_pmi_without_overflow(sampler);
@@ -210,13 +227,20 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
     return slots;
 }
 
-PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
-                                       const struct pmu_raw_access *raw, void *context)
+PMU_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                          const struct pmu_raw_access *raw, void *context)
 {
-    if (!PMU_LIKELY(sampler->fast_counter) || !pmu_pmi_dispatch(sampler, true, raw, context))
+    if (!pmu_pmi_dispatch(sampler, order, true, raw, context))
         return false;
     sampler->interrupts++;
     return true;
+}
+
+PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
+                                       const struct pmu_raw_access *raw, void *context)
+{
+    return PMU_LIKELY(sampler->fast_counter) &&
+           pmu_overflow_fast_path_in(sampler, sampler->order, raw, context);
 }
 
 /* Once pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again. */

@@ -29,6 +29,7 @@ static const char messages[][128] = {
     [PMU_PARSE_UNKNOWN_MODIFIER] =
         "unknown modifier '{1}' in '{0}': use u for user mode or k for kernel mode",
     [PMU_PARSE_NO_RING] = "'{0}' would count in no ring: add u or k",
+    [PMU_PARSE_TOO_PRECISE] = "'{0}' has too many p: there may be three",
 };
 
 /* Long text is cut so that the advice fits, and non-ASCII is '?' so that no character is split. */

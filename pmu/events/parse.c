@@ -42,7 +42,7 @@ static const char *end_of_terms(const char *slash)
 }
 
 /* Reads from the opening '/' to past the modifiers after the closing one. */
-static bool read_terms(struct list *list, struct pmu_spec *spec)
+static bool read_terms(struct list *list, bool is_ibs, struct pmu_spec *spec)
 {
     struct pmu_parser *parser = &list->parser;
 
@@ -53,7 +53,7 @@ static bool read_terms(struct list *list, struct pmu_spec *spec)
         list->next = skip_blanks(term.end);
         if (!pmu_among(*list->next, ",/"))
             return pmu_parse_fail(parser, PMU_PARSE_TERMS_NOT_CLOSED, term);
-        if (pmu_span_empty(term))
+        if (pmu_span_empty(term) || (is_ibs && pmu_apply_ibs_term(parser->caps, term, spec)))
             continue;
         if (!(is_term ? pmu_apply_term : pmu_apply_name)(parser, term, spec))
             return false;
@@ -73,7 +73,7 @@ static bool skip_terms(struct list *list, struct pmu_spec *spec)
 
     pmu_clear_spec(spec);
     spec->unsupported =
-        "no such event or PMU is counted here: the PMUs are cpu, cpu_core and cpu_atom";
+        "no such event or PMU is counted here: the PMUs are cpu, cpu_core, cpu_atom and ibs_op";
     do {
         struct pmu_span term = until_unquoted(skip_blanks(list->next + 1), ",/");
 
@@ -107,10 +107,11 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spe
         CPU,
         CPU_CORE,
         CPU_ATOM,
-        MSR
+        MSR,
+        IBS_OP
     };
     struct pmu_parser *parser = &list->parser;
-    int unit = pmu_word_index(head, "cpu cpu_core cpu_atom msr");
+    int unit = pmu_word_index(head, "cpu cpu_core cpu_atom msr ibs_op");
     struct pmu_span terms = until_unquoted(head.end + 1, "/");
 
     parser->item.end = end_of_terms(head.end);
@@ -126,7 +127,11 @@ static bool read_slashed(struct list *list, struct pmu_span head, struct pmu_spe
         (parser->caps->vendor != PMU_VENDOR_INTEL ||
          (unit == CPU_ATOM) != (pmu_own_core_type(parser->caps) == PMU_CORE_TYPE_ATOM)))
         spec->unsupported = "it is meant for another core type";
-    if (!read_terms(list, spec))
+    if (unit == IBS_OP) {
+        spec->name = head;
+        pmu_apply_ibs_term(parser->caps, (struct pmu_span){0}, spec);
+    }
+    if (!read_terms(list, unit == IBS_OP, spec))
         return false;
     if (!spec->name.start && !(spec->term_fields & PMU_SELECT_EVENT))
         spec->unsupported = "it names no event: add event=, config= or a name";

@@ -18,7 +18,7 @@ static const char absent[] =
     "topdown-retiring|topdown-bad-spec|topdown-fe-bound|topdown-be-bound|topdown-heavy-ops|"
     "topdown-br-mispredict|topdown-fetch-lat|topdown-mem-bound|topdown-total-slots|"
     "topdown-slots-issued|topdown-slots-retired|topdown-fetch-bubbles|topdown-recovery-bubbles "
-    "mem-loads|mem-stores|mem-loads-aux "
+    "mem-loads-aux "
     "tx-start|tx-commit|tx-abort|tx-capacity|tx-conflict|tx-capacity-read|tx-capacity-write|"
     "el-start|el-commit|el-abort|el-capacity|el-conflict|el-capacity-read|el-capacity-write|"
     "cycles-t|cycles-ct "
@@ -28,7 +28,7 @@ static const char absence_reasons[][80] = {
     "it is a clock of the operating system's: count tsc or ref-cycles",
     "it is a software event, and there is no operating system to raise it",
     "only `stat` reads it, from the top-down register of Ice Lake and later cores",
-    "it is perf's name for a PEBS event: count L1-dcache-loads or -stores",
+    "it only helps mem-loads, which adds it where the CPU needs it",
     "it is Linux's name for a TSX event: use the vendor's name",
     "it is not in the core's PMU: `bench -msr_config` reads such registers",
 };
@@ -63,6 +63,8 @@ static bool apply_built_in(const struct pmu_caps *caps, struct pmu_span name, st
         spec->unsupported = absence_reasons[absence];
     else if (pmu_word_index(name, "tsc") >= 0)
         spec->tsc = true;
+    else if (pmu_apply_memory_event(caps, name, spec))
+        return true;
     else if (pmu_span_empty(name) || pmu_lower(*name.start) != 'r')
         return pmu_apply_cache(caps, name, spec);
     else
@@ -194,6 +196,14 @@ bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *s
         event->select = select;
         event->extra_msr = PMU_MSR_AMD_L3_CTL0;
     }
+    /* A `P` may come to nothing, which an event that is precise by nature may not. */
+    if (spec->precision && (spec->precision < PMU_MOST_PRECISE || !event->precision))
+        event->precision = spec->precision;
+    if (spec->needs_precision && event->precision % PMU_MOST_PRECISE == 0)
+        event->precision = 1;
+    if (event->precision % PMU_MOST_PRECISE && event->status != PMU_NOT_SUPPORTED &&
+        !(parser->caps->features & PMU_TAKES_PRECISE_EVENTS))
+        pmu_event_unsupported(event, "it asks for PEBS or IBS, so it can only be sampled");
     if (spec->unsupported)
         pmu_event_unsupported(event, spec->unsupported);
     if (event->status == PMU_NOT_SUPPORTED)

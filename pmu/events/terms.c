@@ -162,15 +162,23 @@ static bool has_letter(struct pmu_span letters, const char *any_of)
 bool pmu_apply_modifiers(const struct pmu_parser *parser, struct pmu_span letters,
                          struct pmu_spec *spec)
 {
-    for (const char *next = letters.start; next < letters.end; next++)
+    unsigned ps = 0;
+
+    for (const char *next = letters.start; next < letters.end; next++) {
         if (!pmu_is_modifiers((struct pmu_span){next, next + 1}))
             return pmu_parse_fail(parser, PMU_PARSE_UNKNOWN_MODIFIER,
                                   (struct pmu_span){next, next + 1});
+        ps += *next == 'p';
+    }
     spec->rings |= (has_letter(letters, "uU") ? PMU_RING_USER : 0) |
                    (has_letter(letters, "kK") ? PMU_RING_KERNEL : 0);
     spec->weak |= has_letter(letters, "W");
-    if (has_letter(letters, "pR"))
-        spec->unsupported = "it asks for PEBS or IBS, which are not supported: drop the p or R";
+    if (ps >= PMU_MOST_PRECISE)
+        return pmu_parse_fail(parser, PMU_PARSE_TOO_PRECISE, letters);
+    if (ps || has_letter(letters, "P"))
+        spec->precision = ps ? ps : PMU_MOST_PRECISE;
+    if (has_letter(letters, "R"))
+        spec->unsupported = "retirement latencies are not supported: drop the R";
     if (has_letter(letters, "G") && !has_letter(letters, "H"))
         spec->unsupported = "it counts only in a guest of Linux's: drop the G";
     if (has_letter(letters, "h") && !spec->rings)

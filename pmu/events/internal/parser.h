@@ -24,7 +24,7 @@ struct pmu_spec {
     uint64_t select, extra;
     enum pmu_generic generic;
     const struct pmu_table_entry *entry; /* for a vendor name */
-    bool tsc;
+    bool tsc, needs_precision;
     const char *substitute;  /* what is counted instead, or NULL */
     const char *unsupported; /* why it cannot be counted, or NULL */
 
@@ -38,6 +38,7 @@ struct pmu_spec {
     uint64_t period;
     const char *caveat; /* a term that has no effect here, or NULL */
     bool weak;          /* its group may be split */
+    unsigned precision;
 };
 
 /* PMU_CORE_TYPE_ATOM or PMU_CORE_TYPE_CORE, also where the part is not a hybrid. */
@@ -70,6 +71,7 @@ enum pmu_parse_problem {
     PMU_PARSE_UMASK_REFUSED,
     PMU_PARSE_UNKNOWN_MODIFIER,
     PMU_PARSE_NO_RING,
+    PMU_PARSE_TOO_PRECISE,
 };
 
 /* These word the error, which `part` of the input caused, and return false. Some have details. */
@@ -112,6 +114,16 @@ void pmu_apply_generic(const struct pmu_caps *caps, enum pmu_generic generic,
 
 bool pmu_spec_to_event(const struct pmu_parser *parser, const struct pmu_spec *spec,
                        unsigned default_rings, struct pmu_event *event);
+
+/* precise.c */
+
+/* Returns false, with no error written, unless `name` is mem-loads or mem-stores. */
+bool pmu_apply_memory_event(const struct pmu_caps *caps, struct pmu_span name,
+                            struct pmu_spec *spec);
+
+/* Applies one of the terms of ibs_op//, or with an empty span makes the event that has none.
+ * Returns false, with no error written, for any other term. */
+bool pmu_apply_ibs_term(const struct pmu_caps *caps, struct pmu_span term, struct pmu_spec *spec);
 
 /* cache.c */
 
