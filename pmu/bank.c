@@ -1,23 +1,30 @@
-/* A bank is a sampler whose pass changes one slot at a time, so both share one PMI entry. */
+/*
+ * Moving single counters into their registers and out again. A bank is a sampler whose pass changes
+ * a few slots at a time, so both share one PMI entry, which may interrupt any line here.
+ */
 #include "internal/bank.h"
 #include "internal/access.h"
 #include "internal/period.h"
-#include "internal/support.h"
 #include "overflow.h"
 
 enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu)
 {
-    pmu_zero(bank, sizeof *bank);
-    bank->sampler.pmu = pmu;
-    bank->sampler.idle_control = pmu->idle_control;
-    return pmu->cause == PMU_CAUSE_NONE ? PMU_OK : PMU_ERROR_UNUSABLE;
-}
+    struct pmu_sampler *sampler = &bank->sampler;
 
-void pmu_bank_close(struct pmu_bank *bank)
-{
-    pmu_task_switch_out(bank);
-    PMU_FOR_EACH_SLOT (slot, bank->sampler.pass.slots)
-        pmu_counter_stop(bank, bank->loaded[slot]);
+    pmu_zero(bank, sizeof *bank);
+    if (!pmu)
+        return PMU_ERROR_ARGUMENT;
+    sampler->pmu = pmu;
+    sampler->idle_control = sampler->run_control = pmu->idle_control;
+    sampler->status_bits = pmu_status_bits(&pmu->caps, pmu->caps.usable);
+    bank->writable = pmu_widest_write(&pmu->caps, pmu->caps.usable);
+    PMU_FOR_EACH_SLOT (slot, pmu->caps.usable & PMU_COUNTER_SLOTS) {
+        sampler->counter[slot].msr = pmu_counter_msr(&pmu->caps, slot);
+        sampler->counter[slot].mask = pmu_width_mask(&pmu->caps, slot);
+        if (slot < PMU_SLOT_FIXED)
+            bank->select_msr[slot] = pmu_select_msr(&pmu->caps, slot);
+    }
+    return pmu_bank_is_usable(bank) ? PMU_OK : PMU_ERROR_UNUSABLE;
 }
 
 uint32_t pmu_bank_interrupt(struct pmu_bank *bank)
@@ -25,173 +32,184 @@ uint32_t pmu_bank_interrupt(struct pmu_bank *bank)
     return pmu_overflow(&bank->sampler);
 }
 
-bool pmu_bank_is_loaded(const struct pmu_bank *bank, const struct pmu_counter *counter)
+static void unload_paused(struct pmu_bank *bank)
 {
-    return counter->slot < PMU_MAX_COUNTERS && bank->loaded[counter->slot] == counter;
+    uint32_t paused = 0;
+
+    PMU_FOR_EACH_SLOT (slot, bank->sampler.pass.slots)
+        if (bank->loaded[slot]->paused)
+            paused |= PMU_SLOT_BIT(slot);
+    if (paused)
+        pmu_bank_unload(bank, paused, pmu_read_tsc());
 }
 
-/* Makes `slots` the running ones. `run_control` is set first, as the handler restores it. */
-static bool set_slots(struct pmu_sampler *sampler, uint32_t slots)
+void pmu_bank_leave(struct pmu_bank *bank)
 {
-    struct pmu *pmu = sampler->pmu;
-
-    sampler->pass.slots = pmu->banked = slots;
-    sampler->run_control = pmu_control_value(pmu, slots);
-    PMU_BARRIER();
-    return pmu_write_control(pmu, slots);
-}
-
-/* Sets a slot's own enable for an event, or clears it if `event` is NULL. */
-static bool set_event(struct pmu_sampler *sampler, unsigned slot, const struct pmu_event *event)
-{
-    struct pmu *pmu = sampler->pmu;
-    struct pmu_pass *pass = &sampler->pass;
-
-    if (event)
-        pmu_enable_event(pass, slot, event->select, event->rings);
-    else if (slot < PMU_SLOT_FIXED)
-        pass->select[slot] = 0;
-    else
-        pass->fixed_control &= ~pmu_fixed_field(slot, PMU_FIXED_FIELD);
-    if (event && sampler->counter[slot].period)
-        pmu_enable_interrupt(pass, slot);
-    return slot < PMU_SLOT_FIXED
-               ? pmu_wrmsr(pmu, pmu_select_msr(&pmu->caps, slot), pass->select[slot])
-               : pmu_write_fixed_control(pmu, pass->fixed_control);
-}
-
-static bool load_value(struct pmu_sampler *sampler, struct pmu_counter *counter)
-{
-    struct pmu *pmu = sampler->pmu;
-    struct pmu_sampled_counter *state = &sampler->counter[counter->slot];
-
-    pmu_zero(state, sizeof *state);
-    pmu_describe_counter(&pmu->caps, &counter->event, counter->slot, state);
-    if (!counter->period) {
-        counter->last_reading = counter->value & state->limits.max;
-        return pmu_wrmsr(pmu, state->msr, counter->last_reading);
+    for (;;) {
+        PMU_BARRIER();
+        bank->busy = false;
+        PMU_BARRIER();
+        if (!bank->pause_pending)
+            return;
+        pmu_bank_enter(bank);
+        bank->pause_pending = false;
+        PMU_BARRIER();
+        unload_paused(bank);
     }
-    if (!pmu_load_distance(pmu, state,
-                           pmu_clamp_period(&pmu->caps, &counter->event, counter->value)))
-        return false;
-    sampler->status_bits = pmu_status_bits(&pmu->caps, pmu->caps.usable);
-    if (sampler->order == PMU_PMI_IDLE)
-        sampler->order = pmu_pmi_order(&pmu->caps);
-    state->period = counter->period;
-    pmu_sampler_set_period(sampler, counter->slot, counter->period);
-    PMU_BARRIER();
-    sampler->armed |= PMU_SLOT_BIT(counter->slot);
-    pmu->ops.unmask_pmi(pmu->ops.context);
-    return true;
 }
 
-enum pmu_result pmu_bank_load(struct pmu_bank *bank, struct pmu_counter *counter)
+/*
+ * Writes each slot's own enable as the pass has it. Starting and stopping run these same
+ * instructions, so counters that are switched together cover an equal stretch.
+ */
+__attribute__((noinline)) static bool write_enables(struct pmu_bank *bank, uint32_t slots)
+{
+    struct pmu *pmu = bank->sampler.pmu;
+    const struct pmu_pass *pass = &bank->sampler.pass;
+    bool worked = true;
+
+    PMU_FOR_EACH_SLOT (slot, slots & PMU_GENERAL_SLOTS)
+        worked &= pmu_wrmsr(pmu, bank->select_msr[slot], pass->select[slot]);
+    if (slots & PMU_FIXED_SLOTS)
+        worked &= pmu_write_fixed_control(pmu, pass->fixed_control);
+    return worked;
+}
+
+static bool load_count(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    counter->last_reading = counter->count & bank->writable;
+    return pmu_wrmsr(bank->sampler.pmu, bank->sampler.counter[counter->slot].msr,
+                     counter->last_reading);
+}
+
+/* A slot's `overflows` is never reset, since the handler tells late interrupts by their sum. */
+static bool load_period(struct pmu_bank *bank, struct pmu_counter *counter)
 {
     struct pmu_sampler *sampler = &bank->sampler;
-    unsigned slot = counter->slot;
+    struct pmu_sampled_counter *state = &sampler->counter[counter->slot];
 
-    if (slot >= PMU_MAX_COUNTERS || pmu_bank_is_loaded(bank, counter))
-        return PMU_OK;
-    if (bank->loaded[slot] || sampler->pmu->programmed ||
-        !(sampler->pmu->caps.usable & PMU_SLOT_BIT(slot)))
-        return PMU_ERROR_BUSY;
-    if (!set_slots(sampler, sampler->pass.slots | PMU_SLOT_BIT(slot)) ||
-        !load_value(sampler, counter)) {
-        set_slots(sampler, sampler->pass.slots & ~PMU_SLOT_BIT(slot));
-        return PMU_ERROR_REJECTED;
+    pmu_enable_interrupt(&sampler->pass, counter->slot);
+    pmu_describe_counter(&sampler->pmu->caps, &counter->event, counter->slot, state);
+    counter->slot_overflows = state->overflows;
+    counter->last_reading = state->skipped = 0;
+    state->period = counter->period;
+    return pmu_load_partial_period(sampler->pmu, state, counter->left);
+}
+
+/* The handler restores `run_control`, so that is set before the handler has anything to do. */
+static void arm(struct pmu_sampler *sampler, uint32_t slots)
+{
+    struct pmu *pmu = sampler->pmu;
+
+    sampler->run_control = pmu_control_value(pmu, pmu->banked);
+    sampler->stop_to_reload = pmu_must_stop_to_reload(sampler, pmu->banked, sampler->armed | slots);
+    if (!slots)
+        return;
+    PMU_BARRIER();
+    if (sampler->order == PMU_PMI_IDLE)
+        sampler->order = pmu_pmi_order(&pmu->caps);
+    PMU_FOR_EACH_SLOT (slot, slots)
+        pmu_suit_order_to_period(sampler, sampler->counter[slot].period);
+    PMU_BARRIER();
+    sampler->armed |= slots;
+    pmu->ops.unmask_pmi(pmu->ops.context);
+}
+
+enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t now)
+{
+    struct pmu_sampler *sampler = &bank->sampler;
+    struct pmu *pmu = sampler->pmu;
+    uint32_t sampling = 0;
+    bool worked = true;
+
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        struct pmu_counter *counter = bank->loaded[slot];
+
+        pmu_counter_add_time(counter, now);
+        counter->running = true;
+        counter->slot = slot;
+        pmu_enable_event(&sampler->pass, slot, counter->event.select, counter->event.rings);
+        if (counter->period) {
+            sampling |= PMU_SLOT_BIT(slot);
+            worked &= load_period(bank, counter);
+        } else {
+            worked &= load_count(bank, counter);
+        }
     }
-    bank->loaded[slot] = counter;
-    if (set_event(sampler, slot, &counter->event))
+    pmu->banked = sampler->pass.slots | slots;
+    if (sampler->armed | sampling)
+        arm(sampler, sampling);
+    PMU_BARRIER();
+    sampler->pass.slots = pmu->banked; /* From here on, the handler may start them. */
+    PMU_BARRIER();
+    if (worked && pmu_write_control(pmu, pmu->banked) && write_enables(bank, slots))
         return PMU_OK;
-    pmu_bank_unload(bank, counter);
+
+    PMU_FOR_EACH_SLOT (slot, slots)
+        bank->loaded[slot]->invalid = true;
+    pmu_bank_unload(bank, slots, now);
     return PMU_ERROR_REJECTED;
 }
 
-uint64_t pmu_bank_refresh(struct pmu_bank *bank, struct pmu_counter *counter)
+/*
+ * Takes a stopped counter from the handler. If it has overflowed, its interrupt may be on its way,
+ * and the handler must expect that before it loses sight of the counter.
+ */
+static void disarm(struct pmu_sampler *sampler, unsigned slot)
 {
-    const struct pmu_sampled_counter *state = &bank->sampler.counter[counter->slot];
+    const struct pmu_sampled_counter *state = &sampler->counter[slot];
     uint64_t reading;
 
-    pmu_rdmsr(bank->sampler.pmu, state->msr, &reading);
-    if (!counter->period) {
-        counter->value += (reading - counter->last_reading) & state->mask;
-        counter->last_reading = reading;
-        return 0;
-    }
-    /* Just after an overflow, negating the reading would give a huge count and end the sampling. */
-    int64_t due = state->carry - pmu_signed_reading(state, reading);
-    uint64_t unserved = due > 0 ? 0 : pmu_divide(-due, counter->period) + 1;
-    counter->value = due + unserved * counter->period;
-    if (counter->value > counter->period)
-        counter->value = counter->period;
-    return unserved;
-}
-
-void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter)
-{
-    struct pmu_sampler *sampler = &bank->sampler;
-    unsigned slot = counter->slot;
-
-    if (!pmu_bank_is_loaded(bank, counter))
-        return;
-    struct pmu_sampled_counter *state = &sampler->counter[slot];
-    set_event(sampler, slot, NULL);
-    sampler->stopping = counter->period != 0;
+    pmu_rdmsr(sampler->pmu, state->msr, &reading);
+    bool overflowed = !pmu_is_negative(state, reading);
+    sampler->uncounted += overflowed;
     PMU_BARRIER();
     sampler->armed &= ~PMU_SLOT_BIT(slot);
     PMU_BARRIER();
-
-    uint64_t unserved = pmu_bank_refresh(bank, counter);
-    counter->skipped += state->skipped + unserved;
-    counter->overflows += state->overflows;
-    sampler->uncounted += state->overflows + (unserved != 0);
-    bank->loaded[slot] = NULL;
-    set_slots(sampler, sampler->pass.slots & ~PMU_SLOT_BIT(slot));
-    if (counter->period)
+    if (overflowed)
         pmu_acknowledge(sampler->pmu, PMU_SLOT_BIT(slot));
-    if (!sampler->armed)
+    if (!sampler->armed) {
         sampler->order = PMU_PMI_IDLE;
-    PMU_BARRIER();
-    sampler->stopping = false;
-}
-
-static bool set_user_rdpmc(const struct pmu_bank *bank, bool allowed)
-{
-    const struct pmu_ops *ops = &bank->sampler.pmu->ops;
-
-    if (ops->set_user_rdpmc)
-        ops->set_user_rdpmc(ops->context, allowed);
-    return ops->set_user_rdpmc || !allowed;
-}
-
-enum pmu_result pmu_task_switch_in(struct pmu_bank *bank, struct pmu_task *task)
-{
-    enum pmu_result result = PMU_OK;
-
-    if (bank->current)
-        return PMU_ERROR_ARGUMENT;
-    if (bank->sampler.pmu->cause != PMU_CAUSE_NONE)
-        return PMU_ERROR_UNUSABLE;
-    if (!set_user_rdpmc(bank, task->user_rdpmc))
-        return PMU_ERROR_UNSUPPORTED;
-    bank->current = task;
-    for (struct pmu_counter *c = task->first; c && result == PMU_OK; c = c->next) {
-        if (bank->own & PMU_SLOT_BIT(c->slot))
-            result = PMU_ERROR_BUSY;
-        else if (c->started)
-            result = pmu_bank_load(bank, c);
+        PMU_BARRIER();
+        sampler->run_control = sampler->idle_control;
     }
-    if (result != PMU_OK)
-        pmu_task_switch_out(bank);
-    return result;
 }
 
-void pmu_task_switch_out(struct pmu_bank *bank)
+static void save_period(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (!bank->current)
-        return;
-    for (struct pmu_counter *counter = bank->current->first; counter; counter = counter->next)
-        pmu_bank_unload(bank, counter);
-    bank->current = NULL;
-    set_user_rdpmc(bank, false);
+    const struct pmu_sampled_counter *state = &bank->sampler.counter[counter->slot];
+
+    disarm(&bank->sampler, counter->slot);
+    counter->skipped += pmu_counter_refresh(bank, counter) + state->skipped;
+    counter->overflows += state->overflows - counter->slot_overflows;
+}
+
+/* The slots' bits stay set in global control, where they do nothing until the next load. */
+void pmu_bank_unload(struct pmu_bank *bank, uint32_t slots, uint64_t now)
+{
+    struct pmu_pass *pass = &bank->sampler.pass;
+
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        if (slot < PMU_SLOT_FIXED)
+            pass->select[slot] = 0;
+        else
+            pass->fixed_control &= ~pmu_fixed_field(slot, PMU_FIXED_FIELD);
+    }
+    bool stopped = write_enables(bank, slots);
+
+    PMU_FOR_EACH_SLOT (slot, slots) {
+        struct pmu_counter *counter = bank->loaded[slot];
+
+        if (counter->period)
+            save_period(bank, counter);
+        else
+            pmu_counter_refresh(bank, counter);
+        pmu_counter_add_time(counter, now);
+        counter->running = false;
+        if (!stopped)
+            counter->invalid = true;
+        bank->loaded[slot] = NULL;
+    }
+    bank->sampler.pmu->banked = pass->slots &= ~slots;
+    bank->task_slots &= ~slots;
 }

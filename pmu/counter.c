@@ -1,8 +1,9 @@
-/* Allocation of single counters, and the operations on one. */
+/* Allocation and release of single counters. */
 #include "counter.h"
-#include "internal/access.h"
 #include "internal/bank.h"
-#include "internal/support.h"
+
+/* A counter may be released on another CPU than the one whose bank holds its reservation. */
+#define ORDER __ATOMIC_RELAXED
 
 enum {
     FIXED_CAPABILITIES =
@@ -42,7 +43,7 @@ void pmu_event_tsc(struct pmu_event *event)
  * interrupt. */
 static uint32_t capable_slots(const struct pmu *pmu, const struct pmu_event *event, bool sampling)
 {
-    uint32_t slots = event->slots & pmu->caps.usable;
+    uint32_t slots = event->slots;
 
     if (event->status == PMU_NOT_SUPPORTED || event->paired || event->extra_msr || event->alone ||
         (sampling && !pmu->ops.unmask_pmi))
@@ -55,120 +56,126 @@ static uint32_t capable_slots(const struct pmu *pmu, const struct pmu_event *eve
     return slots;
 }
 
+/* A CPU's own counter leaves alone what the tasks allocated here have reserved, and what the
+ * current task has pinned. */
 static uint32_t taken_slots(const struct pmu_bank *bank, const struct pmu_task *task)
 {
     uint32_t slots = bank->own;
 
     if (task) {
         for (const struct pmu_counter *counter = task->first; counter; counter = counter->next)
-            slots |= PMU_SLOT_BIT(counter->slot);
+            slots |= PMU_SLOT_BIT(counter->reserved_slot);
     } else {
-        PMU_FOR_EACH_SLOT (slot, PMU_COUNTER_SLOTS)
-            if (bank->task_counters[slot] || bank->loaded[slot])
+        PMU_FOR_EACH_SLOT (slot, PMU_COUNTER_SLOTS) {
+            const struct pmu_counter *loaded = __atomic_load_n(&bank->loaded[slot], ORDER);
+            if (__atomic_load_n(&bank->task_counters[slot], ORDER) ||
+                (loaded && !loaded->multiplexed))
                 slots |= PMU_SLOT_BIT(slot);
+        }
     }
     return slots & PMU_COUNTER_SLOTS;
 }
 
-static void set_value(const struct pmu *pmu, struct pmu_counter *counter, uint64_t value)
+static void reserve(struct pmu_counter *counter)
 {
-    if (counter->period)
-        value = counter->period = pmu_clamp_period(&pmu->caps, &counter->event, value);
-    counter->value = value;
+    counter->reserved_slot = counter->slot;
+    if (counter->task)
+        __atomic_fetch_add(&counter->bank->task_counters[counter->slot], 1, ORDER);
+    else
+        __atomic_fetch_or(&counter->bank->own, PMU_SLOT_BIT(counter->slot), ORDER);
+}
+
+static void unreserve(struct pmu_counter *counter)
+{
+    unsigned slot = counter->reserved_slot;
+
+    if (counter->task)
+        __atomic_fetch_sub(&counter->bank->task_counters[slot], 1, ORDER);
+    else
+        __atomic_fetch_and(&counter->bank->own, ~PMU_SLOT_BIT(slot), ORDER);
+}
+
+/* The pointer to a counter in its task's list, or the list's final NULL. */
+static struct pmu_counter **link_to(struct pmu_task *task, const struct pmu_counter *counter)
+{
+    struct pmu_counter **link = &task->first;
+
+    while (*link && *link != counter)
+        link = &(*link)->next;
+    return link;
+}
+
+static enum pmu_result allocate(struct pmu_bank *bank, struct pmu_counter *counter,
+                                struct pmu_task *task, const struct pmu_event *event,
+                                uint64_t period, bool multiplexed)
+{
+    const struct pmu *pmu = bank->sampler.pmu;
+
+    if (task && *link_to(task, counter))
+        return PMU_ERROR_ARGUMENT;
+    pmu_zero(counter, sizeof *counter);
+    counter->slot = counter->reserved_slot = PMU_SLOTS;
+    if (multiplexed && !task)
+        return PMU_ERROR_ARGUMENT;
+    if (!pmu_bank_is_usable(bank))
+        return PMU_ERROR_UNUSABLE;
+    uint32_t slots = capable_slots(pmu, event, period != 0);
+    uint32_t free = slots & pmu->caps.usable;
+    if (!free)
+        return PMU_ERROR_UNSUPPORTED;
+    if (!multiplexed)
+        free &= ~taken_slots(bank, task);
+    if (!free)
+        return PMU_ERROR_BUSY;
+
+    /* A CPU's own counter would push a multiplexed one off its slot. */
+    if (!task && free & ~bank->task_slots)
+        free &= ~bank->task_slots;
+    counter->slot = pmu_preferred_slot(free);
+    counter->multiplexed = multiplexed;
+    counter->bank = bank;
+    counter->task = task;
+    counter->core = pmu->caps.core;
+    pmu_copy(&counter->event, event, sizeof *event);
+    counter->event.slots = slots;
+    if (period)
+        counter->period = counter->left = pmu_clamp_period(&pmu->caps, event, period);
+    if (!multiplexed && !pmu_counter_is_clock(counter))
+        reserve(counter);
+    if (task)
+        *link_to(task, NULL) = counter;
+    return PMU_OK;
 }
 
 enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *counter,
                                      struct pmu_task *task, const struct pmu_event *event,
                                      uint64_t period)
 {
-    const struct pmu *pmu = bank->sampler.pmu;
+    return allocate(bank, counter, task, event, period, false);
+}
 
-    pmu_zero(counter, sizeof *counter);
-    counter->slot = PMU_SLOTS;
-    if (!pmu || pmu->cause != PMU_CAUSE_NONE)
-        return PMU_ERROR_UNUSABLE;
-    uint32_t slots = capable_slots(pmu, event, period != 0);
-    if (!slots)
-        return PMU_ERROR_UNSUPPORTED;
-    slots &= ~taken_slots(bank, task);
-    if (!slots)
-        return PMU_ERROR_BUSY;
-
-    counter->slot = pmu_preferred_slot(slots);
-    counter->bank = bank;
-    counter->task = task;
-    counter->period = period;
-    pmu_copy(&counter->event, event, sizeof *event);
-    set_value(pmu, counter, period);
-    if (task) {
-        counter->next = task->first;
-        task->first = counter;
-    }
-    if (counter->slot < PMU_MAX_COUNTERS && task)
-        bank->task_counters[counter->slot]++;
-    else if (counter->slot < PMU_MAX_COUNTERS)
-        bank->own |= PMU_SLOT_BIT(counter->slot);
-    return PMU_OK;
+enum pmu_result pmu_counter_allocate_multiplexed(struct pmu_bank *bank, struct pmu_counter *counter,
+                                                 struct pmu_task *task,
+                                                 const struct pmu_event *event)
+{
+    return allocate(bank, counter, task, event, 0, true);
 }
 
 void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (!counter->bank)
+    struct pmu_task *task = counter->task;
+
+    if (!counter->bank || pmu_counter_is_elsewhere(bank, counter))
         return;
     pmu_counter_stop(bank, counter);
-    if (counter->task) {
-        struct pmu_counter **link = &counter->task->first;
-        while (*link != counter)
-            link = &(*link)->next;
-        *link = counter->next;
+    if (task) {
+        *link_to(task, counter) = counter->next;
+        if (task->next_turn == counter)
+            task->next_turn = counter->next;
     }
-    if (counter->slot < PMU_MAX_COUNTERS && counter->task)
-        counter->bank->task_counters[counter->slot]--;
-    else
-        counter->bank->own &= ~PMU_SLOT_BIT(counter->slot);
+    if (counter->reserved_slot < PMU_MAX_COUNTERS)
+        unreserve(counter);
     counter->bank = NULL;
+    counter->task = NULL;
     counter->slot = PMU_SLOTS;
-}
-
-enum pmu_result pmu_counter_start(struct pmu_bank *bank, struct pmu_counter *counter)
-{
-    enum pmu_result result = PMU_OK;
-
-    if (!counter->bank || (!counter->task && counter->bank != bank))
-        return PMU_ERROR_ARGUMENT;
-    if (!counter->task || counter->task == bank->current)
-        result = pmu_bank_load(bank, counter);
-    counter->started = result == PMU_OK;
-    return result;
-}
-
-void pmu_counter_stop(struct pmu_bank *bank, struct pmu_counter *counter)
-{
-    pmu_bank_unload(bank, counter);
-    counter->started = false;
-}
-
-uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter)
-{
-    if (counter->slot == PMU_SLOT_TSC)
-        counter->value = pmu_read_tsc();
-    else if (counter->slot == PMU_SLOT_MPERF)
-        pmu_rdmsr(bank->sampler.pmu, PMU_MSR_MPERF, &counter->value);
-    else if (pmu_bank_is_loaded(bank, counter))
-        pmu_bank_refresh(bank, counter);
-    return counter->value;
-}
-
-enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *counter,
-                                  uint64_t value)
-{
-    bool running = pmu_bank_is_loaded(bank, counter);
-
-    if (!counter->bank)
-        return PMU_ERROR_ARGUMENT;
-    if (counter->slot >= PMU_MAX_COUNTERS)
-        return PMU_ERROR_UNSUPPORTED;
-    pmu_bank_unload(bank, counter);
-    set_value(bank->sampler.pmu, counter, value);
-    return running ? pmu_counter_start(bank, counter) : PMU_OK;
 }

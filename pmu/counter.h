@@ -5,9 +5,16 @@
  * task is switched in). Each CPU has a bank that keeps track of them. While a bank has a counter
  * running, passes cannot be programmed on that CPU, and the other way round: PMU_ERROR_BUSY.
  *
- * The library takes no locks. Call these with preemption off, and on the CPU where the counter's
- * task is switched in, if it is; allocation and release also change the allocating CPU's bank.
- * Only pmu_bank_interrupt() may interrupt another call.
+ * The library takes no locks. The caller sees to three things:
+ *   - `bank` is the calling CPU's, and the call is not preempted. Only the PMI handler may
+ *     interrupt it with other calls: pmu_bank_interrupt() and pmu_counter_pause(), with no lock.
+ *   - No two CPUs at once make calls for one task or its counters, switches and rotation included.
+ *     A lock for each task is enough.
+ *   - A counter, task or bank stays at its address while it is in use.
+ *
+ * While a task is switched in, only that CPU can read, start, stop or release its counters, and so
+ * it is with a CPU's own started counter. Elsewhere a call changes nothing, and returns
+ * PMU_ERROR_WRONG_CPU if it has a result. A zeroed bank gives PMU_ERROR_UNUSABLE.
  */
 #ifndef PMU_COUNTER_H
 #define PMU_COUNTER_H
@@ -40,18 +47,27 @@ enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
 
 /* Callers may read the members above the line. */
 struct pmu_counter {
-    unsigned slot;
+    unsigned slot; /* where it counts, or last did; a task's can change at a switch in */
     bool started;
-    /* These two are as of the last stop or switch out. */
+    bool paused;
+    /* These two are as of the last stop, pause or switch out. */
     uint64_t overflows; /* periods that pmu_bank_interrupt() reported */
     uint64_t skipped;   /* periods that it did not, as the interrupt came too late */
     /* ---- */
-    struct pmu_bank *bank; /* where it was allocated */
+    bool multiplexed;
+    bool running;                /* it has its slot now */
+    bool invalid;                /* see PMU_VALUE_INVALID */
+    unsigned reserved_slot;      /* in `bank`, and among the counters of its task */
+    struct pmu_bank *bank;       /* where it was allocated */
+    struct pmu_bank *enabled_on; /* where its time_enabled is growing, or NULL */
     struct pmu_task *task;
     struct pmu_counter *next;
+    enum pmu_core core; /* that `event` was made for */
+    uint64_t count, last_reading;
+    uint64_t time_enabled, time_running, timed_until;
+    uint64_t period, left;
+    uint64_t slot_overflows; /* the slot's `overflows` when this counter took it */
     struct pmu_event event;
-    uint64_t period;
-    uint64_t value, last_reading;
 };
 
 /* A zeroed task has no counters and no RDPMC. */
@@ -59,6 +75,8 @@ struct pmu_task {
     bool user_rdpmc; /* grant RDPMC, which reads any counter, from the next switch in */
     /* ---- */
     struct pmu_counter *first;
+    struct pmu_counter *next_turn; /* the multiplexed counter that gets the first free slot */
+    struct pmu_bank *bank;         /* where it is switched in, or NULL */
 };
 
 /* Callers may read `loaded`, and the sampler's `interrupts`, `late` and `not_ours`. */
@@ -68,16 +86,26 @@ struct pmu_bank {
     /* ---- */
     struct pmu_task *current;
     uint32_t own;                             /* slots allocated to this CPU's own counters */
-    uint32_t task_counters[PMU_MAX_COUNTERS]; /* how many tasks have a counter on each slot */
+    uint32_t task_slots;                      /* slots on which the current task is counting */
+    uint32_t task_counters[PMU_MAX_COUNTERS]; /* how many tasks have reserved each slot */
+    uint32_t select_msr[PMU_MAX_GENERAL];
+    uint64_t writable;  /* the bits of a count that any slot keeps as they are written */
+    bool has_waiting;   /* a multiplexed counter of the current task has no slot */
+    bool granted_rdpmc; /* to the current task */
+    bool busy;          /* a call is under way, so the handler leaves its pause to that call */
+    bool pause_pending;
 };
 
 /* Per-CPU set-up, after pmu_probe(). */
 enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu);
 
-/* Switches the task out and stops every counter. Follow it with pmu_restore(). */
+/* Switches the task out and stops every counter that is on a slot. Follow it with pmu_restore(). */
 void pmu_bank_close(struct pmu_bank *bank);
 
-/* The PMI entry, with the results of pmu_overflow(). A zeroed bank takes any interrupt. */
+/*
+ * The PMI entry, with the results of pmu_overflow(): bank->loaded[slot] is the counter of each slot
+ * that it returns. A zeroed bank takes any interrupt.
+ */
 uint32_t pmu_bank_interrupt(struct pmu_bank *bank);
 
 /* The time-stamp counter, which any number of counters may share, and none may write. */
@@ -86,40 +114,98 @@ void pmu_event_tsc(struct pmu_event *event);
 /*
  * Allocates a stopped counter at 0, for `task` or, if that is NULL, for this CPU. With a `period`
  * it samples, and the period is clamped. To ask for one slot, leave only that in event->slots.
+ * The counter is pinned: it has a slot whenever its task runs, or the switch in fails.
  *
  * PMU_ERROR_UNSUPPORTED: no such slot has every capability that the event and mode need, or the
  * event is one that needs a plan (paired, alone, or with a filter register).
- * PMU_ERROR_BUSY: those that have are taken. Different tasks can share a slot.
+ * PMU_ERROR_BUSY: pinned counters have taken those that have. Different tasks can share a slot.
  */
 enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *counter,
                                      struct pmu_task *task, const struct pmu_event *event,
                                      uint64_t period);
 
-/* Stops a counter and frees its slot. */
+/*
+ * The same for a counter that takes turns with its task's others on the slots that pinned counters
+ * leave. It needs a task, cannot sample, and never meets PMU_ERROR_BUSY. Read it with
+ * pmu_counter_read_value().
+ */
+enum pmu_result pmu_counter_allocate_multiplexed(struct pmu_bank *bank, struct pmu_counter *counter,
+                                                 struct pmu_task *task,
+                                                 const struct pmu_event *event);
+
+/* Stops a counter and frees its slot. It can still be read. */
 void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter);
 
-/* A stopped counter keeps its value. A clock runs regardless. */
+/* A stopped counter keeps its value. Starting also resumes a paused one. */
 enum pmu_result pmu_counter_start(struct pmu_bank *bank, struct pmu_counter *counter);
 void pmu_counter_stop(struct pmu_bank *bank, struct pmu_counter *counter);
 
 /*
- * Counting: the count, in 64 bits if it is read or switched out before its register wraps twice.
+ * Takes a started counter off its slot until pmu_counter_start(), through any switches, as for a
+ * full sample buffer. Unlike a stop, it leaves time_enabled growing, so the count is then no longer
+ * exact. The PMI handler may call it for any of bank->loaded; if the handler has interrupted a call
+ * on this bank, the pause takes effect as that call returns. A clock cannot be paused.
+ */
+enum pmu_result pmu_counter_pause(struct pmu_bank *bank, struct pmu_counter *counter);
+
+/*
+ * Counting: the count, in 64 bits if it is read or switched out before its register goes all the
+ * way round. It is never scaled, and nothing tells if it is incomplete.
  * Sampling: the events left until the next interrupt, never more than the period.
- * A clock: its own value.
+ * A CPU's counter of pmu_event_tsc(): the TSC itself. Other clocks count as any event does.
+ * On the wrong CPU it is the value that was last saved.
  */
 uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter);
 
-/* Sets the count or, when sampling, the period and the events left. */
+enum pmu_value_status {
+    PMU_VALUE_NOT_COUNTED, /* it has never had a slot, or could not be read */
+    PMU_VALUE_EXACT,       /* it had a slot for all the time that it was enabled */
+    PMU_VALUE_SCALED,      /* for part of that time, so `estimate` is only that */
+    PMU_VALUE_INVALID,     /* a switch in or a register failed: off by an unknown amount */
+};
+
+/* The times are in ticks of the TSC, which need not agree between CPUs but in its rate. */
+struct pmu_counter_value {
+    enum pmu_value_status status;
+    uint64_t count;        /* the events that it saw, even if it samples */
+    uint64_t estimate;     /* count * time_enabled / time_running */
+    uint64_t time_enabled; /* while it was started, and its task switched in */
+    uint64_t time_running; /* the part of that in which it had a slot */
+};
+
+/* The count, with how far it can be trusted. After an error `value` is all zeros. */
+enum pmu_result pmu_counter_read_value(struct pmu_bank *bank, struct pmu_counter *counter,
+                                       struct pmu_counter_value *value);
+
+/*
+ * Counting: sets the count, and starts its times and status afresh. A multiplexed counter can only
+ * be set to 0. Sampling: sets the period and the events left.
+ */
 enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *counter,
                                   uint64_t value);
 
 /*
- * Switching in loads a task's started counters and grants or withdraws RDPMC; switching out saves
- * them and withdraws it. RDPMC sees a count go on where it left off, in its low 31 bits at least.
- * A task may move to another CPU of the same kind. If its slots are not free there, the switch
- * fails with PMU_ERROR_BUSY and nothing is loaded.
+ * Switching in finds slots for a task's started counters and grants or withdraws RDPMC; switching
+ * out saves them and withdraws it. A pinned counter keeps its slot unless it is taken on this CPU.
+ * With `user_rdpmc` it always does, so the task's index stays right, and RDPMC sees the count go on
+ * where it left off, in its low 31 bits at least. On a hybrid's other kind of core, only the seven
+ * default events can have a slot.
+ *
+ * PMU_ERROR_BUSY: the pinned counters do not all fit on this CPU.
+ * PMU_ERROR_ARGUMENT: another task is still switched in here; its counts become invalid too.
+ * After any error nothing is loaded, no switch out is needed, and the task's started counters are
+ * PMU_VALUE_INVALID, since it is taken to run all the same.
  */
 enum pmu_result pmu_task_switch_in(struct pmu_bank *bank, struct pmu_task *task);
 void pmu_task_switch_out(struct pmu_bank *bank);
+
+/*
+ * Gives the current task's waiting counters their turn, as each switch in also does. Call it from
+ * the timer's tick. It touches no register if none is waiting.
+ */
+enum pmu_result pmu_task_rotate(struct pmu_bank *bank);
+
+/* Switches a task out if it is in, and releases its counters. Its memory can then be freed. */
+enum pmu_result pmu_task_exit(struct pmu_bank *bank, struct pmu_task *task);
 
 #endif

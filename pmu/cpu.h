@@ -163,6 +163,9 @@ struct pmu {
     unsigned flags;
     uint32_t findings;
     uint32_t programmed, banked; /* the counters in use by a pass, and by a bank */
+    uint32_t programmed_on;      /* the APIC ID of the CPU on which the latest pass was loaded */
+    unsigned passes_ended;       /* how often a loaded pass has been disabled or replaced */
+    bool has_x2apic_id;
     uint64_t idle_fixed_control;
     unsigned saved_count;
     struct pmu_saved_msr {

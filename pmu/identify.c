@@ -1,4 +1,5 @@
 /* From CPUID to capabilities. */
+#include "internal/access.h"
 #include "internal/constraints.h"
 #include "internal/cores.h"
 #include "internal/support.h"
@@ -7,6 +8,7 @@
 #define LEAF_POWER        0x6u
 #define LEAF_FEATURES     0x7u
 #define LEAF_PERFMON      0xau
+#define LEAF_TOPOLOGY     0xbu
 #define LEAF_NATIVE_MODEL 0x1au
 #define LEAF_PERFMON_EXT  0x23u
 #define LEAF_EXTENDED     0x80000000u
@@ -229,6 +231,19 @@ static void identify_architectural(const struct pmu_ops *ops, struct pmu_caps *c
         caps->features |= PMU_HAS_FULL_WIDTH_WRITE;
     if (caps->vendor == PMU_VENDOR_INTEL)
         identify_intel_extras(ops, caps);
+}
+
+bool pmu_has_x2apic_id(const struct pmu_ops *ops)
+{
+    return field(cpuid(ops, LEAF_TOPOLOGY, 0).ebx, 15, 0);
+}
+
+uint32_t pmu_apic_id(const struct pmu *pmu)
+{
+    struct pmu_cpuid leaf;
+
+    pmu->ops.cpuid(pmu->ops.context, pmu->has_x2apic_id ? LEAF_TOPOLOGY : LEAF_SIGNATURE, 0, &leaf);
+    return pmu->has_x2apic_id ? leaf.edx : field(leaf.ebx, 31, 24);
 }
 
 void pmu_identify(const struct pmu_ops *ops, struct pmu_caps *caps)

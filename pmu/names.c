@@ -11,6 +11,7 @@ const char *pmu_result_text(enum pmu_result result)
         [PMU_ERROR_UNSUPPORTED] = "not supported here",
         [PMU_ERROR_BUSY] = "no suitable counter is free",
         [PMU_ERROR_REJECTED] = "the CPU rejected a register access",
+        [PMU_ERROR_WRONG_CPU] = "the counters are running on another CPU",
     };
     return (size_t)result < PMU_LENGTH(texts) ? texts[result] : "an unknown error";
 }

@@ -15,6 +15,7 @@ enum pmu_result {
     PMU_ERROR_UNSUPPORTED, /* this CPU, counter or table of operations cannot do that */
     PMU_ERROR_BUSY,        /* every counter that could do it is taken */
     PMU_ERROR_REJECTED,    /* the CPU or hypervisor raised #GP on a register access */
+    PMU_ERROR_WRONG_CPU,   /* the counters in question are running on another CPU */
 };
 
 /* A static phrase for a result. */

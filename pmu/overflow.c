@@ -3,30 +3,64 @@
 
 #include "overflow.h"
 #include "internal/access.h"
+#include "internal/period.h"
+#include "internal/support.h"
+
+/* About a tenth of a second, for which Linux's amd_pmu_adjust_nmi_window() also claims NMIs. */
+#define LATEST_INTERRUPT_TICKS (UINT64_C(1) << 28)
+
+static uint64_t overflows_seen(const struct pmu_sampler *sampler)
+{
+    uint64_t overflows = sampler->uncounted;
+
+    for (unsigned slot = 0; slot < PMU_MAX_COUNTERS; slot++)
+        overflows += sampler->counter[slot].overflows;
+    return overflows;
+}
+
+int64_t pmu_awaited_interrupts(const struct pmu_sampler *sampler)
+{
+    return (int64_t)(overflows_seen(sampler) - sampler->interrupts - sampler->settled);
+}
+
+/* Interrupts that are raised together arrive as one, so some that are awaited never come. */
+static void give_up_old_overflows(struct pmu_sampler *sampler)
+{
+    uint64_t now = pmu_read_tsc();
+
+    if (now - sampler->checked_at < LATEST_INTERRUPT_TICKS)
+        return;
+    uint64_t overflows = overflows_seen(sampler);
+    int64_t old =
+        pmu_awaited_interrupts(sampler) - (int64_t)(overflows - sampler->checked_overflows);
+    if (old > 0)
+        sampler->settled += old;
+    sampler->checked_at = now;
+    sampler->checked_overflows = overflows;
+}
 
 /*
- * A handler can reload a counter before that counter's own interrupt arrives. So an interrupt that
- * finds no overflow is still ours while overflows outnumber interrupts. Interrupts that are raised
- * together arrive as one, so at most one for each sampling counter is taken to be due.
+ * A counter can be reloaded, stopped or switched out before its own interrupt arrives. So an
+ * interrupt that finds no overflow is still ours while overflows outnumber interrupts.
  */
 uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
-    uint64_t overflows = sampler->uncounted;
-    unsigned counters = 0;
-
-    PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_COUNTER_SLOTS) {
-        overflows += sampler->counter[slot].overflows;
-        counters += sampler->counter[slot].period != 0;
-    }
-    int64_t awaited = (int64_t)(overflows - sampler->interrupts - sampler->settled);
-    if (awaited <= 0 && !sampler->stopping) {
+    if (pmu_awaited_interrupts(sampler) > 0)
+        give_up_old_overflows(sampler);
+    if (pmu_awaited_interrupts(sampler) <= 0 && !sampler->stopping) {
         sampler->not_ours++;
         return PMU_PMI_NOT_OURS;
     }
-    int64_t still_awaited = counters ? counters - 1 : 0;
-    sampler->settled += awaited > still_awaited ? awaited - still_awaited : 1;
+    sampler->settled++;
     sampler->late++;
     return PMU_PMI_LATE;
+}
+
+/* Once pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again. */
+void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running)
+{
+    if (sampler->run_control != sampler->idle_control)
+        pmu_set_running(sampler->pmu, &sampler->pass, running);
 }
 
 static uint64_t read_msr(void *pmu, uint32_t msr)

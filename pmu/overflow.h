@@ -2,7 +2,8 @@
  * The handler of the performance monitoring interrupt (PMI). It reloads each sampling counter that
  * has overflowed, in the order of accesses that the CPU needs, and sends no EOI. Each reload is
  * short by the skid (the events since the overflow), so the rate does not drift. One overflow takes
- * 7 register accesses with a global control register, the unmask included, and 3 without.
+ * 7 register accesses with a global control register, the unmask included, and 3 without. There, if
+ * one of several counters samples ring 0, each is also stopped and started, for 2 more accesses.
  *
  * Both forms return the slots that overflowed (take one sample for each), or one of these.
  */
@@ -73,6 +74,7 @@ PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
 __attribute__((cold)) void
 pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
 __attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler);
+void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running);
 
 /* WRMSR takes two halves, and loading each saves the copy and the shift that would part them. */
 PMU_INLINE uint64_t pmu_by_halves(const uint64_t *value)
@@ -191,6 +193,21 @@ PMU_INLINE uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_ra
     return slots;
 }
 
+/* With no global control the counters may keep running, and a masked overflow would be lost. */
+PMU_INLINE uint32_t pmu_pmi_top_bit(struct pmu_sampler *sampler, bool fast,
+                                    const struct pmu_raw_access *raw, void *context)
+{
+    bool stops = !fast && sampler->stop_to_reload;
+
+    raw->unmask_pmi(context);
+    if (stops)
+        pmu_pmi_set_running(sampler, false);
+    uint32_t slots = pmu_pmi_reload(sampler, sampler->armed, fast, raw, context);
+    if (stops)
+        pmu_pmi_set_running(sampler, true);
+    return slots;
+}
+
 /* Each of Intel's orders is passed as a constant, so that the handler tests it only here. */
 PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_order order,
                                      bool fast, const struct pmu_raw_access *raw, void *context)
@@ -207,9 +224,7 @@ PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_o
     case PMU_PMI_ZXC:
         return fast ? 0 : pmu_pmi_zxc(sampler, raw, context);
     case PMU_PMI_TOP_BIT:
-        /* With no global control the counters keep running, and a masked overflow would be lost. */
-        raw->unmask_pmi(context);
-        return pmu_pmi_reload(sampler, sampler->armed, fast, raw, context);
+        return pmu_pmi_top_bit(sampler, fast, raw, context);
     case PMU_PMI_IDLE:
     default:
         return 0;

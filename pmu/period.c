@@ -23,17 +23,22 @@ static const struct {
     {CORE(BROADWELL), 0x01c0, 128, 64}, /* BDM11, BDM55 */
 };
 
-static void find_limits(const struct pmu_caps *caps, const struct pmu_event *event,
-                        struct pmu_period_limits *limits)
+uint64_t pmu_widest_write(const struct pmu_caps *caps, uint32_t slots)
 {
     uint64_t widest = pmu_width_mask(caps, 0);
 
-    if (event->slots & PMU_FIXED_SLOTS)
+    if (slots & PMU_FIXED_SLOTS)
         widest &= pmu_width_mask(caps, PMU_SLOT_FIXED);
     /* The old addresses sign-extend bit 31 of what is written. */
     if (!(caps->features & PMU_HAS_FULL_WIDTH_WRITE))
         widest = UINT32_MAX;
-    limits->max = widest >> 1;
+    return widest >> 1;
+}
+
+static void find_limits(const struct pmu_caps *caps, const struct pmu_event *event,
+                        struct pmu_period_limits *limits)
+{
+    limits->max = pmu_widest_write(caps, event->slots);
     limits->min = LEAST_PERIOD;
     limits->step = 1;
     for (size_t i = 0; i < PMU_LENGTH(period_errata); i++) {
@@ -85,6 +90,13 @@ static void update_short_skid(struct pmu_sampled_counter *counter)
     counter->short_skid = plain ? counter->period - shortest_distance(counter) + 1 : 0;
 }
 
+/* A short period could run out between the restart and a late unmask. */
+void pmu_suit_order_to_period(struct pmu_sampler *sampler, uint64_t period)
+{
+    if (period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
+        sampler->order = PMU_PMI_INTEL_MID;
+}
+
 uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint64_t period)
 {
     if (slot >= PMU_MAX_COUNTERS || !sampler->counter[slot].period)
@@ -93,9 +105,7 @@ uint64_t pmu_sampler_set_period(struct pmu_sampler *sampler, unsigned slot, uint
     counter->period = clamp(&counter->limits, period);
     counter->carry = 0;
     update_short_skid(counter);
-    /* A short period could run out between the restart and a late unmask. */
-    if (counter->period < SHORT_PERIOD && sampler->order == PMU_PMI_INTEL_LATE)
-        sampler->order = PMU_PMI_INTEL_MID;
+    pmu_suit_order_to_period(sampler, counter->period);
     return counter->period;
 }
 
@@ -104,6 +114,26 @@ bool pmu_load_distance(struct pmu *pmu, const struct pmu_sampled_counter *counte
 {
     return (!counter->merged_msr || pmu_wrmsr(pmu, counter->merged_msr, PMU_AMD_MERGE_NEGATIVE)) &&
            pmu_wrmsr(pmu, counter->msr, -distance & counter->mask);
+}
+
+bool pmu_load_partial_period(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t left)
+{
+    counter->total = clamp(&counter->limits, left);
+    counter->carry = (int64_t)(left - counter->total);
+    update_short_skid(counter);
+    return pmu_load_distance(pmu, counter, counter->total);
+}
+
+bool pmu_must_stop_to_reload(const struct pmu_sampler *sampler, uint32_t slots, uint32_t sampling)
+{
+    uint32_t counters = slots & PMU_COUNTER_SLOTS;
+    bool counts_ring_0 = false;
+
+    if (sampler->pmu->caps.features & PMU_HAS_GLOBAL_CONTROL || !(counters & (counters - 1)))
+        return false;
+    PMU_FOR_EACH_SLOT (slot, sampling & PMU_GENERAL_SLOTS)
+        counts_ring_0 |= (sampler->pass.select[slot] & PMU_SELECT_OS) != 0;
+    return counts_ring_0;
 }
 
 int64_t pmu_signed_reading(const struct pmu_sampled_counter *counter, uint64_t reading)

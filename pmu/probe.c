@@ -146,6 +146,7 @@ enum pmu_result pmu_probe(struct pmu *pmu, const struct pmu_ops *ops, unsigned f
     pmu_identify(&pmu->ops, &pmu->caps);
     if (pmu_lift_cpuid_limit(pmu))
         pmu_identify(&pmu->ops, &pmu->caps);
+    pmu->has_x2apic_id = pmu_has_x2apic_id(&pmu->ops);
     pmu_verify_features(pmu);
 
     enum pmu_cause cause = find_usable_counters(pmu);

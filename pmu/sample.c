@@ -75,6 +75,7 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
 
     sampler->idle_control = sampler->run_control = pmu->idle_control;
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu_pass_counters(pass));
+    sampler->stop_to_reload = pmu_must_stop_to_reload(sampler, pass->slots, sampling);
     PMU_BARRIER();
     sampler->order = pmu_pmi_order(&pmu->caps);
     if (!load_periods(sampler, sampling)) {
@@ -83,7 +84,7 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
         return PMU_ERROR_REJECTED;
     }
     /* In cautious mode freeze-on-PMI may still be set, and only a look at the status undoes it. */
-    if (pmu_slot_count(sampling) == 1 && !(pmu->flags & PMU_CAUTIOUS)) {
+    if (pmu_slot_count(sampling) == 1 && !(pmu->flags & PMU_CAUTIOUS) && !sampler->stop_to_reload) {
         sampler->fast_status = pmu_global_bits(sampling);
         sampler->fast_counter = &sampler->counter[pmu_first_slot(sampling)];
     }
@@ -117,6 +118,16 @@ static uint32_t add_final_counts(struct pmu_sampler *sampler)
     return overflowed;
 }
 
+static void wait_for_interrupts(const struct pmu_sampler *sampler)
+{
+    uint64_t late_before = sampler->late;
+    int64_t awaited = pmu_awaited_interrupts(sampler);
+
+    for (unsigned i = 0; (int64_t)(sampler->late - late_before) < awaited && i < LATE_WAIT_ROUNDS;
+         i++)
+        pmu_spin(LATE_WAIT_ITERATIONS);
+}
+
 void pmu_sampler_stop(struct pmu_sampler *sampler)
 {
     if (sampler->order == PMU_PMI_IDLE)
@@ -131,11 +142,13 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     PMU_BARRIER();
     sampler->order = PMU_PMI_IDLE;
     PMU_BARRIER();
+    /* With several counters, an interrupt can be due for an overflow that another has served. */
+    bool served_early = pmu_slot_count(sampler->armed) > 1 && pmu_awaited_interrupts(sampler) > 0;
     sampler->armed = 0;
     uint32_t overflowed = add_final_counts(sampler);
     sampler->uncounted = pmu_slot_count(overflowed);
-    for (unsigned i = 0; overflowed && sampler->late == late_before && i < LATE_WAIT_ROUNDS; i++)
-        pmu_spin(LATE_WAIT_ITERATIONS);
+    if (overflowed || served_early)
+        wait_for_interrupts(sampler);
     PMU_BARRIER();
     sampler->stopping = false;
     if (sampler->late == late_before)

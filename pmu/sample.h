@@ -57,8 +57,10 @@ struct pmu_sampler {
     struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
     uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;                            /* any interrupt counts as late */
+    bool stop_to_reload;                      /* each counter, as there is no global control */
     uint64_t uncounted; /* overflows in no counter's `overflows`; the handler only reads it */
     uint64_t settled;   /* overflows whose PMI came late or is given up; the handler's own */
+    uint64_t checked_at, checked_overflows; /* when the handler last gave some up, and the sum */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;
@@ -83,10 +85,10 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
 void pmu_sampler_start(struct pmu_sampler *sampler);
 
 /*
- * Stops the counters and sets each `total`. If an overflow is pending, it waits some 100,000
- * instructions for the interrupt, so call it with the PMI deliverable. It sets `missed` if none
- * comes: together with `interrupts` == 0, that says that this machine delivers no PMI. It does
- * nothing to an idle sampler, and is the way to clean up after a fault in the work.
+ * Stops the counters and sets each `total`. If an interrupt is due, it waits some 100,000
+ * instructions for it, so call it with the PMI deliverable. It sets `missed` if none comes for an
+ * overflow that was pending: together with `interrupts` == 0, that says that this machine delivers
+ * no PMI. It does nothing to an idle sampler, and is the way to clean up after a fault in the work.
  */
 void pmu_sampler_stop(struct pmu_sampler *sampler);
 

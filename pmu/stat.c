@@ -1,11 +1,10 @@
 #include "stat.h"
+#include "internal/access.h"
+#include "internal/stat_line.h"
 #include "internal/support.h"
-#include "internal/text.h"
 
 enum {
-    EMPTY_RUNS = 4,
-    VALUE_COLUMNS = 18,
-    LINE_SIZE = 160,
+    EMPTY_RUNS = 4
 };
 
 static bool in_current_pass(const struct pmu_stat *stat, size_t event)
@@ -23,17 +22,30 @@ __attribute__((noinline)) enum pmu_result pmu_stat_start(struct pmu_stat *stat)
     if (result != PMU_OK)
         return result;
     stat->state = PMU_STAT_RUNNING;
+    stat->started_on = stat->pmu->programmed_on;
+    stat->passes_ended = stat->pmu->passes_ended;
     pmu_start(stat->pmu, pass, &stat->window);
     return PMU_OK;
+}
+
+/* It leaves the registers alone unless they are still this stat's. */
+static enum pmu_result stop_and_read(struct pmu_stat *stat)
+{
+    const struct pmu_pass *pass = &stat->passes[stat->pass];
+
+    if (pmu_apic_id(stat->pmu) != stat->started_on)
+        return PMU_ERROR_WRONG_CPU;
+    if (stat->pmu->passes_ended != stat->passes_ended)
+        return PMU_ERROR_BUSY;
+    pmu_stop(stat->pmu, pass, &stat->window);
+    return pmu_read(stat->pmu, pass, &stat->window, &stat->counts);
 }
 
 __attribute__((noinline)) enum pmu_result pmu_stat_end(struct pmu_stat *stat)
 {
     if (stat->state != PMU_STAT_RUNNING)
         return PMU_ERROR_ARGUMENT;
-    const struct pmu_pass *pass = &stat->passes[stat->pass];
-    pmu_stop(stat->pmu, pass, &stat->window);
-    enum pmu_result result = pmu_read(stat->pmu, pass, &stat->window, &stat->counts);
+    enum pmu_result result = stop_and_read(stat);
     stat->state = result == PMU_OK ? PMU_STAT_DONE : PMU_STAT_READY;
     if (result != PMU_OK)
         pmu_zero(stat->value, sizeof stat->value);
@@ -147,15 +159,11 @@ void pmu_stat_print(const struct pmu_stat *stat, void (*write)(void *context, co
 
     for (size_t i = 0; i < PMU_DEFAULT_EVENTS; i++) {
         const struct pmu_placement *placement = &stat->placement[i];
-        char line[LINE_SIZE];
-        char digits[PMU_NUMBER_SIZE];
-        const char *value =
-            placement->status == PMU_NOT_SUPPORTED ? "   <not supported>" : "     <not counted>";
+        char line[PMU_STAT_LINE_SIZE];
 
-        if (has_result && pmu_is_placed(placement))
-            value = pmu_format_number(digits, stat->value[i], PMU_THOUSANDS, VALUE_COLUMNS);
-        PMU_FORMAT(line, sizeof line, placement->note ? "{0}  {1}  # {2}\n" : "{0}  {1}\n", value,
-                   pmu_generic_name((enum pmu_generic)i), placement->note);
+        pmu_format_stat_line(line, (enum pmu_generic)i, placement->status,
+                             has_result && pmu_is_placed(placement) ? &stat->value[i] : NULL,
+                             placement->note);
         write(context, line);
     }
 }

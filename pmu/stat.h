@@ -1,5 +1,6 @@
 /*
- * The seven default events with no planning by the caller. Either
+ * The seven default events with no planning by the caller: of whatever runs on one CPU, or of one
+ * task (struct pmu_task_stat, below). For a CPU, either
  *
  *     pmu_stat_create();  pmu_stat_start();  the work;  pmu_stat_end();  pmu_stat_print();
  *
@@ -16,6 +17,7 @@
 #ifndef PMU_STAT_H
 #define PMU_STAT_H
 
+#include "counter.h"
 #include "window.h"
 
 enum pmu_stat_state {
@@ -36,6 +38,8 @@ struct pmu_stat {
     struct pmu *pmu;
     enum pmu_stat_state state;
     size_t pass;
+    uint32_t started_on;                              /* the CPU's APIC ID */
+    unsigned passes_ended;                            /* pmu's, at the start */
     struct pmu_placement planned[PMU_DEFAULT_EVENTS]; /* `placement` before a run is judged */
     struct pmu_pass passes[PMU_DEFAULT_EVENTS];
     struct pmu_window window;
@@ -45,6 +49,12 @@ struct pmu_stat {
 /* Plans the events and measures the cost of a start and an end. It can be started many times. */
 enum pmu_result pmu_stat_create(struct pmu_stat *stat, struct pmu *pmu);
 enum pmu_result pmu_stat_start(struct pmu_stat *stat);
+
+/*
+ * There is no result after PMU_ERROR_WRONG_CPU, when the caller has moved since the start, nor
+ * after PMU_ERROR_BUSY, when other code has used or disabled the counters. After the first, the
+ * start's CPU refuses single counters until pmu_disable() is called there.
+ */
 enum pmu_result pmu_stat_end(struct pmu_stat *stat);
 
 /* `work` must do the same each time. First an empty function gives every pass's overhead. */
@@ -54,5 +64,31 @@ enum pmu_result pmu_stat_run(struct pmu_stat *stat, struct pmu *pmu, void (*work
 /* Hands `write` one line for each event, with its newline. With no result, no event has a count. */
 void pmu_stat_print(const struct pmu_stat *stat, void (*write)(void *context, const char *line),
                     void *context);
+
+/* Callers may read the members above the line, which are indexed by enum pmu_generic. */
+struct pmu_task_stat {
+    struct pmu_counter_value value[PMU_DEFAULT_EVENTS]; /* as of the last read or end */
+    enum pmu_status status[PMU_DEFAULT_EVENTS];         /* each event's, as in struct pmu_event */
+    const char *note[PMU_DEFAULT_EVENTS];
+    /* ---- */
+    struct pmu_task *task; /* from the start to the end */
+    struct pmu_counter counter[PMU_DEFAULT_EVENTS];
+};
+
+/*
+ * Gives a task a started counter for each of the seven that this CPU has, beside any others, under
+ * the rules of counter.h. They are multiplexed, but for those in `pinned`, a mask such as
+ * 1 << PMU_INSTRUCTIONS: PMU_ERROR_BUSY if those do not fit. After an error it holds nothing.
+ */
+enum pmu_result pmu_task_stat_start(struct pmu_bank *bank, struct pmu_task_stat *stat,
+                                    struct pmu_task *task, unsigned rings, uint32_t pinned);
+
+/* Both fill in `value`, even after pmu_task_exit(). The second also releases the counters. */
+enum pmu_result pmu_task_stat_read(struct pmu_bank *bank, struct pmu_task_stat *stat);
+enum pmu_result pmu_task_stat_end(struct pmu_bank *bank, struct pmu_task_stat *stat);
+
+/* As pmu_stat_print(). The note of an estimate says so, with its share of the time. */
+void pmu_task_stat_print(const struct pmu_task_stat *stat,
+                         void (*write)(void *context, const char *line), void *context);
 
 #endif

@@ -29,14 +29,30 @@ uint64_t pmu_divide(uint64_t dividend, uint64_t divisor)
     return quotient;
 }
 
+/* Long multiplication, in which the product so far is kept as a quotient and a remainder. */
+uint64_t pmu_scale(uint64_t value, uint64_t multiplier, uint64_t divisor)
+{
+    uint64_t whole = pmu_divide(value, divisor), part = value - whole * divisor;
+    uint64_t quotient = 0, remainder = 0;
+
+    for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1) {
+        quotient *= 2;
+        remainder *= 2;
+        if (remainder >= divisor) {
+            remainder -= divisor;
+            quotient++;
+        }
+        if (multiplier & bit)
+            remainder += part;
+        if (remainder >= divisor) {
+            remainder -= divisor;
+            quotient++;
+        }
+    }
+    return whole * multiplier + quotient;
+}
+
 void pmu_spin(uint32_t iterations)
 {
     __asm__ volatile("1: decl %0; jnz 1b" : "+r"(iterations) : : "cc", "memory");
-}
-
-uint64_t pmu_read_tsc(void)
-{
-    uint32_t low, high;
-    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
-    return (uint64_t)high << 32 | low;
 }

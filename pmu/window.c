@@ -23,6 +23,7 @@ void pmu_disable(struct pmu *pmu)
     if (pmu->programmed & PMU_FIXED_SLOTS)
         pmu_write_fixed_control(pmu, 0);
     pmu->programmed = 0;
+    pmu->passes_ended++;
 }
 
 /* Errata AAK100, AAP53 and BD53: Intel's sequence against counts left over from an old event. */
@@ -80,6 +81,7 @@ enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool
     if (pmu->caps.quirks & PMU_QUIRK_FLUSH_COUNTERS && has_global_control(pmu))
         flush_counters(pmu);
     pmu->programmed = pmu_pass_counters(pass);
+    pmu->programmed_on = pmu_apic_id(pmu);
     if (write_pass(pmu, pass, enable))
         return PMU_OK;
 
@@ -170,6 +172,8 @@ enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
     pmu_zero(counts, sizeof *counts);
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
+    if (pmu_apic_id(pmu) != pmu->programmed_on)
+        return PMU_ERROR_WRONG_CPU;
     pmu_disable(pmu);
     if (snapshots && !window)
         return PMU_ERROR_ARGUMENT;

@@ -58,6 +58,7 @@ void pmu_stop(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *w
 /*
  * After STOP: disables the counters and gives each slot's change, modulo its width; slots outside
  * the pass read 0. `window` is NULL after the inline pair, which reads no clock.
+ * PMU_ERROR_WRONG_CPU: pmu_program() ran on another CPU, where the pass is still loaded.
  */
 enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
                          const struct pmu_window *window, struct pmu_counts *counts);

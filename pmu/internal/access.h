@@ -9,6 +9,10 @@
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);
 bool pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value);
 
+/* Tells the calling CPU from every other, by one CPUID. */
+uint32_t pmu_apic_id(const struct pmu *pmu);
+bool pmu_has_x2apic_id(const struct pmu_ops *ops);
+
 /* Reads a register and remembers its value for pmu_restore(). */
 bool pmu_save_msr(struct pmu *pmu, uint32_t msr, uint64_t *value);
 

@@ -1,18 +1,67 @@
-/* Moving a single counter's state into its registers and out again. */
+/*
+ * A single counter's three states beyond being started. It is enabled while its task is switched
+ * in, running while it also has a slot, and loaded if that slot is not a clock.
+ */
 #ifndef PMU_BANK_H
 #define PMU_BANK_H
 
 #include "../counter.h"
+#include "support.h"
 
-bool pmu_bank_is_loaded(const struct pmu_bank *bank, const struct pmu_counter *counter);
+/* bank.c */
 
-/* Starts the counter's slot from its saved value, unless it is a clock or is running. */
-enum pmu_result pmu_bank_load(struct pmu_bank *bank, struct pmu_counter *counter);
+PMU_INLINE bool pmu_bank_is_usable(const struct pmu_bank *bank)
+{
+    return bank->sampler.pmu && bank->sampler.pmu->cause == PMU_CAUSE_NONE;
+}
 
-/* Stops the counter's slot and saves its value, if it is running here. */
-void pmu_bank_unload(struct pmu_bank *bank, struct pmu_counter *counter);
+/* Every change to a bank or to its running counters goes between these two. */
+PMU_INLINE void pmu_bank_enter(struct pmu_bank *bank)
+{
+    bank->busy = true;
+    PMU_BARRIER();
+}
 
-/* Updates a running counter's saved value. Returns the periods that ended with no interrupt. */
-uint64_t pmu_bank_refresh(struct pmu_bank *bank, struct pmu_counter *counter);
+void pmu_bank_leave(struct pmu_bank *bank);
+
+/* Starts each of `slots` from the saved value of bank->loaded[slot], which is enabled. */
+enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t now);
+
+/* Stops each of `slots`, which are loaded, and saves its counter's value. */
+void pmu_bank_unload(struct pmu_bank *bank, uint32_t slots, uint64_t now);
+
+/* value.c */
+
+PMU_INLINE bool pmu_counter_is_clock(const struct pmu_counter *counter)
+{
+    return counter->slot >= PMU_MAX_COUNTERS;
+}
+
+/* Brings an enabled counter's times up to `now`. */
+PMU_INLINE void pmu_counter_add_time(struct pmu_counter *counter, uint64_t now)
+{
+    uint64_t elapsed = now - counter->timed_until;
+
+    counter->timed_until = now;
+    counter->time_enabled += elapsed;
+    if (counter->running)
+        counter->time_running += elapsed;
+}
+
+/* These start and stop its time, and a clock's count. It is not loaded. */
+void pmu_counter_enable(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now);
+void pmu_counter_disable(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now);
+
+/* Updates a loaded counter's saved value. Returns the periods that ended with no interrupt. */
+uint64_t pmu_counter_refresh(struct pmu_bank *bank, struct pmu_counter *counter);
+
+/* Whether only another CPU may touch it now. */
+bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter);
+
+/* task.c */
+
+/* Enables the current task's started counters, and gives them slots. PMU_ERROR_BUSY changes
+ * nothing. */
+enum pmu_result pmu_task_schedule(struct pmu_bank *bank);
 
 #endif

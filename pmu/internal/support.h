@@ -15,6 +15,9 @@ void pmu_copy(void *to, const void *from, size_t size);
 /* 64-bit division, which i386 lacks. `divisor` is from 1 to 2^63. */
 uint64_t pmu_divide(uint64_t dividend, uint64_t divisor);
 
+/* value * multiplier / divisor, rounded down, where the product may need 128 bits. */
+uint64_t pmu_scale(uint64_t value, uint64_t multiplier, uint64_t divisor);
+
 /* Executes two instructions, one of them a branch, for each of at least one iteration. */
 void pmu_spin(uint32_t iterations);
 

@@ -68,6 +68,25 @@ def test_a_task_loses_no_period_to_interrupts_that_come_after_its_switch(model):
     assert seen["left"] == -seen["second-task"] % 10_000
 
 
+@pytest.mark.parametrize("model", ["k7", "skylake", "zen4"])
+def test_an_interrupt_is_ours_wherever_in_a_switch_it_arrives(model):
+    seen = figures(model, "pmi-delay=1500")
+    turns = [2 * (2000 + extra) + 1 for extra in range(1, 801)]
+    assert seen["sweep-late"] > 0 and seen["sweep-not-ours"] == 0
+    assert seen["sweep-count"] == sum(turns)
+    assert seen["sweep-periods"] == sum(instructions // 2000 for instructions in turns)
+
+
+@pytest.mark.parametrize("period", [5000, 300])
+@pytest.mark.parametrize("model", ["k7", "yonah", "zen2", "skylake", "zen4"])
+def test_sampling_in_all_rings_keeps_up_with_a_counter_beside_it(model, period):
+    seen = figures(model)
+    # The second counter also sees the calls that start and stop the first.
+    unsampled = seen[f"count-at-{period}"] - period * seen[f"periods-of-{period}"]
+    assert seen[f"count-at-{period}"] > 600_000
+    assert 0 <= unsampled < period + 2000
+
+
 @pytest.mark.parametrize("model, fence", [("k7", 2), ("yonah", 1), ("skylake", 1)])
 def test_the_reader_takes_four_instructions_a_counter_or_three(model, fence):
     seen = figures(model)

@@ -1,17 +1,15 @@
 #include "machine.h"
 
-#define APIC(offset) (*(volatile uint32_t *)(0xfee00000 + (offset)))
-
 enum {
     COM1 = 0x3f8,
     VECTOR_GP = 13,
+    FLAG_CARRY = 1,
     APIC_SPURIOUS = 0xf0,
     APIC_LVT_PMI = 0x340,
     LVT_NMI = 0x400
 };
 
 static uint64_t idt[256];
-static volatile bool faulted;
 
 /* A real UART would need setting up and waiting for. */
 void print(void *unused, const char *text)
@@ -34,10 +32,11 @@ void set_gate(unsigned vector, void *handler, unsigned ring)
     idt[vector] = (uint64_t)high << 32 | 8 << 16 | (address & 0xffff);
 }
 
-/* RDMSR and WRMSR are both two bytes long. */
+/* RDMSR and WRMSR are two bytes long. The carry tells of the fault, as no variable could that other
+ * CPUs and NMIs share. */
 __attribute__((interrupt)) static void on_gp(struct frame *frame, unsigned error)
 {
-    faulted = true;
+    frame->flags |= FLAG_CARRY;
     frame->ip += 2;
 }
 
@@ -50,15 +49,15 @@ static void cpuid(void *context, uint32_t leaf, uint32_t subleaf, struct pmu_cpu
 
 static bool read_msr(void *context, uint32_t msr, uint64_t *value)
 {
-    faulted = false;
-    __asm__ volatile("rdmsr" : "=A"(*value) : "c"(msr));
+    bool faulted;
+    __asm__ volatile("clc; rdmsr" : "=A"(*value), "=@ccc"(faulted) : "c"(msr));
     return !faulted;
 }
 
 static bool write_msr(void *context, uint32_t msr, uint64_t value)
 {
-    faulted = false;
-    __asm__ volatile("wrmsr" : : "c"(msr), "A"(value));
+    bool faulted;
+    __asm__ volatile("clc; wrmsr" : "=@ccc"(faulted) : "c"(msr), "A"(value));
     return !faulted;
 }
 

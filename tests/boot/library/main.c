@@ -10,6 +10,8 @@ enum {
     OP_RET = 0xc3,
     OP_PUSH_EBX = 0x53,
     OP_POP_EBX = 0x5b,
+    SWEEP_PERIOD = 2000,
+    SWEEP_TURNS = 800,
 };
 
 void user_init(void);
@@ -87,6 +89,46 @@ static void switch_tasks(void)
     show("rdpmc-switched-out", user_run(user_rdpmc, pmu_rdpmc_index(first.slot)));
     show("rdpmc-denied", run_task(&denied, user_rdpmc, pmu_rdpmc_index(second.slot)));
     pmu_bank_close(&bank);
+}
+
+/* With late interrupts, the shrinking turns move their arrival through all of the two switches. */
+static void switch_under_interrupts(void)
+{
+    static struct pmu_task task, other;
+    static struct pmu_counter sampled, counted;
+
+    expect_ok(pmu_bank_open(&bank, &pmu));
+    start_counter(&sampled, &task, SWEEP_PERIOD);
+    start_counter(&counted, &task, 0);
+    for (uint32_t extra = SWEEP_TURNS; extra > 0; extra--) {
+        expect_ok(pmu_counter_write(&bank, &sampled, SWEEP_PERIOD));
+        run_task(&task, user_loop, SWEEP_PERIOD + extra);
+        run_task(&other, user_loop, SWEEP_PERIOD / 2);
+    }
+    show("sweep-late", bank.sampler.late);
+    show("sweep-not-ours", bank.sampler.not_ours);
+    show("sweep-periods", sampled.overflows + sampled.skipped);
+    show("sweep-count", pmu_counter_read(&bank, &counted));
+    pmu_bank_close(&bank);
+}
+
+/* The handler's own instructions count too, so a second counter tells how many there were. */
+static void sample_all_rings(const char *count, const char *periods, uint64_t period)
+{
+    struct pmu_counter counted, sampled;
+    struct pmu_event event;
+
+    pmu_event_generic(&pmu.caps, PMU_INSTRUCTIONS, PMU_RING_ALL, &event);
+    expect_ok(pmu_bank_open(&bank, &pmu));
+    expect_ok(pmu_counter_allocate(&bank, &counted, NULL, &event, 0));
+    expect_ok(pmu_counter_allocate(&bank, &sampled, NULL, &event, period));
+    expect_ok(pmu_counter_start(&bank, &counted));
+    expect_ok(pmu_counter_start(&bank, &sampled));
+    user_run(user_loop, 300000);
+    pmu_counter_stop(&bank, &sampled);
+    pmu_bank_close(&bank);
+    show(count, pmu_counter_read(&bank, &counted));
+    show(periods, sampled.overflows + sampled.skipped);
 }
 
 /* push ebx; START; call 1f; STOP; pop ebx; ret; 1: ret */
@@ -188,6 +230,9 @@ int main(void)
     ops.set_user_rdpmc = set_user_rdpmc;
     expect_ok(pmu_probe(&pmu, &ops, 0));
     switch_tasks();
+    switch_under_interrupts();
+    sample_all_rings("count-at-5000", "periods-of-5000", 5000);
+    sample_all_rings("count-at-300", "periods-of-300", 300);
     measure_costs();
     count_in_four_calls();
     pmu_restore(&pmu);

@@ -77,6 +77,10 @@ struct mock {
     bool user_rdpmc;       /* CR4.PCE */
     unsigned faults;       /* how many accesses raised #GP */
     uint32_t stopped;      /* slots that a write has ever stopped */
+    unsigned raised;       /* interrupts so far, each of which also sets `pending` */
+    bool distinct_rates;   /* each event goes at its mock_rate(), and not all at 1 */
+    /* If set, runs before and after each MSR access, as other code or an interrupt could. */
+    void (*between_accesses)(struct mock *mock);
     /* Accesses: C global control, S status, A its clearing, r and w a counter, U the unmask. */
     char trace[64];
 };
@@ -91,6 +95,12 @@ struct mock *mock_lunar_lake(bool p_core);
 
 /* Has only the CPUID of a `cpuid -r` dump in $BAREPERF_TEST_DATA/cpuid. */
 struct mock *mock_from_dump(const char *name);
+
+/* Makes `copy` a CPU like `model`, which has not been probed, with that APIC ID. */
+struct mock *mock_another_cpu(struct mock *copy, const struct mock *model, unsigned apic_id);
+
+/* In a test that names this, it is the library's time-stamp counter. */
+extern uint64_t mock_tsc;
 
 /* A CPUID leaf or a plain MSR, added if it is new. */
 struct pmu_cpuid *mock_leaf(struct mock *mock, uint32_t leaf, uint32_t subleaf);
@@ -107,6 +117,9 @@ uint32_t mock_running(const struct mock *mock);
 
 /* Lets `events` of every kind happen. */
 void mock_run(struct mock *mock, uint64_t events);
+
+/* With `distinct_rates`: how many times as often the event with this select happens. */
+uint64_t mock_rate(uint64_t select);
 
 /* Whether one of the probe's findings contains `text`. */
 bool mock_found(const struct mock *mock, const char *text);

@@ -110,6 +110,14 @@ struct mock *mock_amd(uint32_t signature, unsigned general, bool v2)
     return mock;
 }
 
+struct mock *mock_another_cpu(struct mock *copy, const struct mock *model, unsigned apic_id)
+{
+    *copy = *model;
+    copy->ops.context = copy;
+    mock_leaf(copy, 1, 0)->ebx = apic_id << 24;
+    return copy;
+}
+
 struct mock *mock_from_dump(const char *name)
 {
     struct mock *mock = fresh();

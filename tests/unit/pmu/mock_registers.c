@@ -102,15 +102,30 @@ uint32_t mock_running(const struct mock *mock)
     return running;
 }
 
+/* Unit mask 3 of event 0 stands for fixed counter 2, as in Intel's lists. */
+uint64_t mock_rate(uint64_t select)
+{
+    return 1 + (select & 0xffff) % 7;
+}
+
+static uint64_t rate_of_slot(const struct mock *mock, unsigned slot)
+{
+    static const uint64_t fixed_events[] = {0x00c0, 0x003c, 0x0300};
+
+    if (!mock->distinct_rates)
+        return 1;
+    return mock_rate(slot < 16 ? mock->is.select[slot] : fixed_events[slot - 16]);
+}
+
 static void advance(struct mock *mock, uint32_t slots, uint64_t events)
 {
     slots &= mock_running(mock) & ~mock->dead;
     if (mock_running(mock) == mock->slots)
         slots &= ~mock->starved;
     for (unsigned slot = 0; slot < PMU_MAX_COUNTERS; slot++) {
-        uint64_t sum = mock->is.counter[slot] + events;
         if (!(slots >> slot & 1))
             continue;
+        uint64_t sum = mock->is.counter[slot] + events * rate_of_slot(mock, slot);
         mock->is.counter[slot] = sum & width_mask(mock);
         if (sum <= width_mask(mock))
             continue;
@@ -119,6 +134,7 @@ static void advance(struct mock *mock, uint32_t slots, uint64_t events)
                                     : mock->is.fixed_control >> 4 * (slot - 16) & 8;
         if (interrupts && !mock->masked) {
             mock->pending = true;
+            mock->raised++;
             mock->masked = !mock->amd;
         }
     }
@@ -153,7 +169,7 @@ static uint64_t read_counter(struct mock *mock, unsigned slot)
     return mock->is.counter[slot];
 }
 
-static bool read_msr(void *context, uint32_t msr, uint64_t *value)
+static bool read_register(void *context, uint32_t msr, uint64_t *value)
 {
     struct mock *mock = context;
     struct target target = decode(mock, msr);
@@ -218,7 +234,7 @@ static void store(struct mock *mock, struct target target, uint64_t value)
     }
 }
 
-static bool write_msr(void *context, uint32_t msr, uint64_t value)
+static bool write_register(void *context, uint32_t msr, uint64_t value)
 {
     struct mock *mock = context;
     struct target target = decode(mock, msr);
@@ -239,6 +255,28 @@ static bool write_msr(void *context, uint32_t msr, uint64_t value)
         mock_leaf(mock, 0, 0)->eax = value >> 22 & 1 ? 2 : 0x23;
     mock->stopped |= running & ~mock_running(mock);
     return true;
+}
+
+static void between_accesses(struct mock *mock)
+{
+    if (mock->between_accesses)
+        mock->between_accesses(mock);
+}
+
+static bool read_msr(void *context, uint32_t msr, uint64_t *value)
+{
+    between_accesses(context);
+    bool worked = read_register(context, msr, value);
+    between_accesses(context);
+    return worked;
+}
+
+static bool write_msr(void *context, uint32_t msr, uint64_t value)
+{
+    between_accesses(context);
+    bool worked = write_register(context, msr, value);
+    between_accesses(context);
+    return worked;
 }
 
 static void unmask_pmi(void *context)

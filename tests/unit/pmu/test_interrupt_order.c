@@ -30,14 +30,15 @@ enum situation {
     SITUATIONS
 };
 
-/* "stop" and "run" write global control; "clear" has its bits; "read" and "load" their counter. */
+/* "stop" and "run" write global control, and "off" and "on" a select; "clear" has its bits, and the
+ * others their counter. */
 static const char *const expected[CPUS][SITUATIONS] = {
     [INTEL_V1][ONE_OVERFLOW] = "unmask read0 load0",
     [INTEL_V1][GENERAL_PATH] = "unmask read0 load0",
     [INTEL_V1][LONG_SKID] = "unmask read0 unmask read0 load0",
     [INTEL_V1][NO_OVERFLOW] = "unmask read0 unmask read0",
-    [INTEL_V1][SECOND_OF_TWO] = "unmask read0 read1 load1",
-    [INTEL_V1][BOTH_OF_TWO] = "unmask read0 load0 read1 load1",
+    [INTEL_V1][SECOND_OF_TWO] = "unmask off0 off1 read0 read1 load1 on0 on1",
+    [INTEL_V1][BOTH_OF_TWO] = "unmask off0 off1 read0 load0 read1 load1 on0 on1",
 
     [INTEL_EARLY][ONE_OVERFLOW] = "unmask stop read0 load0 clear1 run",
     [INTEL_EARLY][GENERAL_PATH] = "unmask stop status clear1 read0 load0 run",
@@ -86,8 +87,8 @@ static const char *const expected[CPUS][SITUATIONS] = {
     [AMD_LEGACY][GENERAL_PATH] = "unmask read0 load0",
     [AMD_LEGACY][LONG_SKID] = "unmask read0 unmask read0 load0",
     [AMD_LEGACY][NO_OVERFLOW] = "unmask read0 unmask read0",
-    [AMD_LEGACY][SECOND_OF_TWO] = "unmask read0 read1 load1",
-    [AMD_LEGACY][BOTH_OF_TWO] = "unmask read0 load0 read1 load1",
+    [AMD_LEGACY][SECOND_OF_TWO] = "unmask off0 off1 read0 read1 load1 on0 on1",
+    [AMD_LEGACY][BOTH_OF_TWO] = "unmask off0 off1 read0 load0 read1 load1 on0 on1",
 
     [AMD_V2][ONE_OVERFLOW] = "stop read0 load0 clear1 unmask run",
     [AMD_V2][GENERAL_PATH] = "stop status read0 load0 clear1 unmask run",
@@ -139,6 +140,8 @@ static bool logged_write(void *context, uint32_t msr, uint64_t value)
         note(value ? "run" : "stop", -1);
     else if (msr == 0x390 || msr == 0xc0000302)
         note("clear", (int)value);
+    else if (msr >> 1 == 0x186 >> 1 || msr >> 1 == 0xc0010000 >> 1)
+        note(value >> 22 & 1 ? "on" : "off", (int)(msr & 1));
     else
         note("load", counter_at(msr));
     assert_true(((struct mock *)context)->ops.write_msr(context, msr, value));

@@ -1,0 +1,147 @@
+/* A single counter's count and times, and what can be said of them. */
+#include "internal/access.h"
+#include "internal/bank.h"
+#include "internal/period.h"
+
+bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter)
+{
+    const struct pmu_bank *active = counter->task ? counter->task->bank : counter->enabled_on;
+
+    return active && active != bank;
+}
+
+/* A register that cannot be read is taken to have stood still. */
+static void count_register(struct pmu_bank *bank, struct pmu_counter *counter, uint32_t msr,
+                           uint64_t mask)
+{
+    uint64_t reading;
+
+    if (!pmu_rdmsr(bank->sampler.pmu, msr, &reading)) {
+        counter->invalid = true;
+        return;
+    }
+    counter->count += (reading - counter->last_reading) & mask;
+    counter->last_reading = reading;
+}
+
+static void count_clock(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now)
+{
+    if (counter->slot == PMU_SLOT_TSC)
+        counter->count += now - counter->timed_until;
+    else
+        count_register(bank, counter, PMU_MSR_MPERF, UINT64_MAX);
+}
+
+void pmu_counter_enable(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now)
+{
+    struct pmu *pmu = bank->sampler.pmu;
+
+    counter->enabled_on = bank;
+    counter->timed_until = now;
+    if (pmu_counter_is_clock(counter))
+        counter->running = counter->slot == PMU_SLOT_TSC ||
+                           (pmu->caps.usable & PMU_SLOT_BIT(PMU_SLOT_MPERF) &&
+                            pmu_rdmsr(pmu, PMU_MSR_MPERF, &counter->last_reading));
+}
+
+void pmu_counter_disable(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now)
+{
+    if (counter->running)
+        count_clock(bank, counter, now);
+    pmu_counter_add_time(counter, now);
+    counter->running = false;
+    counter->enabled_on = NULL;
+}
+
+/* Here `last_reading` is the events since the load. A reload in the middle means a second try. */
+static uint64_t refresh_period(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    const struct pmu_sampled_counter *state = &bank->sampler.counter[counter->slot];
+    uint64_t overflows, reading, events;
+    int64_t due;
+
+    do {
+        overflows = state->overflows;
+        PMU_BARRIER();
+        if (!pmu_rdmsr(bank->sampler.pmu, state->msr, &reading)) {
+            counter->invalid = true;
+            return 0;
+        }
+        int64_t past_overflow = pmu_signed_reading(state, reading);
+        events = state->total + past_overflow;
+        due = state->carry - past_overflow;
+        PMU_BARRIER();
+    } while (overflows != state->overflows);
+
+    /* Just after an overflow, negating the reading would give a huge count and end the sampling. */
+    uint64_t unserved = due > 0 ? 0 : pmu_divide(-due, counter->period) + 1;
+    counter->left = due + unserved * counter->period;
+    counter->count += events - counter->last_reading;
+    counter->last_reading = events;
+    return unserved;
+}
+
+uint64_t pmu_counter_refresh(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    const struct pmu_sampled_counter *state = &bank->sampler.counter[counter->slot];
+
+    if (counter->period)
+        return refresh_period(bank, counter);
+    count_register(bank, counter, state->msr, state->mask);
+    return 0;
+}
+
+static void bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    if (counter->enabled_on != bank)
+        return;
+    pmu_bank_enter(bank);
+    uint64_t now = pmu_read_tsc();
+    if (counter->running && pmu_counter_is_clock(counter))
+        count_clock(bank, counter, now);
+    else if (counter->running)
+        pmu_counter_refresh(bank, counter);
+    pmu_counter_add_time(counter, now);
+    pmu_bank_leave(bank);
+}
+
+uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    if (counter->slot == PMU_SLOT_TSC && !counter->task &&
+        counter->event.generic == PMU_NOT_GENERIC)
+        return pmu_read_tsc();
+    bring_up_to_date(bank, counter);
+    if (!counter->period)
+        return counter->count;
+    return counter->left < counter->period ? counter->left : counter->period;
+}
+
+static enum pmu_value_status status_of(const struct pmu_counter *counter)
+{
+    if (counter->invalid)
+        return PMU_VALUE_INVALID;
+    if (counter->time_running == counter->time_enabled)
+        return PMU_VALUE_EXACT;
+    return counter->time_running ? PMU_VALUE_SCALED : PMU_VALUE_NOT_COUNTED;
+}
+
+/* A handler that pauses the counter adds to its count and times, so it must wait for the copy. */
+enum pmu_result pmu_counter_read_value(struct pmu_bank *bank, struct pmu_counter *counter,
+                                       struct pmu_counter_value *value)
+{
+    pmu_zero(value, sizeof *value);
+    if (!counter->event.slots) /* It was never allocated. */
+        return PMU_ERROR_ARGUMENT;
+    if (pmu_counter_is_elsewhere(bank, counter))
+        return PMU_ERROR_WRONG_CPU;
+    bring_up_to_date(bank, counter);
+    pmu_bank_enter(bank);
+    value->status = status_of(counter);
+    value->count = value->estimate = counter->count;
+    value->time_enabled = counter->time_enabled;
+    value->time_running = counter->time_running;
+    pmu_bank_leave(bank);
+    if (value->status == PMU_VALUE_SCALED)
+        value->estimate = pmu_scale(value->count, value->time_enabled, value->time_running);
+    return PMU_OK;
+}
