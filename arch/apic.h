@@ -22,6 +22,7 @@ enum apic_register {
     APIC_TIMER_INITIAL = 0x380,
     APIC_TIMER_CURRENT = 0x390,
     APIC_TIMER_DIVIDE = 0x3e0,
+    APIC_LVT_EXTENDED = 0x500, /* the first of AMD's four */
 };
 
 /* Fields of LVT entries and of the interrupt command. */

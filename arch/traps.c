@@ -141,6 +141,12 @@ void traps_set_lean_nmi_handler(lean_handler *handler)
                      __ATOMIC_RELEASE);
 }
 
+/* arch/trap_entry.asm has the entries of the NMI and the PMI between these two. */
+bool traps_is_fast_entry(uint64_t address)
+{
+    return address >= (uint64_t)lean_nmi_entry && address < (uint64_t)fast_breakpoint_entry;
+}
+
 const struct interrupt_frame *traps_nmi_frame(void)
 {
     return (const struct interrupt_frame *)&cpu_current()->stacks[STACK_NMI].handler - 1;

@@ -59,6 +59,9 @@ void traps_set_fast_handler(enum vector vector, fast_handler *handler, void *con
  * must not depend on RFLAGS.DF. NULL removes it. */
 void traps_set_lean_nmi_handler(lean_handler *handler);
 
+/* Whether an address lies on the way to such handlers and back. */
+bool traps_is_fast_entry(uint64_t address);
+
 /* Where each of this CPU's NMIs leaves its frame. */
 const struct interrupt_frame *traps_nmi_frame(void);
 

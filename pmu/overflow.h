@@ -74,14 +74,6 @@ __attribute__((cold)) void
 pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
 __attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler);
 
-/* WRMSR takes two halves, and loading each saves the copy and the shift that would part them. */
-PMU_INLINE uint64_t pmu_by_halves(const uint64_t *value)
-{
-    typedef const volatile uint32_t __attribute__((may_alias)) half;
-
-    return ((half *)value)[0] | (uint64_t)((half *)value)[1] << 32;
-}
-
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
 PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
 {
@@ -136,7 +128,7 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
 
     if (order == PMU_PMI_INTEL_EARLY) /* Linux keeps this for old and unknown cores. */
         raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, pmu_by_halves(&sampler->idle_control));
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->idle_control);
     if (!fast) {
         status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
         raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
@@ -146,10 +138,10 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
     if (fast && !slots)
         return 0;
     if (fast) /* Only now is the overflow known, and the general path will not need its bit. */
-        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, pmu_by_halves(&sampler->fast_status));
+        raw->write_msr(context, PMU_MSR_PERF_GLOBAL_OVF_CTRL, sampler->fast_status);
     if (order == PMU_PMI_INTEL_MID) /* Atoms after Tremont need it just before the restart. */
         raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, pmu_by_halves(&sampler->run_control));
+    raw->write_msr(context, PMU_MSR_PERF_GLOBAL_CTRL, sampler->run_control);
     if (order == PMU_PMI_INTEL_LATE) /* Haswell gives spurious NMIs if it comes earlier. */
         raw->unmask_pmi(context);
     return slots;
@@ -162,16 +154,15 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
 PMU_INLINE uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
                                 const struct pmu_raw_access *raw, void *context)
 {
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, pmu_by_halves(&sampler->idle_control));
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->idle_control);
     uint64_t status =
         fast ? 0 : raw->read_msr(context, PMU_MSR_AMD_GLOBAL_STATUS) & sampler->status_bits;
     uint32_t slots = pmu_pmi_reload(sampler, (uint32_t)status & sampler->armed, fast, raw, context);
     if (fast && !slots)
         return 0;
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR,
-                   fast ? pmu_by_halves(&sampler->fast_status) : status);
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_STATUS_CLR, fast ? sampler->fast_status : status);
     raw->unmask_pmi(context);
-    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, pmu_by_halves(&sampler->run_control));
+    raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->run_control);
     return slots;
 }
 

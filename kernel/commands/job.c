@@ -179,6 +179,8 @@ static void open_context(struct visit *visit, struct context *context, bool is_l
     context->cpu = cpu_current()->index;
     counters_open(&context->pmu, visit->job->take_counters);
     report_pmu_if_new(&context->pmu);
+    if (visit->job->program.is_profiled)
+        context->pmu.caps.features |= PMU_TAKES_PRECISE_EVENTS;
     visit->status = fill_context(context, visit->job, is_lead);
 }
 

@@ -1,4 +1,5 @@
 #include "kernel/commands/job.h"
+#include "kernel/commands/record_options.h"
 #include "kernel/report/profile.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
@@ -11,8 +12,10 @@
 struct record_command {
     struct job job;
     struct sample_options sampling;
-    unsigned call_graph, pmi;
-    const char *buffer_size;
+    bool chains, branches;
+    unsigned pmi;
+    const char *call_graph, *buffer_size;
+    struct word_list branch_filters;
 
     uint64_t asked_size; /* of all of a team's buffers, or 0 */
     unsigned buffer_node;
@@ -29,19 +32,36 @@ static bool read_buffer_size(const char *value, uint64_t *size, struct problem *
 #define OPTIONS struct record_command
 #include "kernel/commands/record.def"
 
-static enum status read_command(struct record_command *record, int argc, char **argv)
+static bool read_sample_options(struct record_command *record, struct problem *problem)
 {
     struct sample_options *sampling = &record->sampling;
+
+    sampling->by_vector = record->pmi == PMI_VECTOR;
+    sampling->call_graph = record->chains ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
+    if (record->call_graph && !record_read_call_graph(record->call_graph, sampling, problem))
+        return false;
+    for (size_t i = 0; i < record->branch_filters.count; i++)
+        if (!record_read_branch_filter(record->branch_filters.words[i], sampling, problem))
+            return false;
+    if (!sampling->branch_kinds && (record->branches || record->branch_filters.count))
+        sampling->branch_kinds = PMU_BRANCH_ANY;
+    if (sampling->branch_kinds && sampling->call_graph == CALL_GRAPH_LBR)
+        return problem_set(problem, "--call-graph lbr needs the branch records for itself: "
+                                    "leave out -b and -j, or use dwarf");
+    if (sampling->period && sampling->hertz)
+        return problem_set(problem, "choose -c or -F, not both");
+    return !record->buffer_size ||
+           read_buffer_size(record->buffer_size, &record->asked_size, problem);
+}
+
+static enum status read_command(struct record_command *record, int argc, char **argv)
+{
     struct problem problem;
     int first = options_parse(&record_usage, argc, argv, record, &problem);
 
-    if (first < 0 || (record->buffer_size &&
-                      !read_buffer_size(record->buffer_size, &record->asked_size, &problem)))
+    if (first < 0 || !read_sample_options(record, &problem))
         return log_bad_request(&problem);
-    if (sampling->period && sampling->hertz)
-        return log_error(STATUS_BAD_REQUEST, "choose -c or -F, not both");
-    sampling->chains |= record->call_graph != 0;
-    sampling->by_vector = record->pmi == PMI_VECTOR;
+    record->job.default_events = record->sampling.with_data ? "mem-loads" : "cycles";
     return job_load(&record->job, argc - first, argv + first);
 }
 
@@ -86,8 +106,10 @@ static enum status sample_on_cpu(void *command, struct context *context)
 {
     struct record_command *record = command;
     struct record_result *result = &record->result;
-    enum status status = job_plan(context, profiler_plan);
+    enum status status = profiler_adapt_events(context, &record->sampling);
 
+    if (status == STATUS_OK)
+        status = job_plan(context, profiler_plan);
     if (status == STATUS_OK && (!record->sampling.buffers || record->buffer_node != memory_node()))
         status = make_buffers(record, context);
     if (status == STATUS_OK)
@@ -122,8 +144,7 @@ static enum status judge_profiles(const struct record_result *result)
 
 static enum status run_record(int argc, char **argv)
 {
-    struct record_command record = {
-        .job = {.warmup = 1, .default_events = "cycles", .program.is_profiled = true}};
+    struct record_command record = {.job = {.warmup = 1, .program.is_profiled = true}};
     enum status status = read_command(&record, argc, argv);
 
     if (status == STATUS_OK)

@@ -6,10 +6,14 @@
 #include "kernel/measure/plan.h"
 #include "kernel/measure/window.h"
 #include "kernel/probe/tally.h"
+#include "pmu/extra/lbr.h"
+#include "pmu/extra/precise.h"
 
 struct context {
     unsigned cpu;
     struct pmu pmu;
+    struct pmu_precise precise; /* these two are probed only for `record` */
+    struct pmu_lbr lbr;
     struct plan plan; /* the events, as this CPU understands them */
     struct thread thread;
     struct window window;

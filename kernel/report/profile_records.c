@@ -3,7 +3,7 @@
 #include "kernel/log/benchmark.h"
 #include "kernel/log/json.h"
 #include "kernel/log/log.h"
-#include "kernel/log/output.h"
+#include "kernel/log/packer.h"
 #include "kernel/report/noise.h"
 #include "kernel/report/stat.h"
 #include "lib/crc32.h"
@@ -13,11 +13,6 @@
 #define SYMBOLS_PER_RECORD   12
 #define TIMES_PER_RECORD     70
 #define DIGITS_PER_RECORD    800
-
-/* A number's digits have five bits each, lowest first, and a sixth that says that more follow. */
-#define DIGIT_BITS     5
-#define MORE_DIGITS    BIT(DIGIT_BITS)
-#define LONGEST_STREAK 14 /* digits */
 
 static void object_record(const struct object *object)
 {
@@ -111,18 +106,10 @@ static void sample_records(const struct profile *profile)
     }
 }
 
-static char *put_number(char *text, uint64_t number)
-{
-    for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
-        *text++ = base64_digits[MORE_DIGITS | number % MORE_DIGITS];
-    *text++ = base64_digits[number];
-    return text;
-}
-
 static void order_records(const struct profile *profile)
 {
     const struct timeline *timeline = &profile->timeline;
-    char text[DIGITS_PER_RECORD + LONGEST_STREAK];
+    char text[DIGITS_PER_RECORD + 2 * LONGEST_PACKED_NUMBER];
 
     for (size_t i = 0; i < timeline->streak_count;) {
         char *end = text;
@@ -130,9 +117,9 @@ static void order_records(const struct profile *profile)
         for (; i < timeline->streak_count && end < text + DIGITS_PER_RECORD; i++) {
             const struct streak *streak = &timeline->streaks[i];
 
-            end = put_number(end, 2 * (uint64_t)streak->rank + (streak->count > 1));
+            end = pack_number(end, 2 * (uint64_t)streak->rank + (streak->count > 1));
             if (streak->count > 1)
-                end = put_number(end, streak->count);
+                end = pack_number(end, streak->count);
         }
         begin_event_record("order", profile);
         json_number("slice", timeline->slice);
@@ -157,6 +144,36 @@ static void time_records(const struct profile *profile)
     }
 }
 
+static void detail_records(const struct profile *profile)
+{
+    for (size_t done = 0; done < profile->details_size; done += DIGITS_PER_RECORD) {
+        begin_event_record("details", profile);
+        json_span("values", profile->details + done,
+                  min_u64(profile->details_size - done, DIGITS_PER_RECORD));
+        json_end();
+    }
+}
+
+static void json_what_samples_have(const struct profile *profile)
+{
+    static const char *const call_graphs[] = {
+        [CALL_GRAPH_FP] = "fp", [CALL_GRAPH_DWARF] = "dwarf", [CALL_GRAPH_LBR] = "lbr"};
+    const struct sample_options *options = &profile->options;
+
+    json_bool("chains", samples_have_chains(options));
+    json_string("call_graph", call_graphs[options->call_graph]);
+    if (profile->facility) {
+        json_string("facility", profile->facility == PMU_PEBS ? "pebs" : "ibs");
+        json_number("precision", profile->event->precision);
+    }
+    if (options->with_data)
+        json_bool("data", true);
+    if (options->branch_kinds) {
+        json_number("branches", options->branch_kinds);
+        json_bool("predictions", profile->tells_mispredictions);
+    }
+}
+
 void report_profile_records(const struct profile *profile)
 {
     begin_event_record("profile", profile);
@@ -174,13 +191,14 @@ void report_profile_records(const struct profile *profile)
     json_number("tsc", profile->timeline.duration);
     json_bool("throttled", profile->throttled);
     json_bool("missed", profile->missed);
-    json_bool("chains", profile->chains);
+    json_what_samples_have(profile);
     if (is_modelled(profile->event->generic))
         json_bool("modelled", true);
     json_end();
     sample_records(profile);
     order_records(profile);
     time_records(profile);
+    detail_records(profile);
     report_noise_record(profile->cpu, &profile->noise);
 }
 

@@ -14,6 +14,9 @@ static void warn(const struct profile *profile)
 {
     if (profile->note && profile->status == PMU_COUNTED)
         log_note("%s: %s", profile->name, profile->note);
+    if (profile->options.with_data && profile->data != PMU_DATA_IN_FULL)
+        log_note("%s: its samples have no %s: mem-loads has all that this CPU tells", profile->name,
+                 profile->data == PMU_NO_DATA ? "data address" : "latency");
     if (profile->throttled)
         log_note("%s: throttled to a period of %'lu, as a shorter one would be an interrupt storm",
                  profile->name, profile->period);
@@ -93,6 +96,8 @@ static void print_heading(const struct record_result *result, const struct profi
         log_text(" (substitute: %s)", profile->note);
     log_text(" for '%s' (%s%s", benchmark.name, machine_origin(),
              is_modelled(profile->event->generic) ? ", modelled" : "");
+    if (profile->facility)
+        log_text(", %s", profile->facility == PMU_PEBS ? "PEBS" : "IBS");
     if (result->per_cpu)
         log_text(", CPU %u", profile->cpu);
     log_text("):\n %'lu samples, period %'lu, %'lu lost, %'lu stray\n noise: ", profile->samples,
@@ -116,7 +121,7 @@ static void report_one(const struct record_result *result, const struct profile 
         function_records(&hot, profile);
         warn(profile);
         print_heading(result, profile);
-        print_table(&hot, profile->chains);
+        print_table(&hot, samples_have_chains(&profile->options));
     }
 }
 
@@ -133,7 +138,7 @@ static void report_total(const struct record_result *result, size_t event)
     if (!hot.samples)
         return;
     log_text("\n Samples of %s in total, over all CPUs: %'lu\n\n", first->name, hot.samples);
-    print_table(&hot, first->chains);
+    print_table(&hot, samples_have_chains(&first->options));
 }
 
 enum status report_profiles(const struct record_result *result)
@@ -143,9 +148,12 @@ enum status report_profiles(const struct record_result *result)
 
     if (!hotspots_create(&seen, result->workload))
         return log_out_of_memory("the table of functions");
-    for (size_t cpu = 0; cpu < result->cpus; cpu++)
-        for (size_t event = 0; event < result->events; event++)
+    for (size_t cpu = 0; cpu < result->cpus; cpu++) {
+        for (size_t event = 0; event < result->events; event++) {
             hotspots_add(&seen, &result->profiles[cpu][event]);
+            hotspots_mention(&seen, &result->profiles[cpu][event]);
+        }
+    }
     hotspots_rank(&seen);
     report_object_records(&seen);
     for (size_t cpu = 0; cpu < result->cpus; cpu++) {

@@ -56,6 +56,12 @@ void hotspots_add(struct hotspots *hotspots, const struct profile *profile)
     }
 }
 
+void hotspots_mention(struct hotspots *hotspots, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->mentioned_count; i++)
+        function_at(hotspots, profile->mentioned[i]->address[0])->last_seen = profile->mentioned[i];
+}
+
 static int hotter_first(const void *a, const void *b)
 {
     const struct hotspot *left = a, *right = b;
@@ -72,7 +78,7 @@ void hotspots_rank(struct hotspots *hotspots)
     size_t kept = 0;
 
     for (size_t i = 0; i < hotspots->count; i++)
-        if (hotspots->functions[i].inclusive)
+        if (hotspots->functions[i].last_seen)
             hotspots->functions[kept++] = hotspots->functions[i];
     hotspots->count = kept;
     sort(hotspots->functions, kept, sizeof(*hotspots->functions), hotter_first);

@@ -27,6 +27,9 @@ bool hotspots_create(struct hotspots *hotspots, const struct object *workload);
 
 void hotspots_add(struct hotspots *hotspots, const struct profile *profile);
 
+/* Keeps the functions that only the details of its samples name. */
+void hotspots_mention(struct hotspots *hotspots, const struct profile *profile);
+
 /* Drops the functions that were not seen and puts the hottest first. Nothing can be added after. */
 void hotspots_rank(struct hotspots *hotspots);
 

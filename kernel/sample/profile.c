@@ -1,9 +1,10 @@
 #include "kernel/sample/profile.h"
 
+#include "kernel/sample/code.h"
+#include "kernel/sample/details.h"
 #include "lib/libc.h"
 #include "lib/sort.h"
 
-#define OPCODE_RET       0xc3
 #define FIRST_TABLE_SIZE 256
 #define HASH_MULTIPLIER  UINT64_C(0x9e3779b97f4a7c15)
 
@@ -73,53 +74,36 @@ static int more_frequent_first(const void *a, const void *b)
     return compare_u64(left->address[0], right->address[0]);
 }
 
-/* At its first instruction and at its RET, a function has no frame, and RBP is still its caller's.
- */
-static bool returns_to_top_of_stack(const struct object *workload, uint64_t address)
+/* Moves the table's stacks to the start of its entries, and returns how many there are. */
+static size_t gather(const struct table *table)
 {
-    const struct object *object = object_at(workload, address);
-    const struct symbol *function = symbol_at(object, address);
+    size_t count = 0;
 
-    return function &&
-           (address == function->start || (address - object->start < object->code_size &&
-                                           object->code[address - object->start] == OPCODE_RET));
-}
-
-static struct stack *add_sample(struct table *table, uint64_t *address, size_t depth,
-                                const struct workload *workload)
-{
-    for (size_t i = 0; workload->locate && i < depth; i++)
-        address[i] = address[i] ? workload->locate(address[i]) : 0;
-    if (depth == 1 || (address[1] && returns_to_top_of_stack(workload->object, address[0])))
-        return add(table, address, depth);
-    /* The word at RSP is dropped. */
-    address[1] = address[0];
-    return add(table, address + 1, depth - 1);
+    for (size_t i = 0; i < table->size; i++)
+        if (table->entries[i])
+            table->entries[count++] = table->entries[i];
+    return count;
 }
 
 /* Leaves the rank of each sample's stack in place of its first address. */
-static bool merge_stacks(struct profile *profile, const struct sampling *sampling,
-                         const struct workload *workload)
+static bool merge_stacks(struct profile *profile, const struct sampling *sampling)
 {
     const struct sample_options *options = &sampling->options;
     struct table table = {0};
 
     for (struct sample *sample = options->buffer; sample < sampling->next;
          sample = sample_after(sample, options)) {
-        struct stack *stack =
-            add_sample(&table, sample->address, sample_depth(sample, options), workload);
+        size_t depth;
+        const uint64_t *chain = code_resolve_chain(sampling, sample, &depth);
+        struct stack *stack = add(&table, chain, depth);
 
         if (!stack)
             return false;
         sample->address[0] = (uint64_t)stack;
         profile->samples++;
     }
-    if (!table.entries)
-        return true;
     profile->stacks = table.entries;
-    for (size_t i = 0; i < table.size; i++)
-        if (table.entries[i])
-            profile->stacks[profile->stack_count++] = table.entries[i];
+    profile->stack_count = gather(&table);
     sort(profile->stacks, profile->stack_count, sizeof(*profile->stacks), more_frequent_first);
     for (size_t i = 0; i < profile->stack_count; i++)
         profile->stacks[i]->rank = i;
@@ -129,16 +113,55 @@ static bool merge_stacks(struct profile *profile, const struct sampling *samplin
     return true;
 }
 
-bool profile_collect(struct profile *profile, const struct sampling *sampling,
-                     const struct workload *workload)
+static bool mention(struct table *table, uint64_t address)
 {
-    const struct pmu_sampler *sampler = &sampling->sampler;
+    return add(table, &address, 1);
+}
 
+/* A return address may lie just past the function that made the call. */
+static bool mention_all(struct table *table, const struct sample_details *details)
+{
+    const struct stack_word *words = sample_words(details);
+    bool has_room = mention(table, details->interrupted);
+
+    for (size_t i = 0; i < details->branch_count; i++)
+        has_room = has_room && mention(table, details->branches[i].from) &&
+                   mention(table, details->branches[i].to);
+    for (size_t i = 0; i < details->word_count; i++)
+        has_room = has_room && (!words[i].is_code || mention(table, words[i].value - 1));
+    return has_room;
+}
+
+/* Locates the addresses in the details, and drops the branches that were not asked for. */
+static bool resolve_details(struct profile *profile, const struct sampling *sampling)
+{
+    const struct sample_options *options = &sampling->options;
+    struct table table = {0};
+
+    for (struct sample *sample = options->buffer; sample < sampling->next;
+         sample = sample_after(sample, options)) {
+        struct sample_details *details = sample_details(sample, options);
+
+        details->interrupted = workload_locate(sampling->workload, details->interrupted);
+        code_resolve_branches(sampling, details);
+        if (!mention_all(&table, details))
+            return false;
+    }
+    profile->mentioned = table.entries;
+    profile->mentioned_count = gather(&table);
+    return true;
+}
+
+bool profile_collect(struct profile *profile, const struct sampling *sampling)
+{
     profile->noise = sampling->noise;
-    profile->skipped = sampling_counter(sampling)->skipped;
     profile->lost = sampling->lost;
-    profile->stray = sampler->late + sampler->not_ours;
-    profile->missed = sampler->missed;
-    return merge_stacks(profile, sampling, workload) &&
-           timeline_make(&profile->timeline, sampling, profile->samples, profile->stack_count);
+    profile->skipped = sampling->figures.skipped;
+    profile->stray = sampling->figures.stray;
+    profile->missed = sampling->figures.missed;
+    if (!merge_stacks(profile, sampling) ||
+        !timeline_make(&profile->timeline, sampling, profile->samples, profile->stack_count))
+        return false;
+    return !samples_have_details(&sampling->options) ||
+           (resolve_details(profile, sampling) && details_pack(profile, sampling));
 }

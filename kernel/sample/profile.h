@@ -28,11 +28,20 @@ struct profile {
     bool throttled;
     bool is_sparse; /* under --function */
     bool missed;    /* an overflow at the end that no interrupt followed */
-    bool chains;
+    struct sample_options options;
+    enum pmu_facility facility;
+    enum pmu_data data; /* what its samples can tell of an access */
+    bool tells_mispredictions;
     struct noise noise;
     struct stack **stacks; /* most frequent first */
     size_t stack_count;
     struct timeline timeline;
+
+    /* If the samples have details: those, packed, and each address of code in them. */
+    const char *details;
+    size_t details_size;
+    struct stack **mentioned;
+    size_t mentioned_count;
 };
 
 static inline bool profile_was_sampled(const struct profile *profile)
@@ -41,7 +50,6 @@ static inline bool profile_was_sampled(const struct profile *profile)
 }
 
 /* Fills in the rest from the latest run, whose buffer it uses up. False: out of memory. */
-bool profile_collect(struct profile *profile, const struct sampling *sampling,
-                     const struct workload *workload);
+bool profile_collect(struct profile *profile, const struct sampling *sampling);
 
 #endif

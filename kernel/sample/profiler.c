@@ -5,33 +5,15 @@
 #include "kernel/measure/counters.h"
 #include "kernel/measure/measure.h"
 #include "kernel/measure/region_counts.h"
+#include "kernel/sample/period.h"
 #include "kernel/sample/trial.h"
 #include "kernel/workload/team.h"
 
 #define FEWEST_TO_JUDGE 100
-#define DEFAULT_SAMPLES 5000
-
-/* Samples that came closer together would be mostly of the handler's own making. */
-#define FEWEST_TICKS_APART 5000
-
 #define SHORTEST_CHOSEN 2
-#define LARGEST_DIVISOR 1000
 
-/* A period that shares a factor with a loop's length would sample only some of its instructions. */
-static bool has_small_factor(uint64_t period)
-{
-    for (uint64_t divisor = 2; divisor <= LARGEST_DIVISOR && divisor < period; divisor++)
-        if (period % divisor == 0)
-            return true;
-    return false;
-}
-
-static uint64_t next_without_small_factor(uint64_t period)
-{
-    while (has_small_factor(period))
-        period++;
-    return period;
-}
+/* IBS interrupts for every period of ops, however rare the event is among them. */
+#define SHORTEST_CHOSEN_FOR_IBS 1000
 
 /* What one function calls of another is in it twice. */
 static uint64_t events_to_sample(const struct measurement *counted, size_t event)
@@ -43,21 +25,13 @@ static uint64_t events_to_sample(const struct measurement *counted, size_t event
     return events;
 }
 
-/* One that gives about `hertz` samples a second or, if that is 0, DEFAULT_SAMPLES in all; fewer if
- * the run is short. */
-static uint64_t choose_period(const struct measurement *counted, size_t event, uint64_t hertz)
+/* The functions are taken to have their share of the time. */
+static uint64_t ticks_to_sample(const struct measurement *counted, size_t event)
 {
-    uint128_t events = events_to_sample(counted, event);
+    uint128_t ticks = statistics_mean(&counted->elapsed);
     uint64_t in_all = max_u64(statistics_mean(&counted->counts[event].value), 1);
-    uint64_t ticks = statistics_mean(&counted->elapsed);
 
-    /* The functions are taken to have their share of the time. */
-    ticks = max_u64(counted->region_count ? events * ticks / in_all : ticks, 1);
-
-    uint64_t samples = min_u64(ticks / FEWEST_TICKS_APART + 1, DEFAULT_SAMPLES);
-    uint64_t period = hertz ? events * tsc_rate().hz / ticks / hertz : events / samples;
-
-    return next_without_small_factor(max_u64(period, SHORTEST_CHOSEN));
+    return counted->region_count ? ticks * events_to_sample(counted, event) / in_all : ticks;
 }
 
 /* One `record` on one CPU. A team's are an array. */
@@ -77,18 +51,32 @@ struct profiler {
     for (struct profiler * (each) = (lead);                                                        \
          (each) < (lead) + (lead)->sampling.context->thread.team_size; (each)++)
 
-/* A team's CPUs get one period, from their `total`, so that their samples can be added up. */
+static uint64_t given_period(const struct profiler *profiler, size_t event)
+{
+    uint64_t in_event = profiler->sampling.context->plan.periods[event];
+
+    return in_event ? in_event : profiler->sampling.options.period;
+}
+
+/* A team's CPUs get one period, from their total, so that their samples can be added up. */
+static void choose_period(struct profiler *profiler, size_t event, uint64_t events, uint64_t ticks)
+{
+    struct profile *profile = &profiler->profiles[event];
+    uint64_t given = given_period(profiler, event), hertz = profile->options.hertz;
+    uint64_t shortest = profile->facility == PMU_IBS ? SHORTEST_CHOSEN_FOR_IBS : SHORTEST_CHOSEN;
+    uint64_t period = given ? given : period_choose(events, ticks, hertz, shortest);
+
+    profile->asked_period = given || hertz ? period : 0;
+    profile->period = sampling_clamp_period(profiler->sampling.context, profile->event, period);
+}
+
 static void start_profiles(struct profiler *profiler, const struct measurement *counted,
                            const struct measurement *total)
 {
-    const struct sample_options *options = &profiler->sampling.options;
     const struct context *context = profiler->sampling.context;
     const struct plan *plan = &context->plan;
 
     for (size_t i = 0; i < plan->count; i++) {
-        uint64_t given = plan->periods[i] ? plan->periods[i] : options->period;
-        uint64_t period = given ? given : choose_period(total, i, options->hertz);
-
         profiler->profiles[i] = (struct profile){
             .cpu = context->cpu,
             .name = plan->names[i],
@@ -96,11 +84,13 @@ static void start_profiles(struct profiler *profiler, const struct measurement *
             .status = counted->counts[i].status,
             .note = counted->counts[i].note,
             .is_refused = count_is_refused(&counted->counts[i]),
-            .asked_period = given || options->hertz ? period : 0,
-            .period = pmu_clamp_period(&context->pmu.caps, &plan->events[i], period),
-            .chains = options->chains,
+            .options = profiler->sampling.options,
+            .facility = plan->events[i].precision ? context->precise.facility : PMU_NO_FACILITY,
+            .data = pmu_precise_data(&context->precise, &plan->events[i]),
+            .tells_mispredictions = context->lbr.tells_mispredictions,
             .events = events_to_sample(counted, i),
         };
+        choose_period(profiler, i, events_to_sample(total, i), ticks_to_sample(total, i));
     }
 }
 
@@ -131,7 +121,7 @@ static enum status warm_up(struct profiler *lead)
     if (!counted)
         return log_out_of_memory("the counts");
     for (size_t i = 0; i < context->plan.count; i++)
-        if (!context->plan.periods[i] && !lead->sampling.options.period)
+        if (!given_period(lead, i))
             counted_runs = 1;
     enum status status =
         measure(context, lead->workload, lead->warm_ups - min_u64(lead->warm_ups, counted_runs),
@@ -145,6 +135,48 @@ static enum status warm_up(struct profiler *lead)
     FOR_EACH_PROFILER (each, lead)
         start_profiles(each, &counted[each - lead], &total);
     return check_functions(&total);
+}
+
+static void probe_facilities(void *argument)
+{
+    struct context *context = argument;
+
+    pmu_precise_probe(&context->precise, &context->pmu);
+    pmu_lbr_probe(&context->lbr, &context->pmu);
+}
+
+/* Only a precise sample can tell of an access, so -d makes every event one. */
+static bool ask_for_precision(struct plan *plan, const struct sample_options *options)
+{
+    bool is_any_precise = false;
+
+    for (struct pmu_event *event = plan->events; event < plan->events + plan->count; event++) {
+        if (options->with_data && !event->precision)
+            event->precision = 1;
+        is_any_precise |= event->precision;
+    }
+    return is_any_precise;
+}
+
+enum status profiler_adapt_events(struct context *lead, const struct sample_options *options)
+{
+    FOR_EACH_CONTEXT (context, lead) {
+        struct plan *plan = &context->plan;
+        const char *lack = NULL;
+
+        if (!ask_for_precision(plan, options) && !samples_need_lbr(options))
+            continue;
+        team_visit(&context->thread, probe_facilities, context);
+        for (size_t i = 0; i < plan->count; i++)
+            pmu_precise_event(&context->precise, &plan->events[i]);
+        if (samples_need_lbr(options))
+            lack = pmu_lbr_choose(&context->lbr, samples_lbr_kinds(options), PMU_RING_ALL);
+        if (lack)
+            return log_error(STATUS_UNAVAILABLE, "%s cannot be had on CPU %u: %s",
+                             options->branch_kinds ? "branches" : "--call-graph lbr", context->cpu,
+                             lack);
+    }
+    return STATUS_OK;
 }
 
 /* Events that shared a run would each count the handler of the others' samples. */
@@ -166,19 +198,24 @@ enum status profiler_plan(struct plan *plan, const struct pmu_caps *caps)
 static enum status check_delivery(const struct profiler *profiler, enum delivery in_trial)
 {
     const struct sampling *sampling = &profiler->sampling;
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
-    uint64_t served = counter->overflows + counter->skipped, due = counter->total / counter->period;
+    const struct sampling_figures *figures = &sampling->figures;
+    uint64_t served = figures->overflows + figures->skipped, due = figures->total / figures->period;
     bool could_block = profiler->workload->privileged_code.end && in_trial != DELIVERY_NONE;
-    bool were_lost = sampling->sampler.missed && due > served + 1;
+    bool were_lost = figures->missed && due > served + 1;
     bool were_held = sampling->options.by_vector && in_trial == DELIVERY_PROMPT &&
-                     counter->skipped > counter->overflows;
+                     figures->skipped > figures->overflows;
 
+    if (sampling_facility(sampling) == PMU_PEBS && figures->missed)
+        return log_error(STATUS_UNAVAILABLE,
+                         "PEBS stopped after %'lu of %'lu samples: this machine loses its records "
+                         "or their interrupt, so leave out :p; `check` tells more",
+                         served, due);
     if (could_block && (were_lost || were_held))
         return log_error(STATUS_FAILED,
                          "only %'lu of %'lu overflows brought an interrupt: does %s change the "
                          "APIC, CR8 or the interrupt flag? If not, `check` tests the machine",
-                         counter->overflows, due, profiler->workload->name);
-    if (sampling->sampler.missed && !counter->overflows && in_trial <= DELIVERY_NONE)
+                         figures->overflows, due, profiler->workload->name);
+    if (figures->missed && !figures->overflows && in_trial <= DELIVERY_NONE)
         return log_error(STATUS_UNAVAILABLE,
                          "the counter overflowed and no interrupt came: this machine delivers no "
                          "PMI, so only counting works; `check` tells more");
@@ -205,9 +242,9 @@ static void load_period(void *argument)
         profiler->status = window_cool(&context->window, sampling->pass);
     profile->throttled = period != profile->period;
     if (profile->throttled)
-        period = next_without_small_factor(period);
+        period = period_without_small_factor(period);
     sampling->period =
-        pmu_clamp_period(&context->pmu.caps, sampling->event, period + profiler->cost.per_sample);
+        sampling_clamp_period(context, sampling->event, period + profiler->cost.per_sample);
     profile->period = sampling->first_period = sampling->period - profiler->cost.per_sample;
 }
 
@@ -224,10 +261,15 @@ static bool is_sparse(const struct profile *profile)
     return due >= FEWEST_TO_JUDGE && 4 * (profile->samples + profile->lost) < 3 * due;
 }
 
+static bool counts_only_with_pebs(const struct pmu_event *event)
+{
+    return event->extra_msr == PMU_MSR_PEBS_LD_LAT;
+}
+
 static enum status collect(struct profiler *profiler)
 {
     const struct sampling *sampling = &profiler->sampling;
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    const struct sampling_figures *figures = &sampling->figures;
     const struct sampling_cost *cost = &profiler->cost;
     struct profile *profile = profiler->profile;
     size_t functions = profiler->workload->regions->count;
@@ -235,36 +277,67 @@ static enum status collect(struct profiler *profiler)
 
     if (status != STATUS_OK || (status = check_delivery(profiler, cost->delivery)) != STATUS_OK)
         return status;
-    if (!profile_collect(profile, sampling, profiler->workload))
+    if (!profile_collect(profile, sampling))
         return log_out_of_memory("the merged samples");
     /* The counter has seen the breakpoints too. One function's events were counted before. */
-    profile->is_sparse = functions == 1 && is_sparse(profile);
-    if (!functions)
-        profile->events = pmu_less_overhead(counter->total,
-                                            cost->per_run + counter->overflows * cost->per_sample);
-    else if (functions > 1)
+    if (profile->facility == PMU_IBS || functions > 1 ||
+        (functions && counts_only_with_pebs(profile->event)))
         profile->events = (profile->samples + profile->lost) * profile->period;
+    else if (functions)
+        profile->is_sparse = is_sparse(profile);
+    else
+        profile->events = pmu_less_overhead(figures->total,
+                                            cost->per_run + figures->overflows * cost->per_sample);
     return STATUS_OK;
+}
+
+static enum status run_team(struct profiler *lead)
+{
+    return workload_run_once(lead->workload, &lead->sampling.context->thread, sample_call, lead);
+}
+
+/* The warm-up could not count such an event, so a run with the longest period does. */
+static enum status choose_period_with_pebs(struct profiler *lead, size_t event)
+{
+    uint64_t events = 0, ticks = 0;
+
+    FOR_EACH_PROFILER (each, lead)
+        each->sampling.first_period = each->sampling.period = UINT64_MAX;
+
+    enum status status = run_team(lead);
+
+    FOR_EACH_PROFILER (each, lead) {
+        events += each->sampling.figures.total;
+        ticks += each->sampling.stop_tsc - each->sampling.start_tsc;
+    }
+    FOR_EACH_PROFILER (each, lead)
+        choose_period(each, event, events, ticks);
+    return status;
 }
 
 static enum status sample_event(struct profiler *lead, size_t event)
 {
-    FOR_EACH_PROFILER (each, lead)
+    enum status status = STATUS_OK;
+
+    FOR_EACH_PROFILER (each, lead) {
+        const struct plan *plan = &each->sampling.context->plan;
+
         if (!profile_was_sampled(&each->profiles[event]))
             return STATUS_OK;
-    FOR_EACH_PROFILER (each, lead) {
-        struct context *context = each->sampling.context;
-
         each->profile = &each->profiles[event];
-        each->sampling.event = &context->plan.events[event];
-        each->sampling.pass = &context->plan.passes[context->plan.placements[event].pass];
-        team_visit(&context->thread, load_period, each);
-        if (each->status != STATUS_OK)
-            return each->status;
+        each->sampling.event = &plan->events[event];
+        each->sampling.pass = &plan->passes[plan->placements[event].pass];
     }
-    enum status status =
-        workload_run_once(lead->workload, &lead->sampling.context->thread, sample_call, lead);
-
+    if (counts_only_with_pebs(lead->sampling.event) && !given_period(lead, event))
+        status = choose_period_with_pebs(lead, event);
+    FOR_EACH_PROFILER (each, lead) {
+        if (status != STATUS_OK)
+            return status;
+        team_visit(&each->sampling.context->thread, load_period, each);
+        status = each->status;
+    }
+    if (status == STATUS_OK)
+        status = run_team(lead);
     FOR_EACH_PROFILER (each, lead)
         if (status == STATUS_OK)
             status = collect(each);
@@ -274,17 +347,9 @@ static enum status sample_event(struct profiler *lead, size_t event)
 static struct sampling sampling_for(struct context *context, const struct workload *workload,
                                     struct sample_options options)
 {
-    const struct thread *thread = &context->thread;
-
     options.buffer_size = align_down(options.buffer_size, sizeof(uint64_t));
-    options.buffer = options.buffers[thread->index];
-    return (struct sampling){
-        .options = options,
-        .context = context,
-        .address_tag = &thread->address_tag,
-        .stack = workload->user_mode ? (struct memory_range){0, LOWER_HALF_END} : thread->stack,
-        .stack_is_paged = workload->user_mode,
-        .is_switched = workload_has_regions(workload) || workload->switches_meter};
+    options.buffer = options.buffers[context->thread.index];
+    return (struct sampling){.options = options, .context = context, .workload = workload};
 }
 
 enum status profiler_run(struct context *lead, struct workload *workload, uint64_t warm_ups,

@@ -4,6 +4,10 @@
 
 #include "kernel/sample/profile.h"
 
+/* Before planning: fits each CPU's precise events to its PEBS or IBS, and finds its branch records.
+ * Errors are reported. */
+enum status profiler_adapt_events(struct context *lead, const struct sample_options *options);
+
 /* Gives a plan its passes. Errors are reported. */
 enum status profiler_plan(struct plan *plan, const struct pmu_caps *caps);
 

@@ -1,135 +1,23 @@
 #include "kernel/sample/sampling.h"
 
-#include "arch/apic.h"
 #include "kernel/probe/function_trap.h"
-#include "kernel/request/limits.h"
+#include "kernel/sample/source.h"
 #include "lib/random.h"
 
 #define PERIOD_VARIATION 8 /* by up to this fraction, each way */
 
-static inline uint64_t raw_read_msr(void *unused, uint32_t msr)
+uint64_t sampling_clamp_period(const struct context *context, const struct pmu_event *event,
+                               uint64_t period)
 {
-    (void)unused;
-    return rdmsr(msr);
+    return event->precision ? pmu_precise_clamp_period(&context->precise, event, period)
+                            : pmu_clamp_period(&context->pmu.caps, event, period);
 }
 
-static inline void raw_write_msr(void *unused, uint32_t msr, uint64_t value)
-{
-    (void)unused;
-    wrmsr(msr, value);
-}
-
-static inline void unmask_pmi(void *sampling)
-{
-    apic_write(APIC_LVT_PERFORMANCE, ((const struct sampling *)sampling)->lvt);
-}
-
-static const struct pmu_raw_access raw_access = {raw_read_msr, raw_write_msr, unmask_pmi};
-
-/* A program's stacks may be anywhere, and have only the pages that it has used. */
-static inline bool is_on_stack(const struct sampling *sampling, uint64_t address, uint64_t size)
-{
-    if (address % 8 || address < sampling->stack.start || address > sampling->stack.end - size)
-        return false;
-    return !sampling->stack_is_paged ||
-           (paging_query(address, NULL, NULL) && (address % PAGE_SIZE + size <= PAGE_SIZE ||
-                                                  paging_query(address + size - 1, NULL, NULL)));
-}
-
-/* Only the workload's stack is read, and only upwards, so no RSP or RBP can fault or loop. */
-static inline uint32_t walk_stack(const struct sampling *sampling, uint64_t rsp, uint64_t frame,
-                                  uint64_t *callers)
-{
-    uint64_t tag = *sampling->address_tag, lowest = 0;
-    uint32_t count = 1;
-
-    callers[0] =
-        is_on_stack(sampling, rsp, 8) && *(const uint64_t *)rsp ? *(const uint64_t *)rsp | tag : 0;
-    while (count < MAX_CHAIN_DEPTH && frame >= lowest && is_on_stack(sampling, frame, 16)) {
-        const uint64_t *saved = (const uint64_t *)frame;
-
-        /* Without frame pointers RBP may point at any data of a program's. */
-        if (sampling->stack_is_paged && (!saved[1] || saved[1] >= LOWER_HALF_END))
-            break;
-        callers[count++] = saved[1] | tag;
-        lowest = frame + 16;
-        frame = saved[0];
-    }
-    return count;
-}
-
-static __attribute__((cold, noinline)) bool lose_sample(struct sampling *sampling)
+void sampling_lose(struct sampling *sampling)
 {
     sampling->lost++;
     if (sampling->trial_samples)
-        pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
-                               UINT64_MAX);
-    if (sampling->options.by_vector)
-        apic_write(APIC_EOI, 0);
-    return true;
-}
-
-static inline __attribute__((always_inline)) bool store_sample(struct sampling *sampling,
-                                                               const struct interrupt_frame *frame,
-                                                               uint64_t rbp, bool chains,
-                                                               bool by_vector)
-{
-    struct sample *sample = sampling->next;
-    uint32_t depth = 1;
-
-    if (sample > sampling->last)
-        return lose_sample(sampling);
-    __asm__ volatile("rdtsc" : "=a"(sample->tsc_low), "=d"(sample->tsc_high));
-    sample->address[0] = frame->rip | *sampling->address_tag;
-    if (chains) {
-        depth += walk_stack(sampling, frame->rsp, rbp, &sample->address[1]);
-        sample->depth = depth;
-    }
-    sampling->next = (struct sample *)&sample->address[depth];
-    if (by_vector)
-        apic_write(APIC_EOI, 0);
-    return true;
-}
-
-/* False for an interrupt that is not an overflow at all. */
-static __attribute__((noinline)) bool reload_in_general(struct sampling *sampling)
-{
-    uint32_t slots = pmu_overflow_inline(&sampling->sampler, &raw_access, sampling);
-
-    return slots != PMU_PMI_NOT_OURS && slots != PMU_PMI_LATE;
-}
-
-static __attribute__((noinline)) bool flat_sample_in_general(struct sampling *sampling,
-                                                             const struct interrupt_frame *frame)
-{
-    return reload_in_general(sampling) &&
-           store_sample(sampling, frame, 0, false, sampling->options.by_vector);
-}
-
-/* The usual case makes no call but in its tail, so it saves no register beyond the entry's. */
-#define FLAT_HANDLER(name, by_vector)                                                              \
-    static bool name(void *state, const struct interrupt_frame *frame, uint64_t rbp)               \
-    {                                                                                              \
-        struct sampling *sampling = state;                                                         \
-        if (!pmu_overflow_fast_path(&sampling->sampler, &raw_access, sampling))                    \
-            return flat_sample_in_general(sampling, frame);                                        \
-        return store_sample(sampling, frame, rbp, false, by_vector);                               \
-    }
-
-FLAT_HANDLER(flat_sample_by_nmi, false)
-FLAT_HANDLER(flat_sample_by_vector, true)
-
-static bool sample_with_pause(void *state, const struct interrupt_frame *frame, uint64_t rbp)
-{
-    struct sampling *sampling = state;
-
-    if (!pmu_overflow_fast_path(&sampling->sampler, &raw_access, sampling) &&
-        !reload_in_general(sampling))
-        return false;
-    pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
-    store_sample(sampling, frame, rbp, sampling->options.chains, sampling->options.by_vector);
-    pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
-    return true;
+        sampling->source->set_period(sampling, UINT64_MAX);
 }
 
 /* Samples in the probes are dropped, and a fixed period could fall into step with the calls. */
@@ -137,32 +25,52 @@ static void vary_period(struct sampling *sampling)
 {
     uint64_t reach = sampling->first_period / PERIOD_VARIATION;
 
-    pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
-                           sampling->period - reach +
-                               random_next(&sampling->random) % (2 * reach + 1));
+    sampling->source->set_period(sampling, sampling->period - reach +
+                                               random_next(&sampling->random) % (2 * reach + 1));
 }
 
-/* An interrupt that comes late must not start the counter again. */
-static bool sample_when_switched(void *state, const struct interrupt_frame *frame, uint64_t rbp)
+void sampling_take(struct sampling *sampling, const struct pmu_precise_sample *taken,
+                   const struct interruption *at)
+{
+    const struct tally *tally = sampling->context->thread.tally;
+
+    if (tally && !sampling->trial_samples) {
+        vary_period(sampling);
+        if (!at || !function_trap_is_inside(tally, at->frame) ||
+            probes_locate(taken->ip) != taken->ip)
+            return;
+    }
+    if (sampling->next > sampling->last)
+        sampling_lose(sampling);
+    else if (sampling->trial_samples)
+        sampling->next = (struct sample *)&sampling->next->address[1];
+    else
+        capture_sample(sampling, taken, at);
+}
+
+/* The hardware stands still meanwhile, so that it sees the same of the handler at any depth of
+ * stack. An interrupt that comes late must not start it again. */
+static bool serve(void *state, const struct interrupt_frame *frame, uint64_t rbp)
 {
     struct sampling *sampling = state;
-    const struct tally *tally = sampling->context->thread.tally;
-    bool is_kept = true;
+    bool is_ours = sampling->source->serve(sampling, &(struct interruption){frame, rbp});
 
-    if (!reload_in_general(sampling))
-        return false;
-    pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
-    if (tally && !sampling->trial_samples) {
-        is_kept = function_trap_is_inside(tally, frame);
-        vary_period(sampling);
-    }
-    if (is_kept)
-        store_sample(sampling, frame, rbp, sampling->options.chains, sampling->options.by_vector);
-    else if (sampling->options.by_vector)
+    if (is_ours && sampling->options.by_vector)
         apic_write(APIC_EOI, 0);
-    if (!sampling->is_off)
-        pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
-    return true;
+    sampling->source->set_running(sampling, !sampling->is_off);
+    return is_ours;
+}
+
+static bool serve_with_branches(void *state, const struct interrupt_frame *frame, uint64_t rbp)
+{
+    const struct pmu_lbr *lbr = &((struct sampling *)state)->context->lbr;
+
+    pmu_lbr_pause(lbr, &raw_access, NULL);
+
+    bool is_ours = serve(state, frame, rbp);
+
+    pmu_lbr_resume(lbr, &raw_access, NULL);
+    return is_ours;
 }
 
 static void switch_samples(void *state, bool on)
@@ -172,27 +80,26 @@ static void switch_samples(void *state, bool on)
     if (sampling->is_off != on)
         return;
     sampling->is_off = !on;
-    if (on)
-        pmu_sampler_resume(&sampling->sampler, &raw_access, sampling);
-    else
-        pmu_sampler_pause(&sampling->sampler, &raw_access, sampling);
+    sampling->source->set_running(sampling, on);
 }
 
-/*
- * The counter stands still for a chain, so that it sees the same of the handler at any depth. And
- * KVM in Linux 5.10 takes up a reloaded counter's period only when that counter is restarted, which
- * without a global control register nothing else does (amd_pmu_set_msr()).
- */
-static fast_handler *handler_for(const struct sampling *sampling)
+/* What the hardware still holds belongs to the code that ran before. */
+static void follow_program(void *state, const struct running_code *next)
 {
-    const struct pmu_caps *caps = &sampling->context->pmu.caps;
+    struct sampling *sampling = state;
+    bool is_another =
+        next->task != sampling->running.task || next->space != sampling->running.space;
 
-    if (sampling->is_switched)
-        return sample_when_switched;
-    if (sampling->options.chains ||
-        (caps->hypervisor && !(caps->features & PMU_HAS_GLOBAL_CONTROL)))
-        return sample_with_pause;
-    return sampling->options.by_vector ? flat_sample_by_vector : flat_sample_by_nmi;
+    if (next->tag != sampling->running.tag && sampling->source->drain) {
+        bool was_on = !sampling->is_off;
+
+        switch_samples(sampling, false);
+        sampling->source->drain(sampling);
+        switch_samples(sampling, was_on);
+    }
+    if (is_another)
+        pmu_lbr_clear(&sampling->context->lbr);
+    sampling->running = *next;
 }
 
 static enum vector vector_of(const struct sampling *sampling)
@@ -200,22 +107,38 @@ static enum vector vector_of(const struct sampling *sampling)
     return sampling->options.by_vector ? VECTOR_PMI : VECTOR_NMI;
 }
 
+static void mask_interrupt(const struct sampling *sampling)
+{
+    apic_restore_mode();
+    apic_write(sampling->source == &ibs_source ? ibs_lvt_register(sampling) : APIC_LVT_PERFORMANCE,
+               sampling->lvt | APIC_MASKED);
+}
+
+static void empty_buffer(struct sampling *sampling)
+{
+    char *buffer = (char *)sampling->options.buffer;
+    char *last = buffer + sampling->options.buffer_size - capture_largest(sampling);
+
+    if (sampling->trial_samples)
+        last = buffer + sampling->trial_samples * SAMPLE_SIZE(1);
+    sampling->lost = 0;
+    sampling->figures = (struct sampling_figures){0};
+    sampling->next = sampling->options.buffer;
+    sampling->last = (struct sample *)last;
+}
+
 static void connect(struct sampling *sampling)
 {
-    size_t largest = SAMPLE_SIZE(sampling->options.chains ? 1 + MAX_CHAIN_DEPTH : 1);
-    size_t room = sampling->options.buffer_size - largest;
+    static const struct sample_source *const sources[] = {
+        [PMU_NO_FACILITY] = &overflow_source, [PMU_PEBS] = &pebs_source, [PMU_IBS] = &ibs_source};
+    fast_handler *handler = samples_need_lbr(&sampling->options) ? serve_with_branches : serve;
 
-    /* A trial has no frames. */
-    if (sampling->trial_samples)
-        room =
-            min_u64(room, sampling->trial_samples * SAMPLE_SIZE(sampling->options.chains ? 2 : 1));
-    sampling->lost = 0;
-    sampling->next = sampling->options.buffer;
-    sampling->last = (struct sample *)((char *)sampling->options.buffer + room);
+    sampling->source = sources[sampling_facility(sampling)];
+    sampling->is_off = true;
     sampling->lvt = sampling->options.by_vector ? VECTOR_PMI : APIC_DELIVER_NMI;
-    apic_restore_mode();
-    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
-    traps_set_fast_handler(vector_of(sampling), handler_for(sampling), sampling);
+    mask_interrupt(sampling);
+    traps_set_fast_handler(vector_of(sampling),
+                           overflow_is_flat(sampling) ? overflow_take_flat : handler, sampling);
     if (sampling->options.by_vector)
         interrupts_enable();
 }
@@ -223,18 +146,20 @@ static void connect(struct sampling *sampling)
 static void disconnect(const struct sampling *sampling)
 {
     interrupts_disable();
-    apic_restore_mode();
-    apic_write(APIC_LVT_PERFORMANCE, sampling->lvt | APIC_MASKED);
+    mask_interrupt(sampling);
     traps_set_fast_handler(vector_of(sampling), NULL, NULL);
 }
 
-static bool arm(struct sampling *sampling)
+/* It comes before the handler is connected, which pauses and resumes the records. */
+static enum pmu_result start_branch_records(struct sampling *sampling)
 {
-    sampling->result = pmu_sampler_arm(&sampling->sampler, &sampling->context->pmu, sampling->pass,
-                                       sampling->event, &sampling->first_period);
-    pmu_sampler_set_period(&sampling->sampler, pmu_first_slot(sampling->pass->slots),
-                           sampling->period);
-    return sampling->result == PMU_OK;
+    const struct sample_options *options = &sampling->options;
+    struct pmu_lbr *lbr = &sampling->context->lbr;
+
+    if (!samples_need_lbr(options))
+        return PMU_OK;
+    pmu_lbr_choose(lbr, samples_lbr_kinds(options), branch_rings_of(sampling));
+    return pmu_lbr_start(lbr);
 }
 
 static void start(void *state)
@@ -242,11 +167,14 @@ static void start(void *state)
     struct sampling *sampling = state;
     struct thread *thread = &sampling->context->thread;
 
+    sampling->running = (struct running_code){.tag = thread->address_tag};
+    thread->switch_meter = switch_samples;
+    thread->follow_program = follow_program;
+    thread->meter = sampling;
+    pmu_lbr_clear(&sampling->context->lbr);
     sampling->start_tsc = rdtsc();
     sampling->is_off = false;
-    thread->switch_meter = switch_samples;
-    thread->meter = sampling;
-    pmu_sampler_start(&sampling->sampler);
+    sampling->source->start(sampling);
     if (thread->tally && !sampling->trial_samples) {
         thread->tally->switch_meter = switch_samples;
         thread->tally->meter = sampling;
@@ -257,28 +185,45 @@ static void start(void *state)
 static void stop(void *state)
 {
     struct sampling *sampling = state;
+    struct thread *thread = &sampling->context->thread;
 
-    pmu_sampler_stop(&sampling->sampler);
+    sampling->is_off = true;
+    sampling->source->stop(sampling);
     sampling->stop_tsc = rdtsc();
-    sampling->context->thread.switch_meter = NULL;
+    thread->switch_meter = NULL;
+    thread->follow_program = NULL;
 }
 
-bool sampling_run(void *state, struct call *call)
+static bool sample_call(struct sampling *sampling, struct call *call)
 {
-    struct sampling *sampling = state;
     const struct call_sampler sampler = {start, stop, sampling};
-    struct noise *noise = &sampling->noise;
 
-    *noise = (struct noise){0};
-    noise_begin_run(noise, &sampling->context->pmu);
+    empty_buffer(sampling);
     connect(sampling);
+    sampling->result = sampling->source->arm(sampling);
     call->sampler = &sampler;
-    bool finished = !arm(sampling) || thread_call(&sampling->context->thread, call);
+    bool finished = sampling->result != PMU_OK || thread_call(&sampling->context->thread, call);
 
     call->sampler = NULL;
     if (!finished)
         stop(sampling);
     disconnect(sampling);
+    sampling->source->finish(sampling);
+    return finished;
+}
+
+bool sampling_run(void *state, struct call *call)
+{
+    struct sampling *sampling = state;
+    struct noise *noise = &sampling->noise;
+
+    *noise = (struct noise){0};
+    noise_begin_run(noise, &sampling->context->pmu);
+    sampling->result = start_branch_records(sampling);
+
+    bool finished = sampling->result != PMU_OK || sample_call(sampling, call);
+
+    pmu_lbr_stop(&sampling->context->lbr);
     noise_end_run(noise, &sampling->context->pmu);
     /* Those that are no overflow are the profile's strays. */
     noise->interrupts = 0;

@@ -1,69 +1,44 @@
-/* Taking samples of one event on the calling CPU: the PMI handler, and the buffer that it fills. */
+/* Taking samples of one event on the calling CPU, into a buffer. */
 #ifndef KERNEL_SAMPLE_SAMPLING_H
 #define KERNEL_SAMPLE_SAMPLING_H
 
 #include "kernel/measure/context.h"
+#include "kernel/sample/sample.h"
 #include "kernel/workload/workload.h"
 
-#define SAMPLE_TSC_BITS 56
-
-/* In the buffer, one after the other. */
-struct sample {
-    union {
-        struct {
-            uint32_t tsc_low, tsc_high; /* as RDTSC gives them */
-        };
-        struct {
-            uint64_t tsc : SAMPLE_TSC_BITS;
-            uint64_t depth : 8; /* only with chains */
-        };
-    };
-    /* The sampled one. With chains, then the word at RSP (or 0), and the frames' return addresses.
-     */
-    uint64_t address[];
+/* What the hardware did in one run. */
+struct sampling_figures {
+    uint64_t period;    /* as the hardware had it last */
+    uint64_t total;     /* the events that it saw */
+    uint64_t overflows; /* those that were served; PEBS's records, or the ops that IBS tagged */
+    uint64_t skipped;   /* periods that passed while an interrupt was on its way */
+    uint64_t stray;     /* interrupts that none of those explains */
+    bool missed;        /* the last overflow was never served */
 };
-
-#define SAMPLE_SIZE(depth) (sizeof(struct sample) + (depth) * sizeof(uint64_t))
-
-struct sample_options {
-    uint64_t period, hertz; /* either or both are 0 */
-    bool chains;
-    bool by_vector;          /* rather than by NMI */
-    struct sample **buffers; /* for each of a team */
-    struct sample *buffer;   /* this CPU's */
-    uint64_t buffer_size;
-};
-
-static inline size_t sample_depth(const struct sample *sample, const struct sample_options *options)
-{
-    return options->chains ? sample->depth : 1;
-}
-
-static inline struct sample *sample_after(const struct sample *sample,
-                                          const struct sample_options *options)
-{
-    return (struct sample *)&sample->address[sample_depth(sample, options)];
-}
 
 struct sampling {
     struct pmu_sampler sampler; /* first: the handler then needs one base register */
     struct sample *next, *last; /* `last` is the highest place where one still fits */
-    uint32_t lvt;               /* the APIC's performance entry, unmasked */
+    uint32_t lvt;               /* the value of the APIC's entry, unmasked */
+    const struct interrupt_frame *nmi_frame;
+    struct running_code running;
 
     /* Of the latest run. */
-    _Atomic bool is_off; /* outside the functions, or by the workload's wish */
+    const struct sample_source *source;
+    struct pmu_pebs pebs;
+    struct pmu_ibs ibs;
+    _Atomic bool is_off; /* outside the run or the functions, or by the workload's wish */
+    _Atomic bool is_draining;
     uint64_t lost, random;
-    uint64_t start_tsc, stop_tsc;
+    uint64_t start_tsc, drain_tsc, stop_tsc;
+    struct sampling_figures figures;
     enum pmu_result result;
     struct noise noise;
 
     /* The caller's. */
     struct sample_options options;
     struct context *context;
-    const uint64_t *address_tag; /* the thread's */
-    struct memory_range stack;
-    bool stack_is_paged;
-    bool is_switched; /* off and on during a run */
+    const struct workload *workload;
     const struct pmu_event *event;
     const struct pmu_pass *pass;   /* of that event alone */
     uint64_t first_period, period; /* as the counter is loaded */
@@ -75,10 +50,25 @@ struct sampling {
 /* A workload_meter: samples one call into an emptied buffer. After true, see `result`. */
 bool sampling_run(void *sampling, struct call *call);
 
-/* The library's figures for the latest run. */
-static inline const struct pmu_sampled_counter *sampling_counter(const struct sampling *sampling)
+static inline enum pmu_facility sampling_facility(const struct sampling *sampling)
 {
-    return &sampling->sampler.counter[pmu_first_slot(sampling->pass->slots)];
+    return sampling->event->precision ? sampling->context->precise.facility : PMU_NO_FACILITY;
 }
+
+/* Whether a sample is more than an address and a time, or must be looked at as it is taken. */
+static inline bool sampling_needs_registers(const struct sampling *sampling)
+{
+    return sampling->options.call_graph || sampling->options.branch_kinds ||
+           workload_has_regions(sampling->workload);
+}
+
+static inline bool sampling_interrupts_for_each(const struct sampling *sampling)
+{
+    return sampling_facility(sampling) != PMU_PEBS || sampling_needs_registers(sampling);
+}
+
+/* The nearest period that the hardware allows for an event. */
+uint64_t sampling_clamp_period(const struct context *context, const struct pmu_event *event,
+                               uint64_t period);
 
 #endif

@@ -76,6 +76,8 @@ static bool find_times(struct timeline *timeline, const struct sampling *samplin
 bool timeline_make(struct timeline *timeline, const struct sampling *sampling, uint64_t samples,
                    size_t ranks)
 {
-    return find_order(timeline, sampling, samples, ranks) &&
+    bool details_have_order = samples_have_details(&sampling->options);
+
+    return (details_have_order || find_order(timeline, sampling, samples, ranks)) &&
            find_times(timeline, sampling, samples);
 }

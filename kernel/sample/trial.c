@@ -20,7 +20,7 @@
 #define SHORTEST_COST_PERIOD 1021
 #define LONGEST_COST_PERIOD  8191
 
-/* A chain's walk is not counted, and can take many times as long as the part that is. */
+/* Reading a chain or branches is not counted, and can take many times as long as what is. */
 #define CHAIN_FACTOR 4
 
 #define NO_INTERRUPT UINT64_MAX
@@ -53,7 +53,7 @@ static enum status outlast_storms(struct sampling *sampling, uint64_t *period)
 
     for (unsigned round = 0; round < STORM_ROUNDS; round++, *period *= 2) {
         status = sample_steps(sampling, 1, *period, STORM_STEPS);
-        if (status != STATUS_OK || sampling_counter(sampling)->overflows < STORM_SAMPLES)
+        if (status != STATUS_OK || sampling->figures.overflows < STORM_SAMPLES)
             break;
     }
     return status;
@@ -66,7 +66,7 @@ static enum status least_count(struct sampling *sampling, uint64_t steps, uint64
     *least = UINT64_MAX;
     for (unsigned try = 0; try < COUNT_TRIES && status == STATUS_OK; try++) {
         status = sample_steps(sampling, NO_INTERRUPT, NO_INTERRUPT, steps);
-        *least = min_u64(*least, sampling_counter(sampling)->total);
+        *least = min_u64(*least, sampling->figures.total);
     }
     return status;
 }
@@ -75,16 +75,16 @@ static enum status least_count(struct sampling *sampling, uint64_t steps, uint64
 static enum status try_cost(struct sampling *sampling, uint64_t period, uint64_t steps,
                             uint64_t *per_sample)
 {
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    const struct sampling_figures *figures = &sampling->figures;
     enum status status = sample_steps(sampling, NO_INTERRUPT, NO_INTERRUPT, steps);
-    uint64_t quiet = counter->total;
+    uint64_t quiet = figures->total;
 
     if (status == STATUS_OK)
         status = sample_steps(sampling, period, period, steps);
-    *per_sample = counter->overflows < FEWEST_COST_SAMPLES
+    *per_sample = figures->overflows < FEWEST_COST_SAMPLES
                       ? 0
-                      : (pmu_less_overhead(counter->total, quiet) + counter->overflows / 2) /
-                            counter->overflows;
+                      : (pmu_less_overhead(figures->total, quiet) + figures->overflows / 2) /
+                            figures->overflows;
     return status;
 }
 
@@ -93,7 +93,7 @@ static enum status try_cost(struct sampling *sampling, uint64_t period, uint64_t
 static enum status measure_cost(struct sampling *sampling, uint64_t period,
                                 struct sampling_cost *cost)
 {
-    const struct pmu_sampled_counter *counter = sampling_counter(sampling);
+    const struct sampling_figures *figures = &sampling->figures;
     uint64_t with_steps, costs[COST_TRIES];
 
     *cost = (struct sampling_cost){0};
@@ -115,8 +115,8 @@ static enum status measure_cost(struct sampling *sampling, uint64_t period,
     }
     sort_numbers(costs, COST_TRIES);
     cost->per_sample = costs[COST_TRIES / 2];
-    cost->delivery = counter->overflows < FEWEST_COST_SAMPLES ? DELIVERY_NONE
-                     : counter->skipped                       ? DELIVERY_LATE
+    cost->delivery = figures->overflows < FEWEST_COST_SAMPLES ? DELIVERY_NONE
+                     : figures->skipped                       ? DELIVERY_LATE
                                                               : DELIVERY_PROMPT;
     return STATUS_OK;
 }
@@ -124,16 +124,17 @@ static enum status measure_cost(struct sampling *sampling, uint64_t period,
 enum status trial_run(struct sampling *sampling, uint64_t *period, struct sampling_cost *cost)
 {
     uint64_t cost_period = min_u64(*period, LONGEST_COST_PERIOD), shortest = cost_period;
+    bool is_slow = sampling->options.call_graph || sampling->options.branch_kinds;
 
     sampling->trial_samples = STORM_SAMPLES;
-    enum status status = outlast_storms(sampling, &cost_period);
+    enum status status =
+        sampling_interrupts_for_each(sampling) ? outlast_storms(sampling, &cost_period) : STATUS_OK;
 
     if (cost_period > shortest)
         *period = max_u64(*period, cost_period);
     if (status == STATUS_OK)
         status = measure_cost(sampling, max_u64(cost_period, SHORTEST_COST_PERIOD), cost);
-    while (status == STATUS_OK &&
-           *period < cost->per_sample * (sampling->options.chains ? CHAIN_FACTOR : 1))
+    while (status == STATUS_OK && *period < cost->per_sample * (is_slow ? CHAIN_FACTOR : 1))
         *period *= 2;
     sampling->trial_samples = 0;
     return status;

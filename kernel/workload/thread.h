@@ -28,6 +28,12 @@ struct program_cpu {
     uint64_t last_work;           /* the reading of the work counter */
 };
 
+/* What a program runs on one CPU. */
+struct running_code {
+    const void *task, *space;
+    uint64_t tag; /* the thread's `address_tag` */
+};
+
 /* thread.inc has the offsets of the first three. */
 struct thread {
     uint64_t caller_rsp;              /* the image's own, during a call */
@@ -39,6 +45,8 @@ struct thread {
     struct tally *tally; /* in a run with probes, and otherwise NULL */
     /* During a measured call: stops and starts the counters or the samples. Otherwise NULL. */
     void (*switch_meter)(void *meter, bool on);
+    /* While samples are taken: called before each return to ring 3. Otherwise NULL. */
+    void (*follow_program)(void *meter, const struct running_code *next);
     void *meter;
     struct memory_range stack;
     uint64_t limit_us;          /* on each call of the user's code; 0 for none */

@@ -128,6 +128,11 @@ static inline bool workload_has_regions(const struct workload *workload)
     return workload->regions && workload->regions->count;
 }
 
+static inline uint64_t workload_locate(const struct workload *workload, uint64_t tagged)
+{
+    return workload->locate ? workload->locate(tagged) : tagged;
+}
+
 /* For telling an overflow. Ring 0's is always mapped, and call chains stay within it. */
 static inline struct memory_range workload_stack(const struct workload *workload,
                                                  const struct thread *thread)

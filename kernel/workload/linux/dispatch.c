@@ -111,11 +111,15 @@ static void follow_prctl(void)
 static _Noreturn void resume(void)
 {
     struct interrupt_frame *at = &current->registers.at;
+    const struct space *space = current->process->space;
 
     at->cs = SELECTOR_USER_CODE;
     at->ss = SELECTOR_USER_DATA;
     at->rflags = (at->rflags & USER_FLAGS) | RFLAGS_FIXED | state.interrupt_flag;
-    this_thread->address_tag = current->process->space->code_tag;
+    this_thread->address_tag = space->code_tag;
+    if (this_thread->follow_program)
+        this_thread->follow_program(this_thread->meter,
+                                    &(struct running_code){current, space, space->code_tag});
     if (current->process->is_uncounted != this_thread->program.is_uncounted)
         follow_prctl();
     if (cpus_count() > 1) {

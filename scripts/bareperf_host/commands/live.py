@@ -194,6 +194,7 @@ def _run_boot(request: Request, options: MachineOptions,
     if not follower.boot.text_is_intact:
         note("the text above was garbled on its way; these are the results from the records")
         follower.printer.from_records(follower.boot, with_output=False)
+    outputs.show_source_lines(follower.boot, follower.printer)
     return status, None
 
 

@@ -14,7 +14,7 @@ from ..options.command import Command
 from ..options.machine import MachineOptions, whole_number
 
 
-def show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
+def show(boot: Boot, printer: Printer, candidates: Sequence[Path] = ()) -> tuple[int, str | None]:
     """Returns the boot's status, and the damage if there is any."""
     try:
         status = boot.verify()
@@ -31,6 +31,7 @@ def show(boot: Boot, printer: Printer) -> tuple[int, str | None]:
     else:
         note("the log's text was changed, so these results come from its records, which are intact")
         printer.from_records(boot)
+    outputs.show_source_lines(boot, printer, candidates)
     return status, None
 
 
@@ -63,7 +64,7 @@ def main(command: Command, options: MachineOptions, selected: str | None = None,
         elif len(boots) > 1:
             note(f"boot {number} of {len(boots)} (--select {number} shows it alone)")
         with outputs.stdout_reserved(wanted):
-            shown.append(show(boot, printer))
+            shown.append(show(boot, printer, options.files))
     statuses, damages = zip(*shown)
     if len(command.operands) > 1:
         with outputs.stdout_reserved(wanted):

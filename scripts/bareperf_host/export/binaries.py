@@ -24,12 +24,13 @@ PF_X = 1
 
 
 class Segment(NamedTuple):
-    """Code of the file PATH, from OFFSET on, that ran at ADDRESS."""
+    """A part of the file PATH, from OFFSET on, that lay at ADDRESS."""
 
     path: Path
     address: int
     size: int
     offset: int
+    is_code: bool
 
 
 def build_id_of(path: Path) -> str | None:
@@ -88,25 +89,37 @@ def _find(wanted: Object, candidates: Iterable[Path]) -> Path:
     return place
 
 
-def _code(path: Path, bias: int) -> list[Segment]:
+def _loaded(path: Path, bias: int) -> list[Segment]:
+    """The code last, since data may share a page with it."""
     with path.open("rb") as file:
-        return [Segment(path, (each["p_vaddr"] + bias) % (1 << 64), each["p_memsz"],
-                        each["p_offset"])
-                for each in ELFFile(file).iter_segments("PT_LOAD") if each["p_flags"] & PF_X]
+        return sorted((Segment(path, (each["p_vaddr"] + bias) % (1 << 64), each["p_memsz"],
+                               each["p_offset"], bool(each["p_flags"] & PF_X))
+                       for each in ELFFile(file).iter_segments("PT_LOAD")),
+                      key=lambda segment: segment.is_code)
 
 
-def _for_perf(place: Path, wanted: Object) -> list[Segment]:
-    program = relink.linked(place, wanted.start)
-    code = _code(program, wanted.bias)
-    if code:
-        # A section table may be anything at all, since loading a program does not read it.
-        with paths.locked(program.parent), contextlib.suppress(ELFError, struct.error):
-            content = program.read_bytes()
-            edited = symbol_file.without_inner_labels(content, wanted)
-            if edited != content:
-                with outfile.whole(program) as file:
-                    file.write(edited)
-    return code
+def program(wanted: Object, candidates: Iterable[Path]) -> Path | None:
+    """A copy of the very file that ran, linked if it was an object file."""
+    nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.path or wanted.name)
+    place = _find(wanted, [*candidates, nearby])
+    return relink.linked(place, wanted.start) if place.is_file() else None
+
+
+def _for_perf(path: Path, wanted: Object) -> list[Segment]:
+    """Empty if it has no code."""
+    loaded = _loaded(path, wanted.bias)
+    if not any(segment.is_code for segment in loaded):
+        return []
+    # A section table may be anything at all, since loading a program does not read it.
+    with paths.locked(path.parent), contextlib.suppress(ELFError, struct.error):
+        content = path.read_bytes()
+        edited = symbol_file.without_inner_labels(content, wanted)
+        if edited != content:
+            with outfile.whole(path) as file:
+                file.write(edited)
+    # An object file's data lay elsewhere than the linker puts it.
+    is_relinked = path.parent.name.startswith(relink.FOLDER_PREFIX)
+    return [segment for segment in loaded if segment.is_code or not is_relinked]
 
 
 def _from_symbols(wanted: Object) -> Path:
@@ -119,13 +132,11 @@ def _from_symbols(wanted: Object) -> Path:
 
 
 def segments(wanted: Object, candidates: Iterable[Path]) -> list[Segment]:
-    """The code of the very file that ran. Without that, a stand-in that holds the log's symbols."""
-    nearby = paths.BUILD / build.KERNEL if wanted.build_id else Path(wanted.path or wanted.name)
-    place = _find(wanted, [*candidates, nearby])
-    code = _for_perf(place, wanted) if place.is_file() else []
-    if code:
-        return code
+    """Those of the very file that ran. Without that, a stand-in that holds the log's symbols."""
+    path = program(wanted, candidates)
+    if path and (loaded := _for_perf(path, wanted)):
+        return loaded
     if wanted.symbols:
         note(f"the very '{wanted.name}' that ran is not here, so perf will have the log's function "
              "names but no code to annotate; `bareperf report --file` can supply it")
-    return _code(_from_symbols(wanted), 0)
+    return _loaded(_from_symbols(wanted), 0)

@@ -7,10 +7,12 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .. import file_kinds, outfile
 from ..errors import BadRequest, attempt, note, worst
 from ..log.records import Boot
+from ..log.show import Printer
 from ..options.command import Command
 from ..options.table import OUTPUT_FILE
 from ..outfile import STANDARD_OUTPUT
@@ -94,12 +96,15 @@ def stdout_reserved(exports: Sequence[Export]) -> contextlib.AbstractContextMana
     return contextlib.redirect_stdout(sys.stderr if taken else sys.stdout)
 
 
-def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> None:
+def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path],
+                    read: dict[str, list[Any]]) -> None:
+    """READ keeps the profiles for the next export, so that each is unwound once."""
     # These take longer to import than a whole `stat` takes to run.
     from ..log import profiles
     from ..pictures import flamegraph
-    from . import folded, perfdata
-    chosen = profiles.read(boot, export.commands(boot))
+    from . import folded, perfdata, unwind
+    commands = export.commands(boot)
+    chosen = read[str(commands)] = read.get(str(commands)) or profiles.read(boot, commands)
     if not chosen and export.source == "report":
         raise BadRequest(f"the log has no profile for {export.option}: `record` makes one")
     samples = sum(profile.samples for profile in chosen)
@@ -110,6 +115,7 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path]) -> N
     if samples == 0 and not export.path.is_file():
         note(f"there are no samples, so {export.path} was not written")
         return
+    unwind.add_callers(chosen, candidates)
     writers: dict[str, Callable[..., None]] = {
         PERF_DATA: functools.partial(perfdata.write, candidates=candidates),
         FOLDED: folded.write, FLAME_GRAPH: flamegraph.write}
@@ -125,9 +131,11 @@ def _write_junit(export: Export, boots: Sequence[Verified]) -> None:
         junit.write(file, boots, None if trouble else export.commands(boot))
 
 
-def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[str]) -> None:
+def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[str],
+                    candidates: Sequence[Path]) -> None:
     from ..log import benchmarks
     from ..pictures import page, plot, series
+    from . import lines, unwind
     sources = [series.Source(label, boot, benchmarks.read(boot))
                for label, (boot, trouble) in zip(labels, boots) if trouble is None]
     if export.option == PLOT and not (sweeps := series.sweeps(sources)):
@@ -135,6 +143,10 @@ def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[
     if failed := sum(each.has_failed for source in sources for each in source.benchmarks
                      if each.parameters):
         note(f"points that failed, and are not drawn: {failed:,}")
+    for benchmark in (each for source in sources for each in source.benchmarks
+                      if export.option == PAGE):
+        unwind.add_callers(benchmark.profiles, candidates)
+        lines.add(benchmark.profiles, candidates)
     with outfile.whole(export.path) as file:
         if export.option == PLOT:
             plot.write(file, sweeps, "png" if export.path.suffix.lower() == ".png" else "svg")
@@ -142,6 +154,17 @@ def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[
             page.write(file, sources, [(label, trouble) for label, (_, trouble)
                                        in zip(labels, boots) if trouble])
     note(f"wrote {export.path}")
+
+
+def show_source_lines(boot: Boot, printer: Printer, candidates: Sequence[Path] = ()) -> None:
+    """Those of the precise profiles in a BOOT that can be trusted."""
+    if any("precision" in record for record in boot.records("profile")):
+        from ..log import profiles
+        from . import lines
+        found = profiles.read(boot)
+        lines.add(found, candidates)
+        for profile in found:
+            printer.table(lines.table(profile))
 
 
 def write(exports: Sequence[Export], boots: Sequence[Verified],
@@ -153,14 +176,17 @@ def write(exports: Sequence[Export], boots: Sequence[Verified],
     """
     last, trouble = boots[-1]
     statuses = []
+    read: dict[str, list[Any]] = {}
     # A closed pipe ends the command, so stdout comes last.
     for export in sorted(exports, key=lambda each: each.path == STANDARD_OUTPUT):
         if export.option == JUNIT:
             statuses.append(attempt(functools.partial(_write_junit, export, boots)))
         elif export.option in (PLOT, PAGE):
-            statuses.append(attempt(functools.partial(_write_pictures, export, boots, labels)))
+            statuses.append(attempt(functools.partial(_write_pictures, export, boots, labels,
+                                                      candidates)))
         elif trouble is None:
             if len(boots) > 1:
                 note(f"{export.option} takes only the last log, {labels[-1]}")
-            statuses.append(attempt(functools.partial(_write_profiles, export, last, candidates)))
+            statuses.append(attempt(functools.partial(_write_profiles, export, last, candidates,
+                                                      read)))
     return worst(*statuses)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable, Sequence
 
 FILE_HEADER = struct.Struct("<8s8Q32s")
-ATTRIBUTE = struct.Struct("<IIQQQQQ16x")
+ATTRIBUTE = struct.Struct("<IIQQQQQ24xQ")
 SECTION = struct.Struct("<QQ")
 RECORD_HEADER = struct.Struct("<IHH")
 MISC_USER = 2

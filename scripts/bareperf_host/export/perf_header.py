@@ -13,7 +13,7 @@ from .perf_format import ATTRIBUTE, MISC_USER, counted, padded, record, string, 
 
 BUILD_ID, HOSTNAME, OSRELEASE, VERSION, ARCH, NRCPUS, CPUDESC, CPUID = range(2, 10)
 TOTAL_MEM, CMDLINE, EVENT_DESC, CPU_TOPOLOGY, NUMA_TOPOLOGY = range(10, 15)
-PMU_MAPPINGS, SAMPLE_TIME = 16, 21
+BRANCH_STACK, PMU_MAPPINGS, SAMPLE_TIME = 15, 16, 21
 
 PERF_TYPE_RAW = 4
 MISC_BUILD_ID_SIZE = 1 << 15
@@ -78,6 +78,7 @@ def sections(boot: Boot, profiles: Sequence[Profile], attributes: Sequence[bytes
         EVENT_DESC: _events(profiles, attributes),
         CPU_TOPOLOGY: _topology(cpus),
         NUMA_TOPOLOGY: counted([struct.pack("<IQQ", 0, kibibytes, 0) + string(f"0-{cpus - 1}")]),
+        **{BRANCH_STACK: b"" for each in profiles if each.branch_kinds},
         PMU_MAPPINGS: counted([struct.pack("<I", PERF_TYPE_RAW) + string("cpu")]),
         SAMPLE_TIME: struct.pack("<QQ", *span),
     }

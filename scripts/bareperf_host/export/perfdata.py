@@ -6,6 +6,7 @@ like a library, because perf would look up a kernel address among the host kerne
 
 import heapq
 import itertools
+import mmap
 import os
 import struct
 from collections.abc import Iterator, Sequence
@@ -15,30 +16,24 @@ from typing import IO
 
 from .. import paths
 from ..errors import BadRequest
+from ..log.details import WORD_MASK, Detail
 from ..log.profiles import Profile, Run, Stack
 from ..log.records import Boot
-from . import binaries, perf_header
-from .perf_format import ATTRIBUTE, FILE_HEADER, SECTION, padded, record
+from . import binaries, perf_header, perf_samples
+from .perf_format import ATTRIBUTE, FILE_HEADER, MISC_USER, SECTION, padded, record
+from .perf_samples import TIME
 
-SAMPLE_IP, SAMPLE_TID, SAMPLE_TIME, SAMPLE_CALLCHAIN = 1 << 0, 1 << 1, 1 << 2, 1 << 5
-SAMPLE_CPU, SAMPLE_PERIOD, SAMPLE_IDENTIFIER = 1 << 7, 1 << 8, 1 << 16
-
-# exclude_kernel, mmap, comm, task, sample_id_all and exclude_guest. Without the first, perf warns
-# that it lacks Linux's symbols.
-ATTRIBUTE_FLAGS = 1 << 5 | 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 20
-
-RECORD_MMAP, RECORD_COMM, RECORD_EXIT, RECORD_SAMPLE, RECORD_LOST_SAMPLES = 1, 3, 4, 9, 13
-CONTEXT_USER = (1 << 64) - 512
+RECORD_COMM, RECORD_EXIT, RECORD_MMAP2, RECORD_LOST_SAMPLES = 3, 4, 10, 13
+MISC_MMAP_DATA = 1 << 13
+MAP_PRIVATE, PAGE_SIZE = 2, 4096
 
 # It lets a reader pass on what it has sorted so far.
 FINISHED_ROUND = record(68, b"", 0)
 RECORDS_A_ROUND = 1 << 16
 
-TIME = struct.Struct("<Q")
 NS_PER_SECOND = 10**9
 FIRST_TIME, PAUSE_NS, LATEST_TIME = NS_PER_SECOND, 1000, (1 << 63) - 1
 
-MAX_CHAIN = 1024
 MAX_SAMPLES = 100_000_000
 TASK_NAME_BYTES = 15
 
@@ -51,13 +46,6 @@ def _task(profile: Profile) -> bytes:
     """Above any of Linux's: perf would look for files in the namespaces of a live process."""
     pid = PID_MAX_LIMIT + 1 + profile.command % PID_MAX_LIMIT
     return struct.pack("<II", pid, pid)
-
-
-def _attribute(profile: Profile, chains: bool) -> bytes:
-    fields = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD
-    return ATTRIBUTE.pack(perf_header.PERF_TYPE_RAW, ATTRIBUTE.size, profile.encoding,
-                          max(profile.period, 1), fields | (SAMPLE_CALLCHAIN if chains else 0), 0,
-                          ATTRIBUTE_FLAGS)
 
 
 @dataclass
@@ -77,29 +65,29 @@ class Track:
     def end(self) -> int:
         return self.time(max([self.run.timeline.duration, *self.run.timeline.times])) + 1
 
-    def other_record(self, kind: int, body: bytes, time: int) -> Timed:
+    def other_record(self, kind: int, body: bytes, time: int, misc: int = MISC_USER) -> Timed:
         """Any but a sample ends in the fields that place it."""
         return time, record(kind, body + _task(self.profile)
-                            + struct.pack("<QQQ", time, self.run.cpu, self.identifier))
+                            + struct.pack("<QQQ", time, self.run.cpu, self.identifier), misc)
 
-    def around_time(self, stack: Stack, chains: bool) -> tuple[bytes, bytes]:
-        """A sample's record, before and after its time."""
-        before = struct.pack("<QQ", self.identifier, stack.addresses[0]) + _task(self.profile)
-        after = struct.pack("<QQ", stack.cpu, stack.period)
-        if chains:
-            chain = (CONTEXT_USER, *stack.addresses[:MAX_CHAIN])
-            after += struct.pack(f"<{1 + len(chain)}Q", len(chain), *chain)
-        return record(RECORD_SAMPLE, before + TIME.pack(0) + after)[:-TIME.size - len(after)], after
+    def _around_time(self, fields: int, stack: Stack,
+                     detail: Detail = Detail(0)) -> tuple[bytes, bytes]:
+        return perf_samples.around_time(self.profile, fields, self.identifier, _task(self.profile),
+                                        stack, detail)
 
-    def size(self, chains: bool) -> int:
-        return sum(stack.samples * (TIME.size + sum(map(len, self.around_time(stack, chains))))
+    def size(self, fields: int) -> int:
+        if self.profile.branch_kinds:
+            return sum(len(content) for _, content in self.samples(fields))
+        return sum(stack.samples * (TIME.size + sum(map(len, self._around_time(fields, stack))))
                    for stack in self.run.stacks)
 
-    def samples(self, chains: bool) -> Iterator[Timed]:
-        pieces = [self.around_time(stack, chains) for stack in self.run.stacks]
-        for ticks, index in self.run.in_order():
+    def samples(self, fields: int) -> Iterator[Timed]:
+        stacks = self.run.stacks
+        plain = [self._around_time(fields, stack) for stack in stacks]
+        for ticks, index, detail in self.run.in_order():
             time = self.time(ticks)
-            yield time, TIME.pack(time).join(pieces[index])
+            yield time, TIME.pack(time).join(
+                self._around_time(fields, stacks[index], detail) if detail else plain[index])
 
 
 def _lay_out(boot: Boot, profiles: Sequence[Profile]) -> list[Track]:
@@ -122,6 +110,15 @@ def _lay_out(boot: Boot, profiles: Sequence[Profile]) -> list[Track]:
     return tracks
 
 
+def _mapping(segment: binaries.Segment) -> bytes:
+    """From the start of a page, as Linux maps it: BOLT and llvm-profgen know it by that."""
+    path, address, size, offset, is_code = segment
+    slack = address % PAGE_SIZE if address % PAGE_SIZE == offset % PAGE_SIZE else 0
+    protection = mmap.PROT_READ | (mmap.PROT_EXEC if is_code else mmap.PROT_WRITE)
+    return struct.pack("<3Q24xII", address - slack, min(size + slack, WORD_MASK), offset - slack,
+                       protection, MAP_PRIVATE) + padded(os.fsencode(path))
+
+
 def _process(tracks: Sequence[Track], segments: Sequence[binaries.Segment]) -> Iterator[Timed]:
     """All the records of one command but its samples."""
     first, end = tracks[0], max(track.end for track in tracks)
@@ -129,9 +126,10 @@ def _process(tracks: Sequence[Track], segments: Sequence[binaries.Segment]) -> I
     name = next((each.name for each in first.profile.objects if not each.build_id), "bareperf")
     yield first.other_record(
         RECORD_COMM, task + padded(name.encode(errors="replace")[:TASK_NAME_BYTES]), start)
-    for path, address, size, offset in segments:
-        yield first.other_record(RECORD_MMAP, task + struct.pack("<3Q", address, size, offset)
-                                 + padded(os.fsencode(path)), start)
+    for segment in segments:
+        if segment.is_code or first.profile.has_accesses:
+            yield first.other_record(RECORD_MMAP2, task + _mapping(segment), start,
+                                     MISC_USER | MISC_MMAP_DATA * (not segment.is_code))
     for track in {track.identifier: track for track in tracks if track.profile.lost}.values():
         yield track.other_record(RECORD_LOST_SAMPLES, struct.pack("<Q", track.profile.lost), end)
     yield first.other_record(RECORD_EXIT, task + task + TIME.pack(end), end)
@@ -172,7 +170,7 @@ def write(file: IO[bytes], boot: Boot, profiles: list[Profile],
     samples = sum(profile.samples for profile in profiles)
     if samples > MAX_SAMPLES:
         raise BadRequest(f"perf.data takes at most {MAX_SAMPLES:,} samples: use a longer period")
-    chains, tracks = any(profile.chains for profile in profiles), _lay_out(boot, profiles)
+    fields, tracks = perf_samples.fields_of(profiles), _lay_out(boot, profiles)
     others: list[Timed] = []
     files: list[Path] = []
     for _, group in itertools.groupby(tracks, key=lambda track: track.profile.command):
@@ -182,12 +180,12 @@ def write(file: IO[bytes], boot: Boot, profiles: list[Profile],
                         for segment in binaries.segments(each, candidates)]
         others += _process(of_command, segments)
         files += (segment.path for segment in segments)
-    attributes = [_attribute(profile, chains) for profile in profiles]
+    attributes = [perf_samples.attribute(profile, fields) for profile in profiles]
     features = perf_header.sections(boot, profiles, attributes, files, _span(tracks))
     rounds = -(-(samples + len(others)) // RECORDS_A_ROUND)
-    data_end = _write_start(file, attributes, sum(track.size(chains) for track in tracks) + sum(
+    data_end = _write_start(file, attributes, sum(track.size(fields) for track in tracks) + sum(
         len(content) for _, content in others) + rounds * len(FINISHED_ROUND), list(features))
-    records = heapq.merge(others, *(track.samples(chains) for track in tracks),
+    records = heapq.merge(others, *(track.samples(fields) for track in tracks),
                           key=lambda timed: timed[0])
     for _ in range(rounds):
         file.writelines(content for _, content in itertools.islice(records, RECORDS_A_ROUND))

@@ -8,6 +8,7 @@ from .. import outfile, packages
 
 ELF_TYPE_AT = 16
 ET_REL = b"\1\0"
+FOLDER_PREFIX = "at-"
 
 # The image lays the executable sections out in the order of the file: kernel/workload/ring0/link.h.
 # Data is not sampled, so it may go anywhere after them.
@@ -27,7 +28,7 @@ def linked(path: Path, start: int) -> Path:
     """An executable beside PATH whose code is at START; or PATH, if it is no object that links."""
     with path.open("rb") as file:
         is_object = file.read(ELF_TYPE_AT + len(ET_REL))[ELF_TYPE_AT:] == ET_REL
-    target = path.parent / f"at-{start:x}" / path.name
+    target = path.parent / f"{FOLDER_PREFIX}{start:x}" / path.name
     if is_object and not target.is_file():
         with tempfile.TemporaryDirectory() as folder:
             script, result = Path(folder, "script.ld"), Path(folder, "linked")

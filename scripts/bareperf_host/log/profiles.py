@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from . import demangle
+from .details import Detail, Details
 from .records import Boot, Record
 from .timeline import Timeline
 
@@ -14,7 +15,7 @@ UNKNOWN = "[unknown]"
 ADDRESS_LIMIT = 1 << 64
 
 # The records that follow a `profile` record, and the field that each is for.
-LISTS = {"samples": "stacks", "order": "streaks", "times": "tsc"}
+LISTS = {"samples": "stacks", "order": "streaks", "times": "tsc", "details": "values"}
 
 
 class Symbol(NamedTuple):
@@ -37,6 +38,13 @@ class Frame(NamedTuple):
     object: str
 
 
+class SourceLine(NamedTuple):
+    samples: int
+    place: str
+    function: str
+    text: str
+
+
 @dataclass
 class Object:
     """The kernel or a workload, as it lay in memory. SYMBOLS are sorted. PATH is the host's."""
@@ -50,14 +58,18 @@ class Object:
     symbols: list[Symbol] = field(default_factory=list)
     path: str | None = None
 
-    def function_at(self, address: int) -> str:
+    def symbol_at(self, address: int) -> Symbol | None:
         index = bisect.bisect(self.symbols, address, key=lambda symbol: symbol.start) - 1
         if index >= 0:
             symbol = self.symbols[index]
             # An assembly label has no size, and reaches to the next.
             if symbol.size == 0 or address < symbol.start + symbol.size:
-                return symbol.name
-        return UNKNOWN
+                return symbol
+        return None
+
+    def function_at(self, address: int) -> str:
+        symbol = self.symbol_at(address)
+        return symbol.name if symbol else UNKNOWN
 
 
 @dataclass
@@ -68,10 +80,19 @@ class Run:
     period: int
     timeline: Timeline
     stacks: list[Stack] = field(default_factory=list)
+    details: Details | None = None
 
-    def in_order(self) -> Iterator[tuple[int, int]]:
-        """For each sample, the TSC ticks since the start and the index of its stack."""
-        return self.timeline.samples([stack.samples for stack in self.stacks])
+    def in_order(self) -> Iterator[tuple[int, int, Detail | None]]:
+        """For each sample, the TSC ticks since the start, its stack's index, and its details."""
+        counts = [stack.samples for stack in self.stacks]
+        if not self.details:
+            return ((ticks, index, None) for ticks, index in self.timeline.samples(counts))
+        # Unwinding makes other stacks than those that the details name, and gives their order.
+        if self.timeline.streaks:
+            return ((ticks, index, detail) for detail, (ticks, index)
+                    in zip(self.details, self.timeline.samples(counts)))
+        return ((ticks, detail.rank, detail)
+                for detail, ticks in zip(self.details, self.timeline.ticks(sum(counts))))
 
 
 @dataclass
@@ -86,9 +107,15 @@ class Profile:
     modelled: bool
     objects: list[Object]
     benchmark: str | None
+    call_graph: str | None = None
+    precision: int = 0
+    has_accesses: bool = False
+    branch_kinds: int = 0
+    has_predictions: bool = False
     lost: int = 0
     events: int = 0
     runs: list[Run] = field(default_factory=list)
+    lines: list[SourceLine] = field(default_factory=list)
 
     @property
     def stacks(self) -> list[Stack]:
@@ -98,13 +125,20 @@ class Profile:
     def samples(self) -> int:
         return sum(stack.samples for stack in self.stacks)
 
+    def object_at(self, address: int) -> Object | None:
+        return next((each for each in self.objects if each.start <= address < each.end), None)
+
+    def symbol_at(self, address: int) -> Symbol | None:
+        owner = self.object_at(address)
+        return owner.symbol_at(address) if owner else None
+
     def frame_at(self, address: int) -> Frame:
-        for each in self.objects:
-            if each.start <= address < each.end:
-                function = each.function_at(address)
-                is_nameless = each.path and (function == UNKNOWN or function.startswith("."))
-                return Frame(f"[{each.name}]" if is_nameless else function, each.name)
-        return Frame(UNKNOWN, UNKNOWN)
+        owner = self.object_at(address)
+        if not owner:
+            return Frame(UNKNOWN, UNKNOWN)
+        function = owner.function_at(address)
+        is_nameless = owner.path and (function == UNKNOWN or function.startswith("."))
+        return Frame(f"[{owner.name}]" if is_nameless else function, owner.name)
 
     def weights(self) -> Counter[tuple[Frame, ...]]:
         """The events that each chain of functions, outermost first, stands for."""
@@ -165,21 +199,41 @@ def _objects(boot: Boot) -> dict[int, list[Object]]:
     return {command: list(by_name.values()) for command, by_name in objects.items()}
 
 
+def _begin_profile(record: Record, name: str, objects: list[Object]) -> Profile:
+    return Profile(
+        _field(record, "command"), name, _field(record, "encoding"), _field(record, "period"),
+        bool(record.get("chains")), bool(record.get("modelled")), objects, record.get("benchmark"),
+        call_graph=record.get("call_graph"),
+        precision=_field(record, "precision") if "precision" in record else 0,
+        has_accesses=bool(record.get("data")),
+        branch_kinds=_field(record, "branches") if "branches" in record else 0,
+        has_predictions=bool(record.get("predictions")))
+
+
 def _begin_run(profile: Profile, record: Record) -> Run:
     period = _field(record, "period")
     samples = _field(record, "samples") if "samples" in record else 0
     profile.lost += _field(record, "lost")
     profile.events += _field(record, "events") if "events" in record else period * samples
     duration = _field(record, "tsc") if "tsc" in record else period * samples
-    profile.runs.append(Run(_field(record, "cpu"), period, Timeline(duration)))
-    return profile.runs[-1]
+    run = Run(_field(record, "cpu"), period, Timeline(duration))
+    parts = profile.has_accesses, bool(profile.branch_kinds), profile.call_graph == "dwarf"
+    run.details = Details(*parts) if any(parts) else None
+    profile.runs.append(run)
+    return run
 
 
 def _extend_run(run: Run, record: Record) -> None:
     if record.type == "samples":
-        run.stacks += [Stack(run.cpu, run.period, _unsigned(count),
-                             tuple(map(_unsigned, (leaf, *returns))))
-                       for count, leaf, *returns in record.field("stacks", list)]
+        stacks = [Stack(run.cpu, run.period, _unsigned(count),
+                        tuple(map(_unsigned, (leaf, *returns))))
+                  for count, leaf, *returns in record.field("stacks", list)]
+        run.stacks += stacks
+        if run.details:
+            run.details.sampled += ((stack.addresses[0], stack.samples) for stack in stacks)
+    elif record.type == "details":
+        if run.details:
+            run.details.texts.append(record.field("values", str))
     elif record.type == "order":
         run.timeline.add_streaks(record.field("streaks", str))
     else:
@@ -200,10 +254,8 @@ def read(boot: Boot, commands: Collection[int] | None = None) -> list[Profile]:
         if record.type == "profile":
             seen[key] += 1
             name = event if seen[key] == 1 else f"{event}#{seen[key]}"
-            runs[key] = _begin_run(profiles.setdefault((command, name), Profile(
-                command, name, _field(record, "encoding"), _field(record, "period"),
-                bool(record.get("chains")), bool(record.get("modelled")), objects.get(command, []),
-                record.get("benchmark"))), record)
+            first = _begin_profile(record, name, objects.get(command, []))
+            runs[key] = _begin_run(profiles.setdefault((command, name), first), record)
             continue
         try:
             _extend_run(runs[key], record)

@@ -1,28 +1,12 @@
 """Puts a profile's merged stacks back in order, and gives each sample a time."""
 
 import itertools
-import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import Damaged
-
-DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
-DIGIT_BITS = 5
-MORE_DIGITS = 1 << DIGIT_BITS
-
-
-def _numbers(text: str) -> Iterator[int]:
-    number = shift = 0
-    for digit in map(DIGITS.index, text):
-        number |= digit % MORE_DIGITS << shift
-        shift += DIGIT_BITS
-        if digit < MORE_DIGITS:
-            yield number
-            number = shift = 0
-        elif shift > 64:
-            raise ValueError(text)
+from . import packed
 
 
 @dataclass
@@ -35,7 +19,7 @@ class Timeline:
     times: list[int] = field(default_factory=list)
 
     def add_streaks(self, text: str) -> None:
-        numbers = _numbers(text)
+        numbers = packed.numbers(text)
         for number in numbers:
             rank, has_count = divmod(number, 2)
             self.streaks.append((rank, next(numbers, 0) if has_count else 1))
@@ -49,8 +33,10 @@ class Timeline:
         return itertools.chain.from_iterable(
             itertools.starmap(itertools.repeat, self.streaks or enumerate(counts)))
 
-    def _ticks(self, total: int) -> Iterator[int]:
+    def ticks(self, total: int) -> Iterator[int]:
         """Evenly spread between the samples whose times are known."""
+        if not total:
+            return
         known = [*range(0, total - 1, self.step or total), total - 1]
         times = self.times or [self.duration * (index + 1) // total for index in known]
         if len(times) != len(known):
@@ -67,4 +53,4 @@ class Timeline:
         A log of release 0.1.0 has neither order nor times, and gives one stack after the other.
         """
         total = sum(counts)
-        return zip(self._ticks(total), self._ranks(counts)) if total else iter(())
+        return zip(self.ticks(total), self._ranks(counts)) if total else iter(())

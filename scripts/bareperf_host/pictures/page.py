@@ -107,6 +107,13 @@ def _checks(benchmark: Benchmark) -> dict[str, object]:
         "all": _table(headings, (), rows)}
 
 
+def _source_lines(benchmark: Benchmark) -> Table:
+    return _table(("event", "share", "samples", "line", "function", "source"), ("share", "samples"),
+                  (Row([profile.event, f"{line.samples / profile.samples:.2%}", f"{line.samples:,}",
+                        line.place, line.function, line.text])
+                   for profile in benchmark.profiles for line in profile.lines))
+
+
 def _log(source: Source) -> dict[str, object]:
     benchmarks = source.benchmarks
     profiled = [each for each in benchmarks if each.profiles]
@@ -121,7 +128,7 @@ def _log(source: Source) -> dict[str, object]:
                               ("median", "ratio"),
                               map(_comparison_row, source.boot.records("comparison"))),
         "flame_graphs": [(each.label, ElementTree.tostring(
-            flamegraph.draw(source.boot, each.profiles), "unicode"))
+            flamegraph.draw(source.boot, each.profiles), "unicode"), _source_lines(each))
             for each in profiled[:MOST_FLAME_GRAPHS]],
         "flame_graphs_left_out": len(profiled[MOST_FLAME_GRAPHS:]),
         "checks": [_checks(each) for each in benchmarks if each.of("check")]}
