@@ -51,7 +51,8 @@ static void instrument_block(DisasContext *s)
 {
     Context context = context_of(s->flags);
 
-    s->base.max_insns = s->flags & HF_PMU_STEPPED_MASK ? 1 : MIN(s->base.max_insns, MAX_SEGMENT_INSTRUCTIONS);
+    s->base.max_insns =
+        s->flags & HF_PMU_STEPPED_MASK ? 1 : MIN(s->base.max_insns, MAX_SEGMENT_INSTRUCTIONS);
     s->pmu.is_in_instruction = false;
     s->pmu.deadline_passed = gen_new_label();
     s->pmu.start = gen_new_label();
@@ -96,8 +97,8 @@ static void emit_report(DisasContext *s, Signal branch)
         return;
     }
     if (is_traced(s)) {
-        bool is_computed = branch > SIGNAL_JUMP && branch != SIGNAL_CALL &&
- !s->pmu.instruction.never_returns;
+        bool is_computed =
+            branch > SIGNAL_JUMP && branch != SIGNAL_CALL && !s->pmu.instruction.never_returns;
 
         gen_helper_pmu_segment(tcg_env, tcg_constant_ptr(segment_finish(&s->pmu.builder)),
                                tcg_constant_i32(branch),

@@ -23,6 +23,8 @@
 #define AMD_DBG_EXTN_CFG  0xc000010f
 #define AMD_LBR_STACK     0xc0010300 /* sources and targets alternate */
 #define OLD_ADDRESS_DEPTH 8
+#define LBR_LEAF          0x1c
+#define DEPTH_STEP        8
 
 /* A set bit leaves such branches out. */
 #define SELECT_NO_KERNEL  BIT_ULL(0)
@@ -115,11 +117,17 @@ static Register entry(Pmu *pmu, bool exists, uint64_t *column, uint32_t number)
     return only_if(exists && number < depth_of(pmu), plain_register(&column[index], UINT64_MAX));
 }
 
+static bool is_listed_depth(Pmu *pmu, uint64_t depth)
+{
+    return depth && core_leaf(pmu->core, LBR_LEAF, 0).eax & BIT(depth / DEPTH_STEP - 1);
+}
+
 static Register depth_register(Pmu *pmu)
 {
     Register found = plain_register(&pmu->lbr.depth, MAKE_64BIT_MASK(3, 3));
 
     pmu->lbr.depth = depth_of(pmu);
+    found.accepts = is_listed_depth;
     found.after_write = clear_entries;
     return found;
 }

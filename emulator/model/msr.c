@@ -155,7 +155,8 @@ bool pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t return_address)
 
     Register found = find_register(pmu, address);
     uint64_t were_running = counters_running(pmu);
-    bool is_invalid = found.kind == REGISTER_CONSTANT || (value & ~found.valid);
+    bool is_invalid = found.kind == REGISTER_CONSTANT || (value & ~found.valid) ||
+                      (found.accepts && !found.accepts(pmu, value));
 
     if (found.kind == REGISTER_FOREIGN) {
         return false;

@@ -50,17 +50,40 @@ bool pebs_exists(const Core *core)
     return !core_is_amd(core) && core_leaf(core, 1, 0).edx & CPUID_DTS;
 }
 
+/* Every counter can record every event. Goldmont Plus was the first, with the classic format. */
+static bool is_extended(const Core *core)
+{
+    const uint32_t model_and_family = 0x0fff0ff0, goldmont_plus = 0x000706a0;
+
+    return is_adaptive(core) || (core_leaf(core, 1, 0).eax & model_and_family) == goldmont_plus;
+}
+
 static uint64_t valid_enable(const Pmu *pmu)
 {
     uint64_t counters = pmu->core->general & CLASSIC_COUNTERS;
 
-    if (is_adaptive(pmu->core)) {
+    if (is_extended(pmu->core)) {
         return counters_present(pmu);
     }
     if (pmu->core->dialect != DIALECT_NEHALEM) {
         return 1;
     }
     return counters | counters << ENABLE_LOAD_LATENCY_SHIFT | ENABLE_PRECISE_STORE;
+}
+
+static bool is_canonical(Pmu *pmu, uint64_t address)
+{
+    bool has_five_levels = core_leaf(pmu->core, 7, 0).ecx & CPUID_7_0_ECX_LA57;
+
+    return (uint64_t)sextract64(address, 0, has_five_levels ? 57 : 48) == address;
+}
+
+static Register area_register(Pmu *pmu)
+{
+    Register found = plain_register(&pmu->pebs.area, UINT64_MAX);
+
+    found.accepts = is_canonical;
+    return found;
 }
 
 Register pebs_register(Pmu *pmu, uint32_t address)
@@ -74,13 +97,13 @@ Register pebs_register(Pmu *pmu, uint32_t address)
     case MSR_PEBS_DATA_CFG:
         return only_if(is_adaptive(pmu->core), plain_register(&pmu->pebs.data_config, groups));
     case IA32_DS_AREA:
-        return only_if(exists, plain_register(&pmu->pebs.area, UINT64_MAX));
+        return only_if(exists, area_register(pmu));
     default:
         return (Register){.kind = REGISTER_FOREIGN};
     }
 }
 
-/* Before the adaptive format, only events at retirement have records. */
+/* Until Goldmont and Ice Lake, only events at retirement have records. */
 bool pebs_records(const Pmu *pmu, const Counter *counter)
 {
     unsigned code = extract64(counter->selector, 0, 8);
@@ -88,8 +111,13 @@ bool pebs_records(const Pmu *pmu, const Counter *counter)
     if (!(pmu->pebs.enable & counter->global_bit)) {
         return false;
     }
-    return is_adaptive(pmu->core) ||
-           (counter->global_bit & CLASSIC_COUNTERS && code >= 0xc0 && code <= 0xd4);
+    if (is_extended(pmu->core)) {
+        return true;
+    }
+    bool is_goldmont = pmu->core->dialect != DIALECT_NEHALEM && format_of(pmu->core) == 3;
+
+    return counter->global_bit & CLASSIC_COUNTERS &&
+           (is_goldmont || (code >= 0xc0 && code <= 0xd4));
 }
 
 static unsigned load_cycles(Found found)

@@ -26,7 +26,8 @@ typedef struct Register {
     uint64_t constant;
     uint64_t valid; /* the bits that a write may set */
     bool lenient;   /* an invalid write loses its invalid part instead of raising #GP */
-    void (*after_write)(Pmu *pmu); /* or NULL */
+    bool (*accepts)(Pmu *pmu, uint64_t value); /* among those values; NULL takes all */
+    void (*after_write)(Pmu *pmu);             /* or NULL */
 } Register;
 
 /* Each looks at its vendor's addresses, whichever CPU is modelled. */

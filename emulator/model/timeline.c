@@ -207,7 +207,7 @@ void timeline_serialise(Pmu *pmu)
 void helper_pmu_deadline(CPUX86State *env)
 {
     CPUState *cpu = env_cpu(env);
-    uint32_t requests = cpu->interrupt_request;
+    uint32_t requests = cpu->interrupt_request, flags = env->hflags;
 
     collect_budgets(pmu_of(env));
 
@@ -217,13 +217,11 @@ void helper_pmu_deadline(CPUX86State *env)
     if (ends_turn) {
         cpu->exception_index = EXCP_INTERRUPT;
     }
-    bool changes_kind =
-        !(pmu_of(env)->detail & DETAIL_STEPS) != !(env->hflags & HF_PMU_STEPPED_MASK);
-
-    env->hflags ^= changes_kind ? HF_PMU_STEPPED_MASK : 0;
+    env->hflags = pmu_of(env)->detail & DETAIL_STEPS ? env->hflags | HF_PMU_STEPPED_MASK
+                                                     : env->hflags & ~HF_PMU_STEPPED_MASK;
     /* Nothing of the block has run yet, so another CPU, a new interrupt or another translation can
      * go ahead of it. */
-    if (ends_turn || changes_kind || (cpu->interrupt_request & ~requests)) {
+    if (ends_turn || env->hflags != flags || (cpu->interrupt_request & ~requests)) {
         cpu_loop_exit(cpu);
     }
 }
