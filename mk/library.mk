@@ -37,8 +37,8 @@ $(eval $(call library_rules,i386,$(BUILD)/i386))
 all library: $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a $(BUILD)/libpmu-extra.a
 library: $(addprefix $(BUILD)/i386/libpmu,.a -events.a -extra.a) ## build libpmu for x86-64 and i386
 
-# A 32-bit multiboot kernel that links nothing but the library. The library's boot tests put their
-# own main program on the same few lines of machine support.
+# 32-bit multiboot kernels that link nothing but the library. The examples, the library's boot tests
+# and its benchmark put their own programs on the same few lines of machine support.
 EMBED := docs/examples/embed
 EMBED_SUPPORT := $(EMBED)/start.S $(EMBED)/machine.c $(EMBED)/machine.h $(EMBED)/embed.ld \
 	$(BUILD)/i386/libpmu.a
@@ -47,15 +47,21 @@ EMBED_FLAGS := -std=c11 -O2 -g $(WARNINGS) -Wno-unused-parameter $(LIBRARY_CFLAG
 	-mgeneral-regs-only -nostdlib -static -no-pie -T $(EMBED)/embed.ld \
 	-Wl,--gc-sections,--build-id=none,-z,noexecstack
 
+EXAMPLE_KERNELS := $(BUILD)/examples/embed.elf $(BUILD)/examples/tasks.elf
+
 $(BUILD)/examples/embed.elf: $(EMBED)/main.c
+$(BUILD)/examples/tasks.elf: $(wildcard docs/examples/tasks/*)
+$(BUILD)/tests/task_switch.elf: tests/peers/bench/task_switch.c
 $(BUILD)/tests/library.elf: $(wildcard tests/boot/library/*)
-$(BUILD)/examples/embed.elf $(BUILD)/tests/library.elf: $(EMBED_SUPPORT)
+$(EXAMPLE_KERNELS) $(BUILD)/tests/library.elf $(BUILD)/tests/task_switch.elf: $(EMBED_SUPPORT)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(EMBED_FLAGS) $(filter %.S %.c,$^) $(filter %.a,$^) -o $@
 
 .PHONY: examples
-examples: $(BUILD)/examples/embed.elf ## build the example kernel that embeds the library
+examples: $(EXAMPLE_KERNELS) ## build the example kernels that embed the library
 
 EMBED_TIDY_FLAGS := -std=c11 -m32 -ffreestanding -mgeneral-regs-only -I.
 $(BUILD)/lint/$(EMBED)/%.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)
+$(BUILD)/lint/docs/examples/tasks/%.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)
+$(BUILD)/lint/tests/peers/bench/task_switch.c.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)
 $(BUILD)/lint/tests/boot/library/%.tidy: TIDY_FLAGS = $(EMBED_TIDY_FLAGS)

@@ -115,7 +115,7 @@ static void arm(struct pmu_sampler *sampler, uint32_t slots)
     pmu->ops.unmask_pmi(pmu->ops.context);
 }
 
-enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t now)
+enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots)
 {
     struct pmu_sampler *sampler = &bank->sampler;
     struct pmu *pmu = sampler->pmu;
@@ -125,7 +125,6 @@ enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t no
     PMU_FOR_EACH_SLOT (slot, slots) {
         struct pmu_counter *counter = bank->loaded[slot];
 
-        pmu_counter_add_time(counter, now);
         counter->running = true;
         counter->slot = slot;
         pmu_enable_event(&sampler->pass, slot, counter->event.select, counter->event.rings);
@@ -147,7 +146,7 @@ enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t no
 
     PMU_FOR_EACH_SLOT (slot, slots)
         bank->loaded[slot]->invalid = true;
-    pmu_bank_unload(bank, slots, now);
+    pmu_bank_unload(bank, slots, pmu_read_tsc());
     return PMU_ERROR_REJECTED;
 }
 

@@ -28,7 +28,8 @@ static enum pmu_result run_own_counter(struct pmu_bank *bank, struct pmu_counter
     if (!needs_slot)
         return PMU_OK;
     bank->loaded[counter->slot] = counter;
-    return pmu_bank_load(bank, PMU_SLOT_BIT(counter->slot), now);
+    pmu_counter_add_time(counter, now);
+    return pmu_bank_load(bank, PMU_SLOT_BIT(counter->slot));
 }
 
 static enum pmu_result start(struct pmu_bank *bank, struct pmu_counter *counter)

@@ -14,26 +14,26 @@
 #include "cpu.h"
 
 /* The event-select register. Bits 7:0 are the event and 15:8 the unit mask. */
-#define PMU_SELECT_EVENT           UINT64_C(0x00ff)
-#define PMU_SELECT_UMASK           UINT64_C(0xff00)
+#define PMU_SELECT_EVENT           (PMU_ONE * 0x00ff)
+#define PMU_SELECT_UMASK           (PMU_ONE * 0xff00)
 #define PMU_SELECT_CODE            (PMU_SELECT_UMASK | PMU_SELECT_EVENT)
-#define PMU_SELECT_USR             (UINT64_C(1) << 16)
-#define PMU_SELECT_OS              (UINT64_C(1) << 17)
-#define PMU_SELECT_EDGE            (UINT64_C(1) << 18)
-#define PMU_SELECT_PIN_CONTROL     (UINT64_C(1) << 19)
-#define PMU_SELECT_INTERRUPT       (UINT64_C(1) << 20)
-#define PMU_SELECT_ANY_THREAD      (UINT64_C(1) << 21)
-#define PMU_SELECT_ENABLE          (UINT64_C(1) << 22)
-#define PMU_SELECT_INVERT          (UINT64_C(1) << 23)
+#define PMU_SELECT_USR             (PMU_ONE << 16)
+#define PMU_SELECT_OS              (PMU_ONE << 17)
+#define PMU_SELECT_EDGE            (PMU_ONE << 18)
+#define PMU_SELECT_PIN_CONTROL     (PMU_ONE << 19)
+#define PMU_SELECT_INTERRUPT       (PMU_ONE << 20)
+#define PMU_SELECT_ANY_THREAD      (PMU_ONE << 21)
+#define PMU_SELECT_ENABLE          (PMU_ONE << 22)
+#define PMU_SELECT_INVERT          (PMU_ONE << 23)
 #define PMU_SELECT_THRESHOLD_SHIFT 24
-#define PMU_SELECT_THRESHOLD       (UINT64_C(0xff) << PMU_SELECT_THRESHOLD_SHIFT)
-#define PMU_SELECT_IN_TX           (UINT64_C(1) << 32)    /* Intel */
-#define PMU_SELECT_IN_TX_CP        (UINT64_C(1) << 33)    /* Intel */
-#define PMU_SELECT_EQUAL           (UINT64_C(1) << 36)    /* Intel */
-#define PMU_SELECT_UMASK2          (UINT64_C(0xff) << 40) /* Intel */
-#define PMU_SELECT_EVENT_HIGH      (UINT64_C(0xf) << 32)  /* AMD: event bits 11:8 */
-#define PMU_SELECT_GUEST_ONLY      (UINT64_C(1) << 40)    /* AMD */
-#define PMU_SELECT_HOST_ONLY       (UINT64_C(1) << 41)    /* AMD */
+#define PMU_SELECT_THRESHOLD       (PMU_ONE * 0xff << PMU_SELECT_THRESHOLD_SHIFT)
+#define PMU_SELECT_IN_TX           (PMU_ONE << 32)        /* Intel */
+#define PMU_SELECT_IN_TX_CP        (PMU_ONE << 33)        /* Intel */
+#define PMU_SELECT_EQUAL           (PMU_ONE << 36)        /* Intel */
+#define PMU_SELECT_UMASK2          (PMU_ONE * 0xff << 40) /* Intel */
+#define PMU_SELECT_EVENT_HIGH      (PMU_ONE * 0xf << 32)  /* AMD: event bits 11:8 */
+#define PMU_SELECT_GUEST_ONLY      (PMU_ONE << 40)        /* AMD */
+#define PMU_SELECT_HOST_ONLY       (PMU_ONE << 41)        /* AMD */
 
 enum pmu_rings {
     PMU_RING_USER = 1,

@@ -8,6 +8,21 @@
 
 #define PMU_INLINE static inline __attribute__((always_inline))
 
+/*
+ * The definition of a function that C and C++ always inline, and that other languages call in the
+ * library, for which inline.c compiles it once more. bindgen goes by the plain prototype before it.
+ */
+#ifndef PMU_EXTERN_INLINE
+#define PMU_EXTERN_INLINE extern inline __attribute__((gnu_inline, always_inline))
+#endif
+
+/* UINT64_C(1). Constants are made from this, as bindgen reads no cast and no macro's argument. */
+#if __SIZEOF_LONG__ == 8
+#define PMU_ONE 1ul
+#else
+#define PMU_ONE 1ull
+#endif
+
 enum pmu_result {
     PMU_OK,
     PMU_ERROR_ARGUMENT,    /* a bad argument, or a call out of order */

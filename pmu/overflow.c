@@ -1,6 +1,4 @@
-/* pmu_overflow() is built for size: here the long steps of overflow.h are called, not inlined. */
-#define PMU_PMI_STEP static
-
+/* The PMI handler through the table of operations, and the rare paths of both its forms. */
 #include "overflow.h"
 #include "internal/access.h"
 #include "internal/period.h"

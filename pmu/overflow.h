@@ -13,8 +13,8 @@
 #include "registers.h"
 #include "sample.h"
 
-#define PMU_PMI_NOT_OURS UINT32_C(0)
-#define PMU_PMI_LATE     (UINT32_C(1) << 31) /* ours, but already served or after the stop */
+#define PMU_PMI_NOT_OURS 0u
+#define PMU_PMI_LATE     0x80000000u /* ours, but already served or after the stop */
 
 /* The form that goes through the table of operations. */
 uint32_t pmu_overflow(struct pmu_sampler *sampler);
@@ -27,8 +27,8 @@ struct pmu_raw_access {
 };
 
 /* The form that is compiled into the embedder's handler. `context` goes to the accesses. */
-PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
-                                        const struct pmu_raw_access *raw, void *context);
+uint32_t pmu_overflow_inline(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                             void *context);
 
 /*
  * Try this first: it has no call and no loop, so the handler has few registers to save. It serves
@@ -36,37 +36,39 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
  * status register. True means that all is done, and the slot is the one in sampler->armed. After
  * false, call one of the forms above: nothing has been consumed, but the counters may be stopped.
  */
-PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
-                                       const struct pmu_raw_access *raw, void *context);
+bool pmu_overflow_fast_path(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                            void *context);
 
 /*
  * The same for an embedder that has a handler for each order, in which `order` is a constant. It
  * must be the sampler's, and sampler->fast_counter set; so choose the handler after the last
  * pmu_sampler_set_period(), and take it away before pmu_sampler_stop().
  */
-PMU_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_pmi_order order,
-                                          const struct pmu_raw_access *raw, void *context);
+bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                               const struct pmu_raw_access *raw, void *context);
 
 /*
  * For a handler whose further work has no fixed cost, such as a walk of the stack: these stop the
  * counters after one of the forms above, and start them again, so that it counts towards no period.
  */
-PMU_INLINE void pmu_sampler_pause(const struct pmu_sampler *sampler,
-                                  const struct pmu_raw_access *raw, void *context);
-PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
-                                   const struct pmu_raw_access *raw, void *context);
+void pmu_sampler_pause(const struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                       void *context);
+void pmu_sampler_resume(const struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                        void *context);
 
 /* Other names for the same two things. */
-#define pmu_overflow_quickly pmu_overflow_fast_path
-#define PMU_PMI_FOREIGN      PMU_PMI_NOT_OURS
+bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                          void *context);
+#define PMU_PMI_FOREIGN PMU_PMI_NOT_OURS
 
 /*
  * The rest of this file is the implementation. `fast` is always a constant. The general path
  * returns the slots that it reloaded; the fast path returns 1, or 0 to leave the work undone.
+ * The steps have no symbol, and may call no static function.
  */
 
 #ifndef PMU_PMI_STEP
-#define PMU_PMI_STEP PMU_INLINE
+#define PMU_PMI_STEP PMU_EXTERN_INLINE
 #endif
 
 #define PMU_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -77,13 +79,14 @@ __attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *samp
 void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running);
 
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
-PMU_INLINE bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
+PMU_PMI_STEP bool pmu_is_negative(const struct pmu_sampled_counter *counter, uint64_t reading)
 {
     return (reading & counter->mask) > counter->mask >> 1;
 }
 
-PMU_INLINE bool pmu_pmi_reload_one(struct pmu_sampler *sampler, struct pmu_sampled_counter *counter,
-                                   bool fast, const struct pmu_raw_access *raw, void *context)
+PMU_PMI_STEP bool pmu_pmi_reload_one(struct pmu_sampler *sampler,
+                                     struct pmu_sampled_counter *counter, bool fast,
+                                     const struct pmu_raw_access *raw, void *context)
 {
     uint32_t msr = counter->msr;
     uint64_t skid = raw->read_msr(context, msr);
@@ -153,8 +156,8 @@ PMU_PMI_STEP uint32_t pmu_pmi_intel(struct pmu_sampler *sampler, enum pmu_pmi_or
  * AMD's PerfMonV2, as in amd_pmu_v2_handle_irq() of Linux's arch/x86/events/amd/core.c, which
  * clears the status after the reload. AMD's APIC never masks the LVT entry, but a hypervisor might.
  */
-PMU_INLINE uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
-                                const struct pmu_raw_access *raw, void *context)
+PMU_PMI_STEP uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
+                                  const struct pmu_raw_access *raw, void *context)
 {
     raw->write_msr(context, PMU_MSR_AMD_GLOBAL_CTL, sampler->idle_control);
     uint64_t status =
@@ -172,8 +175,8 @@ PMU_INLINE uint32_t pmu_pmi_amd(struct pmu_sampler *sampler, bool fast,
  * Zhaoxin's ZXC clears the status only while global control is on (zxc_pmu_ack_status() of Linux's
  * arch/x86/events/zhaoxin/core.c). A counter can overflow before the stop, so all are looked at.
  */
-PMU_INLINE uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
-                                void *context)
+PMU_PMI_STEP uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
+                                  void *context)
 {
     raw->unmask_pmi(context);
     uint64_t status = raw->read_msr(context, PMU_MSR_PERF_GLOBAL_STATUS) & sampler->status_bits;
@@ -185,8 +188,8 @@ PMU_INLINE uint32_t pmu_pmi_zxc(struct pmu_sampler *sampler, const struct pmu_ra
 }
 
 /* With no global control the counters may keep running, and a masked overflow would be lost. */
-PMU_INLINE uint32_t pmu_pmi_top_bit(struct pmu_sampler *sampler, bool fast,
-                                    const struct pmu_raw_access *raw, void *context)
+PMU_PMI_STEP uint32_t pmu_pmi_top_bit(struct pmu_sampler *sampler, bool fast,
+                                      const struct pmu_raw_access *raw, void *context)
 {
     bool stops = !fast && sampler->stop_to_reload;
 
@@ -200,8 +203,8 @@ PMU_INLINE uint32_t pmu_pmi_top_bit(struct pmu_sampler *sampler, bool fast,
 }
 
 /* Each of Intel's orders is passed as a constant, so that the handler tests it only here. */
-PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_order order,
-                                     bool fast, const struct pmu_raw_access *raw, void *context)
+PMU_PMI_STEP uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_order order,
+                                       bool fast, const struct pmu_raw_access *raw, void *context)
 {
     switch (order) {
     case PMU_PMI_INTEL_EARLY:
@@ -222,8 +225,8 @@ PMU_INLINE uint32_t pmu_pmi_dispatch(struct pmu_sampler *sampler, enum pmu_pmi_o
     }
 }
 
-PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
-                                        const struct pmu_raw_access *raw, void *context)
+PMU_EXTERN_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
+                                               const struct pmu_raw_access *raw, void *context)
 {
     uint32_t slots = pmu_pmi_dispatch(sampler, sampler->order, false, raw, context);
 
@@ -233,8 +236,9 @@ PMU_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
     return slots;
 }
 
-PMU_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_pmi_order order,
-                                          const struct pmu_raw_access *raw, void *context)
+PMU_EXTERN_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler,
+                                                 enum pmu_pmi_order order,
+                                                 const struct pmu_raw_access *raw, void *context)
 {
     if (!pmu_pmi_dispatch(sampler, order, true, raw, context))
         return false;
@@ -242,16 +246,22 @@ PMU_INLINE bool pmu_overflow_fast_path_in(struct pmu_sampler *sampler, enum pmu_
     return true;
 }
 
-PMU_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
-                                       const struct pmu_raw_access *raw, void *context)
+PMU_EXTERN_INLINE bool pmu_overflow_fast_path(struct pmu_sampler *sampler,
+                                              const struct pmu_raw_access *raw, void *context)
 {
     return PMU_LIKELY(sampler->fast_counter) &&
            pmu_overflow_fast_path_in(sampler, sampler->order, raw, context);
 }
 
+PMU_EXTERN_INLINE bool pmu_overflow_quickly(struct pmu_sampler *sampler,
+                                            const struct pmu_raw_access *raw, void *context)
+{
+    return pmu_overflow_fast_path(sampler, raw, context);
+}
+
 /* Once pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again. */
-PMU_INLINE void pmu_pmi_switch(const struct pmu_sampler *sampler, bool on,
-                               const struct pmu_raw_access *raw, void *context)
+PMU_PMI_STEP void pmu_pmi_switch(const struct pmu_sampler *sampler, bool on,
+                                 const struct pmu_raw_access *raw, void *context)
 {
     const struct pmu_pass *pass = &sampler->pass;
 
@@ -269,14 +279,14 @@ PMU_INLINE void pmu_pmi_switch(const struct pmu_sampler *sampler, bool on,
                        on ? pass->select[slot] : pass->select[slot] & ~PMU_SELECT_ENABLE);
 }
 
-PMU_INLINE void pmu_sampler_pause(const struct pmu_sampler *sampler,
-                                  const struct pmu_raw_access *raw, void *context)
+PMU_EXTERN_INLINE void pmu_sampler_pause(const struct pmu_sampler *sampler,
+                                         const struct pmu_raw_access *raw, void *context)
 {
     pmu_pmi_switch(sampler, false, raw, context);
 }
 
-PMU_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
-                                   const struct pmu_raw_access *raw, void *context)
+PMU_EXTERN_INLINE void pmu_sampler_resume(const struct pmu_sampler *sampler,
+                                          const struct pmu_raw_access *raw, void *context)
 {
     pmu_pmi_switch(sampler, true, raw, context);
 }

@@ -35,7 +35,9 @@ struct pmu_placement {
 };
 
 /* Whether an event has a pass and a slot. */
-PMU_INLINE bool pmu_is_placed(const struct pmu_placement *placement)
+bool pmu_is_placed(const struct pmu_placement *placement);
+
+PMU_EXTERN_INLINE bool pmu_is_placed(const struct pmu_placement *placement)
 {
     return placement->status == PMU_COUNTED || placement->status == PMU_SUBSTITUTE;
 }

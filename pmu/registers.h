@@ -2,7 +2,7 @@
 #ifndef PMU_REGISTERS_H
 #define PMU_REGISTERS_H
 
-#include <stdint.h>
+#include "ops.h"
 
 #define PMU_MSR_TSC                    0x010u
 #define PMU_MSR_SMI_COUNT              0x034u
@@ -44,19 +44,19 @@
 #define PMU_MSR_AMD_LS_CFG            0xc0011020u
 #define PMU_MSR_AMD_DE_CFG            0xc0011029u
 
-#define PMU_MISC_ENABLE_LIMIT_CPUID   (UINT64_C(1) << 22)
-#define PMU_TSX_FORCE_ABORT_RTM       (UINT64_C(1) << 0)
-#define PMU_DEBUGCTL_FREEZE_ON_PMI    (UINT64_C(1) << 12)
-#define PMU_DEBUGCTL_FREEZE_WHILE_SMM (UINT64_C(1) << 14)
-#define PMU_CAPABILITIES_SMM_FREEZE   (UINT64_C(1) << 12)
-#define PMU_CAPABILITIES_FW_WRITE     (UINT64_C(1) << 13)
-#define PMU_CAPABILITIES_METRICS      (UINT64_C(1) << 15)
-#define PMU_CONTROL_METRICS           (UINT64_C(1) << 48)
-#define PMU_STATUS_LBR_FROZEN         (UINT64_C(1) << 58)
-#define PMU_STATUS_COUNTERS_FROZEN    (UINT64_C(1) << 59)
-#define PMU_STATUS_CONDITION_CHANGED  (UINT64_C(1) << 63)
-#define PMU_LS_CFG_NO_SPEC_LOCK_MAP   (UINT64_C(1) << 54)
-#define PMU_DE_CFG_LFENCE_SERIALIZING (UINT64_C(1) << 1)
+#define PMU_MISC_ENABLE_LIMIT_CPUID   (PMU_ONE << 22)
+#define PMU_TSX_FORCE_ABORT_RTM       (PMU_ONE << 0)
+#define PMU_DEBUGCTL_FREEZE_ON_PMI    (PMU_ONE << 12)
+#define PMU_DEBUGCTL_FREEZE_WHILE_SMM (PMU_ONE << 14)
+#define PMU_CAPABILITIES_SMM_FREEZE   (PMU_ONE << 12)
+#define PMU_CAPABILITIES_FW_WRITE     (PMU_ONE << 13)
+#define PMU_CAPABILITIES_METRICS      (PMU_ONE << 15)
+#define PMU_CONTROL_METRICS           (PMU_ONE << 48)
+#define PMU_STATUS_LBR_FROZEN         (PMU_ONE << 58)
+#define PMU_STATUS_COUNTERS_FROZEN    (PMU_ONE << 59)
+#define PMU_STATUS_CONDITION_CHANGED  (PMU_ONE << 63)
+#define PMU_LS_CFG_NO_SPEC_LOCK_MAP   (PMU_ONE << 54)
+#define PMU_DE_CFG_LFENCE_SERIALIZING (PMU_ONE << 1)
 
 /* A counter's field in IA32_FIXED_CTR_CTRL. The rings are in the opposite order to a select's. */
 #define PMU_FIXED_OS         0x1u
@@ -69,7 +69,7 @@
 #define PMU_RDPMC_FIXED 0x40000000u
 
 /* The odd counter of a Zen pair: its select, and the upper 16 bits of a negative count. */
-#define PMU_AMD_MERGE_SELECT   UINT64_C(0xf004000ff)
-#define PMU_AMD_MERGE_NEGATIVE UINT64_C(0xffff)
+#define PMU_AMD_MERGE_SELECT   (PMU_ONE * 0xf004000ff)
+#define PMU_AMD_MERGE_NEGATIVE (PMU_ONE * 0xffff)
 
 #endif

@@ -19,10 +19,10 @@ enum {
 
 #define PMU_SLOT_BIT(slot) (UINT32_C(1) << (slot))
 #define PMU_FIXED_BIT(n)   PMU_SLOT_BIT(PMU_SLOT_FIXED + (n))
-#define PMU_GENERAL_SLOTS  UINT32_C(0x0000ffff)
-#define PMU_FIXED_SLOTS    UINT32_C(0x00ff0000)
+#define PMU_GENERAL_SLOTS  0x0000ffffu
+#define PMU_FIXED_SLOTS    0x00ff0000u
 #define PMU_COUNTER_SLOTS  (PMU_GENERAL_SLOTS | PMU_FIXED_SLOTS)
-#define PMU_CLOCK_SLOTS    (PMU_SLOT_BIT(PMU_SLOT_TSC) | PMU_SLOT_BIT(PMU_SLOT_MPERF))
+#define PMU_CLOCK_SLOTS    0x03000000u
 
 /* "general 3", "fixed 0", "TSC" or "MPERF". */
 const char *pmu_slot_name(unsigned slot);
@@ -31,16 +31,10 @@ const char *pmu_slot_name(unsigned slot);
 unsigned pmu_slot_count(uint32_t slots);
 
 /* The lowest slot of a mask that is not empty. */
-PMU_INLINE unsigned pmu_first_slot(uint32_t slots)
-{
-    return (unsigned)__builtin_ctz(slots);
-}
+unsigned pmu_first_slot(uint32_t slots);
 
 /* The one to use first: fixed counters can do least, and low general ones have fewest errata. */
-PMU_INLINE unsigned pmu_preferred_slot(uint32_t slots)
-{
-    return pmu_first_slot(slots & PMU_FIXED_SLOTS ? slots & PMU_FIXED_SLOTS : slots);
-}
+unsigned pmu_preferred_slot(uint32_t slots);
 
 /* Runs the next statement with `slot` set to each member of `slots`, lowest first. */
 #define PMU_FOR_EACH_SLOT(slot, slots)                                                             \
@@ -49,13 +43,26 @@ PMU_INLINE unsigned pmu_preferred_slot(uint32_t slots)
          slot##_left &= slot##_left - 1)
 
 /* Counter slots as bits of the global control and status registers, and back. */
-PMU_INLINE uint64_t pmu_global_bits(uint32_t slots)
+uint64_t pmu_global_bits(uint32_t slots);
+uint32_t pmu_global_slots(uint64_t bits);
+
+PMU_EXTERN_INLINE unsigned pmu_first_slot(uint32_t slots)
+{
+    return (unsigned)__builtin_ctz(slots);
+}
+
+PMU_EXTERN_INLINE unsigned pmu_preferred_slot(uint32_t slots)
+{
+    return pmu_first_slot(slots & PMU_FIXED_SLOTS ? slots & PMU_FIXED_SLOTS : slots);
+}
+
+PMU_EXTERN_INLINE uint64_t pmu_global_bits(uint32_t slots)
 {
     return (slots & PMU_GENERAL_SLOTS) | (uint64_t)((slots & PMU_FIXED_SLOTS) >> PMU_SLOT_FIXED)
                                              << 32;
 }
 
-PMU_INLINE uint32_t pmu_global_slots(uint64_t bits)
+PMU_EXTERN_INLINE uint32_t pmu_global_slots(uint64_t bits)
 {
     return ((uint32_t)bits & PMU_GENERAL_SLOTS) |
            ((uint32_t)(bits >> 32) << PMU_SLOT_FIXED & PMU_FIXED_SLOTS);

@@ -76,27 +76,34 @@ static bool assign_multiplexed(struct assignment *assignment, struct pmu_task *t
     return any_left_out;
 }
 
-/* A counter that keeps its slot goes on counting undisturbed. */
+/*
+ * A counter that keeps its slot goes on undisturbed, and one that moves is charged for the gap. The
+ * others' turns end and begin at one instant, or the time spent here would inflate every estimate.
+ */
 static enum pmu_result apply(struct pmu_bank *bank, const struct assignment *assignment)
 {
-    uint32_t leaving = 0;
-
-    PMU_FOR_EACH_SLOT (slot, bank->task_slots)
-        if (!(assignment->taken & PMU_SLOT_BIT(slot)) ||
-            assignment->counter[slot] != bank->loaded[slot])
-            leaving |= PMU_SLOT_BIT(slot);
-    if (leaving)
-        pmu_bank_unload(bank, leaving, pmu_read_tsc());
-
     uint64_t now = pmu_read_tsc();
-    uint32_t arriving = assignment->taken & ~bank->task_slots;
+    uint32_t kept = 0, moved = 0;
+
+    PMU_FOR_EACH_SLOT (slot, bank->task_slots ? assignment->taken : 0) {
+        if (assignment->counter[slot] == bank->loaded[slot])
+            kept |= PMU_SLOT_BIT(slot);
+        else if (assignment->counter[slot]->running)
+            moved |= PMU_SLOT_BIT(slot);
+    }
+    if (bank->task_slots != kept)
+        pmu_bank_unload(bank, bank->task_slots & ~kept, now);
+
+    uint32_t arriving = assignment->taken & ~kept;
     for (struct pmu_counter *counter = bank->current->first; counter; counter = counter->next)
         if (counter->started && !counter->enabled_on)
             pmu_counter_enable(bank, counter, now);
-    PMU_FOR_EACH_SLOT (slot, arriving)
+    PMU_FOR_EACH_SLOT (slot, arriving) {
         bank->loaded[slot] = assignment->counter[slot];
+        pmu_counter_add_time(bank->loaded[slot], moved & PMU_SLOT_BIT(slot) ? pmu_read_tsc() : now);
+    }
     bank->task_slots = assignment->taken;
-    return arriving ? pmu_bank_load(bank, arriving, now) : PMU_OK;
+    return arriving ? pmu_bank_load(bank, arriving) : PMU_OK;
 }
 
 enum pmu_result pmu_task_schedule(struct pmu_bank *bank)

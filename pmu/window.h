@@ -80,7 +80,9 @@ enum pmu_reading_status pmu_judge_reading(const struct pmu_counts *counts, unsig
 void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_status status);
 
 /* A reading less the cost of an empty window, and at least 0. */
-PMU_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
+uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead);
+
+PMU_EXTERN_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
 {
     return raw > overhead ? raw - overhead : 0;
 }

@@ -24,8 +24,8 @@ PMU_INLINE void pmu_bank_enter(struct pmu_bank *bank)
 
 void pmu_bank_leave(struct pmu_bank *bank);
 
-/* Starts each of `slots` from the saved value of bank->loaded[slot], which is enabled. */
-enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots, uint64_t now);
+/* Starts each of `slots` from the saved value of bank->loaded[slot], whose times are up to date. */
+enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots);
 
 /* Stops each of `slots`, which are loaded, and saves its counter's value. */
 void pmu_bank_unload(struct pmu_bank *bank, uint32_t slots, uint64_t now);

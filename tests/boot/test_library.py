@@ -3,29 +3,13 @@
 import functools
 import re
 import shutil
-import subprocess
 
 import pytest
-from support import BUILD, ROOT, SEVEN_EVENTS, bareperf
+from support import ROOT, SEVEN_EVENTS
+from support.library import boot, built, output_of
 
 FOLDERS = ["", "i386/"]
-DEBUG_EXIT_SUCCESS = 1
 NO_READING = 0xFFFFFFFF
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-@functools.cache
-def built(name):
-    output_of("make", "-C", ROOT, f"build/{name}")
-    return BUILD / name
-
-
-def boot(kernel, model, status=DEBUG_EXIT_SUCCESS, **machine):
-    return bareperf("emulate -- -nic none -serial stdio -device isa-debug-exit,iobase=0xf4 -kernel",
-                    built(kernel), model=model, status=status, **machine).stdout
 
 
 @functools.cache
@@ -131,8 +115,9 @@ def test_the_position_independent_archives_have_no_data_to_relocate(name):
     assert (data, bss) == ("0", "0")
 
 
-def test_the_example_kernel_with_all_that_it_links_is_under_32_kib():
-    totals = output_of("size", built("examples/embed.elf")).splitlines()[-1]
+@pytest.mark.parametrize("example", ["embed", "tasks"])
+def test_an_example_kernel_with_all_that_it_links_is_under_32_kib(example):
+    totals = output_of("size", built(f"examples/{example}.elf")).splitlines()[-1]
     assert 0 < int(totals.split()[0]) < 32 * 1024
 
 

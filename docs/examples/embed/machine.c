@@ -18,11 +18,15 @@ void print(void *unused, const char *text)
         __asm__ volatile("outb %0, %w1" : : "a"(*text), "d"(COM1));
 }
 
-void print_number(uint32_t number)
+/* Two steps, since dividing 64 bits would need libgcc. */
+void print_number(uint64_t number)
 {
+    uint32_t high = (uint32_t)(number >> 32), low = (uint32_t)number, digit = high % 10;
+
+    __asm__("divl %2" : "+a"(low), "+d"(digit) : "r"(10));
     if (number >= 10)
-        print_number(number / 10);
-    print(NULL, (const char[]){(char)('0' + number % 10), '\0'});
+        print_number((uint64_t)(high / 10) << 32 | low);
+    print(NULL, (const char[]){(char)('0' + digit), '\0'});
 }
 
 void set_gate(unsigned vector, void *handler, unsigned ring)

@@ -10,6 +10,6 @@ struct frame {
 extern const struct pmu_ops machine_ops;
 
 void print(void *unused, const char *text);
-void print_number(uint32_t number);
+void print_number(uint64_t number);
 void set_gate(unsigned vector, void *handler, unsigned ring);
 void machine_init(void); /* on each CPU */

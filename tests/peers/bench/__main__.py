@@ -7,11 +7,11 @@ from pathlib import Path
 from bareperf_host.emulator import build as emulator_build
 from bareperf_host.errors import suggest
 from bareperf_host.machines import linux
-from peers.bench import budgets, cachegrind, peer, scaling
+from peers.bench import budgets, cachegrind, peer, scaling, switch
 from support.running import environment
 
 TABLES = {"peer": peer.table, "budgets": budgets.table, "cachegrind": cachegrind.table,
-          "scaling": scaling.table}
+          "scaling": scaling.table, "switch": switch.table}
 
 
 def show(heading, *rows):
