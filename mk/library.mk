@@ -51,6 +51,7 @@ EXAMPLE_KERNELS := $(BUILD)/examples/embed.elf $(BUILD)/examples/tasks.elf
 
 $(BUILD)/examples/embed.elf: $(EMBED)/main.c
 $(BUILD)/examples/tasks.elf: $(wildcard docs/examples/tasks/*)
+$(BUILD)/examples/tasks.elf: EMBED_FLAGS += -Os
 $(BUILD)/tests/task_switch.elf: tests/peers/bench/task_switch.c
 $(BUILD)/tests/library.elf: $(wildcard tests/boot/library/*)
 $(EXAMPLE_KERNELS) $(BUILD)/tests/library.elf $(BUILD)/tests/task_switch.elf: $(EMBED_SUPPORT)

@@ -90,6 +90,7 @@ struct pmu_bank {
     uint32_t task_counters[PMU_MAX_COUNTERS]; /* how many tasks have reserved each slot */
     uint32_t select_msr[PMU_MAX_GENERAL];
     uint64_t writable;  /* the bits of a count that any slot keeps as they are written */
+    uint64_t read_at;   /* when pmu_task_rotate() last read every counter */
     bool has_waiting;   /* a multiplexed counter of the current task has no slot */
     bool granted_rdpmc; /* to the current task */
     bool busy;          /* a call is under way, so the handler leaves its pause to that call */
@@ -149,8 +150,8 @@ void pmu_counter_stop(struct pmu_bank *bank, struct pmu_counter *counter);
 enum pmu_result pmu_counter_pause(struct pmu_bank *bank, struct pmu_counter *counter);
 
 /*
- * Counting: the count, in 64 bits if it is read or switched out before its register goes all the
- * way round. It is never scaled, and nothing tells if it is incomplete.
+ * Counting: the count. It is never scaled, and nothing tells if it is incomplete. It has 64 bits if
+ * a read, a switch out or pmu_task_rotate() comes before its register goes all the way round.
  * Sampling: the events left until the next interrupt, never more than the period.
  * A CPU's counter of pmu_event_tsc(): the TSC itself. Other clocks count as any event does.
  * On the wrong CPU it is the value that was last saved.
@@ -201,7 +202,8 @@ void pmu_task_switch_out(struct pmu_bank *bank);
 
 /*
  * Gives the current task's waiting counters their turn, as each switch in also does. Call it from
- * the timer's tick. It touches no register if none is waiting.
+ * the timer's tick, with or without a task. If none is waiting it touches no register, except to
+ * read each counter some 64 times in a register's range of TSC ticks, so that no wrap is missed.
  */
 enum pmu_result pmu_task_rotate(struct pmu_bank *bank);
 

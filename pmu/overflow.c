@@ -1,4 +1,4 @@
-/* The PMI handler through the table of operations, and the rare paths of both its forms. */
+/* The rare paths of the PMI handler, which all its forms share. */
 #include "overflow.h"
 #include "internal/access.h"
 #include "internal/period.h"
@@ -59,33 +59,4 @@ void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running)
 {
     if (sampler->run_control != sampler->idle_control)
         pmu_set_running(sampler->pmu, &sampler->pass, running);
-}
-
-static uint64_t read_msr(void *pmu, uint32_t msr)
-{
-    uint64_t value;
-    pmu_rdmsr(pmu, msr, &value);
-    return value;
-}
-
-static void write_msr(void *pmu, uint32_t msr, uint64_t value)
-{
-    pmu_wrmsr(pmu, msr, value);
-}
-
-static void unmask_pmi(void *context)
-{
-    const struct pmu *pmu = context;
-    pmu->ops.unmask_pmi(pmu->ops.context);
-}
-
-uint32_t pmu_overflow(struct pmu_sampler *sampler)
-{
-    struct pmu_raw_access raw;
-
-    /* An initialiser would become data that a position-independent kernel has to relocate. */
-    raw.read_msr = read_msr;
-    raw.write_msr = write_msr;
-    raw.unmask_pmi = unmask_pmi;
-    return pmu_overflow_inline(sampler, &raw, sampler->pmu);
 }

@@ -13,8 +13,8 @@
  *                or: arm, start, work, stop;                    sample.h, overflow.h
  *     pmu_restore(&pmu);
  *
- * Three simpler interfaces follow the probe directly: the seven default events (stat.h), single
- * counters with task switching (counter.h), and a generated reader of all counters (reader.h).
+ * Three simpler interfaces follow the probe directly: the seven default events of a CPU or a task
+ * (stat.h), single counters that follow tasks (counter.h), and a generated reader (reader.h).
  */
 #ifndef PMU_PMU_H
 #define PMU_PMU_H

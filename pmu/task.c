@@ -147,7 +147,7 @@ static enum pmu_result switch_in(struct pmu_bank *bank, struct pmu_task *task)
         invalidate(bank->current);
         return PMU_ERROR_ARGUMENT;
     }
-    if (task->bank && task->bank != bank)
+    if (pmu_task_is_elsewhere(bank, task))
         return PMU_ERROR_WRONG_CPU;
     if (!pmu_bank_is_usable(bank))
         return PMU_ERROR_UNUSABLE;
@@ -203,10 +203,9 @@ enum pmu_result pmu_task_rotate(struct pmu_bank *bank)
 {
     if (!pmu_bank_is_usable(bank))
         return PMU_ERROR_UNUSABLE;
-    if (!bank->has_waiting)
-        return PMU_OK;
     pmu_bank_enter(bank);
-    enum pmu_result result = pmu_task_schedule(bank);
+    pmu_bank_catch_wraps(bank);
+    enum pmu_result result = bank->has_waiting ? pmu_task_schedule(bank) : PMU_OK;
     pmu_bank_leave(bank);
     return result;
 }
@@ -215,7 +214,7 @@ enum pmu_result pmu_task_exit(struct pmu_bank *bank, struct pmu_task *task)
 {
     if (!task)
         return PMU_ERROR_ARGUMENT;
-    if (task->bank && task->bank != bank)
+    if (pmu_task_is_elsewhere(bank, task))
         return PMU_ERROR_WRONG_CPU;
     if (task == bank->current)
         pmu_task_switch_out(bank);

@@ -1,6 +1,6 @@
 /* The seven default events as single counters of one task. */
+#include "internal/bank.h"
 #include "internal/stat_line.h"
-#include "internal/support.h"
 #include "internal/text.h"
 #include "stat.h"
 
@@ -69,7 +69,7 @@ enum pmu_result pmu_task_stat_start(struct pmu_bank *bank, struct pmu_task_stat 
         return PMU_ERROR_ARGUMENT;
     if (!bank->sampler.pmu)
         return PMU_ERROR_UNUSABLE;
-    if (task->bank && task->bank != bank)
+    if (pmu_task_is_elsewhere(bank, task))
         return PMU_ERROR_WRONG_CPU;
     stat->task = task;
     for (unsigned i = 0; i < PMU_DEFAULT_EVENTS && result == PMU_OK; i++)

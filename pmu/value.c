@@ -3,11 +3,16 @@
 #include "internal/bank.h"
 #include "internal/period.h"
 
+/* A register is read 64 times in the ticks that it takes to fill at one event a tick. */
+enum {
+    WRAP_MARGIN_SHIFT = 6
+};
+
 bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter)
 {
-    const struct pmu_bank *active = counter->task ? counter->task->bank : counter->enabled_on;
-
-    return active && active != bank;
+    if (counter->task)
+        return pmu_task_is_elsewhere(bank, counter->task);
+    return counter->enabled_on && counter->enabled_on != bank;
 }
 
 /* A register that cannot be read is taken to have stood still. */
@@ -89,6 +94,17 @@ uint64_t pmu_counter_refresh(struct pmu_bank *bank, struct pmu_counter *counter)
         return refresh_period(bank, counter);
     count_register(bank, counter, state->msr, state->mask);
     return 0;
+}
+
+void pmu_bank_catch_wraps(struct pmu_bank *bank)
+{
+    uint64_t now = pmu_read_tsc();
+
+    if (now - bank->read_at <= pmu_width_mask(&bank->sampler.pmu->caps, 0) >> WRAP_MARGIN_SHIFT)
+        return;
+    bank->read_at = now;
+    PMU_FOR_EACH_SLOT (slot, bank->sampler.pass.slots)
+        pmu_counter_refresh(bank, bank->loaded[slot]);
 }
 
 static void bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)

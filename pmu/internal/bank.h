@@ -1,5 +1,5 @@
 /*
- * A single counter's three states beyond being started. It is enabled while its task is switched
+ * What the files behind counter.h share. A started counter is enabled while its task is switched
  * in, running while it also has a slot, and loaded if that slot is not a clock.
  */
 #ifndef PMU_BANK_H
@@ -55,13 +55,21 @@ void pmu_counter_disable(struct pmu_bank *bank, struct pmu_counter *counter, uin
 /* Updates a loaded counter's saved value. Returns the periods that ended with no interrupt. */
 uint64_t pmu_counter_refresh(struct pmu_bank *bank, struct pmu_counter *counter);
 
+/* Refreshes every loaded counter, if it is long since that was done. */
+void pmu_bank_catch_wraps(struct pmu_bank *bank);
+
 /* Whether only another CPU may touch it now. */
 bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter);
 
 /* task.c */
 
-/* Enables the current task's started counters, and gives them slots. PMU_ERROR_BUSY changes
- * nothing. */
+/* Whether another CPU has it switched in. A copy of such a task, as by fork, is not. */
+PMU_INLINE bool pmu_task_is_elsewhere(const struct pmu_bank *bank, const struct pmu_task *task)
+{
+    return task->bank && task->bank != bank && task->bank->current == task;
+}
+
+/* Enables the current task's started counters and gives them slots, or is PMU_ERROR_BUSY. */
 enum pmu_result pmu_task_schedule(struct pmu_bank *bank);
 
 #endif

@@ -115,6 +115,32 @@ def test_the_position_independent_archives_have_no_data_to_relocate(name):
     assert (data, bss) == ("0", "0")
 
 
+def functions_of(*headers):
+    text = "".join((ROOT / "pmu" / header).read_text() for header in headers)
+    return re.findall(r"^\w[\w *]*\b(pmu_\w+)\(", text, re.MULTILINE)
+
+
+INTERFACES = {
+    "probe": [],
+    "stat": [name for name in functions_of("stat.h") if "task" not in name],
+    "tasks": [name for name in functions_of("stat.h") if "task" in name]
+    + functions_of("event.h", "counter.h"),
+    "passes": functions_of("event.h", "plan.h", "window.h", "reader.h"),
+    "sampling": functions_of("event.h", "plan.h", "sample.h", "overflow.h")}
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_what_an_embedder_links_for_an_interface_is_under_32_kib(interface, folder, tmp_path):
+    names = functions_of("cpu.h") + INTERFACES[interface]
+    output_of("ld", "-m", "elf_i386" if folder else "elf_x86_64", "--gc-sections", "-e0",
+              *(f"--require-defined={name}" for name in names), built(folder + "libpmu.a"),
+              "-o", tmp_path / "linked")
+    size = int(output_of("size", tmp_path / "linked").splitlines()[-1].split()[0])
+    print(size)
+    assert 8 * 1024 < size < 32 * 1024
+
+
 @pytest.mark.parametrize("example", ["embed", "tasks"])
 def test_an_example_kernel_with_all_that_it_links_is_under_32_kib(example):
     totals = output_of("size", built(f"examples/{example}.elf")).splitlines()[-1]

@@ -11,10 +11,10 @@ static struct task *queue, **queue_end = &queue;
 static volatile unsigned living_tasks, open_banks;
 static volatile bool stopping;
 
-void check(enum pmu_result result, const char *call)
+void check(enum pmu_result result, const char *caller)
 {
     if (result != PMU_OK)
-        panic(call, pmu_result_text(result));
+        panic(caller, pmu_result_text(result));
 }
 
 /* The NMI can come in the middle of any call of the library, so it takes no lock. */

@@ -29,8 +29,8 @@ struct cpu {
 extern struct cpu cpus[CPUS];
 
 /* Panics unless `result` is PMU_OK. */
-void check(enum pmu_result result, const char *call);
-#define CHECK(call) check(call, #call)
+void check(enum pmu_result result, const char *caller);
+#define CHECK(call) check(call, __func__)
 
 /* On the first CPU. It starts the second, and on each a counter of the whole CPU. */
 void scheduler_start(void);

@@ -59,9 +59,33 @@ static void a_tick_with_nothing_waiting_touches_no_register(void **state)
     start_multiplexed(&counter, &task, 0xf);
     assert_int_equal(pmu_task_switch_in(&banks[0], &task), PMU_OK);
     cpus[0].fault = MOCK_READS_FAULT;
+    mock_tsc += 1000000;
     assert_int_equal(pmu_task_rotate(&banks[0]), PMU_OK);
     assert_int_equal(cpus[0].faults, 0);
     assert_int_equal(value_of(0, &counter).status, PMU_VALUE_INVALID);
+}
+
+static void the_tick_keeps_a_counter_that_nobody_reads_from_losing_a_wrap(void **state)
+{
+    struct pmu_counter whole_cpu;
+
+    open_two_cpus(mock_intel(YONAH, 1, 2, 0)); /* 40 bits */
+    start_counter(0, &whole_cpu, NULL, PMU_CYCLES, 0);
+    for (unsigned tick = 0; tick < 3 << 8; tick++) {
+        run_on(0, UINT64_C(1) << 32);
+        assert_int_equal(pmu_task_rotate(&banks[0]), PMU_OK);
+    }
+    assert_int_equal(value_of(0, &whole_cpu).count, UINT64_C(3) << 40);
+}
+
+static void a_copy_of_a_running_task_can_run_elsewhere(void **state)
+{
+    struct pmu_task parent = {.user_rdpmc = true};
+
+    open_two_cpus(mock_skylake());
+    assert_int_equal(pmu_task_switch_in(&banks[0], &parent), PMU_OK);
+    struct pmu_task child = parent;
+    assert_int_equal(pmu_task_switch_in(&banks[1], &child), PMU_OK);
 }
 
 static void multiplexed_counters_wait_for_a_pass_to_end(void **state)
@@ -223,6 +247,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(turns_are_even_beside_a_counter_that_fits_nowhere),
         cmocka_unit_test(a_tick_with_nothing_waiting_touches_no_register),
+        cmocka_unit_test(the_tick_keeps_a_counter_that_nobody_reads_from_losing_a_wrap),
+        cmocka_unit_test(a_copy_of_a_running_task_can_run_elsewhere),
         cmocka_unit_test(multiplexed_counters_wait_for_a_pass_to_end),
         cmocka_unit_test(a_raw_code_is_not_counted_on_the_other_kind_of_core),
         cmocka_unit_test(a_task_with_rdpmc_keeps_its_slot_or_is_flagged),
