@@ -22,7 +22,7 @@ enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu)
         sampler->counter[slot].msr = pmu_counter_msr(&pmu->caps, slot);
         sampler->counter[slot].mask = pmu_width_mask(&pmu->caps, slot);
         if (slot < PMU_SLOT_FIXED)
-            bank->select_msr[slot] = pmu_select_msr(&pmu->caps, slot);
+            sampler->select_msr[slot] = pmu_select_msr(&pmu->caps, slot);
     }
     return pmu_bank_is_usable(bank) ? PMU_OK : PMU_ERROR_UNUSABLE;
 }
@@ -69,7 +69,7 @@ __attribute__((noinline)) static bool write_enables(struct pmu_bank *bank, uint3
     bool worked = true;
 
     PMU_FOR_EACH_SLOT (slot, slots & PMU_GENERAL_SLOTS)
-        worked &= pmu_wrmsr(pmu, bank->select_msr[slot], pass->select[slot]);
+        worked &= pmu_wrmsr(pmu, bank->sampler.select_msr[slot], pass->select[slot]);
     if (slots & PMU_FIXED_SLOTS)
         worked &= pmu_write_fixed_control(pmu, pass->fixed_control);
     return worked;

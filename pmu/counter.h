@@ -88,7 +88,6 @@ struct pmu_bank {
     uint32_t own;                             /* slots allocated to this CPU's own counters */
     uint32_t task_slots;                      /* slots on which the current task is counting */
     uint32_t task_counters[PMU_MAX_COUNTERS]; /* how many tasks have reserved each slot */
-    uint32_t select_msr[PMU_MAX_GENERAL];
     uint64_t writable;  /* the bits of a count that any slot keeps as they are written */
     uint64_t read_at;   /* when pmu_task_rotate() last read every counter */
     bool has_waiting;   /* a multiplexed counter of the current task has no slot */

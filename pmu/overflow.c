@@ -1,6 +1,5 @@
 /* The rare paths of the PMI handler, which all its forms share. */
 #include "overflow.h"
-#include "internal/access.h"
 #include "internal/period.h"
 #include "internal/support.h"
 
@@ -54,9 +53,18 @@ uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
     return PMU_PMI_LATE;
 }
 
-/* Once pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again. */
+/*
+ * Stopping and starting run the same instructions, so each counter misses an equal stretch. There
+ * are few of them, as the rest of the handler counts towards the next period. Once
+ * pmu_sampler_stop() has begun, the two control values are equal, and nothing starts again.
+ */
 void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running)
 {
-    if (sampler->run_control != sampler->idle_control)
-        pmu_set_running(sampler->pmu, &sampler->pass, running);
+    const struct pmu_ops *ops = &sampler->pmu->ops;
+    uint64_t keep = running ? UINT64_MAX : ~PMU_SELECT_ENABLE;
+
+    if (sampler->run_control == sampler->idle_control)
+        return;
+    PMU_FOR_EACH_SLOT (slot, sampler->pass.slots & PMU_GENERAL_SLOTS)
+        ops->write_msr(ops->context, sampler->select_msr[slot], sampler->pass.select[slot] & keep);
 }

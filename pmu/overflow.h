@@ -193,9 +193,9 @@ PMU_PMI_STEP uint32_t pmu_pmi_top_bit(struct pmu_sampler *sampler, bool fast,
 {
     bool stops = !fast && sampler->stop_to_reload;
 
-    raw->unmask_pmi(context);
     if (stops)
         pmu_pmi_set_running(sampler, false);
+    raw->unmask_pmi(context);
     uint32_t slots = pmu_pmi_reload(sampler, sampler->armed, fast, raw, context);
     if (stops)
         pmu_pmi_set_running(sampler, true);

@@ -64,6 +64,8 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
         size_t event = pass->event[slot];
         pmu_describe_counter(&pmu->caps, &events[event], slot, &sampler->counter[slot]);
         sampler->counter[slot].period = periods[event];
+        if (slot < PMU_SLOT_FIXED)
+            sampler->select_msr[slot] = pmu_select_msr(&pmu->caps, slot);
         if (periods[event]) {
             pmu_enable_interrupt(&sampler->pass, slot);
             sampling |= PMU_SLOT_BIT(slot);

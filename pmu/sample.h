@@ -5,7 +5,9 @@
  *     pmu_sampler_arm();  pmu_sampler_start();  the work;  pmu_sampler_stop();
  *
  * The embedder points the LVT performance entry at its handler before arming, and the handler
- * calls pmu_overflow() or pmu_overflow_inline() (overflow.h).
+ * calls pmu_overflow() or pmu_overflow_inline() (overflow.h). A counter of ring 0 sees the
+ * handler's entry and exit, so its period must be well above their cost, or nothing else will ever
+ * run.
  */
 #ifndef PMU_SAMPLE_H
 #define PMU_SAMPLE_H
@@ -64,6 +66,7 @@ struct pmu_sampler {
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;
+    uint32_t select_msr[PMU_MAX_GENERAL];
 };
 
 /* Adapts an event before planning: a clock cannot interrupt, and Zen 1 samples one at a time. */

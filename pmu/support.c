@@ -51,8 +51,3 @@ uint64_t pmu_scale(uint64_t value, uint64_t multiplier, uint64_t divisor)
     }
     return whole * multiplier + quotient;
 }
-
-void pmu_spin(uint32_t iterations)
-{
-    __asm__ volatile("1: decl %0; jnz 1b" : "+r"(iterations) : : "cc", "memory");
-}

@@ -61,13 +61,23 @@ def test_an_interrupt_is_ours_wherever_in_a_switch_it_arrives(model):
     assert seen["sweep-periods"] == sum(instructions // 2000 for instructions in turns)
 
 
+@pytest.mark.parametrize("fault", [None, "pmi-delay=1500"])
+@pytest.mark.parametrize("model", ["k7", "skylake", "zen4"])
+def test_the_handler_can_pause_a_counter_in_the_middle_of_any_call(model, fault):
+    seen = figures(model, fault)
+    assert seen["pauses"] == seen["paused-overflows"] > 50
+    assert seen["paused-but-loaded"] == seen["paused-not-ours"] == 0
+    assert seen["paused-overflows"] + seen["paused-skipped"] == seen["paused-count"] // 1009
+
+
 @pytest.mark.parametrize("period", [5000, 300])
 @pytest.mark.parametrize("model", ["k7", "yonah", "zen2", "skylake", "zen4"])
 def test_sampling_in_all_rings_keeps_up_with_a_counter_beside_it(model, period):
     seen = figures(model)
     # The second counter also sees the calls that start and stop the first.
     unsampled = seen[f"count-at-{period}"] - period * seen[f"periods-of-{period}"]
-    assert seen[f"count-at-{period}"] > 600_000
+    # The part of the handler that is counted leaves the loop over 40% of each period.
+    assert 600_000 < seen[f"count-at-{period}"] < 600_000 / 0.4
     assert 0 <= unsampled < period + 2000
 
 
@@ -117,7 +127,7 @@ def test_the_position_independent_archives_have_no_data_to_relocate(name):
 
 def functions_of(*headers):
     text = "".join((ROOT / "pmu" / header).read_text() for header in headers)
-    return re.findall(r"^\w[\w *]*\b(pmu_\w+)\(", text, re.MULTILINE)
+    return re.findall(r"^(?!PMU_|typedef)\w[\w *]*\b(pmu_\w+)\(", text, re.MULTILINE)
 
 
 INTERFACES = {

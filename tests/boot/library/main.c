@@ -1,8 +1,7 @@
 /* Exercises the i386 library on the emulator, and prints `name value` lines for the test. */
-#include "docs/examples/embed/machine.h"
+#include "kernel.h"
 
 enum {
-    VECTOR_NMI = 2,
     VECTOR_RETURN = 0x80,
     CR4_PCE = 1 << 8,
     SELECT_INSTRUCTIONS = 0x4300c0,
@@ -10,21 +9,13 @@ enum {
     OP_RET = 0xc3,
     OP_PUSH_EBX = 0x53,
     OP_POP_EBX = 0x5b,
-    SWEEP_PERIOD = 2000,
-    SWEEP_TURNS = 800,
 };
 
-void user_init(void);
-void user_return(void);
-void user_loop(void);
-void user_rdpmc(void);
-uint32_t user_run(void (*task)(void), uint32_t ecx);
-
-static struct pmu pmu;
-static struct pmu_bank bank;
+struct pmu pmu;
+struct pmu_bank bank;
 static uint8_t code[2 * PMU_WINDOW_CODE_SIZE];
 
-static void show(const char *name, uint64_t value)
+void show(const char *name, uint64_t value)
 {
     print(NULL, name);
     print(NULL, " ");
@@ -32,7 +23,7 @@ static void show(const char *name, uint64_t value)
     print(NULL, "\n");
 }
 
-static void expect_ok(enum pmu_result result)
+void expect_ok(enum pmu_result result)
 {
     if (result != PMU_OK)
         show("error", result);
@@ -50,7 +41,7 @@ __attribute__((interrupt)) static void on_nmi(struct frame *frame)
     pmu_bank_interrupt(&bank);
 }
 
-static void start_counter(struct pmu_counter *counter, struct pmu_task *task, uint64_t period)
+void start_counter(struct pmu_counter *counter, struct pmu_task *task, uint64_t period)
 {
     struct pmu_event event;
 
@@ -59,7 +50,7 @@ static void start_counter(struct pmu_counter *counter, struct pmu_task *task, ui
     expect_ok(pmu_counter_start(&bank, counter));
 }
 
-static uint32_t run_task(struct pmu_task *task, void (*function)(void), uint32_t argument)
+uint32_t run_task(struct pmu_task *task, void (*function)(void), uint32_t argument)
 {
     expect_ok(pmu_task_switch_in(&bank, task));
     uint32_t result = user_run(function, argument);
@@ -89,46 +80,6 @@ static void switch_tasks(void)
     show("rdpmc-switched-out", user_run(user_rdpmc, pmu_rdpmc_index(first.slot)));
     show("rdpmc-denied", run_task(&denied, user_rdpmc, pmu_rdpmc_index(second.slot)));
     pmu_bank_close(&bank);
-}
-
-/* With late interrupts, the shrinking turns move their arrival through all of the two switches. */
-static void switch_under_interrupts(void)
-{
-    static struct pmu_task task, other;
-    static struct pmu_counter sampled, counted;
-
-    expect_ok(pmu_bank_open(&bank, &pmu));
-    start_counter(&sampled, &task, SWEEP_PERIOD);
-    start_counter(&counted, &task, 0);
-    for (uint32_t extra = SWEEP_TURNS; extra > 0; extra--) {
-        expect_ok(pmu_counter_write(&bank, &sampled, SWEEP_PERIOD));
-        run_task(&task, user_loop, SWEEP_PERIOD + extra);
-        run_task(&other, user_loop, SWEEP_PERIOD / 2);
-    }
-    show("sweep-late", bank.sampler.late);
-    show("sweep-not-ours", bank.sampler.not_ours);
-    show("sweep-periods", sampled.overflows + sampled.skipped);
-    show("sweep-count", pmu_counter_read(&bank, &counted));
-    pmu_bank_close(&bank);
-}
-
-/* The handler's own instructions count too, so a second counter tells how many there were. */
-static void sample_all_rings(const char *count, const char *periods, uint64_t period)
-{
-    struct pmu_counter counted, sampled;
-    struct pmu_event event;
-
-    pmu_event_generic(&pmu.caps, PMU_INSTRUCTIONS, PMU_RING_ALL, &event);
-    expect_ok(pmu_bank_open(&bank, &pmu));
-    expect_ok(pmu_counter_allocate(&bank, &counted, NULL, &event, 0));
-    expect_ok(pmu_counter_allocate(&bank, &sampled, NULL, &event, period));
-    expect_ok(pmu_counter_start(&bank, &counted));
-    expect_ok(pmu_counter_start(&bank, &sampled));
-    user_run(user_loop, 300000);
-    pmu_counter_stop(&bank, &sampled);
-    pmu_bank_close(&bank);
-    show(count, pmu_counter_read(&bank, &counted));
-    show(periods, sampled.overflows + sampled.skipped);
 }
 
 /* push ebx; START; call 1f; STOP; pop ebx; ret; 1: ret */
@@ -230,9 +181,7 @@ int main(void)
     ops.set_user_rdpmc = set_user_rdpmc;
     expect_ok(pmu_probe(&pmu, &ops, 0));
     switch_tasks();
-    switch_under_interrupts();
-    sample_all_rings("count-at-5000", "periods-of-5000", 5000);
-    sample_all_rings("count-at-300", "periods-of-300", 300);
+    meet_interrupts();
     measure_costs();
     count_in_four_calls();
     pmu_restore(&pmu);

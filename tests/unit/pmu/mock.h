@@ -99,8 +99,9 @@ struct mock *mock_from_dump(const char *name);
 /* Makes `copy` a CPU like `model`, which has not been probed, with that APIC ID. */
 struct mock *mock_another_cpu(struct mock *copy, const struct mock *model, unsigned apic_id);
 
-/* In a test that names this, it is the library's time-stamp counter. */
+/* In a test that names either, they are the library's TSC and, if set, what happens as it spins. */
 extern uint64_t mock_tsc;
+extern void (*mock_spin)(void);
 
 /* A CPUID leaf or a plain MSR, added if it is new. */
 struct pmu_cpuid *mock_leaf(struct mock *mock, uint32_t leaf, uint32_t subleaf);

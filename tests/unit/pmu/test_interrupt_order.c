@@ -37,8 +37,8 @@ static const char *const expected[CPUS][SITUATIONS] = {
     [INTEL_V1][GENERAL_PATH] = "unmask read0 load0",
     [INTEL_V1][LONG_SKID] = "unmask read0 unmask read0 load0",
     [INTEL_V1][NO_OVERFLOW] = "unmask read0 unmask read0",
-    [INTEL_V1][SECOND_OF_TWO] = "unmask off0 off1 read0 read1 load1 on0 on1",
-    [INTEL_V1][BOTH_OF_TWO] = "unmask off0 off1 read0 load0 read1 load1 on0 on1",
+    [INTEL_V1][SECOND_OF_TWO] = "off0 off1 unmask read0 read1 load1 on0 on1",
+    [INTEL_V1][BOTH_OF_TWO] = "off0 off1 unmask read0 load0 read1 load1 on0 on1",
 
     [INTEL_EARLY][ONE_OVERFLOW] = "unmask stop read0 load0 clear1 run",
     [INTEL_EARLY][GENERAL_PATH] = "unmask stop status clear1 read0 load0 run",
@@ -87,8 +87,8 @@ static const char *const expected[CPUS][SITUATIONS] = {
     [AMD_LEGACY][GENERAL_PATH] = "unmask read0 load0",
     [AMD_LEGACY][LONG_SKID] = "unmask read0 unmask read0 load0",
     [AMD_LEGACY][NO_OVERFLOW] = "unmask read0 unmask read0",
-    [AMD_LEGACY][SECOND_OF_TWO] = "unmask off0 off1 read0 read1 load1 on0 on1",
-    [AMD_LEGACY][BOTH_OF_TWO] = "unmask off0 off1 read0 load0 read1 load1 on0 on1",
+    [AMD_LEGACY][SECOND_OF_TWO] = "off0 off1 unmask read0 read1 load1 on0 on1",
+    [AMD_LEGACY][BOTH_OF_TWO] = "off0 off1 unmask read0 load0 read1 load1 on0 on1",
 
     [AMD_V2][ONE_OVERFLOW] = "stop read0 load0 clear1 unmask run",
     [AMD_V2][GENERAL_PATH] = "stop status read0 load0 clear1 unmask run",

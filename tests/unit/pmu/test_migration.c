@@ -2,6 +2,15 @@
 #include "tests/unit/pmu/session.h"
 #include "tests/unit/pmu/two_cpus.h"
 
+static struct pmu_sampler *interrupted_while_spinning;
+
+static void interrupt_once(void)
+{
+    if (interrupted_while_spinning)
+        pmu_overflow(interrupted_while_spinning);
+    interrupted_while_spinning = NULL;
+}
+
 static void a_task_takes_another_slot_where_the_cpu_has_its_own(void **state)
 {
     for (int amd = 0; amd < 2; amd++) {
@@ -159,6 +168,23 @@ static void an_interrupt_that_never_came_is_not_awaited_for_ever(void **state)
     assert_int_equal(pmu_bank_interrupt(&banks[0]), PMU_PMI_NOT_OURS);
 }
 
+/* The first overflow's interrupt serves both, and the second's is still due at the stop. */
+static void a_stop_waits_for_the_interrupt_of_an_overflow_that_was_served_early(void **state)
+{
+    struct session *session = session_on(mock_amd(ZEN4, 6, true));
+
+    session_add_raw(session, 0xc0);
+    session_add_raw(session, 0x76);
+    session_sample(session, (const uint64_t[]){1000, 1000});
+    mock_run(session->mock, 1000);
+    assert_int_equal(pmu_overflow(&session->sampler), 3);
+    interrupted_while_spinning = &session->sampler;
+    mock_spin = interrupt_once;
+    pmu_sampler_stop(&session->sampler);
+    assert_null(interrupted_while_spinning);
+    assert_true(session->sampler.late == 1 && !session->sampler.missed);
+}
+
 static void a_switch_just_before_an_overflow_does_not_move_it(void **state)
 {
     struct pmu_counter counter;
@@ -238,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_stat_that_another_task_replaced_has_no_result),
         cmocka_unit_test(each_task_that_left_with_an_overflow_may_get_its_interrupt_later),
         cmocka_unit_test(an_interrupt_that_never_came_is_not_awaited_for_ever),
+        cmocka_unit_test(a_stop_waits_for_the_interrupt_of_an_overflow_that_was_served_early),
         cmocka_unit_test(a_switch_just_before_an_overflow_does_not_move_it),
         cmocka_unit_test(a_reload_without_global_control_loses_no_event),
         cmocka_unit_test(a_counter_is_not_given_to_its_task_twice),
