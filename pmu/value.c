@@ -109,7 +109,7 @@ void pmu_bank_catch_wraps(struct pmu_bank *bank)
 
 static void bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (counter->enabled_on != bank)
+    if (!counter->enabled_on || pmu_counter_is_elsewhere(bank, counter))
         return;
     pmu_bank_enter(bank);
     uint64_t now = pmu_read_tsc();

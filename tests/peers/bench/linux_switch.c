@@ -77,8 +77,9 @@ int main(int argc, char **argv)
         open_counter(PERF_COUNT_HW_CPU_CYCLES);
         open_counter(PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
     }
-    while (!child)
-        yield(1);
+    if (!child)
+        for (;;)
+            sched_yield();
     yield(WARM_UP_YIELDS);
 
     long switches = switches_away();

@@ -65,6 +65,26 @@ static void a_tick_with_nothing_waiting_touches_no_register(void **state)
     assert_int_equal(value_of(0, &counter).status, PMU_VALUE_INVALID);
 }
 
+static void time_passes(struct mock *mock)
+{
+    run_on(0, 5);
+}
+
+static void a_counter_that_is_pushed_to_another_slot_owns_up_to_the_gap(void **state)
+{
+    struct pmu_counter pushed, pinned;
+    struct pmu_task task = {0};
+
+    open_two_cpus(mock_amd(K8, 4, false));
+    start_multiplexed(&pushed, &task, 0xf);
+    assert_int_equal(pmu_task_switch_in(&banks[0], &task), PMU_OK);
+    run_on(0, 1000);
+    cpus[0].between_accesses = time_passes;
+    start_counter(0, &pinned, &task, PMU_CYCLES, 0);
+    assert_true(pinned.slot == 0 && pushed.slot == 1);
+    assert_int_equal(value_of(0, &pushed).status, PMU_VALUE_SCALED);
+}
+
 static void the_tick_keeps_a_counter_that_nobody_reads_from_losing_a_wrap(void **state)
 {
     struct pmu_counter whole_cpu;
@@ -247,6 +267,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(turns_are_even_beside_a_counter_that_fits_nowhere),
         cmocka_unit_test(a_tick_with_nothing_waiting_touches_no_register),
+        cmocka_unit_test(a_counter_that_is_pushed_to_another_slot_owns_up_to_the_gap),
         cmocka_unit_test(the_tick_keeps_a_counter_that_nobody_reads_from_losing_a_wrap),
         cmocka_unit_test(a_copy_of_a_running_task_can_run_elsewhere),
         cmocka_unit_test(multiplexed_counters_wait_for_a_pass_to_end),
