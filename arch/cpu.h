@@ -31,7 +31,11 @@ struct interrupt_frame {
 typedef bool fast_handler(void *context, const struct interrupt_frame *frame, uint64_t rbp);
 
 /* The same for a leaf function, which saves just the registers that it uses. */
+#ifdef __SSE__ /* the attribute cannot save those registers */
+#define LEAN
+#else
 #define LEAN __attribute__((no_caller_saved_registers))
+#endif
 typedef LEAN bool lean_handler(void *context);
 
 struct PACKED task_state {

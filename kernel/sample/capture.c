@@ -108,6 +108,25 @@ static uint64_t as_code(const struct sampling *sampling, uint64_t value)
     return object_at(workload->object, value) ? value : 0;
 }
 
+static bool holds_code(const struct sampling *sampling, uint64_t place)
+{
+    return is_on_stack(sampling, place, 8) && as_code(sampling, *(const uint64_t *)place);
+}
+
+/* A frame pointer lies just below a return address, and the frame's address, which a function that
+ * realigns the stack keeps, just above one. */
+static bool points_at_frame(const struct sampling *sampling, uint64_t pointer)
+{
+    return holds_code(sampling, pointer + 8) || holds_code(sampling, pointer - 8);
+}
+
+/* In a signal's frame RSP is followed by RIP, RFLAGS and CS. */
+static bool is_stack_pointer_of_signal(const struct sampling *sampling, uint64_t place)
+{
+    return is_on_stack(sampling, place, 32) &&
+           *(const uint16_t *)(place + 24) == SELECTOR_USER_CODE;
+}
+
 /* Return addresses and saved frame pointers are all that an unwinder reads of a stack, so no other
  * word is kept. A page that is missing may lie within a large frame. */
 static size_t capture_words(const struct sampling *sampling, uint64_t rsp, struct stack_word *words)
@@ -124,7 +143,8 @@ static size_t capture_words(const struct sampling *sampling, uint64_t rsp, struc
         }
         uint64_t value = *(const uint64_t *)place, code;
 
-        if (value > place && value - rsp < size)
+        if (value > place && value - rsp < size &&
+            (points_at_frame(sampling, value) || is_stack_pointer_of_signal(sampling, place)))
             words[count++] = (struct stack_word){value - rsp, offset, .is_code = false};
         else if ((code = as_code(sampling, value)))
             words[count++] = (struct stack_word){code, offset, .is_code = true};
@@ -143,7 +163,7 @@ static void capture_details(struct sampling *sampling, const struct interruption
         details->branch_count = details->branch_room = read_branches(sampling, details->branches);
     if (options->call_graph != CALL_GRAPH_DWARF || rsp % 8)
         return;
-    if (at->rbp - rsp < options->stack_size)
+    if (at->rbp - rsp < options->stack_size && points_at_frame(sampling, at->rbp))
         details->frame_offset = (int64_t)(at->rbp - rsp);
     details->word_count = capture_words(sampling, rsp, sample_words(details));
 }

@@ -172,9 +172,9 @@ enum status profiler_adapt_events(struct context *lead, const struct sample_opti
         if (samples_need_lbr(options))
             lack = pmu_lbr_choose(&context->lbr, samples_lbr_kinds(options), PMU_RING_ALL);
         if (lack)
-            return log_error(STATUS_UNAVAILABLE, "%s cannot be had on CPU %u: %s",
-                             options->branch_kinds ? "branches" : "--call-graph lbr", context->cpu,
-                             lack);
+            return log_error(STATUS_UNAVAILABLE, "%s cannot be recorded on CPU %u: %s",
+                             options->branch_kinds ? "branches" : "the stack of calls",
+                             context->cpu, lack);
     }
     return STATUS_OK;
 }

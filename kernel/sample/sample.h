@@ -73,7 +73,7 @@ enum {
 
 #define SAMPLE_SIZE(depth) (sizeof(struct sample) + (depth) * sizeof(uint64_t))
 
-/* One that an unwinder may need: an address of code, or of a higher place on the stack. */
+/* One that an unwinder may need: an address of code, or of a frame above it. */
 struct stack_word {
     uint64_t value;  /* for the second kind, less RSP */
     uint32_t offset; /* from RSP */
@@ -86,7 +86,7 @@ struct sample_details {
     uint8_t branch_room, branch_count; /* the second falls as some are dropped */
     uint16_t word_count;
     uint64_t interrupted;
-    int64_t frame_offset;         /* RBP less RSP, or -1 if RBP points elsewhere */
+    int64_t frame_offset;         /* RBP less RSP, or -1 if RBP points at no frame */
     struct pmu_branch branches[]; /* the newest first; then the words, the lowest first */
 };
 
