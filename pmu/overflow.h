@@ -35,6 +35,7 @@ uint32_t pmu_overflow_inline(struct pmu_sampler *sampler, const struct pmu_raw_a
  * a pass whose only sampling counter has overflowed with a short skid, and skips the read of the
  * status register. True means that all is done, and the slot is the one in sampler->armed. After
  * false, call one of the forms above: nothing has been consumed, but the counters may be stopped.
+ * It is always false where the counters must be stopped one by one.
  */
 bool pmu_overflow_fast_path(struct pmu_sampler *sampler, const struct pmu_raw_access *raw,
                             void *context);

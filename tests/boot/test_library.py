@@ -81,6 +81,11 @@ def test_sampling_in_all_rings_keeps_up_with_a_counter_beside_it(model, period):
     assert 0 <= unsampled < period + 2000
 
 
+@pytest.mark.parametrize("model, control_writes", [("k7", 0), ("skylake", 1)])
+def test_a_switch_stops_reads_loads_and_starts_each_of_two_counters(model, control_writes):
+    assert f"\n{2 * 4 + control_writes} accesses" in boot("tests/task_switch.elf", model)
+
+
 @pytest.mark.parametrize("model, fence", [("k7", 2), ("yonah", 1), ("skylake", 1)])
 def test_the_reader_takes_four_instructions_a_counter_or_three(model, fence):
     seen = figures(model)
