@@ -154,7 +154,7 @@ class Follower:
 def _keep_binaries(request: Request) -> None:
     """For perf.data, whether it is written now or later from the log."""
     if any(command.name == "record" for command in request.commands):
-        from ..export import binaries
+        from ..debuginfo import binaries
         binaries.keep_kernel(build.kernel())
         binaries.keep_profiled_workloads(request)
 

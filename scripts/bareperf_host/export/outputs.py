@@ -100,9 +100,10 @@ def _write_profiles(export: Export, boot: Boot, candidates: Sequence[Path],
                     read: dict[str, list[Any]]) -> None:
     """READ keeps the profiles for the next export, so that each is unwound once."""
     # These take longer to import than a whole `stat` takes to run.
+    from ..debuginfo import unwind
     from ..log import profiles
     from ..pictures import flamegraph
-    from . import folded, perfdata, unwind
+    from . import folded, perfdata
     commands = export.commands(boot)
     chosen = read[str(commands)] = read.get(str(commands)) or profiles.read(boot, commands)
     if not chosen and export.source == "report":
@@ -133,9 +134,9 @@ def _write_junit(export: Export, boots: Sequence[Verified]) -> None:
 
 def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[str],
                     candidates: Sequence[Path]) -> None:
+    from ..debuginfo import lines, unwind
     from ..log import benchmarks
     from ..pictures import page, plot, series
-    from . import lines, unwind
     sources = [series.Source(label, boot, benchmarks.read(boot))
                for label, (boot, trouble) in zip(labels, boots) if trouble is None]
     if export.option == PLOT and not (sweeps := series.sweeps(sources)):
@@ -159,8 +160,8 @@ def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[
 def show_source_lines(boot: Boot, printer: Printer, candidates: Sequence[Path] = ()) -> None:
     """Those of the precise profiles in a BOOT that can be trusted."""
     if any("precision" in record for record in boot.records("profile")):
+        from ..debuginfo import lines
         from ..log import profiles
-        from . import lines
         found = profiles.read(boot)
         lines.add(found, candidates)
         for profile in found:

@@ -6,9 +6,9 @@ import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ..debuginfo import binaries
 from ..log.profiles import Profile
 from ..log.records import Boot, Record
-from . import binaries
 from .perf_format import ATTRIBUTE, MISC_USER, counted, padded, record, string, strings
 
 BUILD_ID, HOSTNAME, OSRELEASE, VERSION, ARCH, NRCPUS, CPUDESC, CPUID = range(2, 10)

@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import IO
 
 from .. import paths
+from ..debuginfo import binaries
 from ..errors import BadRequest
 from ..log.details import WORD_MASK, Detail
 from ..log.profiles import Profile, Run, Stack
 from ..log.records import Boot
-from . import binaries, perf_header, perf_samples
+from . import perf_header, perf_samples
 from .perf_format import ATTRIBUTE, FILE_HEADER, MISC_USER, SECTION, padded, record
 from .perf_samples import TIME
 
