@@ -1,5 +1,6 @@
 """Runs a shell script under Debian's Linux on the emulator, with perf at hand."""
 
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ from bareperf_host.prepare import cpio
 
 TIME_LIMIT_SECONDS = 600
 NEW_PERF = debian_programs.Program("perf", "linux-perf", "/usr/bin/perf")
+COMPLAINT = re.compile(r"unchecked MSR|WARNING:|Call Trace|Firmware Bug|Broken PMU|"
+                       r"Broken BIOS|NMI received for unknown reason|irq loop stuck")
 
 # Linux finds the emulated handler slow, and would throttle it. The options only save time.
 RECORD = """echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent

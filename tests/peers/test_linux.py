@@ -15,8 +15,6 @@ PMUS = {
     "zen2": ("AMD PMU driver", 0, 6, 0),
     "zen4": ("AMD PMU driver", 2, 6, 0),
 }
-COMPLAINT = re.compile(r"unchecked MSR|WARNING:|Call Trace|Firmware Bug|Broken PMU|"
-                       r"Broken BIOS|NMI received for unknown reason|irq loop stuck")
 PERIOD = 10007
 SCRIPT = f"""
 perf stat -x, -e instructions:u,branches:u /known 2>&1
@@ -40,7 +38,7 @@ def test_linux_accepts_the_pmu_and_perf_is_exact(model, tmp_path):
     assert banner in re.search("Performance Events:.*", output)[0]
     assert [field(output, name)
             for name in ("version", "generic registers", "fixed-purpose events")] == shape
-    assert not COMPLAINT.findall(output)
+    assert not linux.COMPLAINT.findall(output)
 
     counts = {name: int(value) for value, name in re.findall(r"^(\d+),,(\w+):u", output, re.M)}
     assert counts == {"instructions": 10_000_006, "branches": 5_000_004}

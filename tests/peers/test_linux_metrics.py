@@ -6,7 +6,6 @@ import pytest
 
 from bareperf_host.machines.linux import ENERGY_MODULE, kernel_folder
 from peers import linux
-from peers.test_linux import COMPLAINT
 from support import bareperf, tables
 
 pytestmark = pytest.mark.slow
@@ -32,7 +31,7 @@ def test_linux_counts_with_them_and_perf_finds_the_same_shares(model, tmp_path):
     output = linux.run(linux.command_with_new_perf(
         tmp_path, script, model, [program, kernel_folder(needed=module) / module]))
     print(output)
-    assert not COMPLAINT.findall(output)
+    assert not linux.COMPLAINT.findall(output)
 
     theirs = {name: float(share)
               for share, name in re.findall(r",([\d.]+),%  (\w+)$", output, re.M)}
