@@ -199,7 +199,8 @@ static void interrupt(Pmu *pmu)
     uint32_t entry = pmu->ibs.lvt[LVT_OFFSET];
     X86CPU *cpu = pmu_cpu(pmu);
 
-    if (entry & LVT_MASKED || has_defect(pmu, DEFECT_IBS_NO_INTERRUPT)) {
+    if ((entry & LVT_MASKED && !has_defect(pmu, DEFECT_MASK_IGNORED)) ||
+        has_defect(pmu, DEFECT_IBS_NO_INTERRUPT)) {
         return;
     }
     BQL_LOCK_GUARD();

@@ -318,10 +318,12 @@ void pebs_assist(Pmu *pmu, uint64_t triggered)
         counter->is_armed = false;
         groups |= counter->selector & SELECT_ADAPTIVE ? pmu->pebs.data_config : 0;
     }
+    uint64_t named = triggered << has_defect(pmu, DEFECT_PEBS_WRONG_COUNTER);
+
     if (format_of(pmu->core) >= FIRST_ADAPTIVE_FORMAT) {
-        make_adaptive(&record, pmu, first, triggered, groups);
+        make_adaptive(&record, pmu, first, named, groups);
     } else {
-        make_classic(&record, pmu, first, triggered);
+        make_classic(&record, pmu, first, named);
     }
     if (!store(pmu, &record, &index)) {
         return;

@@ -4,10 +4,11 @@
 #include "lib/string.h"
 
 static const struct check *const tables[] = {
-    survey_checks,    reset_checks,       register_checks,  refusal_checks, control_checks,
-    isolation_checks, event_checks,       together_checks,  filter_checks,  ring_checks,
-    exact_checks,     overflow_checks,    interrupt_checks, period_checks,  replay_checks,
-    topdown_checks,   measurement_checks, travel_checks,
+    survey_checks,    reset_checks,    register_checks,  refusal_checks, control_checks,
+    isolation_checks, event_checks,    together_checks,  filter_checks,  ring_checks,
+    exact_checks,     overflow_checks, interrupt_checks, period_checks,  replay_checks,
+    topdown_checks,   pebs_checks,     ibs_checks,       lbr_checks,     measurement_checks,
+    travel_checks,
 };
 
 static void select_all(struct selection *selection)

@@ -5,6 +5,10 @@
 #define REPLAY     BIT(USE_REPLAY)
 #define EVERYTHING (COUNTING | SAMPLING | REPLAY)
 
+/* PEBS is checked with counters of branches that are loaded to just below their overflow. */
+#define BEFORE_PEBS                                                                                \
+    (BIT(CAUSE_WIDE_WRITE) | BIT(CAUSE_EVENT) | BIT(CAUSE_OVERFLOW) | BIT(CAUSE_TICKS))
+
 /* clang-format off */
 const struct cause causes[CAUSE_KINDS] = {
     [CAUSE_NO_PMU] = {"no-pmu", EVERYTHING,
@@ -149,6 +153,51 @@ const struct cause causes[CAUSE_KINDS] = {
         "the IN_TX and IN_TXCP bits of an event select do not work, though CPUID shows TSX",
         "the hypervisor drops them, or gives the host's counter a period that IN_TXCP forbids",
         BIT(CAUSE_SHARED) | BIT(CAUSE_EVENT)},
+    [CAUSE_NO_PEBS] = {"no-pebs-records", SAMPLING,
+        "PEBS is advertised, but an overflow does not write its record",
+        "the hypervisor shows the debug store without switching IA32_PEBS_ENABLE and IA32_DS_AREA, "
+        "backs the counter with another one of the host, or advertises another format than the "
+        "CPU writes", BEFORE_PEBS},
+    [CAUSE_PEBS_RELOAD] = {"wrong-pebs-period", SAMPLING,
+        "PEBS records do not come once in each period",
+        "the hypervisor overwrites the counter that the CPU has reloaded, or backs it with one "
+        "that has another reset value", BEFORE_PEBS | BIT(CAUSE_NO_PEBS) | BIT(CAUSE_SHARED)},
+    [CAUSE_PEBS_STRAY] = {"stray-pebs-records", SAMPLING,
+        "PEBS writes to memory that it was not given",
+        "the hypervisor leaves the host's PEBS enabled in the guest, or copies records without "
+        "checking the buffer's limit", BIT(CAUSE_NO_PEBS)},
+    [CAUSE_PEBS_FIELDS] = {"wrong-pebs-record", SAMPLING,
+        "a PEBS record does not describe the event that caused it",
+        "the hypervisor builds records at a later exit, does not switch MSR_PEBS_DATA_CFG, or "
+        "backs the counter with another one of the host", BEFORE_PEBS | BIT(CAUSE_NO_PEBS)},
+    [CAUSE_PEBS_PMI] = {"wrong-pebs-interrupt", SAMPLING,
+        "the PEBS buffer's interrupt or status bit does not follow its threshold",
+        "the host takes the interrupt for its own, or forwards it as a counter's overflow",
+        BEFORE_PEBS | BIT(CAUSE_NO_PEBS) | BIT(CAUSE_PEBS_RELOAD) | BIT(CAUSE_NO_PMI) |
+        BIT(CAUSE_STRAY_PMI)},
+    [CAUSE_NO_IBS] = {"no-ibs-samples", SAMPLING,
+        "IBS is advertised, but takes no sample",
+        "the hypervisor passes the host's CPUID on, and refuses or only stores the IBS registers"},
+    [CAUSE_IBS_SAMPLE] = {"wrong-ibs-sample", SAMPLING,
+        "an IBS sample comes too early, or does not describe its op",
+        "the hypervisor does not switch all IBS registers, or lets IBS run on in the host",
+        BIT(CAUSE_NO_IBS)},
+    [CAUSE_IBS_INTERRUPT] = {"wrong-ibs-interrupt", SAMPLING,
+        "IBS's interrupt does not follow its APIC entry",
+        "the virtual APIC lacks AMD's extended entries, or the host takes the NMI for its own",
+        BIT(CAUSE_NO_IBS)},
+    [CAUSE_LBR] = {"wrong-branch-records", SAMPLING,
+        "branch records are advertised, but do not hold the latest branches",
+        "the host uses them itself, or the hypervisor stubs their registers out or shows a CPU "
+        "model with another depth than the host's"},
+    [CAUSE_LBR_CONTROLS] = {"lbr-controls-ignored", SAMPLING,
+        "the enable bit or a filter of the branch records has no effect, or the wrong one",
+        "the hypervisor leaves the host's own setting in force, which can also leak its addresses",
+        BIT(CAUSE_LBR)},
+    [CAUSE_LBR_FREEZE] = {"lbr-not-frozen", SAMPLING,
+        "branch records go on after a PMI, so a sample holds the handler's branches",
+        "the hypervisor injects the interrupt without freezing the records",
+        BIT(CAUSE_LBR) | BIT(CAUSE_NO_PMI) | BIT(CAUSE_STRAY_PMI) | BIT(CAUSE_PMI_CONTEXT)},
     [CAUSE_SURVIVES_RESET] = {"survives-reset", 0,
         "the PMU keeps its state through a reset, so the next kernel can find counters running",
         "the hypervisor does not reset these registers (QEMU 10.0 resets none of AMD's)"},

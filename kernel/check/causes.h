@@ -54,6 +54,17 @@ enum cause_id {
     CAUSE_INTERCEPT_OVERFLOW,
     CAUSE_TICKS,
     CAUSE_TRANSACTIONAL,
+    CAUSE_NO_PEBS,
+    CAUSE_PEBS_RELOAD,
+    CAUSE_PEBS_STRAY,
+    CAUSE_PEBS_FIELDS,
+    CAUSE_PEBS_PMI,
+    CAUSE_NO_IBS,
+    CAUSE_IBS_SAMPLE,
+    CAUSE_IBS_INTERRUPT,
+    CAUSE_LBR,
+    CAUSE_LBR_CONTROLS,
+    CAUSE_LBR_FREEZE,
     CAUSE_SURVIVES_RESET,
     CAUSE_STATE_LOST,
     /* Findings: healthy machines show these, so they fail nothing. */
@@ -75,6 +86,8 @@ struct cause {
     /* BIT(enum cause_id): once one of these is found, this cause's checks could only repeat it. */
     uint64_t follows;
 };
+
+_Static_assert(CAUSE_KINDS <= 64, "a set of causes is one word");
 
 extern const struct cause causes[CAUSE_KINDS];
 

@@ -46,7 +46,7 @@ static const struct {
     {SIGNATURE(0x19, 0x60), ~0u, EVENT_REFERENCE, 0x100000120},
 };
 
-static bool is_among(const struct tested_pmu *pmu, const uint8_t *models)
+bool cores_include(const uint8_t *models, const struct tested_pmu *pmu)
 {
     while (*models && *models != pmu->model)
         models++;
@@ -57,15 +57,15 @@ static void describe_intel(struct tested_pmu *pmu)
 {
     static const uint8_t broadwell[] = {0x3d, 0x47, 0x4f, 0x56, 0};
 
-    if (pmu->core_type >> 24 == CORE_TYPE_ATOM || is_among(pmu, atoms_from_silvermont)) {
+    if (pmu->core_type >> 24 == CORE_TYPE_ATOM || cores_include(atoms_from_silvermont, pmu)) {
         pmu->features |= IS_ATOM;
         pmu->codes[EVENT_CONDITIONAL] = CONDITIONAL_OF_ATOMS;
-    } else if (is_among(pmu, nehalem_to_comet_lake)) {
+    } else if (cores_include(nehalem_to_comet_lake, pmu)) {
         pmu->codes[EVENT_CONDITIONAL] = CONDITIONAL_TO_COMET_LAKE;
-    } else if (is_among(pmu, ice_lake_to_meteor_lake)) {
+    } else if (cores_include(ice_lake_to_meteor_lake, pmu)) {
         pmu->codes[EVENT_CONDITIONAL] = CONDITIONAL_FROM_ICE_LAKE;
     }
-    if (is_among(pmu, broadwell))
+    if (cores_include(broadwell, pmu))
         pmu->features |= IS_BROADWELL;
 }
 
@@ -76,7 +76,7 @@ static void describe_amd(struct tested_pmu *pmu)
 
     if (pmu->family == 0x17 || pmu->family == HYGON_FAMILY)
         pmu->features |= IS_ZEN_1_OR_2;
-    if ((pmu->family == 0x17 && is_among(pmu, zen_1)) || pmu->family == HYGON_FAMILY)
+    if ((pmu->family == 0x17 && cores_include(zen_1, pmu)) || pmu->family == HYGON_FAMILY)
         pmu->features |= IS_ZEN_1;
     for (unsigned i = 0; i < COUNT_OF(amd_codes); i++)
         if (signature >= amd_codes[i].first && signature <= amd_codes[i].last)

@@ -87,15 +87,31 @@ static void explain_fault(struct trial *trial, const struct trap_frame *frame)
         trial_observe(trial, false, "%s at %#lx", trap_name(frame->vector), frame->at.rip);
         trial->result = RESULT_ERROR;
     }
-    if (trial->cause != CAUSE_VERSION)
+    /* A facility that faults leaves the counters as good as they were. */
+    if (trial->cause != CAUSE_VERSION && !trial->check->facility)
         trial->cause = CAUSE_REFUSED;
 }
 
 static void call_check(void *argument)
 {
     struct trial *trial = argument;
+    const struct facility *facility = trial->check->facility;
+    const char *missing = facility ? facility->open(trial->pmu) : NULL;
 
+    if (missing) {
+        trial_skip(trial, missing);
+        return;
+    }
+    trial->facility_is_open = facility;
     trial->check->run(trial);
+}
+
+static void close_facility(void *argument)
+{
+    struct trial *trial = argument;
+
+    trial->facility_is_open = false;
+    trial->check->facility->close(trial->pmu);
 }
 
 static void run_once(struct trial *trial, const struct pmc *pmc)
@@ -106,6 +122,8 @@ static void run_once(struct trial *trial, const struct pmc *pmc)
     if (trial->check->scope != ON_SURVEY)
         tested_pmu_reset(trial->pmu);
     if (!guard_call(call_check, trial, &fault))
+        explain_fault(trial, &fault.frame);
+    if (trial->facility_is_open && !guard_call(close_facility, trial, &fault))
         explain_fault(trial, &fault.frame);
     pmi_unwatch();
 }

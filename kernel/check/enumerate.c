@@ -112,6 +112,7 @@ static void find_intel_features(struct tested_pmu *pmu)
     if (cpuid(1, 0).ecx & LEAF_1_ECX_PDCM && msr_try_read(IA32_PERF_CAPABILITIES, &capabilities) &&
         capabilities & PERF_CAPABILITIES_FULL_WRITE)
         pmu->features |= HAS_FULL_WRITE;
+    pmu->capabilities = capabilities;
     if (capabilities & PERF_CAPABILITIES_METRICS && pmu->version >= 2)
         pmu->features |= HAS_PERF_METRICS;
     if (tested_pmu_has(pmu, HAS_INTEL) &&

@@ -1,7 +1,5 @@
 #include "kernel/check/pmi.h"
 
-/* Zen's interrupts have been seen tens of thousands of branches late. */
-#define AWAIT_SPINS       500000
 #define LINGER_ITERATIONS 30000
 
 static bool service(struct pmi_watch *watch, unsigned slot)
@@ -77,7 +75,7 @@ void pmi_arm(struct pmi_watch *watch, const struct pmc *pmc, uint64_t select, ui
 bool pmi_await(struct pmi_watch *watch, uint64_t overflows)
 {
     for (uint64_t seen; (seen = watch->overflows) < overflows;)
-        if (!work_wait(&watch->overflows, seen, AWAIT_SPINS))
+        if (!work_wait(&watch->overflows, seen, PMI_AWAIT_SPINS))
             return false;
     return true;
 }

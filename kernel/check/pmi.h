@@ -9,6 +9,9 @@
 #define PMI_MAX_ARMED 2
 #define PMI_MAX_SKIDS 256
 
+/* For work_wait(). Zen's interrupts have been seen tens of thousands of branches late. */
+#define PMI_AWAIT_SPINS 500000
+
 struct pmi_watch {
     uint32_t lvt;
     bool leaves_lvt;  /* the handler does not rewrite the entry */

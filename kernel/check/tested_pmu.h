@@ -88,7 +88,8 @@ struct tested_pmu {
     char vendor[13];
     unsigned family, model, core_type, version;
     unsigned features;
-    struct cpuid leaf; /* 0AH, or AMD's 80000022H */
+    struct cpuid leaf;     /* 0AH, or AMD's 80000022H */
+    uint64_t capabilities; /* IA32_PERF_CAPABILITIES, or 0 */
     uint64_t advertised, usable;
     uint64_t codes[EVENT_KINDS]; /* 0 where general counters lack the event */
     uint32_t control_msr, status_msr, status_clear_msr, status_set_msr;

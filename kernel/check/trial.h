@@ -19,13 +19,22 @@ enum scope {
     ON_SURVEY,   /* once, on any machine; it reads only what the survey found */
 };
 
+/* Something beside the counters that a check drives, such as PEBS. */
+struct facility {
+    /* Saves its registers and returns NULL, or else what is missing, which completes "needs". */
+    const char *(*open)(const struct tested_pmu *pmu);
+    /* Stops it and puts them back, also after a fault. */
+    void (*close)(const struct tested_pmu *pmu);
+};
+
 struct check {
     const char *name, *contract;
     void (*run)(struct trial *trial);
     enum cause_id cause;
     enum scope scope;
     enum event event;
-    unsigned needs; /* enum feature */
+    unsigned needs;                  /* enum feature */
+    const struct facility *facility; /* or NULL */
 };
 
 enum result {
@@ -53,6 +62,7 @@ struct trial {
     const struct pmc *pmc; /* the counter that remarks are about, or NULL */
     struct peer *peer;     /* for checks that need HAS_PEER */
     struct pmi_watch pmi;
+    bool facility_is_open;
 
     enum result result;  /* stays RESULT_SKIP unless something is observed */
     enum cause_id cause; /* the check's, unless it knows better */

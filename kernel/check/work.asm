@@ -3,6 +3,7 @@
 %include "arch/function.inc"
 
 global work_wait_end, work_user_start, work_user_loop, work_user_rdpmc, work_user_end
+global work_load_load, work_load_branch, work_line, work_branches_end, work_taken
 
 STRING_SIZE equ 8192
 
@@ -67,12 +68,12 @@ end_function
 %macro fenced_load 0
     mfence
     lfence
-    mov eax, [lone_line]
+    mov eax, [work_line]
     lfence
 %endmacro
 
 function work_flushed
-    clflush [lone_line]
+    clflush [work_line]
     fenced_load
     repeat_from work_flushed
     ret
@@ -104,7 +105,8 @@ function work_wait
 end_function
 work_wait_end:
 
-function work_between_writes
+; Takes the MSR in EDI, its first value in RSI and its second in RDX. RCX moves to RDI.
+%macro first_write 0
     xchg rdi, rcx
     mov r8d, edx
     shr rdx, 32
@@ -113,15 +115,67 @@ function work_between_writes
     shr rsi, 32
     mov edx, esi
     wrmsr
-.next:
-    repeat_from .next
+%endmacro
+
+%macro second_write 0
     mov eax, r8d
     mov edx, r9d
     wrmsr
+%endmacro
+
+function work_between_writes
+    first_write
+.next:
+    repeat_from .next
+    second_write
     ret
 end_function
 
+function work_load
+    mov r8, 0x0123456789abcdef
+.next:
+    dec rdi
+.load:
+    mov eax, [work_line]
+.branch:
+    jnz .next
+    ret
+end_function
+work_load_load   equ work_load.load
+work_load_branch equ work_load.branch
+
+; The NOPs keep each branch from fusing, and each target apart from the next instruction.
+function work_branches
+    first_write
+    xor eax, eax
+    nop
+    jnz .call
+.jz:
+    jz .call
+    nop
+.call:
+    call .leaf
+.last_call:
+    call .last
+    ret
+.leaf:
+    nop
+.ret:
+    ret
+.last:
+    second_write
+    ret
+end_function
+work_branches_end:
+
 section .rodata
+
+align 8
+work_taken:
+    dq work_branches.jz, work_branches.call
+    dq work_branches.call, work_branches.leaf
+    dq work_branches.ret, work_branches.last_call
+    dq work_branches.last_call, work_branches.last
 
 work_user_start:
 work_user_loop:
@@ -139,5 +193,5 @@ work_user_end:
 section .bss align=128
 
 ; With its neighbour, which the adjacent-line prefetcher would fetch too.
-lone_line: resb 128
+work_line: resb 128
 string:    resb STRING_SIZE

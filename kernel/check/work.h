@@ -30,6 +30,32 @@ extern const char work_wait_end[];
 /* Writes `on` and then `off` to an MSR, with 2 * amount + 2 instructions between the WRMSRs. */
 void work_between_writes(uint32_t msr, uint64_t on, uint64_t off, uint64_t amount);
 
+/* A load of `work_line` and a branch that fuses with nothing, with a known value in R8. */
+#define WORK_LOAD_INSTRUCTIONS 3
+#define WORK_LOAD_R8           UINT64_C(0x0123456789abcdef)
+work_function work_load;
+extern const char work_load_load[], work_load_branch[], work_line[];
+
+/* Between the same two writes: a branch that is not taken, and then those of `work_taken`. The last
+ * is a call that has not returned. */
+#define WORK_TAKEN_BRANCHES 4
+void work_branches(uint32_t msr, uint64_t on, uint64_t off);
+extern const char work_branches_end[];
+extern const struct work_branch {
+    const char *from, *to;
+} work_taken[WORK_TAKEN_BRANCHES];
+
+/* For an address from a register that may keep flags in its upper 16 bits. */
+static inline bool work_is_between(uint64_t recorded, const void *start, const void *end)
+{
+    return (recorded - (uint64_t)start) % BIT(48) < (uint64_t)end - (uint64_t)start;
+}
+
+static inline bool work_is_at(uint64_t recorded, const char *place)
+{
+    return work_is_between(recorded, place, place + 1);
+}
+
 /* Code for ring 3. Each routine pops its argument into RCX and ends in INT3. */
 extern const char work_user_start[], work_user_loop[], work_user_rdpmc[], work_user_end[];
 

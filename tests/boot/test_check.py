@@ -37,8 +37,15 @@ NO_TSX = "tsx.fields tsx.outside tsx.checkpointed"
 NO_METRICS = "topdown.adds-up topdown.clears topdown.rdpmc topdown.back-end topdown.speculation"
 NO_SLOTS = f"event.slots {NO_METRICS}"
 NOT_RR = "replay.ticks replay.interrupted"
+NO_PEBS_FIELDS = "pebs.fixed pebs.instruction pebs.counter pebs.data-address"
+NO_PEBS = (f"{NO_PEBS_FIELDS} pebs.record pebs.reloads pebs.needs-enable pebs.full pebs.registers "
+           "pebs.interrupt pebs.not-early pebs.status")
+NO_IBS = ("ibs.sample ibs.not-early ibs.instruction ibs.data-address ibs.branch ibs.interrupt "
+          "ibs.masked")
+NO_LBR_FILTERS = "lbr.kinds lbr.rings lbr.call-stack"
+NO_LBR = f"{NO_LBR_FILTERS} lbr.branches lbr.depth lbr.needs-enable lbr.freezes"
 INTEL = ("select.high-event select.guest-only overflow.read-only pmi.stays-unmasked "
-         "replay.spec-lock-map")
+         f"replay.spec-lock-map {NO_IBS}")
 BEFORE_V6 = f"{INTEL} cpuid.extended-leaf alias.counter alias.select event.top-down"
 BEFORE_V4 = f"{BEFORE_V6} global.in-use overflow.status-set"
 ALDERLAKE = f"{BEFORE_V6} {ON_METAL} {NO_TSX} smp.same-shape"
@@ -47,21 +54,21 @@ ZEN4 = (f"{ON_METAL} {NO_TSX} cpuid.extended-leaf survey.microcode fixed.fields 
         "write.drops-upper-half alias.full-width reserved.select reserved.fixed-control "
         "reserved.global-control reserved.status-clear reserved.status reserved.above-width "
         f"global.in-use {NO_SLOTS} event.top-down exact.string exact.window pmi.auto-mask "
-        "pmi.stays-masked")
+        f"pmi.stays-masked {NO_PEBS} lbr.call-stack")
 ZEN2 = (f"{ZEN4} global.fields enable.global enable.selects event.ref-cycles event.ref-rate "
         "overflow.status overflow.not-early overflow.not-late overflow.sticky overflow.clears "
-        "overflow.not-by-writing overflow.status-set overflow.read-only pmi.status-first")
+        f"overflow.not-by-writing overflow.status-set overflow.read-only pmi.status-first {NO_LBR}")
 BULLDOZER = f"{ZEN2} {NOT_RR} replay.spec-lock-map measure.smis"
 SKIPS = {
-    "skylake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} {NO_SLOTS}"],
+    "skylake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} {NO_SLOTS} pebs.fixed"],
     "core2": [f"{BEFORE_V4} {ON_METAL} {NO_TSX} {NOT_RR} {NO_SLOTS} alias.full-width "
-              "reserved.above-width measure.smis"],
+              f"reserved.above-width measure.smis {NO_PEBS_FIELDS} {NO_LBR_FILTERS}"],
     "icelake": [f"{BEFORE_V6} {ON_METAL} {NO_TSX} absent.select"],
     "alderlake": [f"{ALDERLAKE} absent.select", f"{ALDERLAKE} {NO_SLOTS}"],
     "lunarlake": [f"{LUNARLAKE} {NOT_RR}", f"{LUNARLAKE} {NO_SLOTS}"],
-    "kvm-intel": [f"{BEFORE_V4} {NO_METRICS} absent.select"],
+    "kvm-intel": [f"{BEFORE_V4} {NO_METRICS} absent.select {NO_PEBS} {NO_LBR}"],
     "k8": [f"{BULLDOZER} select.high-event select.guest-only alias.counter alias.select "
-           "absent.select"],
+           f"absent.select {NO_IBS}"],
     "bulldozer": [BULLDOZER], "zen2": [ZEN2], "zen4": [ZEN4],
 }
 

@@ -12,6 +12,8 @@ FIXED_CTRL, STATUS, GLOBAL_CTRL, STATUS_CLEAR, STATUS_SET, IN_USE = range(0x38D,
 AMD_LEGACY_SELECT0, AMD_LEGACY_COUNTER0, AMD_SELECT0 = 0xC0010000, 0xC0010004, 0xC0010200
 PERF_METRICS = 0x329
 AMD_STATUS, AMD_STATUS_SET = 0xC0000300, 0xC0000303
+PEBS_ENABLE, PEBS_DATA_CFG, DEBUGCTL, LBR_SELECT, LBR_FROM0 = 0x3F1, 0x3F2, 0x1D9, 0x1C8, 0x680
+LBR_CTL, AMD_LBR_SELECT, IBS_OP_CTL, IBS_OP_DATA = 0x14CE, 0xC000010E, 0xC0011033, 0xC0011035
 USR, OS, EDGE, INT, ENABLE, INVERT = (1 << bit for bit in (16, 17, 18, 20, 22, 23))
 THRESHOLD, IN_TX, IN_TXCP, GUEST_ONLY = 0xFF << 24, 1 << 32, 1 << 33, 1 << 40
 
@@ -148,6 +150,32 @@ MUTATIONS = {
         "tsx.fields": f"drop={SELECT2}:{IN_TXCP} kvm-intel",
         "tsx.outside": f"inert={SELECT0}:{IN_TX} kvm-intel",
         "tsx.checkpointed": f"scale={IN_TXCP | 0xC4}:50 kvm-intel"},
+    "no-pebs-records": {"pebs.record": f"inert={PEBS_ENABLE}:2"},
+    "wrong-pebs-period": {
+        "pebs.reloads": "pebs-no-reload", "pebs.fixed": f"inert={PEBS_ENABLE}:{1 << 32} icelake"},
+    "stray-pebs-records": {
+        "pebs.needs-enable": f"forced={PEBS_ENABLE}:1", "pebs.full": "pebs-overruns"},
+    "wrong-pebs-record": {
+        "pebs.instruction": "precise-skid", "pebs.counter": "pebs-wrong-counter icelake",
+        "pebs.registers": f"inert={PEBS_DATA_CFG}:2 icelake",
+        "pebs.data-address": "no-data-address"},
+    "wrong-pebs-interrupt": {
+        "pebs.interrupt": "pebs-no-pmi", "pebs.not-early": f"forced={SELECT0}:{INT}",
+        "pebs.status": f"read-zero={STATUS}:{1 << 62}"},
+    "no-ibs-samples": {"ibs.sample": f"refuse={IBS_OP_CTL} zen4"},
+    "wrong-ibs-sample": {
+        "ibs.not-early": f"inert={IBS_OP_CTL}:0xff00 zen4", "ibs.instruction": "precise-skid zen4",
+        "ibs.data-address": "no-data-address zen2",
+        "ibs.branch": f"read-zero={IBS_OP_DATA}:{1 << 35} zen4"},
+    "wrong-ibs-interrupt": {
+        "ibs.interrupt": "ibs-no-interrupt zen4", "ibs.masked": "mask-ignored zen4"},
+    "wrong-branch-records": {
+        "lbr.branches": "lbr-swapped", "lbr.depth": f"read-zero={LBR_FROM0 + 31}:{2 ** 64 - 1}"},
+    "lbr-controls-ignored": {
+        "lbr.needs-enable": f"forced={DEBUGCTL}:1", "lbr.kinds": f"inert={AMD_LBR_SELECT}:4 zen4",
+        "lbr.rings": f"forced={LBR_CTL}:2 alderlake",
+        "lbr.call-stack": f"inert={LBR_SELECT}:{1 << 9}"},
+    "lbr-not-frozen": {"lbr.freezes": f"inert={DEBUGCTL}:{1 << 11}"},
     "survives-reset": {"life.reset": "survives-reset"},
     "state-not-migrated": {"life.restore": "state-lost", "life.migration": "state-lost zen2"},
 }
@@ -186,7 +214,8 @@ DEVIATIONS = [
 # CPUs that no model has: the nearest that does, and another EAX for leaf 1.
 MADE = {"zen4-guest": ("zen4", None), "atom-guest": ("kvm-intel", 0xB06E0),
         "zen1": ("zen2", 0x800F12), "hygon": ("zen2", 0x900F01), "broadwell": ("icelake", 0x306D4),
-        "force-abort": ("skylake", None)}
+        "force-abort": ("skylake", None), "merom": ("core2", 0x6FB),
+        "sandy-bridge": ("skylake", 0x206A7)}
 
 
 def model_named(name, folder):
@@ -245,6 +274,24 @@ def test_a_known_deviation_excuses_only_the_cpus_that_have_it(excuse, name, faul
     run, result = check(name, fault, model_named(excused, tmp_path), status=0)
     assert result["known"] and [excuse in each for each in run.one("verdict")["known"]] == [True]
     assert check(name, fault, other, status=1)[1]["result"] == "fail"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["merom", "sandy-bridge"])
+def test_pebs_is_left_alone_where_errata_spoil_it(model, tmp_path):
+    result = check("pebs.record", f"refuse={PEBS_ENABLE}", model_named(model, tmp_path), 0)[1]
+    assert result["result"] == "skip" and "errata" in result["note"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault, model, cause", [
+    (f"refuse={PEBS_ENABLE}", "skylake", "no-pebs-records"),
+    (f"inert={IBS_OP_CTL}:{1 << 17}", "zen4", "no-ibs-samples"),
+    (f"refuse={LBR_FROM0}", "skylake", "wrong-branch-records")])
+def test_a_facility_that_is_only_advertised_is_named_once_and_spares_counting(fault, model, cause):
+    verdict = bareperf("check", fault=fault, model=model, status=1).one("verdict")
+    assert (verdict["causes"], verdict["counting"], verdict["sampling"]) == (
+        [cause], "safe", "broken")
 
 
 @pytest.mark.slow
