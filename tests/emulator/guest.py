@@ -4,6 +4,7 @@
 import struct
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from bareperf_host.emulator import qemu as emulator
@@ -29,20 +30,42 @@ WINDOW = 4
 NO_PREFETCH = "write 0x1a4, 1\n"
 
 
+def _build(folder, body, model, faults=(), cpus=1):
+    """Returns QEMU's command line, for use in FOLDER."""
+    Path(folder, "body.asm").write_text(body)
+    subprocess.run(["nasm", "-o", "guest", Path(__file__).with_name("guest.asm")], cwd=folder,
+                   check=True)
+    return [*emulator.command(str(model), faults), *qemu_machine.BARE_BOARD, "-smp", str(cpus),
+            "-m", "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
+            "-device", "isa-debug-exit,iobase=0xf4"]
+
+
+def _results(folder, command):
+    qemu = subprocess.run(command, cwd=folder, capture_output=True, text=True,
+                          timeout=TIME_LIMIT_SECONDS)
+    assert (qemu.returncode, qemu.stderr) == (FINISHED, "")
+    results = Path(folder, "results").read_bytes()
+    return [FAULTS.get(fault, value) for fault, value in struct.iter_unpack("<BQ", results)]
+
+
 def run(body, model="skylake", faults=(), cpus=1, options=()):
     """What BODY reports, in order: a number, or GP or UD where it took that fault."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "body.asm").write_text(body)
-        subprocess.run(["nasm", "-o", "guest", Path(__file__).with_name("guest.asm")], cwd=folder,
-                       check=True)
-        qemu = subprocess.run(
-            [*emulator.command(str(model), faults), *qemu_machine.BARE_BOARD, "-smp", str(cpus),
-             "-m", "128M", "-no-reboot", "-kernel", "guest", "-debugcon", "file:results",
-             "-device", "isa-debug-exit,iobase=0xf4", *options],
-            cwd=folder, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS)
-        assert (qemu.returncode, qemu.stderr) == (FINISHED, "")
-        results = Path(folder, "results").read_bytes()
-    return [FAULTS.get(fault, value) for fault, value in struct.iter_unpack("<BQ", results)]
+        return _results(folder, [*_build(folder, body, model, faults, cpus), *options])
+
+
+def run_with_migration(before, after, model, faults=()):
+    """What AFTER reports on a second QEMU, to which the machine moves once BEFORE has run."""
+    body = f"{before}\nshow 0\nstays:\nin al, RESULT_PORT\ncmp al, 1\njne stays\n{after}"
+    with tempfile.TemporaryDirectory() as folder:
+        command, results = _build(folder, body, model, faults), Path(folder, "results")
+        with subprocess.Popen(["timeout", str(TIME_LIMIT_SECONDS), *command, "-monitor", "stdio"],
+                              cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
+            while first.poll() is None and not (results.exists() and results.stat().st_size == 9):
+                time.sleep(0.01)
+            first.communicate(b"migrate file:state\nquit\n")
+        return _results(folder, [*command, "-incoming", "file:state",
+                                 "-global", "isa-debugcon.readback=1"])
 
 
 def intel_window(selectors, work):
