@@ -95,7 +95,6 @@ static const struct pmu_ibs_event {
     {CORES(BULLDOZER, ZEN6), STORES, false, 0x0229},    /* ls_dispatch.store_dispatch */
     {CORES(K10, JAGUAR), L1_MISSES, true, 0x0141},      /* L1-dcache-load-misses */
     {CORES(ZEN1, ZEN6), L1_MISSES, true, 0xc860},       /* the same */
-    {CORES(ZEN1, ZEN6), L1_MISSES, true, 0xe860},       /* the same */
     {CORES(ZEN1, ZEN6), L1_MISSES, true, 0xff60},       /* cache-references */
     {CORES(ZEN1, ZEN6), L2_MISSES, true, 0x0964},       /* cache-misses */
     {CORES(ZEN1, ZEN6), LOADS_FROM_RAM, false, 0x4843}, /* ls_dmnd_fills_from_sys, of DRAM */

@@ -33,6 +33,10 @@ void pmu_precise_event(const struct pmu_precise *precise, struct pmu_event *even
     const char *reason = NULL;
     struct pmu_event adapted;
 
+    /* That a load-latency event lacks its register is only a sign of the cause. */
+    if (event->status == PMU_NOT_SUPPORTED && event->extra_msr == PMU_MSR_PEBS_LD_LAT &&
+        precise->lack)
+        event->note = precise->lack;
     if (event->status == PMU_NOT_SUPPORTED)
         return;
     for (; precision; precision--) {

@@ -44,7 +44,7 @@ def test_shares_and_cost_of_a_sample(model, apic, tmp_path):
     taken = costs.read_text().splitlines()[-run.one("profile", command=0)["samples"]:]
     for line in taken:
         instructions, accesses = map(int, line.split())
-        assert instructions <= 120 and accesses <= 8
+        assert instructions <= 70 and accesses <= 8
 
 
 @pytest.mark.parametrize("model", ["skylake", "k8"])

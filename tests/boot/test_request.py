@@ -37,7 +37,12 @@ BAD_COMMANDS = {
     "stat -e " + "cycles," * 4096 + "cycles": "4096",
     "record -c 5 -F 5": "not both",
     "record --pmi smoke": "nmi or vector",
-    "record --call-graph dwarf": "only fp",
+    "record --call-graph orc": "fp, dwarf or lbr",
+    "record --call-graph dwarf,2M": "from 1 to 1M",
+    "record --call-graph lbr -b": "leave out -b",
+    "record -j any,cnod": "did you mean 'cond'",
+    "record -j in_tx": "there are any, any_call",
+    "record -e cycles:pppp": "too many p",
     "exit=halt": "before the first command",
     "stat -e 'cycles": "quote is not closed",
 }

@@ -8,7 +8,7 @@ from .. import outfile, packages
 
 ELF_TYPE_AT = 16
 ET_REL = b"\1\0"
-FOLDER_PREFIX = "at-"
+FOLDER_PREFIX = "linked-at-"
 
 # The image lays the executable sections out in the order of the file: kernel/workload/ring0/link.h.
 # Data is not sampled, so it may go anywhere after them.
@@ -17,6 +17,7 @@ SCRIPT = """SECTIONS {{
     . = ALIGN(0x200000);
     PROVIDE_HIDDEN(__dso_handle = .);
     .note.gnu.build-id : {{ *(.note.gnu.build-id) }}
+    .eh_frame : {{ *(.eh_frame) }}
     .data : {{ INPUT_SECTION_FLAGS(SHF_ALLOC) *(*) *(COMMON) *(LARGE_COMMON) }}
 }}
 """

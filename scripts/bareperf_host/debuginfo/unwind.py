@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .. import paths
 from ..errors import note
-from ..log.details import WORD_MASK, Snapshot
+from ..log.details import WORD_MASK, WORD_SIZE, Snapshot
 from ..log.profiles import Object, Profile, Run, Stack
 from . import binaries, libdw
 from .libdw import RBP, RIP, RSP, Operation, Rules
@@ -71,14 +71,16 @@ def _chain(snapshot: Snapshot, rules_at: Callable[[int], Rules | None]) -> tuple
     registers = {RIP: snapshot.address, RSP: 0}
     if snapshot.frame_pointer is not None:
         registers[RBP] = snapshot.frame_pointer
-    # A call may be a function's last instruction, so that it returns into the next one.
     rules = rules_at(snapshot.address) or FRAME_POINTER_RULES
     while rules.return_address and len(chain) < MOST_FRAMES:
         try:
             step = Step(registers, memory, rules)
+        except LookupError:
+            break
+        try:
             caller = {RIP: step.restore(rules.return_address), RSP: step.frame}
         except LookupError:
-            return chain, rules is not FRAME_POINTER_RULES
+            return chain, step.frame > max(memory, default=0) + WORD_SIZE
         with contextlib.suppress(LookupError):
             caller[RBP] = (step.restore(rules.frame_pointer) if rules.frame_pointer
                            else registers[RBP])

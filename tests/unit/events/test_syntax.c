@@ -124,7 +124,7 @@ static void what_cannot_be_counted_says_why(void **state)
         {SKYLAKE_CPU, "cpu/event=0xb7,umask=1,ldlat=3/", PMU_NOT_SUPPORTED, "filter"},
         {SKYLAKE_CPU, "cpu/event=0xcd,umask=1,ldlat=30/", PMU_NOT_SUPPORTED, "PEBS"},
         {SKYLAKE_CPU, "mem_trans_retired.load_latency", PMU_NOT_SUPPORTED, "PEBS"},
-        {SKYLAKE_CPU, "cycles:pp", PMU_NOT_SUPPORTED, "drop the p"},
+        {SKYLAKE_CPU, "cycles:pp", PMU_NOT_SUPPORTED, "can only be sampled"},
         {SKYLAKE_CPU, "cycles:G", PMU_NOT_SUPPORTED, "drop the G"},
         {SKYLAKE_CPU, "cycles:h", PMU_NOT_SUPPORTED, "add u or k"},
         {SKYLAKE_CPU, "cpu/umask=1/", PMU_NOT_SUPPORTED, "names no event"},
