@@ -28,3 +28,13 @@ def test_a_loop_is_counted_exactly_or_the_reason_is_given(row):
         assert pmu["general"] == int(row["gp_counters"])
         assert long["branches"] - short["branches"] == 1_000_000
         assert len(long) == 7
+
+
+@pytest.mark.parametrize("name, facilities", [
+    ("intel-nehalem-bloomfield", "pebs lbr"), ("intel-haswell", "pebs lbr"),
+    ("intel-silvermont", "pebs lbr"), ("intel-sapphire-rapids", "pebs lbr"),
+    ("amd-10h-thuban", "ibs"), ("amd-zen4-raphael", "ibs lbr"), ("vm-hyperv-rocket-lake", "")])
+def test_the_record_formats_that_no_named_model_has_pass_their_checks(name, facilities):
+    run = bareperf("check pebs ibs lbr", model=data_path("cpuid", name + ".txt"))
+    assert {each["name"].partition(".")[0] for each in run.of("check", result="pass")} == set(
+        facilities.split())
