@@ -5,7 +5,9 @@
  *     pmu_sampler_arm();  pmu_sampler_start();  the work;  pmu_sampler_stop();
  *
  * The embedder points the LVT performance entry at its handler before arming, and the handler
- * calls pmu_overflow() or pmu_overflow_inline() (overflow.h).
+ * calls pmu_overflow() or pmu_overflow_inline() (overflow.h). A counter of ring 0 sees the
+ * handler's entry and exit, so its period must be well above their cost, or nothing else will ever
+ * run.
  */
 #ifndef PMU_SAMPLE_H
 #define PMU_SAMPLE_H
@@ -57,11 +59,14 @@ struct pmu_sampler {
     struct pmu_sampled_counter *fast_counter; /* the only sampling counter, or NULL */
     uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;                            /* any interrupt counts as late */
+    bool stop_to_reload;                      /* each counter, as there is no global control */
     uint64_t uncounted; /* overflows in no counter's `overflows`; the handler only reads it */
     uint64_t settled;   /* overflows whose PMI came late or is given up; the handler's own */
+    uint64_t checked_at, checked_overflows; /* when the handler last gave some up, and the sum */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;
+    uint32_t select_msr[PMU_MAX_GENERAL];
 };
 
 /* Adapts an event before planning: a clock cannot interrupt, and Zen 1 samples one at a time. */
@@ -83,10 +88,10 @@ enum pmu_result pmu_sampler_arm(struct pmu_sampler *sampler, struct pmu *pmu,
 void pmu_sampler_start(struct pmu_sampler *sampler);
 
 /*
- * Stops the counters and sets each `total`. If an overflow is pending, it waits some 100,000
- * instructions for the interrupt, so call it with the PMI deliverable. It sets `missed` if none
- * comes: together with `interrupts` == 0, that says that this machine delivers no PMI. It does
- * nothing to an idle sampler, and is the way to clean up after a fault in the work.
+ * Stops the counters and sets each `total`. If an interrupt is due, it waits some 100,000
+ * instructions for it, so call it with the PMI deliverable. It sets `missed` if none comes for an
+ * overflow that was pending: together with `interrupts` == 0, that says that this machine delivers
+ * no PMI. It does nothing to an idle sampler, and is the way to clean up after a fault in the work.
  */
 void pmu_sampler_stop(struct pmu_sampler *sampler);
 

@@ -58,6 +58,7 @@ void pmu_stop(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *w
 /*
  * After STOP: disables the counters and gives each slot's change, modulo its width; slots outside
  * the pass read 0. `window` is NULL after the inline pair, which reads no clock.
+ * PMU_ERROR_WRONG_CPU: pmu_program() ran on another CPU, where the pass is still loaded.
  */
 enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
                          const struct pmu_window *window, struct pmu_counts *counts);
@@ -79,7 +80,9 @@ enum pmu_reading_status pmu_judge_reading(const struct pmu_counts *counts, unsig
 void pmu_apply_judgement(struct pmu_placement *placement, enum pmu_reading_status status);
 
 /* A reading less the cost of an empty window, and at least 0. */
-PMU_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
+uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead);
+
+PMU_EXTERN_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
 {
     return raw > overhead ? raw - overhead : 0;
 }

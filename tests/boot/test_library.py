@@ -3,29 +3,13 @@
 import functools
 import re
 import shutil
-import subprocess
 
 import pytest
-from support import BUILD, ROOT, SEVEN_EVENTS, bareperf
+from support import ROOT, SEVEN_EVENTS
+from support.library import boot, built, output_of
 
 FOLDERS = ["", "i386/"]
-DEBUG_EXIT_SUCCESS = 1
 NO_READING = 0xFFFFFFFF
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-@functools.cache
-def built(name):
-    output_of("make", "-C", ROOT, f"build/{name}")
-    return BUILD / name
-
-
-def boot(kernel, model, status=DEBUG_EXIT_SUCCESS, **machine):
-    return bareperf("emulate -- -nic none -serial stdio -device isa-debug-exit,iobase=0xf4 -kernel",
-                    built(kernel), model=model, status=status, **machine).stdout
 
 
 @functools.cache
@@ -66,6 +50,40 @@ def test_a_task_loses_no_period_to_interrupts_that_come_after_its_switch(model):
     assert seen["skipped"] > 0
     assert seen["overflows"] + seen["skipped"] == seen["second-task"] // 10_000
     assert seen["left"] == -seen["second-task"] % 10_000
+
+
+@pytest.mark.parametrize("model", ["k7", "skylake", "zen4"])
+def test_an_interrupt_is_ours_wherever_in_a_switch_it_arrives(model):
+    seen = figures(model, "pmi-delay=1500")
+    turns = [2 * (2000 + extra) + 1 for extra in range(1, 801)]
+    assert seen["sweep-late"] > 0 and seen["sweep-not-ours"] == 0
+    assert seen["sweep-count"] == sum(turns)
+    assert seen["sweep-periods"] == sum(instructions // 2000 for instructions in turns)
+
+
+@pytest.mark.parametrize("fault", [None, "pmi-delay=1500"])
+@pytest.mark.parametrize("model", ["k7", "skylake", "zen4"])
+def test_the_handler_can_pause_a_counter_in_the_middle_of_any_call(model, fault):
+    seen = figures(model, fault)
+    assert seen["pauses"] == seen["paused-overflows"] > 50
+    assert seen["paused-but-loaded"] == seen["paused-not-ours"] == 0
+    assert seen["paused-overflows"] + seen["paused-skipped"] == seen["paused-count"] // 1009
+
+
+@pytest.mark.parametrize("period", [5000, 300])
+@pytest.mark.parametrize("model", ["k7", "yonah", "zen2", "skylake", "zen4"])
+def test_sampling_in_all_rings_keeps_up_with_a_counter_beside_it(model, period):
+    seen = figures(model)
+    # The second counter also sees the calls that start and stop the first.
+    unsampled = seen[f"count-at-{period}"] - period * seen[f"periods-of-{period}"]
+    # The part of the handler that is counted leaves the loop over 40% of each period.
+    assert 600_000 < seen[f"count-at-{period}"] < 600_000 / 0.4
+    assert 0 <= unsampled < period + 2000
+
+
+@pytest.mark.parametrize("model, control_writes", [("k7", 0), ("skylake", 1)])
+def test_a_switch_stops_reads_loads_and_starts_each_of_two_counters(model, control_writes):
+    assert f"\n{2 * 4 + control_writes} accesses" in boot("tests/task_switch.elf", model)
 
 
 @pytest.mark.parametrize("model, fence", [("k7", 2), ("yonah", 1), ("skylake", 1)])
@@ -112,8 +130,35 @@ def test_the_position_independent_archives_have_no_data_to_relocate(name):
     assert (data, bss) == ("0", "0")
 
 
-def test_the_example_kernel_with_all_that_it_links_is_under_32_kib():
-    totals = output_of("size", built("examples/embed.elf")).splitlines()[-1]
+def functions_of(*headers):
+    text = "".join((ROOT / "pmu" / header).read_text() for header in headers)
+    return re.findall(r"^(?!PMU_|typedef)\w[\w *]*\b(pmu_\w+)\(", text, re.MULTILINE)
+
+
+INTERFACES = {
+    "probe": [],
+    "stat": [name for name in functions_of("stat.h") if "task" not in name],
+    "tasks": [name for name in functions_of("stat.h") if "task" in name]
+    + functions_of("event.h", "counter.h"),
+    "passes": functions_of("event.h", "plan.h", "window.h", "reader.h"),
+    "sampling": functions_of("event.h", "plan.h", "sample.h", "overflow.h")}
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_what_an_embedder_links_for_an_interface_is_under_32_kib(interface, folder, tmp_path):
+    names = functions_of("cpu.h") + INTERFACES[interface]
+    output_of("ld", "-m", "elf_i386" if folder else "elf_x86_64", "--gc-sections", "-e0",
+              *(f"--require-defined={name}" for name in names), built(folder + "libpmu.a"),
+              "-o", tmp_path / "linked")
+    size = int(output_of("size", tmp_path / "linked").splitlines()[-1].split()[0])
+    print(size)
+    assert 8 * 1024 < size < 32 * 1024
+
+
+@pytest.mark.parametrize("example", ["embed", "tasks"])
+def test_an_example_kernel_with_all_that_it_links_is_under_32_kib(example):
+    totals = output_of("size", built(f"examples/{example}.elf")).splitlines()[-1]
     assert 0 < int(totals.split()[0]) < 32 * 1024
 
 

@@ -1,8 +1,7 @@
 /* Exercises the i386 library on the emulator, and prints `name value` lines for the test. */
-#include "docs/examples/embed/machine.h"
+#include "kernel.h"
 
 enum {
-    VECTOR_NMI = 2,
     VECTOR_RETURN = 0x80,
     CR4_PCE = 1 << 8,
     SELECT_INSTRUCTIONS = 0x4300c0,
@@ -12,17 +11,11 @@ enum {
     OP_POP_EBX = 0x5b,
 };
 
-void user_init(void);
-void user_return(void);
-void user_loop(void);
-void user_rdpmc(void);
-uint32_t user_run(void (*task)(void), uint32_t ecx);
-
-static struct pmu pmu;
-static struct pmu_bank bank;
+struct pmu pmu;
+struct pmu_bank bank;
 static uint8_t code[2 * PMU_WINDOW_CODE_SIZE];
 
-static void show(const char *name, uint64_t value)
+void show(const char *name, uint64_t value)
 {
     print(NULL, name);
     print(NULL, " ");
@@ -30,7 +23,7 @@ static void show(const char *name, uint64_t value)
     print(NULL, "\n");
 }
 
-static void expect_ok(enum pmu_result result)
+void expect_ok(enum pmu_result result)
 {
     if (result != PMU_OK)
         show("error", result);
@@ -48,7 +41,7 @@ __attribute__((interrupt)) static void on_nmi(struct frame *frame)
     pmu_bank_interrupt(&bank);
 }
 
-static void start_counter(struct pmu_counter *counter, struct pmu_task *task, uint64_t period)
+void start_counter(struct pmu_counter *counter, struct pmu_task *task, uint64_t period)
 {
     struct pmu_event event;
 
@@ -57,7 +50,7 @@ static void start_counter(struct pmu_counter *counter, struct pmu_task *task, ui
     expect_ok(pmu_counter_start(&bank, counter));
 }
 
-static uint32_t run_task(struct pmu_task *task, void (*function)(void), uint32_t argument)
+uint32_t run_task(struct pmu_task *task, void (*function)(void), uint32_t argument)
 {
     expect_ok(pmu_task_switch_in(&bank, task));
     uint32_t result = user_run(function, argument);
@@ -188,6 +181,7 @@ int main(void)
     ops.set_user_rdpmc = set_user_rdpmc;
     expect_ok(pmu_probe(&pmu, &ops, 0));
     switch_tasks();
+    meet_interrupts();
     measure_costs();
     count_in_four_calls();
     pmu_restore(&pmu);
