@@ -40,13 +40,24 @@ def bareperf_cost(line, folder):
     return least_cost([BAREPERF, *shlex.split(line)], folder)
 
 
-def sample_cost(run, folder):
-    """The median instructions and accesses of the NMI handler in RUN, which takes a log's path."""
+def _interrupts(run, folder):
+    """What RUN returns, and the instructions and accesses of each NMI in it."""
     log = folder / "nmi.log"
     log.write_text("")
-    run(log)
-    samples = [map(int, line.split()) for line in log.read_text().splitlines()]
-    return tuple(map(statistics.median_low, zip(*samples)))
+    return run(log), [tuple(map(int, line.split())) for line in log.read_text().splitlines()]
+
+
+def sample_cost(run, folder):
+    """The median instructions and accesses of the NMI handler in RUN, which takes a log's path."""
+    return tuple(map(statistics.median_low, zip(*_interrupts(run, folder)[1])))
+
+
+def pebs_sample_cost(model, folder):
+    """All the instructions of all interrupts, for each sample."""
+    run, interrupts = _interrupts(
+        lambda log: bareperf("record -e instructions:pp -c 101 hotspots", model=model,
+                             env={"BAREPERF_NMI_LOG": str(log)}), folder)
+    return round(sum(each[0] for each in interrupts) / run.one("profile")["samples"], 1)
 
 
 def bareperf_sample_cost(model, folder):
