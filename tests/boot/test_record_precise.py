@@ -130,7 +130,8 @@ def test_ibs_keeps_the_ops_that_had_the_event(model, setting, walk, tmp_path):
 def test_data_samples_have_the_addresses_that_were_used(model, walk, tmp_path):
     def accesses(event):
         bareperf(f"record -d {event} -c 499 ./walk", model=model, cwd=tmp_path)
-        return [(int(address, 16), int(ip, 16)) for address, ip in samples.rows("ip,addr", tmp_path)]
+        return [(int(address, 16), int(ip, 16))
+                for address, ip in samples.rows("ip,addr", tmp_path)]
 
     assert set(accesses("-e mem-stores:pp")) == {(walk["word_"], walk["store"])}
     assert "word_" in perf("mem report --stdio", tmp_path)

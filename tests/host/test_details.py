@@ -51,7 +51,8 @@ def made_up(chance):
             at = source
         key = code = interrupted = address()
         frame, place, words = chance.choice([None, 0, 64]), -8, []
-        values += (8, SAMPLED[rank], code - SAMPLED[rank]), (9, code, -1 if frame is None else frame)
+        values += ((8, SAMPLED[rank], code - SAMPLED[rank]),
+                   (9, code, -1 if frame is None else frame))
         for step in chance.choices(range(1, 9), k=chance.randrange(9)):
             is_code, place = chance.random() < 0.7, place + 8 * step
             value = address() if is_code else place + 16

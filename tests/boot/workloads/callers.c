@@ -41,7 +41,7 @@ CALLED static void realign(int count)
 
 CALLED static void large_frame(void)
 {
-    volatile char untouched[100000];
+    volatile unsigned char untouched[100000];
 
     untouched[0] = 1;
     spin(100000);
