@@ -14,7 +14,7 @@ RECORD = "record -e instructions -c 10007 --folded out -o perf.data --call-graph
 
 # The C library's functions are named only where its debugging symbols are installed.
 CHAINS = [r"_start;.+;main;sort;.+;compare;spin", r"_start;.+;main;realign;spin",
-          r"_start;.+;main;large_frame;spin", r"_start;.+;main;.+;handle;spin",
+          r"_start;.+;main;large_frame;spin", r"_start;.+;main;trap;[^;]+;handle;spin",
           r".+;in_thread;spin"]
 
 

@@ -54,6 +54,17 @@ CALLED static void handle(int number)
     sink = number;
 }
 
+/* No word near its RSP is an address. */
+CALLED static void trap(void)
+{
+    volatile long zeros[64];
+
+    for (int i = 0; i < 64; i++)
+        zeros[i] = 0;
+    __asm__ volatile("int3");
+    sink = (int)zeros[0];
+}
+
 CALLED static void *in_thread(void *argument)
 {
     spin(100000);
@@ -67,7 +78,7 @@ int main(void)
     sort(20);
     realign(10);
     large_frame();
-    signal(SIGUSR1, handle);
-    raise(SIGUSR1);
+    signal(SIGTRAP, handle);
+    trap();
     return pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL);
 }
