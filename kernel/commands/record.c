@@ -97,8 +97,10 @@ static enum status make_buffers(struct record_command *record, struct context *l
                                     memory_scratch_raw(sampling->buffer_size, PAGE_SIZE));
     }
     memory_use_node(record->buffer_node);
-    if (sampling->buffer_size < SAMPLING_SMALLEST_BUFFER)
-        return log_error(STATUS_BAD_REQUEST, "--buffer must have 4K for each CPU of --together");
+    if (sampling->buffer_size < sampling_smallest_buffer(sampling))
+        return log_error(STATUS_BAD_REQUEST, "--buffer must have %luK for %s",
+                         sampling_smallest_buffer(sampling) / KIB,
+                         team_size > 1 ? "each CPU of --together" : "such samples");
     return are_made ? STATUS_OK : log_out_of_memory("the sample buffer");
 }
 

@@ -48,12 +48,17 @@ static const char *name_of(const struct hotspot *function)
     return function->symbol ? function->symbol->name : "[unknown]";
 }
 
-static void print_table(const struct hotspots *hot, bool chains)
+static void print_table(const struct hotspots *hot, const struct profile *profile)
 {
     uint64_t samples = hot->samples, rest = samples;
+    bool chains = samples_have_chains(&profile->options);
 
     if (!samples) {
-        log_text("   no samples: the workload has fewer events than the period\n\n");
+        log_text("   no samples%s\n\n", profile->facility == PMU_IBS
+                                            ? ": no op that IBS tagged had the event"
+                                        : profile->events < profile->period
+                                            ? ": the workload has fewer events than the period"
+                                            : "");
         return;
     }
     log_text("%9s%s %12s  %s\n", "Self", chains ? " Children" : "", "Samples", "Function");
@@ -121,7 +126,7 @@ static void report_one(const struct record_result *result, const struct profile 
         function_records(&hot, profile);
         warn(profile);
         print_heading(result, profile);
-        print_table(&hot, samples_have_chains(&profile->options));
+        print_table(&hot, profile);
     }
 }
 
@@ -138,7 +143,7 @@ static void report_total(const struct record_result *result, size_t event)
     if (!hot.samples)
         return;
     log_text("\n Samples of %s in total, over all CPUs: %'lu\n\n", first->name, hot.samples);
-    print_table(&hot, samples_have_chains(&first->options));
+    print_table(&hot, first);
 }
 
 enum status report_profiles(const struct record_result *result)

@@ -6,9 +6,8 @@
 
 _Static_assert(ADDRESS_CALLERS + MAX_CHAIN_DEPTH <= UINT8_MAX, "a sample's depth has eight bits");
 
-size_t capture_largest(const struct sampling *sampling)
+size_t capture_largest(const struct sample_options *options)
 {
-    const struct sample_options *options = &sampling->options;
     size_t size = SAMPLE_SIZE(samples_have_chains(options) ? ADDRESS_CALLERS + MAX_CHAIN_DEPTH : 1);
 
     if (samples_have_details(options))

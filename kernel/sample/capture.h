@@ -10,7 +10,7 @@ struct interruption {
 };
 
 /* The most bytes that one can take. */
-size_t capture_largest(const struct sampling *sampling);
+size_t capture_largest(const struct sample_options *options);
 
 /* At `next`, which it moves on. With `at`, the branch records are paused. */
 void capture_sample(struct sampling *sampling, const struct pmu_precise_sample *taken,

@@ -280,12 +280,11 @@ static enum status collect(struct profiler *profiler)
     if (!profile_collect(profile, sampling))
         return log_out_of_memory("the merged samples");
     /* The counter has seen the breakpoints too. One function's events were counted before. */
+    profile->is_sparse = functions == 1 && is_sparse(profile);
     if (profile->facility == PMU_IBS || functions > 1 ||
         (functions && counts_only_with_pebs(profile->event)))
         profile->events = (profile->samples + profile->lost) * profile->period;
-    else if (functions)
-        profile->is_sparse = is_sparse(profile);
-    else
+    else if (!functions)
         profile->events = pmu_less_overhead(figures->total,
                                             cost->per_run + figures->overflows * cost->per_sample);
     return STATUS_OK;

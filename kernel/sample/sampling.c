@@ -13,6 +13,11 @@ uint64_t sampling_clamp_period(const struct context *context, const struct pmu_e
                             : pmu_clamp_period(&context->pmu.caps, event, period);
 }
 
+uint64_t sampling_smallest_buffer(const struct sample_options *options)
+{
+    return align_up(capture_largest(options) + PMU_PEBS_LEAST_MEMORY, SAMPLING_SMALLEST_BUFFER);
+}
+
 void sampling_lose(struct sampling *sampling)
 {
     sampling->lost++;
@@ -29,6 +34,18 @@ static void vary_period(struct sampling *sampling)
                                                random_next(&sampling->random) % (2 * reach + 1));
 }
 
+/* The hardware runs only inside the functions and their probes. So a precise sample of the
+ * workload's own code is good, even if its interrupt came in the probe that follows. */
+static bool is_of_workload(const struct sampling *sampling, uint64_t address)
+{
+    const struct workload *workload = sampling->workload;
+    const struct object *object =
+        object_at(workload->object, workload_locate(workload, address | sampling->running.tag));
+
+    return sampling->event->precision && object && object != kernel_object() &&
+           !probes_find_breakpoint(address);
+}
+
 void sampling_take(struct sampling *sampling, const struct pmu_precise_sample *taken,
                    const struct interruption *at)
 {
@@ -36,8 +53,9 @@ void sampling_take(struct sampling *sampling, const struct pmu_precise_sample *t
 
     if (tally && !sampling->trial_samples) {
         vary_period(sampling);
-        if (!at || !function_trap_is_inside(tally, at->frame) ||
-            probes_locate(taken->ip) != taken->ip)
+        if (at && !function_trap_is_inside(tally, at->frame))
+            at = NULL;
+        if (probes_locate(taken->ip) != taken->ip || (!at && !is_of_workload(sampling, taken->ip)))
             return;
     }
     if (sampling->next > sampling->last)
@@ -117,7 +135,7 @@ static void mask_interrupt(const struct sampling *sampling)
 static void empty_buffer(struct sampling *sampling)
 {
     char *buffer = (char *)sampling->options.buffer;
-    char *last = buffer + sampling->options.buffer_size - capture_largest(sampling);
+    char *last = buffer + sampling->options.buffer_size - capture_largest(&sampling->options);
 
     if (sampling->trial_samples)
         last = buffer + sampling->trial_samples * SAMPLE_SIZE(1);

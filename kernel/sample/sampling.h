@@ -47,6 +47,9 @@ struct sampling {
 
 #define SAMPLING_SMALLEST_BUFFER (4 * KIB)
 
+/* That, or more if one sample can be large. */
+uint64_t sampling_smallest_buffer(const struct sample_options *options);
+
 /* A workload_meter: samples one call into an emptied buffer. After true, see `result`. */
 bool sampling_run(void *sampling, struct call *call);
 

@@ -22,7 +22,7 @@ struct sample_source {
 
 extern const struct sample_source overflow_source, pebs_source, ibs_source;
 
-/* `at` is NULL for a sample that had no interrupt. */
+/* `at` is NULL for a sample that has no registers to go with it. */
 void sampling_take(struct sampling *sampling, const struct pmu_precise_sample *taken,
                    const struct interruption *at);
 

@@ -24,7 +24,7 @@ static void start(struct sampling *sampling)
 
 static void stop(struct sampling *sampling)
 {
-    pmu_ibs_pause(&sampling->ibs);
+    pmu_ibs_stop(&sampling->ibs);
 }
 
 /* A tag that the stop overtook still interrupts, and is then a stray. */

@@ -24,8 +24,8 @@ static enum pmu_result arm(struct sampling *sampling)
         .size = size,
     };
 
-    sampling->last =
-        (struct sample *)min_u64((uint64_t)sampling->last, memory - capture_largest(sampling));
+    sampling->last = (struct sample *)min_u64((uint64_t)sampling->last,
+                                              memory - capture_largest(&sampling->options));
     return pmu_pebs_arm(&sampling->pebs, &sampling->sampler, &sampling->context->precise,
                         sampling->pass, sampling->event, &options);
 }

@@ -221,13 +221,22 @@ static void turn_off(const struct pmu_ibs *ibs)
     pmu_wrmsr(pmu, MSR_IBS_OP_CTL, 0);
 }
 
+/* A tag stops the count by itself, and turning IBS off would lose it. */
 void pmu_ibs_pause(struct pmu_ibs *ibs)
 {
     uint64_t control;
 
-    if (!ibs->is_running)
+    if (ibs->is_running && pmu_rdmsr(ibs->precise->pmu, MSR_IBS_OP_CTL, &control) &&
+        !(control & CTL_VALID))
+        pmu_ibs_stop(ibs);
+}
+
+void pmu_ibs_stop(struct pmu_ibs *ibs)
+{
+    uint64_t control;
+
+    if (!__atomic_exchange_n(&ibs->is_running, false, __ATOMIC_RELAXED))
         return;
-    ibs->is_running = false;
     pmu_rdmsr(ibs->precise->pmu, MSR_IBS_OP_CTL, &control);
     turn_off(ibs);
     ibs->missed = control & CTL_VALID;

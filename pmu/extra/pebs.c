@@ -18,7 +18,8 @@ enum {
     GENERAL_RESETS = 32,
     FIXED_RESETS = 16,
     STORE_SIZE = 512,
-    SPARE_RECORDS = 2, /* for those that come while the interrupt is on its way */
+    SPARE_RECORDS = 2,     /* for those that come while the interrupt is on its way */
+    LONGEST_SHADOW = 1000, /* events between an overflow and its record, with much to spare */
     CORE2_MOST_BYTES = 4096,
     MEMORY_GROUP_WORDS = 4,
     LOAD_LATENCY_ENABLE_SHIFT = 32,
@@ -55,9 +56,7 @@ static struct pmu_sampled_counter *counter_of(const struct pmu_pebs *pebs)
 /* An overflow only arms PEBS, and the event after it is recorded. */
 static uint64_t distance_of(const struct pmu_pebs *pebs)
 {
-    const struct pmu_period_limits *limits = &counter_of(pebs)->limits;
-
-    return limits->step == 1 && pebs->period > limits->min ? pebs->period - 1 : pebs->period;
+    return pebs->period - 1;
 }
 
 static uint64_t *reset_of(const struct pmu_pebs *pebs)
@@ -68,12 +67,6 @@ static uint64_t *reset_of(const struct pmu_pebs *pebs)
     return &pebs->store
                 ->resets[pebs->slot < PMU_SLOT_FIXED ? pebs->slot
                                                      : first_fixed + pebs->slot - PMU_SLOT_FIXED];
-}
-
-/* The events from one reload to the next record. */
-static uint64_t events_a_record(const struct pmu_pebs *pebs)
-{
-    return (-*reset_of(pebs) & counter_of(pebs)->mask) + 1;
 }
 
 void pmu_pebs_set_period(struct pmu_pebs *pebs, uint64_t period)
@@ -243,7 +236,7 @@ void pmu_pebs_drain(struct pmu_pebs *pebs,
     bool was_full = pebs->store->index == pebs->store->maximum;
 
     pebs->records += count;
-    pebs->total += count * events_a_record(pebs);
+    pebs->total += count * pebs->period;
     for (size_t i = 0; i < count; i++) {
         decode(pebs, (const uint64_t *)(records + i * pebs->record_size), &sample);
         each(context, &sample);
@@ -273,5 +266,5 @@ void pmu_pebs_stop(struct pmu_pebs *pebs)
     int64_t since_overflow = pmu_signed_reading(counter_of(pebs), counter_of(pebs)->total);
 
     pebs->total += since_overflow;
-    pebs->has_stalled = since_overflow > (int64_t)pebs->period;
+    pebs->has_stalled = since_overflow > (int64_t)pebs->period + LONGEST_SHADOW;
 }

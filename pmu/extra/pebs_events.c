@@ -254,8 +254,8 @@ uint64_t pmu_pebs_clamp_period(const struct pmu_precise *precise, const struct p
     const struct pmu_caps *caps = &precise->pmu->caps;
     bool has_limit =
         PMU_IS_AMONG(caps, GOLDEN_COVE, COYOTE_COVE) || PMU_IS_AMONG(caps, GRACEMONT, ARCTIC_WOLF);
+    uint64_t least = has_limit && event->precision == EVENLY ? LEAST_EVEN_PERIOD : 1;
 
-    if (has_limit && event->precision == EVENLY && period < LEAST_EVEN_PERIOD)
-        period = LEAST_EVEN_PERIOD;
-    return pmu_clamp_period(caps, event, period);
+    /* The limits are the counter's, and the record is of the event after its overflow. */
+    return pmu_clamp_period(caps, event, period > least ? period - 1 : least) + 1;
 }

@@ -3,7 +3,7 @@
  *
  *     pmu_precise_probe();  pmu_precise_event() on each event;  pmu_plan();  then
  *     PEBS:  pmu_pebs_arm();  pmu_sampler_start();  the work;  pmu_pebs_stop();  pmu_pebs_drain()
- *     IBS:   pmu_ibs_arm();   pmu_ibs_resume();     the work;  pmu_ibs_pause()
+ *     IBS:   pmu_ibs_arm();   pmu_ibs_resume();     the work;  pmu_ibs_stop()
  *
  * One event is sampled at a time. All calls work on the calling CPU, whose `pmu` is probed.
  */
@@ -84,7 +84,7 @@ struct pmu_pebs_options {
 struct pmu_pebs {
     uint64_t period, records; /* the second are those that were drained */
     uint64_t total;           /* events; final after the last drain */
-    bool has_stalled;         /* at the stop, the counter had overflowed and made no record */
+    bool has_stalled;         /* at the stop, the counter had long overflowed and made no record */
     /* ---- */
     const struct pmu_precise *precise;
     struct pmu_sampler *sampler;
@@ -127,7 +127,7 @@ void pmu_pebs_stop(struct pmu_pebs *pebs);
 struct pmu_ibs {
     uint64_t period, tags;
     uint64_t total; /* cycles or ops, up to the latest tag or pause */
-    bool missed;    /* the latest pause found a tag for which no interrupt had come */
+    bool missed;    /* the latest stop found a tag for which no interrupt had come */
     /* ---- */
     const struct pmu_precise *precise;
     const struct pmu_ibs_event *event;
@@ -150,9 +150,11 @@ enum pmu_result pmu_ibs_arm(struct pmu_ibs *ibs, const struct pmu_precise *preci
 /* From the next tag on. */
 void pmu_ibs_set_period(struct pmu_ibs *ibs, uint64_t period);
 
-/* Either does nothing if it is so already. */
+/* Each does nothing if it is so already. A tag whose interrupt is on its way is still served after
+ * a pause, and is dropped by a stop. */
 void pmu_ibs_resume(struct pmu_ibs *ibs);
 void pmu_ibs_pause(struct pmu_ibs *ibs);
+void pmu_ibs_stop(struct pmu_ibs *ibs);
 
 /* The handler. Unless the interrupt is not ours, IBS is left paused. */
 enum pmu_ibs_outcome pmu_ibs_interrupt(struct pmu_ibs *ibs, struct pmu_precise_sample *sample);

@@ -192,6 +192,24 @@ def test_ring_0_a_function_and_a_team_are_sampled_precisely(model):
     assert run.one("function", command=1)["name"] == "hot_20"
 
 
+@slow
+@pytest.mark.parametrize("model, period", [("skylake", 101), ("zen4", 499)])
+def test_a_short_function_keeps_the_samples_of_its_last_instruction(model, period, tmp_path):
+    at = samples.program_of(tmp_path, "calls", CALLS)
+    bareperf(f"record -e instructions:pp -c {period} --function inner ./calls", model=model,
+             cwd=tmp_path)
+    found = Counter(address - at["inner"] for address in samples.addresses(tmp_path))
+    assert sorted(found) == [1, 4, 5]  # all but the PUSH, which has the breakpoint
+    assert list(found.values()) == pytest.approx([100_000 / period] * 3, rel=0.25)
+
+
+@slow
+def test_the_shortest_period_is_given_as_it_is(walk, tmp_path):
+    profile = bareperf("record -e branches:pp -c 1 ./walk", cwd=tmp_path).one("profile")
+    assert 0 <= profile["events"] - profile["samples"] * profile["period"] < profile["period"]
+    assert profile["events"] == pytest.approx(ROUNDS, abs=2)
+
+
 def test_only_the_most_precise_falls_back():
     run = bareperf("record -e cycles:pp loop ; record -d loop ; record -e cycles:P loop ; "
                    "stat -e cycles:p,cycles:P loop", model="kvm-intel", status=77)

@@ -39,6 +39,7 @@ BAD_COMMANDS = {
     "record --pmi smoke": "nmi or vector",
     "record --call-graph orc": "fp, dwarf or lbr",
     "record --call-graph dwarf,2M": "from 1 to 1M",
+    "record --call-graph dwarf -m 16K loop": "must have 20K",
     "record --call-graph lbr -b": "leave out -b",
     "record -j any,cnod": "did you mean 'cond'",
     "record -j in_tx": "there are any, any_call",

@@ -90,7 +90,7 @@ def _chain(snapshot: Snapshot, rules_at: Callable[[int], Rules | None]) -> tuple
         # Readers look for a caller just before its address, and a signal came at this very one.
         chain.append(registers[RIP] + rules.is_signal_frame)
         rules = rules_at(chain[-1] - 1) or FRAME_POINTER_RULES
-    return chain, False
+    return chain, len(chain) == MOST_FRAMES
 
 
 def _with_sampled(profile: Profile, sampled: int, chain: list[int]) -> tuple[int, ...]:
@@ -150,7 +150,8 @@ def _unwind(profile: Profile, candidates: Sequence[Path], files: contextlib.Exit
     profile.chains = True
     if cut > NOTABLE_SHARE * profile.samples:
         note(f"{profile.event}: {cut:,} of {profile.samples:,} chains end before their outermost "
-             "caller; if the stack is deep, give more of it, as in --call-graph dwarf,256K")
+             f"caller; --call-graph dwarf,256K looks at more of the stack, up to {MOST_FRAMES:,} "
+             "addresses")
 
 
 def add_callers(profiles: Iterable[Profile], candidates: Sequence[Path]) -> None:
