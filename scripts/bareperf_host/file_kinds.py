@@ -16,20 +16,20 @@ class Kind(NamedTuple):
 
 
 def _xml(root: bytes) -> bytes:
-    return rb"(?:\s|<\?[^>]*>|<!--[\s\S]*?-->|<!DOCTYPE[^>]*>)*+<" + root
+    return rb"(?:\s|<\?[^>]*>|<!--(?:(?!-->)[\s\S])*-->|<!DOCTYPE[^>]*>)*<" + root
 
 
 # The log of a boot that failed has only the firmware's words. Text that quotes a log has no CRs.
 LOG = Kind("a serial log", rb'(?:[\s\S]*?\r\n|\s*)\{"bareperf":\d+,"type":"machine"', "*.log")
 PERF_DATA = Kind("a perf.data file", rb"PERFILE2", "perf.data*")
-FOLDED = Kind("a file of folded stacks", rb"(?:(?![#\s])[^\n]* \d++\r?\n)++\s*\Z")
+FOLDED = Kind("a file of folded stacks", rb"(?:(?![#\s])[^\n]* \d+\r?\n)+\s*\Z")
 FLAME_GRAPH = Kind("an SVG picture", _xml(b"svg"))
 PLOT = Kind("an SVG or PNG picture", rb"\x89PNG|" + _xml(b"svg"))
 PAGE = Kind("a page of bareperf's",
             rb'\s*<!DOCTYPE html>[\s\S]{0,200}"generator" content="bareperf"')
 JUNIT = Kind("a JUnit report", _xml(b"testsuite"))
 RESULTS = Kind("a file of stat's results", rb"\s*(?:Performance counter stats for |# started on "
-               rb'|\{[^\n]*"counter-value"|(?:CPU\d+[^\d\n]{1,8}?)?(?:\d++|<not \w+>)'
+               rb'|\{[^\n]*"counter-value"|(?:CPU\d+[^\d\n]{1,8}?)?(?:\d+|<not \w+>)'
                rb"(?P<separator>[^\d\n]{1,8}?)(?P=separator)[^\n]*100\.00)")
 IMAGE = Kind("an image of bareperf's", rb"(?=MZ|[\s\S]{510}\x55\xaa|[\s\S]{32769}CD001)"
                                        rb"[\s\S]*?(?i:bareperf)")
