@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import build, file_kinds, outfile
+from ..debuginfo import binaries
 from ..errors import BadRequest, Status, note
-from ..export import binaries
 from ..image import efi, media, network
 from ..image.tools import Tree
 from ..machines import rehearsal
