@@ -118,17 +118,6 @@ void *paging_map_physical(uint64_t physical, uint64_t size, unsigned flags)
     return (void *)(address + offset);
 }
 
-void paging_unmap(uint64_t address, uint64_t size)
-{
-    for (uint64_t done = 0; done < size;) {
-        enum level level;
-        uint64_t *entry = find_entry(address + done, &level);
-
-        replace_entry(entry, 0, address + done);
-        done += span_of(level) - (address + done) % span_of(level);
-    }
-}
-
 void paging_clear_scratch(void)
 {
     uint64_t *top_pdpt = table_at(*entry_in(pml4, GENERATED_BASE, LEVEL_PML4));

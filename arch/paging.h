@@ -82,7 +82,6 @@ void *paging_map_new(uint64_t address, uint64_t size, unsigned flags);
 uint64_t paging_map_stack(uint64_t size, unsigned flags);
 uint64_t paging_map_generated(uint64_t size, unsigned flags);
 
-void paging_unmap(uint64_t address, uint64_t size);
 void paging_clear_scratch(void);
 
 /* Whether `address` is mapped and, if so, to where and with which flags. Both may be NULL. */
