@@ -5,20 +5,12 @@
 #define MSR_SPEC_CTRL             0x48
 #define MSR_MTRRCAP               0xfe
 #define MSR_MISC_FEATURES_ENABLES 0x140
-#define MSR_PERF_CTL              0x199
-#define MSR_MISC_ENABLE           0x1a0
-#define MSR_MISC_FEATURE_CONTROL  0x1a4 /* Intel's prefetchers */
 #define MSR_DEBUGCTL              0x1d9
 #define MSR_MTRR_PHYSBASE0        0x200 /* bases and masks alternate */
 #define MSR_MTRR_DEF_TYPE         0x2ff
 #define MSR_PEBS_ENABLE           0x3f1
-#define MSR_HWP_REQUEST           0x774
 #define MSR_XSS                   0xda0
 #define MSR_TSC_AUX               0xc0000103
-#define MSR_AMD_PREFETCH_CONTROL  0xc0000108
-#define MSR_AMD_HWCR              0xc0010015
-#define MSR_AMD_PSTATE_CONTROL    0xc0010062
-#define MSR_AMD_CPPC_REQUEST      0xc00102b3
 
 #define MTRRCAP_VARIABLE_COUNT 0xff
 #define MOST_VARIABLE_MTRRS    10

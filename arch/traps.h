@@ -25,6 +25,11 @@ enum vector {
     VECTOR_SPURIOUS = 0xff,
 };
 
+/* In a page fault's error code. */
+#define PAGE_FAULT_PRESENT BIT(0)
+#define PAGE_FAULT_WRITE   BIT(1)
+#define PAGE_FAULT_FETCH   BIT(4)
+
 struct trap_frame {
     uint64_t rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15;
     uint64_t vector, error_code;

@@ -16,6 +16,16 @@
 #define MSR_GS_BASE        0xc0000101
 #define MSR_KERNEL_GS_BASE 0xc0000102
 
+/* The clock and the prefetchers. */
+#define MSR_PERF_CTL             0x199
+#define MSR_MISC_ENABLE          0x1a0
+#define MSR_MISC_FEATURE_CONTROL 0x1a4 /* Intel's prefetchers */
+#define MSR_HWP_REQUEST          0x774
+#define MSR_AMD_PREFETCH_CONTROL 0xc0000108
+#define MSR_AMD_HWCR             0xc0010015
+#define MSR_AMD_PSTATE_CONTROL   0xc0010062
+#define MSR_AMD_CPPC_REQUEST     0xc00102b3
+
 #define CR0_MP BIT(1)
 #define CR0_EM BIT(2)
 #define CR0_TS BIT(3)

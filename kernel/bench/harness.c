@@ -4,8 +4,8 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
 #include "kernel/request/files.h"
+#include "kernel/workload/elf.h"
 #include "lib/format.h"
-#include "lib/libc.h"
 
 /* Unmapped gaps catch stray accesses. */
 #define AREA_SPACING (256 * MIB)
@@ -54,7 +54,7 @@ static enum status open_part(struct harness *harness, enum bench_part which)
 
     if (!file)
         return log_bad_request(&problem);
-    if (file->size >= 4 && memcmp(file->data, "\177ELF", 4) == 0)
+    if (elf_has_magic(file->data, file->size))
         return log_error(STATUS_BAD_REQUEST,
                          "%s is an ELF file, and -code takes raw machine code: extract that "
                          "with `objcopy -O binary -j .text`",

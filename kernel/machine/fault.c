@@ -5,10 +5,6 @@
 #include "kernel/log/log.h"
 #include "lib/format.h"
 
-#define PAGE_FAULT_PRESENT BIT(0)
-#define PAGE_FAULT_WRITE   BIT(1)
-#define PAGE_FAULT_FETCH   BIT(4)
-
 #define NULL_REGION (64 * KIB)
 
 #define OPCODE_SYSCALL 0x050f

@@ -2,22 +2,14 @@
  * Monitoring and Control". */
 #include "kernel/measure/tuning.h"
 
-#include "lib/base.h"
+#include "arch/x86.h"
 
-#define MSR_PLATFORM_INFO        0xce
-#define MSR_PERF_CTL             0x199
-#define MSR_MISC_ENABLE          0x1a0
-#define MSR_MISC_FEATURE_CONTROL 0x1a4
-#define MSR_TURBO_RATIO_LIMIT    0x1ad
-#define MSR_PM_ENABLE            0x770
-#define MSR_HWP_CAPABILITIES     0x771
-#define MSR_HWP_REQUEST          0x774
-#define MSR_AMD_PREFETCH_CONTROL 0xc0000108
-#define MSR_AMD_HWCR             0xc0010015
-#define MSR_AMD_PSTATE_CONTROL   0xc0010062
-#define MSR_AMD_CPPC_CAP1        0xc00102b0
-#define MSR_AMD_CPPC_ENABLE      0xc00102b1
-#define MSR_AMD_CPPC_REQUEST     0xc00102b3
+#define MSR_PLATFORM_INFO     0xce
+#define MSR_TURBO_RATIO_LIMIT 0x1ad
+#define MSR_PM_ENABLE         0x770
+#define MSR_HWP_CAPABILITIES  0x771
+#define MSR_AMD_CPPC_CAP1     0xc00102b0
+#define MSR_AMD_CPPC_ENABLE   0xc00102b1
 
 #define CPUID_1_ECX_SPEEDSTEP       BIT(7)
 #define CPUID_6_EAX_TURBO           BIT(1)

@@ -26,9 +26,6 @@
 /* The arithmetic ones, TF, DF, AC and ID. */
 #define USER_FLAGS 0x240dd5
 
-#define PAGE_FAULT_WRITE BIT(1)
-#define PAGE_FAULT_FETCH BIT(4)
-
 #define OPCODE_RDTSC  0x310f
 #define OPCODE_RDTSCP 0xf9010f
 

@@ -39,8 +39,7 @@ def checked_folder(name: str) -> Path:
 
 def folders_of(commands: Sequence[Command]) -> list[Path | None]:
     """Each one's --keep. The option stays, since it also tells the image to send the files."""
-    names = [[option.value or "" for option in each.options if option.row.name == "--keep"]
-             for each in commands]
+    names = [each.values("--keep") for each in commands]
     return [checked_folder(given[-1]) if given else None for given in names]
 
 

@@ -4,7 +4,7 @@ import os
 
 from .. import build, packages
 from ..errors import BadRequest
-from ..options.machine import MIB, MachineOptions
+from ..options.machine import EMULATED_MACHINES, MIB, MachineOptions
 from ..prepare import cpio
 from ..prepare.request import Request
 from ..view import server
@@ -62,7 +62,7 @@ def _fit_memory(request: Request, options: MachineOptions) -> None:
 
 
 def _facts_of_model(options: MachineOptions) -> dict[str, bytes]:
-    if options.on not in ("emulator", "nested-kvm"):
+    if options.on not in EMULATED_MACHINES:
         return {}
     from ..emulator import countable, qemu
     if options.on == "nested-kvm":

@@ -2,6 +2,7 @@
 
 #include <linux/limits.h>
 
+#include "kernel/workload/elf.h"
 #include "kernel/workload/linux/files/view.h"
 #include "kernel/workload/linux/run/clock.h"
 #include "kernel/workload/linux/run/pool.h"
@@ -55,7 +56,7 @@ struct node *node_of_given_file(const char *path)
         (!view_is_sealed() && same_name(file->name, "bareperf.conf")))
         return NULL;
     bool can_run = file->size > 4 &&
-                   (memcmp(file->data, "\177ELF", 4) == 0 || memcmp(file->data, "#!", 2) == 0);
+                   (elf_has_magic(file->data, file->size) || memcmp(file->data, "#!", 2) == 0);
     struct node *node =
         node_create(NODE_FILE | (can_run ? 0555 : 0444) | (view_is_sealed() ? 0 : 0200));
 
