@@ -2,6 +2,7 @@
 #ifndef KERNEL_COMMANDS_JOB_H
 #define KERNEL_COMMANDS_JOB_H
 
+#include "kernel/commands/outcome.h"
 #include "kernel/machine/cpu_set.h"
 #include "kernel/measure/context.h"
 #include "kernel/request/usage.h"
@@ -29,23 +30,6 @@ struct job {
     uint64_t body_size;        /* of the code that goes into each CPU's window, beyond a call */
     struct workload workload;
 };
-
-/* What became of a command's events. Starts out zeroed. */
-struct outcome {
-    size_t counted;
-    bool is_of_metrics; /* no event was asked for by itself */
-    struct shortfall {
-        size_t count;
-        const char *first_name, *first_cause;
-    } absent, refused; /* never given a counter; or counted, and the reading is worthless */
-};
-
-/* `cause` is for an event that has no value. */
-void outcome_add(struct outcome *outcome, const char *name, bool has_value, bool is_refused,
-                 const char *cause);
-
-/* Reports a refused reading, or else that no event was counted. */
-enum status outcome_status(const struct outcome *outcome);
 
 /* Reads the name, the CPUs, the node and the limit that the options gave, and maps the stack. The
  * CPU defaults to 0. Errors are reported. */
