@@ -12,7 +12,7 @@
 
 /* More than fits on the stick. Another volume may hold anything, and `bareperf image` packs what
  * is larger. */
-#define LARGEST_LOOSE_FILE (64 * MIB)
+#define LARGEST_ROOT_FILE (64 * MIB)
 
 /* Some firmware fails on larger transfers. */
 #define TRANSFER_SIZE MIB
@@ -70,7 +70,7 @@ static void load(EFI_FILE_HANDLE file, const char *name, struct boot_info *boot)
 {
     uint64_t size = size_of(file);
 
-    if (size > (*name ? LARGEST_LOOSE_FILE : 4 * GIB) || holds_saved_log(file))
+    if (size > (*name ? LARGEST_ROOT_FILE : 4 * GIB) || holds_saved_log(file))
         return;
     uint8_t *data = try_allocate(size, UINT64_MAX);
 

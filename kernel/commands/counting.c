@@ -145,7 +145,7 @@ static enum status count_on_cpu(void *command, struct context *context)
         measurement ? make_plans(counting, context, measurement) : log_out_of_memory("the counts");
 
     if (status == STATUS_OK && is_first)
-        status = tests_find_subjects(&counting->tests, context, measurement->metrics);
+        status = tests_find_events(&counting->tests, context, measurement->metrics);
     if (status == STATUS_OK)
         status = get_ready(counting, context, &rehearsal);
     if (status == STATUS_OK)

@@ -54,8 +54,8 @@ static enum status find_event(struct test *test, const struct context *context)
                      "--expect names '%.100s', which is not counted: add it to -e", name);
 }
 
-enum status tests_find_subjects(struct tests *tests, const struct context *context,
-                                const struct metric_set *metrics)
+enum status tests_find_events(struct tests *tests, const struct context *context,
+                              const struct metric_set *metrics)
 {
     for (struct test *test = tests->list; test < tests->list + tests->texts.count; test++) {
         test->is_of_metric = metrics && metric_set_has(metrics, test->expectation.event);

@@ -15,8 +15,8 @@ struct tests {
 bool tests_parse(struct tests *tests, struct problem *problem);
 
 /* These find what the tests name, and report what is not there. `metrics` may be NULL. */
-enum status tests_find_subjects(struct tests *tests, const struct context *context,
-                                const struct metric_set *metrics);
+enum status tests_find_events(struct tests *tests, const struct context *context,
+                              const struct metric_set *metrics);
 enum status tests_find_regions(struct tests *tests, const struct regions *regions);
 
 /* Reports each, on every CPU. */

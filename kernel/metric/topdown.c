@@ -39,15 +39,15 @@ static const struct advice {
 
 /* Calls `accepts` with each part of `list` until it does, and returns that part or NULL. */
 static const char *first_part(const char *list, char separator,
-                              bool (*accepts)(const char *part, const void *subject),
-                              const void *subject)
+                              bool (*accepts)(const char *part, const void *argument),
+                              const void *argument)
 {
     for (const char *end; *list; list = *end ? end + 1 : end) {
         end = strchr(list, separator) ?: list + strlen(list);
 
         char *part = memory_scratch_text(list, end - list);
 
-        if (part && accepts(part, subject))
+        if (part && accepts(part, argument))
             return part;
     }
     return NULL;

@@ -105,16 +105,17 @@ static size_t start_of_word(const char *text, size_t position)
 
 static struct editor_line *earlier_line(struct editor *editor, size_t back)
 {
-    return back ? &editor->history[(editor->remembered - back) % EDITOR_HISTORY] : &editor->draft;
+    return back ? &editor->history[(editor->remembered - back) % EDITOR_HISTORY]
+                : &editor->new_line;
 }
 
-/* A step forward from the draft wraps round to a `back` that is out of range. */
+/* A step forward from the new line wraps round to a `back` that is out of range. */
 static void recall(struct editor *editor, size_t back)
 {
     if (back > min_u64(editor->remembered, EDITOR_HISTORY))
         return;
     if (!editor->recalled)
-        editor->draft = editor->line;
+        editor->new_line = editor->line;
     editor->recalled = back;
     editor->line = *earlier_line(editor, back);
     editor->cursor = editor->line.length;

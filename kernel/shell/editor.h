@@ -23,9 +23,9 @@ struct editor {
     size_t cursor;
 
     /* The rest is the editor's own. */
-    struct editor_line history[EDITOR_HISTORY], draft;
+    struct editor_line history[EDITOR_HISTORY], new_line;
     size_t remembered; /* lines ever put into the history */
-    size_t recalled;   /* how far back the line comes from; 0 for the draft */
+    size_t recalled;   /* how far back the line comes from; 0 for the new line */
     enum {
         ESCAPE_NONE,
         ESCAPE_BEGUN,

@@ -1,4 +1,4 @@
-"""A reading that the workload, the firmware or the image itself has spoilt is never a result."""
+"""A reading that the workload, the firmware or the image itself has disturbed is never a result."""
 
 import pytest
 
@@ -36,9 +36,9 @@ def test_a_write_to_the_pmu_costs_the_events_that_it_spoils(model, cases, tmp_pa
              for index, (code, _, _) in enumerate(cases)]
     run = bareperf(stats(*files, "loop 1000", options="-e branches,instructions"), model=model,
                    status=1)
-    for command, (_, spoilt, cause) in enumerate(cases):
+    for command, (_, disturbed, cause) in enumerate(cases):
         refused = run.of("count", command=command, status="not-counted")
-        assert [count["event"] for count in refused] == spoilt
+        assert [count["event"] for count in refused] == disturbed
         assert all(cause in count["reason"] and "value" not in count for count in refused)
         assert cause in error(run, command)
     assert run.statuses() == [1] * len(cases) + [0]

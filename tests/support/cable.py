@@ -1,4 +1,4 @@
-"""An emulated machine that waits in its shell, on a pseudo-terminal whose line can be spoilt."""
+"""An emulated machine that waits in its shell, on a pseudo-terminal whose line can be damaged."""
 
 import contextlib
 import os

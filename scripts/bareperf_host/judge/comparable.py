@@ -72,8 +72,8 @@ def _named(record: Record, name: object) -> str:
 
 
 def _measured(record: Record) -> Result:
-    subject = "@".join(filter(None, benchmarks.subject_of(record)))
-    name, status = _named(record, subject), record.get("status")
+    label = "@".join(filter(None, benchmarks.name_and_region(record)))
+    name, status = _named(record, label), record.get("status")
     if "value" not in record:
         return Result(name, f"<{status}>", Rule.EXACT, is_missing=status != "not-supported")
     value = record.number("value")

@@ -114,7 +114,7 @@ class Benchmark:
                 for each in self.profiles]
 
 
-def subject_of(record: Record) -> tuple[str, str]:
+def name_and_region(record: Record) -> tuple[str, str]:
     """The event or the metric that RECORD has a figure for, and its region if it has one."""
     what, where = ("name", "region") if record.type.startswith("metric") else ("event", "name")
     return str(record.get(what)), str(record.get(where, ""))
@@ -126,7 +126,7 @@ def _figure(record: Record) -> Figure:
 
     value = exactly("median" if "median" in record else "value") if "value" in record else None
     extremes = (exactly("min"), exactly("max")) if "runs" in record else None
-    return Figure(*subject_of(record), value, str(record.get("status")),
+    return Figure(*name_and_region(record), value, str(record.get("status")),
                   bool(record.get("exact")) and (not extremes or extremes[0] == extremes[1]),
                   bool(record.get("modelled")), str(record.get("reason", record.get("note", ""))),
                   extremes, str(record.get("rings", "")), str(record.get("unit", "")),

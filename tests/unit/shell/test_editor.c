@@ -49,7 +49,7 @@ TEST(keys_edit_as_in_readline)
         assert_string_equal(lines_of(cases[i][0]), cases[i][1]);
 }
 
-TEST(history_keeps_the_latest_lines_and_the_draft)
+TEST(history_keeps_the_latest_lines_and_the_new_one)
 {
     char keys[16];
 
@@ -102,7 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_edit_as_in_readline),
-        cmocka_unit_test(history_keeps_the_latest_lines_and_the_draft),
+        cmocka_unit_test(history_keeps_the_latest_lines_and_the_new_one),
         cmocka_unit_test(a_line_that_lost_characters_is_not_run),
         cmocka_unit_test(the_terminal_always_shows_the_line_round_the_cursor),
     };
