@@ -4,9 +4,9 @@
 #include "kernel/bench/options.h"
 #include "kernel/request/options.h"
 
-/* argv[0] is the command. `options` starts out zeroed. */
 extern const struct usage bench_usage;
 
+/* argv[0] is the command. `options` starts out zeroed. */
 bool bench_options_parse(int argc, char **argv, struct bench_options *options,
                          struct problem *problem);
 

@@ -1,4 +1,4 @@
-/* What `stat`, `record` and `bench` have in common: events to count on chosen CPUs. */
+/* What `stat`, `compare`, `record` and `bench` have in common: events to count on chosen CPUs. */
 #ifndef KERNEL_COMMANDS_JOB_H
 #define KERNEL_COMMANDS_JOB_H
 

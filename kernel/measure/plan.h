@@ -30,7 +30,7 @@ enum status plan_parse(struct plan *plan, const struct pmu_caps *caps, const cha
 
 bool plan_make_room_for_metrics(struct plan *plan);
 
-/* Finds or adds a metric's event. If it `may_be_unknown`, a name that is costs only its row. */
+/* Finds or adds a metric's event. With `may_be_unknown`, an unknown name costs only its row. */
 bool plan_add_event(struct plan *plan, const struct pmu_caps *caps, const char *name,
                     bool may_be_unknown, size_t *index, struct problem *problem);
 

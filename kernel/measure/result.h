@@ -25,7 +25,7 @@ struct count {
     enum pmu_status status;
     const char *note;  /* the reason, if the event has no value */
     bool exact;        /* see exactness.h */
-    const char *doubt; /* why a count of instructions or branches is not */
+    const char *doubt; /* why a count of instructions or branches is not exact */
     unsigned pass;
     uint64_t overhead;
     uint64_t of_probes;          /* in a region's: what is not in its readings, in the latest run */

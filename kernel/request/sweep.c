@@ -28,7 +28,7 @@ static const char *find_dots(const char *item)
     return NULL;
 }
 
-/* A path such as ../data is none. */
+/* A path such as ../data is not a range. */
 static bool is_range(const char *item)
 {
     return is_digit(item[*item == '-']) && find_dots(item);

@@ -1,4 +1,4 @@
-/* What `stat` and `record` measure, whatever its form. */
+/* What `stat`, `compare` and `record` measure, whatever its form. */
 #ifndef KERNEL_WORKLOAD_WORKLOAD_H
 #define KERNEL_WORKLOAD_WORKLOAD_H
 

@@ -12,7 +12,7 @@
 /* For each command. */
 void spin_watch_clear(const char *program);
 
-/* Whether this run does from its start. */
+/* Whether the timer must tick from the start of this run. */
 bool spin_watch_needs_ticks(void);
 
 void spin_watch_saw_progress(void);

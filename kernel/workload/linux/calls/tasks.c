@@ -149,8 +149,8 @@ int64_t sys_exit_group(const uint64_t *argument)
     return 0;
 }
 
-/* Sets `*ended` to a child that has, of that id or group unless those are 0, or under WNOHANG to
- * NULL. Its use of resources reads as zeros. */
+/* Sets `*ended` to a child that has ended, or under WNOHANG to NULL if none has. An `id` or `group`
+ * of 0 matches any. The child's use of resources reads as zeros. */
 static int64_t find_ended(int id, int group, unsigned options, uint64_t usage,
                           struct process **ended)
 {

@@ -11,7 +11,7 @@
 /* Its parent, which also leads its group and its session, and is out of reach. */
 #define CALLER_PROCESS_ID 999
 
-/* A second, for times(). */
+/* In a second, as times() counts them. */
 #define CLOCK_TICKS 100
 
 /* Errors that no program sees. The call waits, and is made again when its task is woken; or a

@@ -6,7 +6,7 @@
 
 #define TICK_US 2000
 
-/* On the calling CPU. It ticks if either of the first two says so. */
+/* On the calling CPU. The timer ticks while `always` or the latest `for_now` is true. */
 void ticks_begin_run(bool always);
 void ticks_want(bool for_now);
 

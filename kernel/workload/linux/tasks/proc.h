@@ -1,4 +1,4 @@
-/* The files of /proc and /sys that runtimes read. They describe the program's machine: one CPU. */
+/* The files of /proc and /sys that runtimes read. They describe the image, not the host. */
 #ifndef KERNEL_WORKLOAD_LINUX_TASKS_PROC_H
 #define KERNEL_WORKLOAD_LINUX_TASKS_PROC_H
 

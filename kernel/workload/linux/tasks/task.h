@@ -1,6 +1,6 @@
 /*
- * Threads. A task has no stack in the image: a system call that must
- * wait says so, and is made again from the saved registers when the task is woken.
+ * Threads. A task has no stack in the image: a system call that must wait says so, and is made
+ * again from the saved registers when the task is woken.
  */
 #ifndef KERNEL_WORKLOAD_LINUX_TASKS_TASK_H
 #define KERNEL_WORKLOAD_LINUX_TASKS_TASK_H
