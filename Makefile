@@ -1,4 +1,4 @@
-# Each part of the project keeps its rules in mk/. A target with a `##` comment shows in `make help`.
+# Each part of the project keeps its rules in mk/. `make help` shows targets with a `##` comment.
 
 BUILD ?= build
 PYTHON ?= /usr/bin/python3

@@ -13,7 +13,8 @@ STUB_SIZE  equ 16
 %define TRAP_FRAME r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
 
 ; Exceptions for which the CPU pushes an error code.
-%define has_error_code(v) (v == 8 || (v >= 10 && v <= 14) || v == 17 || v == 21 || v == 29 || v == 30)
+%define has_error_code(v) \
+    (v == 8 || (v >= 10 && v <= 14) || v == 17 || v == 21 || v == 29 || v == 30)
 
 function trap_stubs
 %assign vector 0

@@ -68,7 +68,7 @@ function multiboot2_entry
     jmp enter_long_mode
 end_function
 
-; `bareperf image` adds the header for this, since QEMU would prefer it to PVH and then refuse ELF64.
+; `bareperf image` adds the header for this: QEMU would prefer it to PVH and then refuse ELF64.
 function multiboot1_entry
     mov ebp, LINKED_PHYSICAL
     mov esi, PROTOCOL_MULTIBOOT1

@@ -47,7 +47,8 @@ install-files: uninstall
 	$(Q)cd "$(TARGET)" && mkdir -p bin lib/pkgconfig share/man/man1 share/bash-completion/completions
 	$(Q)echo $(VERSION) >"$(TARGET)/lib/bareperf/VERSION"
 	$(Q)ln -s ../lib/bareperf/scripts/bareperf "$(TARGET)/bin/bareperf"
-	$(Q)install -m 644 $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a $(BUILD)/libpmu-extra.a "$(TARGET)/lib"
+	$(Q)install -m 644 $(BUILD)/libpmu.a $(BUILD)/libpmu-events.a $(BUILD)/libpmu-extra.a \
+	    "$(TARGET)/lib"
 	$(Q)sed 's/@VERSION@/$(VERSION)/' scripts/packaging/pmu.pc >"$(TARGET)/lib/pkgconfig/pmu.pc"
 	$(Q)$(HOST_MODULE).manpage >"$(TARGET)/share/man/man1/bareperf.1"
 	$(Q)$(HOST_MODULE).completion >"$(TARGET)/share/bash-completion/completions/bareperf"

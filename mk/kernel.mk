@@ -39,7 +39,8 @@ $(BUILD)/generated/call_names.c: mk/kernel.mk
 	        | sed -n 's/^#define __NR_\(.*\) \([0-9]*\)$$/[\2] = "\1",/p'; \
 	    echo '};') >$@
 
-$(BUILD)/kernel/pmu_tables.o $(BUILD)/kernel/call_names.o: $(BUILD)/kernel/%.o: $(BUILD)/generated/%.c
+$(BUILD)/kernel/pmu_tables.o $(BUILD)/kernel/call_names.o: \
+    $(BUILD)/kernel/%.o: $(BUILD)/generated/%.c
 	@mkdir -p $(@D)
 	$(Q)$(KERNEL_CC) $(KERNEL_CFLAGS) -g0 -MMD -MP -c $< -o $@
 

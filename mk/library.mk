@@ -1,4 +1,5 @@
-# The counter library, and its optional parts (event names; what lies beyond the core), for x86-64 and i386.
+# The counter library, and its optional parts (event names; what lies beyond the core),
+# for x86-64 and i386.
 
 LIBRARY_SOURCES := $(wildcard pmu/*.c)
 EXTRA_LIBRARY_SOURCES := $(wildcard pmu/extra/*.c)

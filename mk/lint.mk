@@ -33,8 +33,8 @@ $(BUILD)/lint/%.tidy: % .clang-tidy
 
 lint-python:
 	$(Q)$(PYTHON) -m flake8 $(PYTHON_FILES)
-	$(Q)MYPYPATH=scripts $(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy --scripts-are-modules \
-	    $(filter scripts/% mk/%,$(PYTHON_FILES))
+	$(Q)MYPYPATH=scripts $(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/lint/mypy \
+	    --scripts-are-modules $(filter scripts/% mk/%,$(PYTHON_FILES))
 
 lint-shell:
 	$(Q)shellcheck $(SHELL_FILES)

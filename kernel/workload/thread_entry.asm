@@ -4,8 +4,8 @@
 global call_sites
 extern thread_of_cpu
 
-; call_workload(first, second, entry, stack_top, thread, call_site). It trusts no register on the way
-; back, not GS and not GDTR. So each CPU has a call site of its own, which knows the CPU's index.
+; call_workload(first, second, entry, stack_top, thread, call_site). It trusts no register on the
+; way back, not GS and not GDTR. So each CPU has a call site of its own, which knows its index.
 function call_workload
     push_all CALLEE_SAVED
     pushfq
