@@ -14,6 +14,8 @@ enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu)
     pmu_zero(bank, sizeof *bank);
     if (!pmu)
         return PMU_ERROR_ARGUMENT;
+    /* A probe sets the number back, so the time goes in too. */
+    bank->opening = ++pmu->banks_opened + (uint32_t)pmu_read_tsc();
     sampler->pmu = pmu;
     sampler->idle_control = sampler->run_control = pmu->idle_control;
     sampler->status_bits = pmu_status_bits(&pmu->caps, pmu->caps.usable);
@@ -161,7 +163,10 @@ static void disarm(struct pmu_sampler *sampler, unsigned slot)
 
     pmu_rdmsr(sampler->pmu, state->msr, &reading);
     bool overflowed = !pmu_is_negative(state, reading);
-    sampler->uncounted += overflowed;
+    if (overflowed) {
+        pmu_await_interrupt(sampler);
+        sampler->uncounted++;
+    }
     PMU_BARRIER();
     sampler->armed &= ~PMU_SLOT_BIT(slot);
     PMU_BARRIER();

@@ -46,6 +46,7 @@ static uint32_t capable_slots(const struct pmu *pmu, const struct pmu_event *eve
     uint32_t slots = event->slots;
 
     if (event->status == PMU_NOT_SUPPORTED || event->paired || event->extra_msr || event->alone ||
+        (event->precision && event->precision != PMU_MOST_PRECISE) ||
         (sampling && !pmu->ops.unmask_pmi))
         return 0;
     if (event->select & (PMU_SELECT_EDGE | PMU_SELECT_INVERT | PMU_SELECT_THRESHOLD))
@@ -78,6 +79,9 @@ static uint32_t taken_slots(const struct pmu_bank *bank, const struct pmu_task *
 
 static void reserve(struct pmu_counter *counter)
 {
+    counter->opening = counter->bank->opening;
+    if (counter->multiplexed || pmu_counter_is_clock(counter))
+        return;
     counter->reserved_slot = counter->slot;
     if (counter->task)
         __atomic_fetch_add(&counter->bank->task_counters[counter->slot], 1, ORDER);
@@ -89,10 +93,52 @@ static void unreserve(struct pmu_counter *counter)
 {
     unsigned slot = counter->reserved_slot;
 
+    if (slot >= PMU_MAX_COUNTERS || pmu_counter_predates_bank(counter))
+        return;
     if (counter->task)
         __atomic_fetch_sub(&counter->bank->task_counters[slot], 1, ORDER);
     else
         __atomic_fetch_and(&counter->bank->own, ~PMU_SLOT_BIT(slot), ORDER);
+}
+
+/*
+ * Returns those of `slots` that a pinned counter may take. If there are none, it frees one by
+ * moving its task's others. It recurses at most once for each slot, as `visited` grows.
+ */
+static uint32_t make_room(struct pmu_bank *bank, struct pmu_task *task, uint32_t slots,
+                          uint32_t *visited)
+{
+    slots &= bank->sampler.pmu->caps.usable & ~bank->own & ~*visited;
+    uint32_t free = slots & ~taken_slots(bank, task);
+
+    if (free || !task || task->user_rdpmc)
+        return free;
+    *visited |= slots;
+    for (struct pmu_counter *other = task->first; other; other = other->next) {
+        uint32_t held = slots & PMU_SLOT_BIT(other->reserved_slot);
+
+        free = held && !other->running ? make_room(bank, task, other->event.slots, visited) : 0;
+        if (free) {
+            unreserve(other);
+            other->bank = bank;
+            other->slot = pmu_preferred_slot(free);
+            reserve(other);
+            return held;
+        }
+    }
+    return 0;
+}
+
+bool pmu_counter_renew_reservation(struct pmu_counter *counter)
+{
+    uint32_t visited = 0;
+
+    if (!pmu_counter_predates_bank(counter))
+        return true;
+    if (!make_room(counter->bank, NULL, PMU_SLOT_BIT(counter->slot), &visited))
+        return false;
+    reserve(counter);
+    return true;
 }
 
 /* The pointer to a counter in its task's list, or the list's final NULL. */
@@ -123,8 +169,9 @@ static enum pmu_result allocate(struct pmu_bank *bank, struct pmu_counter *count
     uint32_t free = slots & pmu->caps.usable;
     if (!free)
         return PMU_ERROR_UNSUPPORTED;
+    uint32_t visited = 0;
     if (!multiplexed)
-        free &= ~taken_slots(bank, task);
+        free = make_room(bank, task, free, &visited);
     if (!free)
         return PMU_ERROR_BUSY;
 
@@ -140,8 +187,7 @@ static enum pmu_result allocate(struct pmu_bank *bank, struct pmu_counter *count
     counter->event.slots = slots;
     if (period)
         counter->period = counter->left = pmu_clamp_period(&pmu->caps, event, period);
-    if (!multiplexed && !pmu_counter_is_clock(counter))
-        reserve(counter);
+    reserve(counter);
     if (task)
         *link_to(task, NULL) = counter;
     return PMU_OK;
@@ -161,21 +207,28 @@ enum pmu_result pmu_counter_allocate_multiplexed(struct pmu_bank *bank, struct p
     return allocate(bank, counter, task, event, 0, true);
 }
 
-void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter)
+enum pmu_result pmu_counter_release_checked(struct pmu_bank *bank, struct pmu_counter *counter)
 {
     struct pmu_task *task = counter->task;
 
-    if (!counter->bank || pmu_counter_is_elsewhere(bank, counter))
-        return;
-    pmu_counter_stop(bank, counter);
+    if (!counter->bank)
+        return PMU_OK;
+    enum pmu_result result = pmu_counter_stop_checked(bank, counter);
+    if (result != PMU_OK)
+        return result;
     if (task) {
         *link_to(task, counter) = counter->next;
         if (task->next_turn == counter)
             task->next_turn = counter->next;
     }
-    if (counter->reserved_slot < PMU_MAX_COUNTERS)
-        unreserve(counter);
+    unreserve(counter);
     counter->bank = NULL;
     counter->task = NULL;
     counter->slot = PMU_SLOTS;
+    return PMU_OK;
+}
+
+void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter)
+{
+    pmu_counter_release_checked(bank, counter);
 }

@@ -10,7 +10,8 @@
  *     interrupt it with other calls: pmu_bank_interrupt() and pmu_counter_pause(), with no lock.
  *   - No two CPUs at once make calls for one task or its counters, switches and rotation included.
  *     A lock for each task is enough.
- *   - A counter, task or bank stays at its address while it is in use.
+ *   - A counter, task or bank stays at its address while it is in use. A bank is in use, even
+ *     if it is closed, while a counter that was allocated with it is.
  *
  * While a task is switched in, only that CPU can read, start, stop or release its counters, and so
  * it is with a CPU's own started counter. Elsewhere a call changes nothing, and returns
@@ -47,7 +48,7 @@ enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
 
 /* Callers may read the members above the line. */
 struct pmu_counter {
-    unsigned slot; /* where it counts, or last did; a task's can change at a switch in */
+    unsigned slot; /* where it counts, or last did; see pmu_task_switch_in() for changes */
     bool started;
     bool paused;
     /* These two are as of the last stop, pause or switch out. */
@@ -58,12 +59,14 @@ struct pmu_counter {
     bool running;                /* it has its slot now */
     bool invalid;                /* see PMU_VALUE_INVALID */
     unsigned reserved_slot;      /* in `bank`, and among the counters of its task */
+    uint32_t opening;            /* `bank`'s, when the slot was reserved */
     struct pmu_bank *bank;       /* where it was allocated */
     struct pmu_bank *enabled_on; /* where its time_enabled is growing, or NULL */
     struct pmu_task *task;
     struct pmu_counter *next;
     enum pmu_core core; /* that `event` was made for */
     uint64_t count, last_reading;
+    uint64_t written; /* the part of `count` that pmu_counter_write() set */
     uint64_t time_enabled, time_running, timed_until;
     uint64_t period, left;
     uint64_t slot_overflows; /* the slot's `overflows` when this counter took it */
@@ -77,6 +80,7 @@ struct pmu_task {
     struct pmu_counter *first;
     struct pmu_counter *next_turn; /* the multiplexed counter that gets the first free slot */
     struct pmu_bank *bank;         /* where it is switched in, or NULL */
+    bool switch_failed;            /* so it may be running, unknown to any bank */
 };
 
 /* Callers may read `loaded`, and the sampler's `interrupts`, `late` and `not_ours`. */
@@ -94,12 +98,20 @@ struct pmu_bank {
     bool granted_rdpmc; /* to the current task */
     bool busy;          /* a call is under way, so the handler leaves its pause to that call */
     bool pause_pending;
+    bool is_closed;
+    uint32_t opening;                /* differs after each pmu_bank_open() */
+    uint64_t closed_at, final_mperf; /* the clocks at the close */
 };
 
 /* Per-CPU set-up, after pmu_probe(). */
 enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu);
 
-/* Switches the task out and stops every counter that is on a slot. Follow it with pmu_restore(). */
+/*
+ * Switches the task out and stops the CPU's own counters, which any CPU can then read or release.
+ * Follow it with pmu_restore(). A clock or a paused counter shows as `started` until the next call
+ * on it, and is PMU_VALUE_INVALID if the bank is opened again before that. Opening it again also
+ * frees every slot, so the start of an earlier counter may meet PMU_ERROR_BUSY.
+ */
 void pmu_bank_close(struct pmu_bank *bank);
 
 /*
@@ -114,10 +126,13 @@ void pmu_event_tsc(struct pmu_event *event);
 /*
  * Allocates a stopped counter at 0, for `task` or, if that is NULL, for this CPU. With a `period`
  * it samples, and the period is clamped. To ask for one slot, leave only that in event->slots.
- * The counter is pinned: it has a slot whenever its task runs, or the switch in fails.
+ * The counter is pinned: it has a slot whenever its task runs, or the switch in fails. To make
+ * room, the task's other pinned counters may change slots, unless they are counting now or the task
+ * has `user_rdpmc`. A CPU's own counters never move, so allocate those with the least choice first.
  *
  * PMU_ERROR_UNSUPPORTED: no such slot has every capability that the event and mode need, or the
- * event is one that needs a plan (paired, alone, or with a filter register).
+ * event is one that needs a plan (paired, alone, or with a filter register), or is precise. With
+ * PMU_MOST_PRECISE it is an ordinary event.
  * PMU_ERROR_BUSY: pinned counters have taken those that have. Different tasks can share a slot.
  */
 enum pmu_result pmu_counter_allocate(struct pmu_bank *bank, struct pmu_counter *counter,
@@ -133,11 +148,18 @@ enum pmu_result pmu_counter_allocate_multiplexed(struct pmu_bank *bank, struct p
                                                  struct pmu_task *task,
                                                  const struct pmu_event *event);
 
-/* Stops a counter and frees its slot. It can still be read. */
+/*
+ * Stops a counter and frees its slot, if it is allocated. It can still be read. After
+ * PMU_ERROR_WRONG_CPU, which the second form does not report, it is still in use.
+ */
+enum pmu_result pmu_counter_release_checked(struct pmu_bank *bank, struct pmu_counter *counter);
 void pmu_counter_release(struct pmu_bank *bank, struct pmu_counter *counter);
 
-/* A stopped counter keeps its value. Starting also resumes a paused one. */
+/* Starting also resumes a paused counter. A CPU's own can be started only on that CPU. */
 enum pmu_result pmu_counter_start(struct pmu_bank *bank, struct pmu_counter *counter);
+
+/* A stopped counter keeps its value. The second form does not report PMU_ERROR_WRONG_CPU. */
+enum pmu_result pmu_counter_stop_checked(struct pmu_bank *bank, struct pmu_counter *counter);
 void pmu_counter_stop(struct pmu_bank *bank, struct pmu_counter *counter);
 
 /*
@@ -152,23 +174,31 @@ enum pmu_result pmu_counter_pause(struct pmu_bank *bank, struct pmu_counter *cou
  * Counting: the count. It is never scaled, and nothing tells if it is incomplete. It has 64 bits if
  * a read, a switch out or pmu_task_rotate() comes before its register goes all the way round.
  * Sampling: the events left until the next interrupt, never more than the period.
- * A CPU's counter of pmu_event_tsc(): the TSC itself. Other clocks count as any event does.
- * On the wrong CPU it is the value that was last saved.
+ * On the wrong CPU both are the value that was last saved.
+ *
+ * A CPU's clock, and any counter of pmu_event_tsc(): until its release, the calling CPU's clock
+ * itself, which runs whether or not the counter is started. pmu_counter_read_value() gives the
+ * ticks that it has counted. A clock that stands in for a task's ref-cycles counts as any event
+ * does.
  */
 uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter);
 
+/*
+ * Even an exact count leaves out the middle of the PMI handler, where that stops all the counters
+ * (overflow.h). The times include it.
+ */
 enum pmu_value_status {
     PMU_VALUE_NOT_COUNTED, /* it has never had a slot, or could not be read */
     PMU_VALUE_EXACT,       /* it had a slot for all the time that it was enabled */
     PMU_VALUE_SCALED,      /* for part of that time, so `estimate` is only that */
-    PMU_VALUE_INVALID,     /* a switch in or a register failed: off by an unknown amount */
+    PMU_VALUE_INVALID,     /* a switch in or a register failed, or a reading was impossible */
 };
 
 /* The times are in ticks of the TSC, which need not agree between CPUs but in its rate. */
 struct pmu_counter_value {
     enum pmu_value_status status;
     uint64_t count;        /* the events that it saw, even if it samples */
-    uint64_t estimate;     /* count * time_enabled / time_running */
+    uint64_t estimate;     /* count * time_enabled / time_running; a written value is not scaled */
     uint64_t time_enabled; /* while it was started, and its task switched in */
     uint64_t time_running; /* the part of that in which it had a slot */
 };
@@ -189,12 +219,17 @@ enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *cou
  * out saves them and withdraws it. A pinned counter keeps its slot unless it is taken on this CPU.
  * With `user_rdpmc` it always does, so the task's index stays right, and RDPMC sees the count go on
  * where it left off, in its low 31 bits at least. On a hybrid's other kind of core, only the seven
- * default events can have a slot.
+ * default events can have a slot: any other waits, even if it is pinned, and so is not exact.
  *
  * PMU_ERROR_BUSY: the pinned counters do not all fit on this CPU.
- * PMU_ERROR_ARGUMENT: another task is still switched in here; its counts become invalid too.
- * After any error nothing is loaded, no switch out is needed, and the task's started counters are
- * PMU_VALUE_INVALID, since it is taken to run all the same.
+ * PMU_ERROR_WRONG_CPU: the task is still switched in on another CPU, and stays so.
+ * PMU_ERROR_ARGUMENT: another task was still switched in here. It is switched out, as a failure
+ * too. PMU_ERROR_UNSUPPORTED: `user_rdpmc` is set, and the table of operations has no
+ * set_user_rdpmc. After these, PMU_ERROR_UNUSABLE or PMU_ERROR_REJECTED, no task is switched in
+ * here, and no switch out is needed. The task is taken to run all the same: its started counters
+ * are PMU_VALUE_INVALID, as is any that is started or written before its next successful switch in.
+ *
+ * A null task, or the one that is switched in here, gives PMU_ERROR_ARGUMENT and changes nothing.
  */
 enum pmu_result pmu_task_switch_in(struct pmu_bank *bank, struct pmu_task *task);
 void pmu_task_switch_out(struct pmu_bank *bank);

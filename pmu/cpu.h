@@ -163,8 +163,9 @@ struct pmu {
     unsigned flags;
     uint32_t findings;
     uint32_t programmed, banked; /* the counters in use by a pass, and by a bank */
-    uint32_t programmed_on;      /* the APIC ID of the CPU on which the latest pass was loaded */
-    unsigned passes_ended;       /* how often a loaded pass has been disabled or replaced */
+    uint32_t apic_id;            /* of the CPU that was probed */
+    unsigned banks_opened;
+    unsigned passes_ended; /* how often a loaded pass has been disabled or replaced */
     bool has_x2apic_id;
     uint64_t idle_fixed_control;
     unsigned saved_count;
@@ -181,7 +182,7 @@ struct pmu {
  *
  * PMU_OK means that at least one counter works; caps.usable names them, and they are stopped.
  * After PMU_ERROR_UNUSABLE the registers are as they were found, `caps` still describes the CPU
- * and caps.usable holds no counter.
+ * and caps.usable holds no counter. Either way `pmu` now belongs to the calling CPU.
  */
 enum pmu_result pmu_probe(struct pmu *pmu, const struct pmu_ops *ops, unsigned flags);
 

@@ -3,37 +3,61 @@
 #include "internal/period.h"
 #include "internal/support.h"
 
-/* About a tenth of a second, for which Linux's amd_pmu_adjust_nmi_window() also claims NMIs. */
-#define LATEST_INTERRUPT_TICKS (UINT64_C(1) << 28)
+/* Times are in units of 2^16 ticks of the TSC, so that one store of 32 bits sets them. */
+enum {
+    TIME_SHIFT = 16,
+    /* A tenth of a second or so, for which Linux's amd_pmu_adjust_nmi_window() also claims NMIs. */
+    LATEST_INTERRUPT = 1 << 12,
+    LONGEST_SKID = 4,
+    MOST_UNCOUNTED = 8, /* switches that can pass while an interrupt is on its way */
+};
 
-static uint64_t overflows_seen(const struct pmu_sampler *sampler)
+/* Never 0, which stands for no time. */
+static uint32_t time_now(void)
+{
+    return (uint32_t)(pmu_read_tsc() >> TIME_SHIFT) | 1;
+}
+
+int64_t pmu_awaited_interrupts(const struct pmu_sampler *sampler)
 {
     uint64_t overflows = sampler->uncounted;
 
     for (unsigned slot = 0; slot < PMU_MAX_COUNTERS; slot++)
         overflows += sampler->counter[slot].overflows;
-    return overflows;
+    return (int64_t)(overflows - sampler->interrupts - sampler->settled);
 }
 
-int64_t pmu_awaited_interrupts(const struct pmu_sampler *sampler)
+void pmu_await_interrupt(struct pmu_sampler *sampler)
 {
-    return (int64_t)(overflows_seen(sampler) - sampler->interrupts - sampler->settled);
+    sampler->awaited_since = time_now();
+    PMU_BARRIER();
+}
+
+/*
+ * An interrupt that follows another within a skid may be the awaited one, and have served a newer
+ * overflow. Then the wait is for that overflow's interrupt, and starts again.
+ */
+void pmu_pmi_update_wait(struct pmu_sampler *sampler, uint32_t slots)
+{
+    uint32_t now = time_now();
+
+    if (slots & (slots - 1) || now - sampler->served_at <= LONGEST_SKID)
+        sampler->awaited_since = now;
+    else if (now - sampler->awaited_since > LATEST_INTERRUPT)
+        sampler->awaited_since = 0;
+    sampler->served_at = now;
 }
 
 /* Interrupts that are raised together arrive as one, so some that are awaited never come. */
-static void give_up_old_overflows(struct pmu_sampler *sampler)
+static int most_still_to_come(const struct pmu_sampler *sampler)
 {
-    uint64_t now = pmu_read_tsc();
+    int most = sampler->uncounted < MOST_UNCOUNTED ? (int)sampler->uncounted : MOST_UNCOUNTED;
 
-    if (now - sampler->checked_at < LATEST_INTERRUPT_TICKS)
-        return;
-    uint64_t overflows = overflows_seen(sampler);
-    int64_t old =
-        pmu_awaited_interrupts(sampler) - (int64_t)(overflows - sampler->checked_overflows);
-    if (old > 0)
-        sampler->settled += old;
-    sampler->checked_at = now;
-    sampler->checked_overflows = overflows;
+    if (!sampler->awaited_since || time_now() - sampler->awaited_since > LATEST_INTERRUPT)
+        return 0;
+    for (unsigned slot = 0; slot < PMU_MAX_COUNTERS; slot++)
+        most += sampler->counter[slot].overflows != 0;
+    return most;
 }
 
 /*
@@ -42,9 +66,14 @@ static void give_up_old_overflows(struct pmu_sampler *sampler)
  */
 uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler)
 {
-    if (pmu_awaited_interrupts(sampler) > 0)
-        give_up_old_overflows(sampler);
-    if (pmu_awaited_interrupts(sampler) <= 0 && !sampler->stopping) {
+    int64_t awaited = pmu_awaited_interrupts(sampler);
+    int most = most_still_to_come(sampler);
+
+    if (awaited > most) {
+        sampler->settled += awaited - most;
+        awaited = most;
+    }
+    if (awaited <= 0 && !sampler->stopping) {
         sampler->not_ours++;
         return PMU_PMI_NOT_OURS;
     }

@@ -5,7 +5,9 @@
  * 7 register accesses with a global control register, the unmask included, and 3 without. There, if
  * one of several counters samples ring 0, each is also stopped and started, for 2 more accesses.
  *
- * Both forms return the slots that overflowed (take one sample for each), or one of these.
+ * Both forms return the slots that overflowed (take one sample for each), or one of these. After an
+ * overflow was served along with another, or stopped unserved, its own interrupt is awaited for
+ * 2^28 ticks of the TSC. At most one is awaited for each slot that has sampled, and 8 for stops.
  */
 #ifndef PMU_OVERFLOW_H
 #define PMU_OVERFLOW_H
@@ -77,6 +79,7 @@ bool pmu_overflow_quickly(struct pmu_sampler *sampler, const struct pmu_raw_acce
 __attribute__((cold)) void
 pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid);
 __attribute__((cold)) uint32_t pmu_pmi_without_overflow(struct pmu_sampler *sampler);
+__attribute__((cold)) void pmu_pmi_update_wait(struct pmu_sampler *sampler, uint32_t slots);
 void pmu_pmi_set_running(struct pmu_sampler *sampler, bool running);
 
 /* A sampling counter is loaded with a negative count, and has overflowed once it is not. */
@@ -234,6 +237,8 @@ PMU_EXTERN_INLINE uint32_t pmu_overflow_inline(struct pmu_sampler *sampler,
     if (!PMU_LIKELY(slots))
         return pmu_pmi_without_overflow(sampler);
     sampler->interrupts++;
+    if ((slots & (slots - 1)) | sampler->awaited_since)
+        pmu_pmi_update_wait(sampler, slots);
     return slots;
 }
 

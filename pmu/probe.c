@@ -135,6 +135,12 @@ void pmu_restore(struct pmu *pmu)
     pmu->cause = PMU_CAUSE_NOT_PROBED;
 }
 
+static void note_calling_cpu(struct pmu *pmu)
+{
+    pmu->has_x2apic_id = pmu_has_x2apic_id(&pmu->ops);
+    pmu->apic_id = pmu_apic_id(pmu);
+}
+
 enum pmu_result pmu_probe(struct pmu *pmu, const struct pmu_ops *ops, unsigned flags)
 {
     pmu_zero(pmu, sizeof *pmu);
@@ -146,12 +152,14 @@ enum pmu_result pmu_probe(struct pmu *pmu, const struct pmu_ops *ops, unsigned f
     pmu_identify(&pmu->ops, &pmu->caps);
     if (pmu_lift_cpuid_limit(pmu))
         pmu_identify(&pmu->ops, &pmu->caps);
-    pmu->has_x2apic_id = pmu_has_x2apic_id(&pmu->ops);
+    note_calling_cpu(pmu);
     pmu_verify_features(pmu);
 
     enum pmu_cause cause = find_usable_counters(pmu);
-    if (cause != PMU_CAUSE_NONE)
+    if (cause != PMU_CAUSE_NONE) {
         pmu_restore(pmu);
+        note_calling_cpu(pmu); /* Firmware's limit on CPUID is back, and may hide the x2APIC ID. */
+    }
     pmu->cause = cause;
     pmu->rejected_msr = 0;
     return cause == PMU_CAUSE_NONE ? PMU_OK : PMU_ERROR_UNUSABLE;

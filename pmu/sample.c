@@ -148,6 +148,8 @@ void pmu_sampler_stop(struct pmu_sampler *sampler)
     bool served_early = pmu_slot_count(sampler->armed) > 1 && pmu_awaited_interrupts(sampler) > 0;
     sampler->armed = 0;
     uint32_t overflowed = add_final_counts(sampler);
+    if (overflowed)
+        pmu_await_interrupt(sampler);
     sampler->uncounted = pmu_slot_count(overflowed);
     if (overflowed || served_early)
         wait_for_interrupts(sampler);

@@ -60,9 +60,10 @@ struct pmu_sampler {
     uint64_t fast_status;                     /* its bit in the status register */
     bool stopping;                            /* any interrupt counts as late */
     bool stop_to_reload;                      /* each counter, as there is no global control */
-    uint64_t uncounted; /* overflows in no counter's `overflows`; the handler only reads it */
-    uint64_t settled;   /* overflows whose PMI came late or is given up; the handler's own */
-    uint64_t checked_at, checked_overflows; /* when the handler last gave some up, and the sum */
+    uint64_t uncounted;     /* overflows in no counter's `overflows`; the handler only reads it */
+    uint64_t settled;       /* overflows whose PMI came late or is given up; the handler's own */
+    uint32_t awaited_since; /* when an overflow was last left without its PMI; 0 if long ago */
+    uint32_t served_at;     /* when the handler last found an overflow during that wait */
     uint64_t idle_control, run_control, status_bits;
     struct pmu *pmu;
     struct pmu_pass pass;

@@ -22,18 +22,21 @@ __attribute__((noinline)) enum pmu_result pmu_stat_start(struct pmu_stat *stat)
     if (result != PMU_OK)
         return result;
     stat->state = PMU_STAT_RUNNING;
-    stat->started_on = stat->pmu->programmed_on;
     stat->passes_ended = stat->pmu->passes_ended;
     pmu_start(stat->pmu, pass, &stat->window);
     return PMU_OK;
 }
 
-/* It leaves the registers alone unless they are still this stat's. */
+/*
+ * It writes no register unless they are still this stat's. Without global control a stop only
+ * reads, so the CPUID that tells the CPU can wait for pmu_read(), outside the counted stretch.
+ */
 static enum pmu_result stop_and_read(struct pmu_stat *stat)
 {
     const struct pmu_pass *pass = &stat->passes[stat->pass];
 
-    if (pmu_apic_id(stat->pmu) != stat->started_on)
+    if (stat->pmu->caps.features & PMU_HAS_GLOBAL_CONTROL &&
+        pmu_apic_id(stat->pmu) != stat->pmu->apic_id)
         return PMU_ERROR_WRONG_CPU;
     if (stat->pmu->passes_ended != stat->passes_ended)
         return PMU_ERROR_BUSY;

@@ -38,7 +38,6 @@ struct pmu_stat {
     struct pmu *pmu;
     enum pmu_stat_state state;
     size_t pass;
-    uint32_t started_on;                              /* the CPU's APIC ID */
     unsigned passes_ended;                            /* pmu's, at the start */
     struct pmu_placement planned[PMU_DEFAULT_EVENTS]; /* `placement` before a run is judged */
     struct pmu_pass passes[PMU_DEFAULT_EVENTS];
@@ -46,7 +45,11 @@ struct pmu_stat {
     struct pmu_counts counts; /* of the latest run */
 };
 
-/* Plans the events and measures the cost of a start and an end. It can be started many times. */
+/*
+ * Plans the events and measures the cost of a start and an end. It can be started many times. On a
+ * CPU other than pmu's, both give PMU_ERROR_WRONG_CPU and write no register. No call of a stat may
+ * itself be moved to another CPU.
+ */
 enum pmu_result pmu_stat_create(struct pmu_stat *stat, struct pmu *pmu);
 enum pmu_result pmu_stat_start(struct pmu_stat *stat);
 
@@ -54,6 +57,9 @@ enum pmu_result pmu_stat_start(struct pmu_stat *stat);
  * There is no result after PMU_ERROR_WRONG_CPU, when the caller has moved since the start, nor
  * after PMU_ERROR_BUSY, when other code has used or disabled the counters. After the first, the
  * start's CPU refuses single counters until pmu_disable() is called there.
+ *
+ * With global control the counted stretch includes one CPUID, as the CPU must be known before its
+ * counters are stopped. That is part of `overhead`, but in a guest it is an exit of varying cost.
  */
 enum pmu_result pmu_stat_end(struct pmu_stat *stat);
 

@@ -9,17 +9,16 @@ struct assignment {
     struct pmu_counter *counter[PMU_MAX_COUNTERS];
 };
 
-static bool needs_slot(const struct pmu_counter *counter)
+/* Only the architectural codes mean the same to both kinds of core in a hybrid. */
+static bool needs_slot(const struct pmu_bank *bank, const struct pmu_counter *counter)
 {
-    return counter->started && !counter->paused && !pmu_counter_is_clock(counter);
+    return counter->started && !counter->paused && !pmu_counter_is_clock(counter) &&
+           (counter->core == bank->sampler.pmu->caps.core ||
+            (unsigned)counter->event.generic < PMU_DEFAULT_EVENTS);
 }
 
 static uint32_t allowed_slots(const struct pmu_bank *bank, const struct pmu_counter *counter)
 {
-    /* Only the architectural codes mean the same to both kinds of core in a hybrid. */
-    if (counter->core != bank->sampler.pmu->caps.core &&
-        (unsigned)counter->event.generic >= PMU_DEFAULT_EVENTS)
-        return 0;
     /* A running counter would miss events as it moved. */
     if (!counter->multiplexed && (counter->running || bank->granted_rdpmc))
         return PMU_SLOT_BIT(counter->slot);
@@ -62,7 +61,7 @@ static bool assign_multiplexed(struct assignment *assignment, struct pmu_task *t
 
     assignment->open &= ~assignment->taken;
     do {
-        if (counter->multiplexed && needs_slot(counter)) {
+        if (counter->multiplexed && needs_slot(assignment->bank, counter)) {
             assignment->visited = 0;
             bool left_out = !assign(assignment, counter);
             if (left_out && !loser && allowed_slots(assignment->bank, counter) & assignment->open)
@@ -119,7 +118,7 @@ enum pmu_result pmu_task_schedule(struct pmu_bank *bank)
         assignment.visited = 0;
         if (counter->multiplexed)
             any_multiplexed = true;
-        else if (needs_slot(counter) && !assign(&assignment, counter))
+        else if (needs_slot(bank, counter) && !assign(&assignment, counter))
             return PMU_ERROR_BUSY;
     }
     bank->has_waiting = any_multiplexed && assign_multiplexed(&assignment, bank->current);
@@ -137,6 +136,7 @@ static void set_user_rdpmc(struct pmu_bank *bank, bool allowed)
 
 static void invalidate(struct pmu_task *task)
 {
+    task->switch_failed = true;
     for (struct pmu_counter *counter = task->first; counter; counter = counter->next)
         counter->invalid |= counter->started;
 }
@@ -145,6 +145,7 @@ static enum pmu_result switch_in(struct pmu_bank *bank, struct pmu_task *task)
 {
     if (bank->current) {
         invalidate(bank->current);
+        pmu_task_switch_out(bank);
         return PMU_ERROR_ARGUMENT;
     }
     if (pmu_task_is_elsewhere(bank, task))
@@ -156,6 +157,7 @@ static enum pmu_result switch_in(struct pmu_bank *bank, struct pmu_task *task)
     set_user_rdpmc(bank, task->user_rdpmc);
     bank->current = task;
     task->bank = bank;
+    task->switch_failed = false;
     if (!task->first)
         return PMU_OK;
 
@@ -220,5 +222,6 @@ enum pmu_result pmu_task_exit(struct pmu_bank *bank, struct pmu_task *task)
         pmu_task_switch_out(bank);
     while (task->first)
         pmu_counter_release(bank, task->first);
+    task->switch_failed = false;
     return PMU_OK;
 }

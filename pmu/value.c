@@ -8,11 +8,44 @@ enum {
     WRAP_MARGIN_SHIFT = 6
 };
 
-bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter)
+/*
+ * A bank keeps no pointer to its CPU's clocks, which a caller may drop without a release. So they,
+ * and paused counters, learn of a close only when they are next used.
+ */
+static void stop_as_of_close(struct pmu_counter *counter)
+{
+    const struct pmu_bank *bank = counter->bank;
+
+    if (pmu_counter_predates_bank(counter)) {
+        counter->invalid = true;
+    } else {
+        if (counter->running)
+            counter->count += counter->slot == PMU_SLOT_TSC
+                                  ? bank->closed_at - counter->timed_until
+                                  : bank->final_mperf - counter->last_reading;
+        pmu_counter_add_time(counter, bank->closed_at);
+    }
+    counter->started = counter->paused = counter->running = false;
+    counter->enabled_on = NULL;
+}
+
+enum pmu_result pmu_counter_reach(const struct pmu_bank *bank, struct pmu_counter *counter)
 {
     if (counter->task)
-        return pmu_task_is_elsewhere(bank, counter->task);
-    return counter->enabled_on && counter->enabled_on != bank;
+        return pmu_task_is_elsewhere(bank, counter->task) ? PMU_ERROR_WRONG_CPU : PMU_OK;
+    if (counter->enabled_on && (counter->bank->is_closed || pmu_counter_predates_bank(counter)))
+        stop_as_of_close(counter);
+    return counter->enabled_on && counter->enabled_on != bank ? PMU_ERROR_WRONG_CPU : PMU_OK;
+}
+
+/* `reading` has moved by `events` since the times were updated. Few need no look at the clock. */
+static void add_events(struct pmu_counter *counter, uint64_t events, uint64_t reading)
+{
+    counter->count += events;
+    counter->last_reading = reading;
+    if (events > pmu_most_events(0) &&
+        events > pmu_most_events(pmu_read_tsc() - counter->timed_until))
+        counter->invalid = true;
 }
 
 /* A register that cannot be read is taken to have stood still. */
@@ -25,8 +58,7 @@ static void count_register(struct pmu_bank *bank, struct pmu_counter *counter, u
         counter->invalid = true;
         return;
     }
-    counter->count += (reading - counter->last_reading) & mask;
-    counter->last_reading = reading;
+    add_events(counter, (reading - counter->last_reading) & mask, reading);
 }
 
 static void count_clock(struct pmu_bank *bank, struct pmu_counter *counter, uint64_t now)
@@ -81,8 +113,7 @@ static uint64_t refresh_period(struct pmu_bank *bank, struct pmu_counter *counte
     /* Just after an overflow, negating the reading would give a huge count and end the sampling. */
     uint64_t unserved = due > 0 ? 0 : pmu_divide(-due, counter->period) + 1;
     counter->left = due + unserved * counter->period;
-    counter->count += events - counter->last_reading;
-    counter->last_reading = events;
+    add_events(counter, events - counter->last_reading, events);
     return unserved;
 }
 
@@ -107,10 +138,12 @@ void pmu_bank_catch_wraps(struct pmu_bank *bank)
         pmu_counter_refresh(bank, bank->loaded[slot]);
 }
 
-static void bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)
+static enum pmu_result bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (!counter->enabled_on || pmu_counter_is_elsewhere(bank, counter))
-        return;
+    enum pmu_result result = pmu_counter_reach(bank, counter);
+
+    if (result != PMU_OK || !counter->enabled_on)
+        return result;
     pmu_bank_enter(bank);
     uint64_t now = pmu_read_tsc();
     if (counter->running && pmu_counter_is_clock(counter))
@@ -119,13 +152,20 @@ static void bring_up_to_date(struct pmu_bank *bank, struct pmu_counter *counter)
         pmu_counter_refresh(bank, counter);
     pmu_counter_add_time(counter, now);
     pmu_bank_leave(bank);
+    return PMU_OK;
 }
 
 uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter)
 {
-    if (counter->slot == PMU_SLOT_TSC && !counter->task &&
-        counter->event.generic == PMU_NOT_GENERIC)
+    bool is_raw = !counter->task || counter->event.generic == PMU_NOT_GENERIC;
+    uint64_t mperf;
+
+    if (is_raw && counter->slot == PMU_SLOT_TSC)
         return pmu_read_tsc();
+    if (is_raw && counter->slot == PMU_SLOT_MPERF && bank->sampler.pmu) {
+        pmu_rdmsr(bank->sampler.pmu, PMU_MSR_MPERF, &mperf);
+        return mperf;
+    }
     bring_up_to_date(bank, counter);
     if (!counter->period)
         return counter->count;
@@ -148,9 +188,9 @@ enum pmu_result pmu_counter_read_value(struct pmu_bank *bank, struct pmu_counter
     pmu_zero(value, sizeof *value);
     if (!counter->event.slots) /* It was never allocated. */
         return PMU_ERROR_ARGUMENT;
-    if (pmu_counter_is_elsewhere(bank, counter))
-        return PMU_ERROR_WRONG_CPU;
-    bring_up_to_date(bank, counter);
+    enum pmu_result result = bring_up_to_date(bank, counter);
+    if (result != PMU_OK)
+        return result;
     pmu_bank_enter(bank);
     value->status = status_of(counter);
     value->count = value->estimate = counter->count;
@@ -158,6 +198,7 @@ enum pmu_result pmu_counter_read_value(struct pmu_bank *bank, struct pmu_counter
     value->time_running = counter->time_running;
     pmu_bank_leave(bank);
     if (value->status == PMU_VALUE_SCALED)
-        value->estimate = pmu_scale(value->count, value->time_enabled, value->time_running);
+        value->estimate = counter->written + pmu_scale(value->count - counter->written,
+                                                       value->time_enabled, value->time_running);
     return PMU_OK;
 }

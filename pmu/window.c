@@ -2,12 +2,6 @@
 #include "internal/access.h"
 #include "internal/support.h"
 
-/* No event comes more than 2^10 times a TSC tick; the margin covers a coarse or paused clock. */
-enum {
-    FASTEST_RATE_SHIFT = 10,
-    CLOCK_MARGIN = 1 << 16,
-};
-
 static bool has_global_control(const struct pmu *pmu)
 {
     return pmu->caps.features & PMU_HAS_GLOBAL_CONTROL;
@@ -73,6 +67,8 @@ enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool
 {
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
+    if (pmu_apic_id(pmu) != pmu->apic_id)
+        return PMU_ERROR_WRONG_CPU;
     if ((pass->slots | pass->merged) & ~pmu->caps.usable)
         return PMU_ERROR_ARGUMENT;
     if (pmu->banked)
@@ -81,7 +77,6 @@ enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool
     if (pmu->caps.quirks & PMU_QUIRK_FLUSH_COUNTERS && has_global_control(pmu))
         flush_counters(pmu);
     pmu->programmed = pmu_pass_counters(pass);
-    pmu->programmed_on = pmu_apic_id(pmu);
     if (write_pass(pmu, pass, enable))
         return PMU_OK;
 
@@ -150,7 +145,7 @@ bool pmu_gate_for(const struct pmu *pmu, const struct pmu_pass *pass, struct pmu
 
 static void mark_invalid_counts(struct pmu *pmu, uint32_t slots, struct pmu_counts *counts)
 {
-    uint64_t most = (counts->value[PMU_SLOT_TSC] + CLOCK_MARGIN) << FASTEST_RATE_SHIFT;
+    uint64_t most = pmu_most_events(counts->value[PMU_SLOT_TSC]);
     uint32_t could_wrap = 0;
 
     PMU_FOR_EACH_SLOT (slot, slots) {
@@ -172,7 +167,7 @@ enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
     pmu_zero(counts, sizeof *counts);
     if (pmu->cause != PMU_CAUSE_NONE)
         return PMU_ERROR_UNUSABLE;
-    if (pmu_apic_id(pmu) != pmu->programmed_on)
+    if (pmu_apic_id(pmu) != pmu->apic_id)
         return PMU_ERROR_WRONG_CPU;
     pmu_disable(pmu);
     if (snapshots && !window)

@@ -29,6 +29,7 @@ struct pmu_counts {
 /*
  * Loads a pass and zeroes its counters, replacing whatever was loaded. PMU_ERROR_REJECTED (such
  * as for a reserved bit in a filter value) leaves everything stopped and sets pmu->rejected_msr.
+ * PMU_ERROR_WRONG_CPU: `pmu` was probed on another CPU. No register has been written.
  */
 enum pmu_result pmu_program(struct pmu *pmu, const struct pmu_pass *pass);
 
@@ -58,7 +59,7 @@ void pmu_stop(struct pmu *pmu, const struct pmu_pass *pass, struct pmu_window *w
 /*
  * After STOP: disables the counters and gives each slot's change, modulo its width; slots outside
  * the pass read 0. `window` is NULL after the inline pair, which reads no clock.
- * PMU_ERROR_WRONG_CPU: pmu_program() ran on another CPU, where the pass is still loaded.
+ * PMU_ERROR_WRONG_CPU: `pmu` was probed on another CPU, where the pass is still loaded.
  */
 enum pmu_result pmu_read(struct pmu *pmu, const struct pmu_pass *pass,
                          const struct pmu_window *window, struct pmu_counts *counts);
@@ -87,7 +88,10 @@ PMU_EXTERN_INLINE uint64_t pmu_less_overhead(uint64_t raw, uint64_t overhead)
     return raw > overhead ? raw - overhead : 0;
 }
 
-/* Stops every counter but firmware's. Safe at any time, as after a fault between START and STOP. */
+/*
+ * Stops every counter but firmware's. Safe at any time, as after a fault between START and STOP,
+ * but only on the CPU that was probed.
+ */
 void pmu_disable(struct pmu *pmu);
 
 /* The global control register and its two values, for the inline pair. */

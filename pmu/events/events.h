@@ -67,7 +67,8 @@ bool pmu_parse_events(const struct pmu_caps *caps, const struct pmu_event_tables
  * pmu_event_raw(), for a kernel that takes codes from its users: the event is PMU_NOT_SUPPORTED
  * unless it is a generic one or this CPU's tables list its code, with this unit mask or with
  * several that together make it. FreeBSD's tables for K7 and K8 allow any of an event's bits, or
- * none. The edge, invert and threshold bits stay free. Returns whether the event can be counted.
+ * none. The edge, invert and threshold bits stay free, and the ring, interrupt and enable bits are
+ * ignored. Any other, such as AnyThread, is refused. Returns whether the event can be counted.
  */
 bool pmu_event_raw_strict(const struct pmu_caps *caps, const struct pmu_event_tables *tables,
                           uint64_t select, unsigned rings, struct pmu_event *event);

@@ -1,6 +1,8 @@
 /* Raw codes that are checked against the CPU's tables. */
 #include "internal/parser.h"
 
+#define FREE_BITS (PMU_SELECT_EDGE | PMU_SELECT_INVERT | PMU_SELECT_THRESHOLD)
+
 struct search {
     uint64_t code_bits, umask_bits; /* where this vendor's selects have each */
     uint64_t select;
@@ -51,6 +53,9 @@ bool pmu_event_raw_strict(const struct pmu_caps *caps, const struct pmu_event_ta
     pmu_event_raw(caps, select & (search.code_bits | search.umask_bits), rings, event);
     bool is_generic = event->generic != PMU_NOT_GENERIC;
     pmu_event_raw(caps, select, rings, event);
+    if (event->select & ~(search.code_bits | search.umask_bits | FREE_BITS))
+        pmu_event_unsupported(
+            event, "it sets a bit besides the code, unit mask, edge, invert and threshold");
     if (is_generic || event->generic != PMU_NOT_GENERIC || event->status == PMU_NOT_SUPPORTED)
         return event->status != PMU_NOT_SUPPORTED;
 

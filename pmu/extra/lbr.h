@@ -77,14 +77,22 @@ unsigned pmu_lbr_read(struct pmu_lbr *lbr, struct pmu_branch branches[PMU_LBR_MO
 
 /* These take no branch while the records run. Call both from one function, and a stack of calls is
  * left as it was. */
-PMU_INLINE void pmu_lbr_pause(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw,
-                              void *context)
+void pmu_lbr_pause(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw, void *context);
+void pmu_lbr_resume(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw, void *context);
+
+/* As PMU_EXTERN_INLINE. Through their symbols, the calls and returns themselves are recorded. */
+#ifndef PMU_LBR_INLINE
+#define PMU_LBR_INLINE PMU_EXTERN_INLINE
+#endif
+
+PMU_LBR_INLINE void pmu_lbr_pause(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw,
+                                  void *context)
 {
     raw->write_msr(context, lbr->control_msr, lbr->off);
 }
 
-PMU_INLINE void pmu_lbr_resume(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw,
-                               void *context)
+PMU_LBR_INLINE void pmu_lbr_resume(const struct pmu_lbr *lbr, const struct pmu_raw_access *raw,
+                                   void *context)
 {
     if (lbr->thaw_msr)
         raw->write_msr(context, lbr->thaw_msr, PMU_STATUS_LBR_FROZEN);

@@ -46,6 +46,16 @@ enum pmu_result pmu_load_pass(struct pmu *pmu, const struct pmu_pass *pass, bool
 /* Starts or stops a loaded pass: by global control, or else select by select. */
 bool pmu_set_running(struct pmu *pmu, const struct pmu_pass *pass, bool running);
 
+/* No event comes more than 2^10 times a TSC tick; the margin covers a coarse or paused clock. */
+PMU_INLINE uint64_t pmu_most_events(uint64_t ticks)
+{
+    enum {
+        FASTEST_RATE_SHIFT = 10,
+        CLOCK_MARGIN = 1 << 16,
+    };
+    return (ticks + CLOCK_MARGIN) << FASTEST_RATE_SHIFT;
+}
+
 /* The counters that a pass enables. */
 PMU_INLINE uint32_t pmu_pass_counters(const struct pmu_pass *pass)
 {

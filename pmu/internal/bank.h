@@ -30,6 +30,17 @@ enum pmu_result pmu_bank_load(struct pmu_bank *bank, uint32_t slots);
 /* Stops each of `slots`, which are loaded, and saves its counter's value. */
 void pmu_bank_unload(struct pmu_bank *bank, uint32_t slots, uint64_t now);
 
+/* counter.c */
+
+/* Whether its bank has been opened again, and so has forgotten it. It is allocated. */
+PMU_INLINE bool pmu_counter_predates_bank(const struct pmu_counter *counter)
+{
+    return counter->opening != counter->bank->opening;
+}
+
+/* Gives such a counter of the CPU its slot back. False if another has taken that. */
+bool pmu_counter_renew_reservation(struct pmu_counter *counter);
+
 /* value.c */
 
 PMU_INLINE bool pmu_counter_is_clock(const struct pmu_counter *counter)
@@ -58,8 +69,11 @@ uint64_t pmu_counter_refresh(struct pmu_bank *bank, struct pmu_counter *counter)
 /* Refreshes every loaded counter, if it is long since that was done. */
 void pmu_bank_catch_wraps(struct pmu_bank *bank);
 
-/* Whether only another CPU may touch it now. */
-bool pmu_counter_is_elsewhere(const struct pmu_bank *bank, const struct pmu_counter *counter);
+/*
+ * Comes first in each call on a counter. PMU_ERROR_WRONG_CPU if only another CPU may touch it now.
+ * It finishes the stop of one whose bank has been closed.
+ */
+enum pmu_result pmu_counter_reach(const struct pmu_bank *bank, struct pmu_counter *counter);
 
 /* task.c */
 

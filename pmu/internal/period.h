@@ -34,4 +34,7 @@ void pmu_suit_order_to_period(struct pmu_sampler *sampler, uint64_t period);
 /* Overflows that have not yet been matched with an interrupt. */
 int64_t pmu_awaited_interrupts(const struct pmu_sampler *sampler);
 
+/* Starts the wait for an overflow's interrupt. Call it before adding to `uncounted`. */
+void pmu_await_interrupt(struct pmu_sampler *sampler);
+
 #endif

@@ -53,3 +53,14 @@ def test_bindgen_finds_every_function_and_the_archive_has_each(bindings, archive
     symbols = set(re.findall(r" T (\w+)", output_of("nm", built(archive))))
     assert functions - in_rust == set()
     assert in_rust - symbols == set()
+
+
+@pytest.mark.parametrize("archive", ["libpmu-extra.a", "i386/libpmu-extra.a"])
+@pytest.mark.parametrize("name", ["extra.h", "lbr.h", "precise.h"])
+def test_so_it_is_with_the_functions_of_the_extra_headers(name, archive):
+    header = ROOT / "pmu" / "extra" / name
+    code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.DOTALL)
+    functions = set(re.findall(r"^\w[\w *]*\b(pmu_\w+)\(", code, re.MULTILINE))
+    in_rust = set(re.findall(r"pub fn (pmu_\w+)", output_of("bindgen", header)))
+    symbols = set(re.findall(r" T (\w+)", output_of("nm", built(archive))))
+    assert functions and functions - (in_rust & symbols) == set()

@@ -67,3 +67,9 @@ def test_late_interrupts_are_never_taken_for_another_source():
 
 def test_the_example_says_that_it_needs_a_usable_pmu():
     assert "MSRs fault" in boot("examples/tasks.elf", "k7", status=3, cpus=2, fault="msr-gp")
+
+
+@pytest.mark.slow
+def test_the_example_prints_no_count_of_a_counter_that_is_narrower_than_it_claims():
+    text = boot("examples/tasks.elf", "skylake", status=3, cpus=2, fault="narrow")
+    assert "their count is not valid" in text

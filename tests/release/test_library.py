@@ -76,3 +76,12 @@ def test_every_public_name_is_in_the_headers_and_archives(copy, archives, compil
 
 def test_the_copied_sources_define_every_public_name_outside_events(copy, archives):
     link_public_names(copy, f"gcc -std=c11 {I386}", *copy.glob("*.o"), archives[I386][0])
+
+
+def test_a_clock_reads_as_its_own_value_whether_or_not_it_is_started(archives, tmp_path):
+    build(tmp_path, f"gcc -std=c11 -Wall -Wextra -Werror -I{ROOT} -o clocks",
+          ROOT / "tests/release/clocks.c", *archives[X86_64])
+    done = subprocess.run([tmp_path / "clocks"], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout.splitlines()) == (0, [
+        f"{clock}: raw" for clock in ["CPU's TSC", "task's TSC", "CPU's ref-cycles by the TSC",
+                                      "CPU's ref-cycles by MPERF"]])

@@ -63,6 +63,8 @@ static void count_together(void)
     }
     struct pmu_counter_value value;
     CHECK(pmu_counter_read_value(bank, &sampled, &value));
+    if (value.status == PMU_VALUE_INVALID)
+        panic("samples", "their count is not valid");
     print_line("Its samples: ", last->samples, ", ");
     print_line("and ", sampled.skipped, " skipped, ");
     print_line("in ", value.count, " instructions outside the pauses\n");

@@ -151,7 +151,7 @@ static void close_bank(void)
 {
     struct cpu *cpu = &cpus[cpu_index()];
 
-    pmu_counter_release(&cpu->bank, &cpu->cycles);
+    CHECK(pmu_counter_release_checked(&cpu->bank, &cpu->cycles));
     pmu_bank_close(&cpu->bank);
     pmu_restore(&cpu->pmu);
     __atomic_fetch_sub(&open_banks, 1, __ATOMIC_RELEASE);

@@ -49,6 +49,16 @@ static void high_event_bits_belong_to_the_code_and_modifiers_to_neither(void **s
     assert_true(event.select == 0x028400c1 && event.rings == PMU_RING_USER);
 }
 
+static void bits_that_change_whose_events_are_counted_are_refused(void **state)
+{
+    assert_false(accepts(CAPS(SKYLAKE_CPU), 0x00c0 | 1 << 19)); /* PinControl */
+    assert_false(accepts(CAPS(SKYLAKE_CPU), 0x00c0 | 1 << 21)); /* AnyThread */
+    assert_false(accepts(CAPS(SKYLAKE_CPU), 0x01d1 | 1 << 21));
+    assert_false(accepts(CAPS(ZEN4_CPU), 0x00c0 | UINT64_C(1) << 40)); /* GuestOnly */
+    assert_false(accepts(CAPS(ZEN4_CPU), 0x00c0 | UINT64_C(1) << 41)); /* HostOnly */
+    assert_non_null(strstr(event.note, "a bit besides"));
+}
+
 static void without_a_table_only_generic_codes_pass(void **state)
 {
     struct pmu_caps caps = CAPS(SKYLAKE_CPU);
@@ -87,6 +97,7 @@ int main(void)
         cmocka_unit_test(a_refusal_says_whether_the_code_or_the_mask_is_at_fault),
         cmocka_unit_test(masks_join_but_do_not_split),
         cmocka_unit_test(high_event_bits_belong_to_the_code_and_modifiers_to_neither),
+        cmocka_unit_test(bits_that_change_whose_events_are_counted_are_refused),
         cmocka_unit_test(without_a_table_only_generic_codes_pass),
         cmocka_unit_test(every_mask_that_freebsd_allows_passes),
     };

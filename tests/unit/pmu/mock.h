@@ -78,6 +78,7 @@ struct mock {
     unsigned faults;       /* how many accesses raised #GP */
     uint32_t stopped;      /* slots that a write has ever stopped */
     unsigned raised;       /* interrupts so far, each of which also sets `pending` */
+    uint32_t raised_by;    /* slots that have raised one, until a test clears their bits */
     bool distinct_rates;   /* each event goes at its mock_rate(), and not all at 1 */
     /* If set, runs before and after each MSR access, as other code or an interrupt could. */
     void (*between_accesses)(struct mock *mock);

@@ -135,6 +135,7 @@ static void advance(struct mock *mock, uint32_t slots, uint64_t events)
         if (interrupts && !mock->masked) {
             mock->pending = true;
             mock->raised++;
+            mock->raised_by |= 1u << slot;
             mock->masked = !mock->amd;
         }
     }

@@ -61,7 +61,7 @@ static void a_clock_counts_only_while_it_is_started_and_its_task_runs(void **sta
     pmu_counter_stop(&banks[0], &of_cpu);
     run_task_on(1, &task, 40);
     assert_int_equal(pmu_counter_read(&banks[1], &of_task), 340);
-    assert_int_equal(pmu_counter_read(&banks[0], &of_cpu), 5300);
+    assert_int_equal(value_of(0, &of_cpu).count, 5300);
 }
 
 static void mperf_follows_a_task_between_cpus_that_disagree(void **state)

@@ -5,14 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static struct pmu_counter_value value_of(unsigned cpu, struct pmu_counter *counter)
-{
-    struct pmu_counter_value value;
-
-    assert_int_equal(pmu_counter_read_value(&banks[cpu], counter, &value), PMU_OK);
-    return value;
-}
-
 static void start_multiplexed(struct pmu_counter *counter, struct pmu_task *task, uint32_t slots)
 {
     struct pmu_event *event = generic_event(PMU_BRANCHES, PMU_RING_ALL);
@@ -125,21 +117,27 @@ static void multiplexed_counters_wait_for_a_pass_to_end(void **state)
     assert_true(value_of(0, &counter).count == 100 && value_of(0, &counter).estimate == 400);
 }
 
-static void a_raw_code_is_not_counted_on_the_other_kind_of_core(void **state)
+static void a_raw_code_waits_on_the_other_kind_of_core(void **state)
 {
-    struct pmu_counter raw, generic;
+    struct pmu_counter raw[2], generic;
     struct pmu_task task = {0};
     struct pmu_event event;
 
     open_cpu(0, mock_lunar_lake(true));
     open_cpu(1, mock_lunar_lake(false));
     pmu_event_raw(&cpus[0].pmu.caps, 0x11c4, PMU_RING_ALL, &event);
-    assert_int_equal(pmu_counter_allocate_multiplexed(&banks[0], &raw, &task, &event), PMU_OK);
-    assert_int_equal(pmu_counter_start(&banks[0], &raw), PMU_OK);
+    assert_int_equal(pmu_counter_allocate_multiplexed(&banks[0], &raw[0], &task, &event), PMU_OK);
+    assert_int_equal(pmu_counter_allocate(&banks[0], &raw[1], &task, &event, 0), PMU_OK);
+    for (unsigned i = 0; i < 2; i++)
+        assert_int_equal(pmu_counter_start(&banks[0], &raw[i]), PMU_OK);
     start_counter(0, &generic, &task, PMU_BRANCHES, 0);
     run_task_on(0, &task, 100);
     run_task_on(1, &task, 50);
-    assert_true(value_of(0, &raw).status == PMU_VALUE_SCALED && value_of(0, &raw).count == 100);
+    for (unsigned i = 0; i < 2; i++) {
+        assert_int_equal(value_of(0, &raw[i]).status, PMU_VALUE_SCALED);
+        assert_int_equal(value_of(0, &raw[i]).count, 100);
+    }
+    assert_int_equal(value_of(0, &generic).status, PMU_VALUE_EXACT);
     assert_int_equal(value_of(0, &generic).count, 150);
 }
 
@@ -168,6 +166,8 @@ static void a_forgotten_switch_out_invalidates_both_tasks(void **state)
     assert_int_equal(pmu_task_switch_in(&banks[0], &tasks[1]), PMU_ERROR_ARGUMENT);
     for (unsigned i = 0; i < 2; i++)
         assert_int_equal(value_of(0, &counters[i]).status, PMU_VALUE_INVALID);
+    assert_int_equal(mock_running(&cpus[0]), 0);
+    assert_int_equal(pmu_task_switch_in(&banks[0], &tasks[0]), PMU_OK);
     assert_int_equal(pmu_task_switch_in(&banks[1], &tasks[0]), PMU_ERROR_WRONG_CPU);
     assert_int_equal(pmu_task_exit(&banks[1], &tasks[0]), PMU_ERROR_WRONG_CPU);
 }
@@ -262,6 +262,19 @@ static void scaling_agrees_with_128_bit_arithmetic(void **state)
     }
 }
 
+static void a_written_value_is_not_scaled(void **state)
+{
+    struct pmu_counter counter;
+
+    open_two_cpus(mock_skylake());
+    start_counter(0, &counter, NULL, PMU_CYCLES, 0);
+    assert_int_equal(pmu_counter_write(&banks[0], &counter, 1000000), PMU_OK);
+    run_on(0, 100);
+    assert_int_equal(pmu_counter_pause(&banks[0], &counter), PMU_OK);
+    run_on(0, 100);
+    assert_int_equal(value_of(0, &counter).estimate, 1000200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,13 +284,14 @@ int main(void)
         cmocka_unit_test(the_tick_keeps_a_counter_that_nobody_reads_from_losing_a_wrap),
         cmocka_unit_test(a_copy_of_a_running_task_can_run_elsewhere),
         cmocka_unit_test(multiplexed_counters_wait_for_a_pass_to_end),
-        cmocka_unit_test(a_raw_code_is_not_counted_on_the_other_kind_of_core),
+        cmocka_unit_test(a_raw_code_waits_on_the_other_kind_of_core),
         cmocka_unit_test(a_task_with_rdpmc_keeps_its_slot_or_is_flagged),
         cmocka_unit_test(a_forgotten_switch_out_invalidates_both_tasks),
         cmocka_unit_test(a_failed_allocation_has_no_value),
         cmocka_unit_test(a_pause_in_the_handler_lasts_until_the_next_start),
         cmocka_unit_test(the_seven_events_of_a_task_say_which_are_estimates),
         cmocka_unit_test(scaling_agrees_with_128_bit_arithmetic),
+        cmocka_unit_test(a_written_value_is_not_scaled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

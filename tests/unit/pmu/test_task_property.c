@@ -5,13 +5,14 @@
  *
  * Tasks run only between calls. In the noisy half of the seeds, events also happen inside the
  * library's calls, between any two register accesses, so that overflows meet half-done switches.
+ * Each slot can have one interrupt on its way, for any time; a second that it raises joins that.
  */
 #include "tests/unit/pmu/two_cpus.h"
 
 #include <string.h>
 
 enum {
-    SEEDS = 240,
+    SEEDS = 288,
     STEPS = 500,
     TASKS = 3,
     COUNTERS = 16,
@@ -21,8 +22,9 @@ enum {
 struct account {
     struct pmu_counter counter;
     bool allocated, started, multiplexed;
-    bool had_excuse; /* for a pinned counter to be inexact: a pause */
-    bool failed;     /* a switch in that it was started for */
+    bool had_excuse; /* for a pinned counter to be inexact: a pause, or the other kind of core */
+    bool failed;     /* it was started between a failed switch in and the next */
+    bool is_bound;   /* to the kind of core of `cpu` */
     unsigned task, cpu;
     uint64_t rate, period, samples;
     uint64_t ticks; /* for which it should have counted */
@@ -31,18 +33,18 @@ struct account {
 
 static struct world {
     uint64_t random;
-    bool noisy, in_handler;
+    bool noisy, hybrid, in_handler;
+    bool switch_failed[TASKS + 1];
     struct pmu_task tasks[TASKS];
     unsigned current[2];
     bool switched_in[2];
-    unsigned delivered[2];
     struct account accounts[COUNTERS];
 } world;
 
 /* That each thing did happen, over all the seeds. */
 static struct {
     unsigned status[PMU_VALUE_INVALID + 1];
-    unsigned moved, late, paused_inside_a_call, refused_elsewhere;
+    unsigned moved, late, paused_inside_a_call, refused_elsewhere, waited, used_after_failure;
 } seen;
 
 static unsigned below(unsigned limit)
@@ -59,10 +61,10 @@ static struct account *account_of(struct pmu_counter *counter)
 
 static void interrupt(unsigned cpu, bool inside_a_call)
 {
-    if (world.in_handler || world.delivered[cpu] == cpus[cpu].raised)
+    if (world.in_handler || !cpus[cpu].raised_by)
         return;
     world.in_handler = true;
-    world.delivered[cpu]++;
+    cpus[cpu].raised_by &= cpus[cpu].raised_by - 1;
     uint32_t slots = pmu_bank_interrupt(&banks[cpu]);
     assert_int_not_equal(slots, PMU_PMI_NOT_OURS);
     seen.late += slots == PMU_PMI_LATE;
@@ -102,6 +104,11 @@ static int cpu_of(const struct account *account)
     return account->task == NO_TASK ? (int)account->cpu : cpu_of_task(account->task);
 }
 
+static bool must_wait(const struct account *account, int cpu)
+{
+    return account->is_bound && cpu >= 0 && cpu != (int)account->cpu;
+}
+
 /* Both CPUs run for the same ticks of one clock. */
 static void run(void)
 {
@@ -134,7 +141,7 @@ static bool pinned_counters_fit(unsigned cpu, unsigned task)
         if (each->allocated && each->task == NO_TASK && each->cpu == cpu)
             free &= ~PMU_SLOT_BIT(counter->slot);
         if (each->started && each->task == task && !each->multiplexed && !counter->paused &&
-            counter->slot < PMU_MAX_COUNTERS)
+            counter->slot < PMU_MAX_COUNTERS && !must_wait(each, (int)cpu))
             choices[count++] =
                 world.tasks[task].user_rdpmc ? PMU_SLOT_BIT(counter->slot) : counter->event.slots;
     }
@@ -163,20 +170,30 @@ static void switch_to(unsigned cpu, unsigned task)
                      fits ? PMU_OK : PMU_ERROR_BUSY);
     world.current[cpu] = task;
     world.switched_in[cpu] = fits;
+    world.switch_failed[task] = !fits;
     for (unsigned i = 0; i < COUNTERS; i++) {
         struct account *account = &world.accounts[i];
         account->failed |= !fits && account->started && account->task == task;
+        if (account->allocated && account->task == task && must_wait(account, (int)cpu)) {
+            account->had_excuse = true;
+            seen.waited += account->started && !account->multiplexed;
+        }
         seen.moved += !account->multiplexed && slots[i] != account->counter.slot;
     }
 }
 
 static void allocate(struct account *account, unsigned cpu)
 {
-    struct pmu_event *event = generic_event(below(PMU_DEFAULT_EVENTS), PMU_RING_ALL);
-    bool is_clock = event->slots & PMU_CLOCK_SLOTS;
+    struct pmu_event *event = &(struct pmu_event){0};
 
     *account = (struct account){.cpu = cpu, .task = below(TASKS + 1)};
     struct pmu_task *task = account->task == NO_TASK ? NULL : &world.tasks[account->task];
+    account->is_bound = world.hybrid && !below(3);
+    pmu_event_generic(&cpus[cpu].pmu.caps, below(PMU_DEFAULT_EVENTS), PMU_RING_ALL, event);
+    if (account->is_bound)
+        pmu_event_raw(&cpus[cpu].pmu.caps, 0x11c4, PMU_RING_ALL, event);
+    bool is_clock = event->slots & PMU_CLOCK_SLOTS;
+    account->had_excuse = must_wait(account, cpu_of(account));
     account->rate = is_clock ? 1 : mock_rate(event->select);
     account->multiplexed = task && below(2);
     account->period = account->multiplexed || is_clock || below(2) ? 0 : 300 + below(3000);
@@ -231,9 +248,10 @@ static void call_from_the_wrong_cpu(struct account *account, unsigned cpu)
 
     assert_int_equal(pmu_counter_read_value(&banks[cpu], &account->counter, &value),
                      PMU_ERROR_WRONG_CPU);
-    assert_int_not_equal(pmu_counter_start(&banks[cpu], &account->counter), PMU_OK);
-    pmu_counter_stop(&banks[cpu], &account->counter);
-    pmu_counter_release(&banks[cpu], &account->counter);
+    assert_int_equal(pmu_counter_start(&banks[cpu], &account->counter), PMU_ERROR_WRONG_CPU);
+    assert_int_equal(pmu_counter_stop_checked(&banks[cpu], &account->counter), PMU_ERROR_WRONG_CPU);
+    assert_int_equal(pmu_counter_release_checked(&banks[cpu], &account->counter),
+                     PMU_ERROR_WRONG_CPU);
     seen.refused_elsewhere++;
 }
 
@@ -254,6 +272,10 @@ static void operate(struct account *account, unsigned cpu)
         account->ticks = account->noise = account->failed = 0;
         assert_int_equal(pmu_counter_write(bank, &account->counter, 0), PMU_OK);
     }
+    if (account->started && world.switch_failed[account->task]) {
+        seen.used_after_failure += !account->failed;
+        account->failed = true;
+    }
     check(account, cpu);
 }
 
@@ -264,9 +286,8 @@ static void use_a_counter(unsigned cpu)
 
     if (!account->allocated)
         allocate(account, cpu);
-    else if (home >= 0 && account->task != NO_TASK && !world.switched_in[home])
-        check(account, cpu);
-    else if (home >= 0 && home != (int)cpu && account->started && !below(4))
+    else if (home >= 0 && home != (int)cpu && account->started &&
+             (account->task == NO_TASK || world.switched_in[home]) && !below(4))
         call_from_the_wrong_cpu(account, cpu);
     else
         operate(account, home < 0 ? cpu : (unsigned)home);
@@ -277,6 +298,7 @@ static void exit_task(unsigned cpu, unsigned task)
     if (cpu_of_task(task) >= 0)
         cpu = (unsigned)cpu_of_task(task);
     assert_int_equal(pmu_task_exit(&banks[cpu], &world.tasks[task]), PMU_OK);
+    world.switch_failed[task] = false;
     if (world.current[cpu] == task)
         switch_out(cpu);
     for (struct account *each = world.accounts; each < world.accounts + COUNTERS; each++) {
@@ -307,7 +329,7 @@ static void step(void)
 
 static const struct mock *model(unsigned number)
 {
-    switch (number % 5) {
+    switch (number) {
     case 0:
         return mock_amd(K8, 4, false);
     case 1:
@@ -325,7 +347,9 @@ static void run_seed(unsigned seed)
 {
     world = (struct world){.random = seed, .noisy = seed % 2, .current = {NO_TASK, NO_TASK}};
     world.tasks[0].user_rdpmc = !below(3);
-    open_two_cpus(model(seed));
+    world.hybrid = seed / 2 % 6 == 5;
+    for (unsigned cpu = 0; cpu < 2; cpu++)
+        open_cpu(cpu, world.hybrid ? mock_lunar_lake(cpu == 0) : model(seed / 2 % 6));
     for (unsigned cpu = 0; cpu < 2; cpu++) {
         cpus[cpu].distinct_rates = true;
         cpus[cpu].between_accesses = between_accesses;
@@ -336,7 +360,7 @@ static void run_seed(unsigned seed)
         exit_task(0, task);
     for (unsigned cpu = 0; cpu < 2; cpu++) {
         pmu_bank_close(&banks[cpu]);
-        while (world.delivered[cpu] != cpus[cpu].raised)
+        while (cpus[cpu].raised_by)
             interrupt(cpu, false);
         assert_int_equal(mock_running(&cpus[cpu]) | cpus[cpu].faults, 0);
     }
@@ -350,6 +374,7 @@ static void no_count_is_lost_or_invented_without_being_flagged(void **state)
         assert_true(seen.status[status] > 100);
     assert_true(seen.moved > 100 && seen.late > 100);
     assert_true(seen.paused_inside_a_call > 100 && seen.refused_elsewhere > 100);
+    assert_true(seen.waited > 100 && seen.used_after_failure > 100);
 }
 
 int main(void)

@@ -45,3 +45,11 @@ void run_task_on(unsigned cpu, struct pmu_task *task, uint64_t ticks)
     run_on(cpu, ticks);
     pmu_task_switch_out(&banks[cpu]);
 }
+
+struct pmu_counter_value value_of(unsigned cpu, struct pmu_counter *counter)
+{
+    struct pmu_counter_value value;
+
+    assert_int_equal(pmu_counter_read_value(&banks[cpu], counter, &value), PMU_OK);
+    return value;
+}

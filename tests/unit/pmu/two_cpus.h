@@ -24,4 +24,7 @@ void run_on(unsigned cpu, uint64_t ticks);
 /* The same, between a switch in and a switch out. */
 void run_task_on(unsigned cpu, struct pmu_task *task, uint64_t ticks);
 
+/* pmu_counter_read_value(), which must succeed. */
+struct pmu_counter_value value_of(unsigned cpu, struct pmu_counter *counter);
+
 #endif
