@@ -48,7 +48,7 @@ enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
 
 /* Callers may read the members above the line. */
 struct pmu_counter {
-    unsigned slot; /* where it counts, or last did; see pmu_task_switch_in() for changes */
+    unsigned slot; /* where it counts or last did; a task's can move at an allocation or a switch in */
     bool started;
     bool paused;
     /* These two are as of the last stop, pause or switch out. */
@@ -178,8 +178,7 @@ enum pmu_result pmu_counter_pause(struct pmu_bank *bank, struct pmu_counter *cou
  *
  * A CPU's clock, and any counter of pmu_event_tsc(): until its release, the calling CPU's clock
  * itself, which runs whether or not the counter is started. pmu_counter_read_value() gives the
- * ticks that it has counted. A clock that stands in for a task's ref-cycles counts as any event
- * does.
+ * ticks that it has counted. A task's ref-cycles counts as any event does, even on a clock.
  */
 uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter);
 
@@ -189,7 +188,7 @@ uint64_t pmu_counter_read(struct pmu_bank *bank, struct pmu_counter *counter);
  */
 enum pmu_value_status {
     PMU_VALUE_NOT_COUNTED, /* it has never had a slot, or could not be read */
-    PMU_VALUE_EXACT,       /* it had a slot for all the time that it was enabled */
+    PMU_VALUE_EXACT,       /* it had a slot all the time that it was enabled, but see above */
     PMU_VALUE_SCALED,      /* for part of that time, so `estimate` is only that */
     PMU_VALUE_INVALID,     /* a switch in or a register failed, or a reading was impossible */
 };
@@ -223,11 +222,12 @@ enum pmu_result pmu_counter_write(struct pmu_bank *bank, struct pmu_counter *cou
  *
  * PMU_ERROR_BUSY: the pinned counters do not all fit on this CPU.
  * PMU_ERROR_WRONG_CPU: the task is still switched in on another CPU, and stays so.
- * PMU_ERROR_ARGUMENT: another task was still switched in here. It is switched out, as a failure
- * too. PMU_ERROR_UNSUPPORTED: `user_rdpmc` is set, and the table of operations has no
- * set_user_rdpmc. After these, PMU_ERROR_UNUSABLE or PMU_ERROR_REJECTED, no task is switched in
- * here, and no switch out is needed. The task is taken to run all the same: its started counters
- * are PMU_VALUE_INVALID, as is any that is started or written before its next successful switch in.
+ * PMU_ERROR_ARGUMENT: another task was still in here. It is switched out, and is invalid too.
+ * PMU_ERROR_UNSUPPORTED: `user_rdpmc` is set, and the table of operations has no set_user_rdpmc.
+ *
+ * After these, PMU_ERROR_UNUSABLE or PMU_ERROR_REJECTED, no task is switched in here, and no switch
+ * out is needed. The task is taken to run all the same: its started counters are PMU_VALUE_INVALID,
+ * as is any that is started or written before its next successful switch in.
  *
  * A null task, or the one that is switched in here, gives PMU_ERROR_ARGUMENT and changes nothing.
  */
