@@ -48,7 +48,7 @@ enum pmu_result pmu_describe(const struct pmu_caps *caps, unsigned slot,
 
 /* Callers may read the members above the line. */
 struct pmu_counter {
-    unsigned slot; /* where it counts or last did; a task's can move at an allocation or a switch in */
+    unsigned slot; /* where it counts, or last did; allocations and switches move a task's */
     bool started;
     bool paused;
     /* These two are as of the last stop, pause or switch out. */
