@@ -144,7 +144,13 @@ int64_t pmu_signed_reading(const struct pmu_sampled_counter *counter, uint64_t r
 
 void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *counter, uint64_t skid)
 {
-    int64_t due = (int64_t)(counter->period - skid) + counter->carry;
+    int64_t period = (int64_t)counter->period;
+
+    if (counter->carry == -period) { /* the last reload passed over a sample */
+        counter->skipped++;
+        counter->carry = 0;
+    }
+    int64_t due = period - (int64_t)skid + counter->carry;
 
     /* If whole periods have passed, the last gets its sample soon and the others are skipped. */
     if (due < 0) {
@@ -155,6 +161,9 @@ void pmu_pmi_reload_slow_path(struct pmu *pmu, struct pmu_sampled_counter *count
     uint64_t distance = shortest_distance(counter);
     if (due > (int64_t)distance)
         distance = clamp(&counter->limits, due);
+    /* Behind twice in a row: the handler may outlast that distance, and would never catch up. */
+    else if (counter->carry < 0 && due + period > (int64_t)distance)
+        distance = clamp(&counter->limits, due + period);
     counter->carry = due - (int64_t)distance;
     counter->total += skid + distance;
     counter->overflows++;

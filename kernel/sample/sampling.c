@@ -4,7 +4,9 @@
 #include "kernel/sample/source.h"
 #include "lib/random.h"
 
-#define PERIOD_VARIATION 8 /* by up to this fraction, each way */
+/* Under --function a period varies by up to this fraction, each way. */
+#define VARIATION     8
+#define IBS_VARIATION 2
 
 uint64_t sampling_clamp_period(const struct context *context, const struct pmu_event *event,
                                uint64_t period)
@@ -25,13 +27,16 @@ void sampling_lose(struct sampling *sampling)
         sampling->source->set_period(sampling, UINT64_MAX);
 }
 
-/* Samples in the probes are dropped, and a fixed period could fall into step with the calls. */
+/* Samples in the probes are dropped, and a fixed period could fall into step with the calls. IBS
+ * counts the probes' own ops, and starts afresh from a tag that a pause overtakes. */
 static void vary_period(struct sampling *sampling)
 {
-    uint64_t reach = sampling->first_period / PERIOD_VARIATION;
+    uint64_t reach =
+        sampling->first_period / (sampling->source == &ibs_source ? IBS_VARIATION : VARIATION);
 
-    sampling->source->set_period(sampling, sampling->period - reach +
-                                               random_next(&sampling->random) % (2 * reach + 1));
+    if (sampling->context->thread.tally && !sampling->trial_samples)
+        sampling->source->set_period(
+            sampling, sampling->period - reach + random_next(&sampling->random) % (2 * reach + 1));
 }
 
 /* The hardware runs only inside the functions and their probes. So a precise sample of the
@@ -52,7 +57,6 @@ void sampling_take(struct sampling *sampling, const struct pmu_precise_sample *t
     const struct tally *tally = sampling->context->thread.tally;
 
     if (tally && !sampling->trial_samples) {
-        vary_period(sampling);
         if (at && !function_trap_is_inside(tally, at->frame))
             at = NULL;
         if (probes_locate(taken->ip) != taken->ip || (!at && !is_of_workload(sampling, taken->ip)))
@@ -73,6 +77,8 @@ static bool serve(void *state, const struct interrupt_frame *frame, uint64_t rbp
     struct sampling *sampling = state;
     bool is_ours = sampling->source->serve(sampling, &(struct interruption){frame, rbp});
 
+    if (is_ours)
+        vary_period(sampling);
     if (is_ours && sampling->options.by_vector)
         apic_write(APIC_EOI, 0);
     sampling->source->set_running(sampling, !sampling->is_off);

@@ -20,8 +20,9 @@
 #define SHORTEST_COST_PERIOD 1021
 #define LONGEST_COST_PERIOD  8191
 
-/* Reading a chain or branches is not counted, and can take many times as long as what is. */
-#define CHAIN_FACTOR 4
+/* Reading a chain or branches can take so many times as long as the part that is counted. So can
+ * an early or a late interrupt, which without global control must still end within a period. */
+#define SLOW_FACTOR 4
 
 #define NO_INTERRUPT UINT64_MAX
 
@@ -124,7 +125,8 @@ static enum status measure_cost(struct sampling *sampling, uint64_t period,
 enum status trial_run(struct sampling *sampling, uint64_t *period, struct sampling_cost *cost)
 {
     uint64_t cost_period = min_u64(*period, LONGEST_COST_PERIOD), shortest = cost_period;
-    bool is_slow = sampling->options.call_graph || sampling->options.branch_kinds;
+    bool is_slow = sampling->options.call_graph || sampling->options.branch_kinds ||
+                   !(sampling->context->pmu.caps.features & PMU_HAS_GLOBAL_CONTROL);
 
     sampling->trial_samples = STORM_SAMPLES;
     enum status status =
@@ -134,7 +136,7 @@ enum status trial_run(struct sampling *sampling, uint64_t *period, struct sampli
         *period = max_u64(*period, cost_period);
     if (status == STATUS_OK)
         status = measure_cost(sampling, max_u64(cost_period, SHORTEST_COST_PERIOD), cost);
-    while (status == STATUS_OK && *period < cost->per_sample * (is_slow ? CHAIN_FACTOR : 1))
+    while (status == STATUS_OK && *period < cost->per_sample * (is_slow ? SLOW_FACTOR : 1))
         *period *= 2;
     sampling->trial_samples = 0;
     return status;

@@ -96,6 +96,16 @@ def test_the_limit_ends_two_hundred_profiles_of_two_hundred(tmp_path):
     assert [status for run in runs for status in run.statuses()] == [124] * 200
 
 
+@pytest.mark.parametrize("model", ["k8", "skylake"])
+def test_one_late_interrupt_starts_no_storm_at_any_short_period(model):
+    """The limit's NMI takes thousands of instructions, and the counter overflows meanwhile."""
+    periods = (2, 67, 83, 101, 113, 127, 151, 211)
+    record = "record -e instructions --warmup 0 --limit 0.01"
+    run = bareperf(" ; ".join(f"{record} -c {each} loop 100G" for each in periods), model=model,
+                   status=124, timeout=30)
+    assert run.statuses() == [124] * len(periods)
+
+
 @pytest.mark.parametrize("block, event", [
     ("mov eax, 15\n mov cr8, rax", "instructions -c 10007"), ("cli", "instructions -c 10007"),
     ("mov eax, 15\n mov cr8, rax", "cache-misses -c 101")])
