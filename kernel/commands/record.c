@@ -3,6 +3,7 @@
 #include "kernel/report/profile.h"
 #include "kernel/request/command.h"
 #include "kernel/request/limits.h"
+#include "kernel/sample/planning.h"
 #include "kernel/sample/profiler.h"
 #include "lib/number.h"
 #include "lib/sort.h"
@@ -108,10 +109,10 @@ static enum status sample_on_cpu(void *command, struct context *context)
 {
     struct record_command *record = command;
     struct record_result *result = &record->result;
-    enum status status = profiler_adapt_events(context, &record->sampling);
+    enum status status = planning_adapt_events(context, &record->sampling);
 
     if (status == STATUS_OK)
-        status = job_plan(context, profiler_plan);
+        status = job_plan(context, planning_make_passes);
     if (status == STATUS_OK && (!record->sampling.buffers || record->buffer_node != memory_node()))
         status = make_buffers(record, context);
     if (status == STATUS_OK)

@@ -4,13 +4,6 @@
 
 #include "kernel/sample/profile.h"
 
-/* Before planning: fits each CPU's precise events to its PEBS or IBS, and finds its branch records.
- * Errors are reported. */
-enum status profiler_adapt_events(struct context *lead, const struct sample_options *options);
-
-/* Gives a plan its passes. Errors are reported. */
-enum status profiler_plan(struct plan *plan, const struct pmu_caps *caps);
-
 /* Gives, for each CPU of the team, an array of a profile for each event. Errors are reported. */
 enum status profiler_run(struct context *lead, struct workload *workload, uint64_t warm_ups,
                          const struct sample_options *options, struct profile **profiles);
