@@ -15,6 +15,7 @@ linux.kernel_folder = lambda: None
 budgets._overhead = lambda model: 6
 measure.bareperf_cost = lambda line, folder: measure.Cost(0.5, 0.5, 40)
 measure.bareperf_sample_cost = lambda model, folder: ({sample}, 6)
+measure.pebs_sample_cost = lambda model, folder: 0
 measure.boundary_costs = lambda model: (60, 600)
 sys.argv = ["bench", "budgets"]
 runpy.run_module("peers.bench", run_name="__main__")
@@ -23,7 +24,7 @@ runpy.run_module("peers.bench", run_name="__main__")
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sample, status, last_words", [
-    (92, 0, "measuring 'budgets'\n"), (93, 1, "over budget: Flat sample, instructions\n")])
+    (66, 0, "measuring 'budgets'\n"), (67, 1, "over budget: Flat sample, instructions\n")])
 def test_a_missed_budget_fails_after_the_whole_table(sample, status, last_words):
     done = subprocess.run([sys.executable, "-c", "import sys; sys.path += ['tests', 'scripts']"
                            + BENCH.format(sample=sample)], cwd=ROOT, capture_output=True, text=True)
