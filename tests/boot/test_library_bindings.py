@@ -40,8 +40,9 @@ def test_bindgen_finds_every_constant_with_the_value_that_it_has_in_c(bindings, 
     output_of("gcc", "-include", HEADER, "-x", "c", "-", "-o", tmp_path / "values",
               input=f"#include <stdio.h>\nint main(void) {{ {prints} }}")
     in_c = dict(zip(names, map(int, output_of(tmp_path / "values").split()), strict=True))
-    in_rust = {name: int(value) % 2**64
-               for name, value in re.findall(r"pub const (\w+): \w+ =\s+(-?\d+);", bindings)}
+    # Without rustfmt, bindgen puts a blank between any two tokens.
+    in_rust = {name: int(sign + digits) % 2**64 for name, sign, digits
+               in re.findall(r"pub const (\w+) ?: \w+ =\s+(-?) ?(\d+) ?;", bindings)}
     assert {name: in_rust.get(name) for name in names} == in_c
 
 
