@@ -110,7 +110,8 @@ enum pmu_result pmu_bank_open(struct pmu_bank *bank, struct pmu *pmu);
  * Switches the task out and stops the CPU's own counters, which any CPU can then read or release.
  * Follow it with pmu_restore(). A clock or a paused counter shows as `started` until the next call
  * on it, and is PMU_VALUE_INVALID if the bank is opened again before that. Opening it again also
- * frees every slot, so the start of an earlier counter may meet PMU_ERROR_BUSY.
+ * frees every slot, so the start of an earlier counter may meet PMU_ERROR_BUSY. A start on the
+ * closed bank takes the close back for each such clock or paused counter that no call has reached.
  */
 void pmu_bank_close(struct pmu_bank *bank);
 
