@@ -84,7 +84,7 @@ static void start_profiles(struct profiler *profiler, const struct measurement *
             .note = counted->counts[i].note,
             .is_refused = count_is_refused(&counted->counts[i]),
             .options = profiler->sampling.options,
-            .facility = plan->events[i].precision ? context->precise.facility : PMU_NO_FACILITY,
+            .facility = facility_for(context, &plan->events[i]),
             .data = pmu_precise_data(&context->precise, &plan->events[i]),
             .tells_mispredictions = context->lbr.tells_mispredictions,
             .events = events_to_sample(counted, i),

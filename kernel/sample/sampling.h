@@ -53,9 +53,15 @@ uint64_t sampling_smallest_buffer(const struct sample_options *options);
 /* A workload_meter: samples one call into an emptied buffer. After true, see `result`. */
 bool sampling_run(void *sampling, struct call *call);
 
+static inline enum pmu_facility facility_for(const struct context *context,
+                                             const struct pmu_event *event)
+{
+    return event->precision ? context->precise.facility : PMU_NO_FACILITY;
+}
+
 static inline enum pmu_facility sampling_facility(const struct sampling *sampling)
 {
-    return sampling->event->precision ? sampling->context->precise.facility : PMU_NO_FACILITY;
+    return facility_for(sampling->context, sampling->event);
 }
 
 /* Whether a sample is more than an address and a time, or must be looked at as it is taken. */

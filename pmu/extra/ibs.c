@@ -1,4 +1,5 @@
 /* IBS op sampling (APM volume 2, "Instruction-Based Sampling"; errata as in Linux's amd/ibs.c). */
+#include "internal/leaf.h"
 #include "internal/precise.h"
 
 #define LEAF_HIGHEST_EXTENDED 0x80000000u
@@ -100,23 +101,14 @@ static const struct pmu_ibs_event {
     {CORES(ZEN1, ZEN6), LOADS_FROM_RAM, false, 0x4843}, /* ls_dmnd_fills_from_sys, of DRAM */
 };
 
-static uint32_t leaf_eax(struct pmu *pmu, uint32_t leaf)
-{
-    struct pmu_cpuid answer = {0};
-
-    pmu->ops.cpuid(pmu->ops.context, leaf, 0, &answer);
-    return answer.eax;
-}
-
 const char *pmu_ibs_probe(struct pmu_precise *precise)
 {
     struct pmu *pmu = precise->pmu;
-    struct pmu_cpuid features = {0};
+    struct pmu_cpuid features = pmu_leaf(pmu, LEAF_AMD_FEATURES);
     uint64_t control;
 
-    pmu->ops.cpuid(pmu->ops.context, LEAF_AMD_FEATURES, 0, &features);
-    if (leaf_eax(pmu, LEAF_HIGHEST_EXTENDED) >= LEAF_IBS)
-        precise->ibs_features = leaf_eax(pmu, LEAF_IBS);
+    if (pmu_leaf(pmu, LEAF_HIGHEST_EXTENDED).eax >= LEAF_IBS)
+        precise->ibs_features = pmu_leaf(pmu, LEAF_IBS).eax;
     if (!(precise->ibs_features & IBS_FLAGS_VALID))
         precise->ibs_features = IBS_SAMPLES_OPS;
     if (!(features.ecx & AMD_FEATURES_ECX_IBS) || !(precise->ibs_features & IBS_SAMPLES_OPS) ||

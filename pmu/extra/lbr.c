@@ -3,6 +3,7 @@
 #include "../internal/access.h"
 #include "../internal/cores.h"
 #include "../internal/support.h"
+#include "internal/leaf.h"
 
 #define LEAF_HIGHEST             0x00u
 #define LEAF_FEATURES            0x07u
@@ -102,18 +103,10 @@ static const struct {
     {CORES(GOLDMONT, TREMONT), 32, FILTERS | KEEPS_CALLS},
 };
 
-static struct pmu_cpuid leaf_of(const struct pmu *pmu, uint32_t leaf)
-{
-    struct pmu_cpuid answer = {0};
-
-    pmu->ops.cpuid(pmu->ops.context, leaf, 0, &answer);
-    return answer;
-}
-
 /* PerfMonV2 vouches for the leaf. */
 static void find_amd(struct pmu_lbr *lbr)
 {
-    struct pmu_cpuid leaf = leaf_of(lbr->pmu, LEAF_AMD_PERFMON);
+    struct pmu_cpuid leaf = pmu_leaf(lbr->pmu, LEAF_AMD_PERFMON);
 
     lbr->design = OF_AMD;
     lbr->depth = leaf.eax & AMD_PERFMON_EAX_LBR ? leaf.ebx >> 4 & 0x3f : 0;
@@ -126,7 +119,7 @@ static void find_amd(struct pmu_lbr *lbr)
 
 static void find_architectural(struct pmu_lbr *lbr)
 {
-    struct pmu_cpuid leaf = leaf_of(lbr->pmu, LEAF_LBR);
+    struct pmu_cpuid leaf = pmu_leaf(lbr->pmu, LEAF_LBR);
 
     lbr->design = ARCHITECTURAL;
     for (unsigned bit = 0; bit < PMU_LBR_MOST_ENTRIES / 8; bit++)
@@ -182,8 +175,8 @@ void pmu_lbr_probe(struct pmu_lbr *lbr, struct pmu *pmu)
         lbr->depth = 0;
     else if (caps->features & PMU_HAS_AMD_REGISTERS)
         find_amd(lbr);
-    else if (leaf_of(pmu, LEAF_HIGHEST).eax >= LEAF_LBR &&
-             leaf_of(pmu, LEAF_FEATURES).edx & FEATURES_EDX_LBR)
+    else if (pmu_leaf(pmu, LEAF_HIGHEST).eax >= LEAF_LBR &&
+             pmu_leaf(pmu, LEAF_FEATURES).edx & FEATURES_EDX_LBR)
         find_architectural(lbr);
     else if (caps->vendor == PMU_VENDOR_INTEL)
         find_by_model(lbr);

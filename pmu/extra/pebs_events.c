@@ -2,6 +2,7 @@
  * Whether a core has PEBS, and for which events on which counters: as in Intel's lists, and in
  * Linux's arch/x86/events/intel/ds.c and core.c.
  */
+#include "internal/leaf.h"
 #include "internal/precise.h"
 
 #define LEAF_FEATURES            1u
@@ -68,10 +69,9 @@ const char *pmu_pebs_probe(struct pmu_precise *precise)
 {
     struct pmu *pmu = precise->pmu;
     const struct pmu_caps *caps = &pmu->caps;
-    struct pmu_cpuid features = {0};
+    struct pmu_cpuid features = pmu_leaf(pmu, LEAF_FEATURES);
     uint64_t misc, capabilities;
 
-    pmu->ops.cpuid(pmu->ops.context, LEAF_FEATURES, 0, &features);
     if (caps->vendor != PMU_VENDOR_INTEL || !(caps->features & PMU_HAS_GLOBAL_CONTROL) ||
         !(features.edx & FEATURES_EDX_DEBUG_STORE) || !(features.ecx & FEATURES_ECX_DTES64) ||
         !pmu_rdmsr(pmu, PMU_MSR_MISC_ENABLE, &misc) || misc & MISC_ENABLE_NO_PEBS ||

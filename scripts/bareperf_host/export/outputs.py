@@ -144,10 +144,11 @@ def _write_pictures(export: Export, boots: Sequence[Verified], labels: Sequence[
     if failed := sum(each.has_failed for source in sources for each in source.benchmarks
                      if each.parameters):
         note(f"points that failed, and are not drawn: {failed:,}")
-    for benchmark in (each for source in sources for each in source.benchmarks
-                      if export.option == PAGE):
-        unwind.add_callers(benchmark.profiles, candidates)
-        lines.add(benchmark.profiles, candidates)
+    if export.option == PAGE:
+        profiles = [profile for source in sources for each in source.benchmarks
+                    for profile in each.profiles]
+        unwind.add_callers(profiles, candidates)
+        lines.add(profiles, candidates)
     with outfile.whole(export.path) as file:
         if export.option == PLOT:
             plot.write(file, sweeps, "png" if export.path.suffix.lower() == ".png" else "svg")

@@ -26,7 +26,7 @@ from .perf_samples import TIME
 
 RECORD_COMM, RECORD_EXIT, RECORD_MMAP2, RECORD_LOST_SAMPLES = 3, 4, 10, 13
 MISC_MMAP_DATA = 1 << 13
-MAP_PRIVATE, PAGE_SIZE = 2, 4096
+PAGE_SIZE = 4096
 
 # It lets a reader pass on what it has sorted so far.
 FINISHED_ROUND = record(68, b"", 0)
@@ -117,7 +117,7 @@ def _mapping(segment: binaries.Segment) -> bytes:
     slack = address % PAGE_SIZE if address % PAGE_SIZE == offset % PAGE_SIZE else 0
     protection = mmap.PROT_READ | (mmap.PROT_EXEC if is_code else mmap.PROT_WRITE)
     return struct.pack("<3Q24xII", address - slack, min(size + slack, WORD_MASK), offset - slack,
-                       protection, MAP_PRIVATE) + padded(os.fsencode(path))
+                       protection, mmap.MAP_PRIVATE) + padded(os.fsencode(path))
 
 
 def _process(tracks: Sequence[Track], segments: Sequence[binaries.Segment]) -> Iterator[Timed]:
