@@ -22,6 +22,14 @@ bool guard_call(void (*function)(void *argument), void *argument, struct fault *
     return finished;
 }
 
+/* A handler that an NMI happens to meet is not the code that is being stopped. */
+static void describe(struct fault *fault, const struct trap_frame *frame)
+{
+    *fault = (struct fault){*frame, read_cr2()};
+    if (frame->vector == VECTOR_NMI)
+        fault->frame.at = *traps_outermost_frame(&frame->at);
+}
+
 bool guard_abandon(struct trap_frame *frame)
 {
     const struct guard *guard = cpu_current()->guard;
@@ -30,7 +38,7 @@ bool guard_abandon(struct trap_frame *frame)
     if (!guard || !guard->saved_rsp)
         return false;
     if (guard->fault)
-        *guard->fault = (struct fault){*frame, read_cr2()};
+        describe(guard->fault, frame);
     frame->at = (struct interrupt_frame){
         .rip = (uint64_t)guard_landing,
         .cs = SELECTOR_KERNEL_CODE,

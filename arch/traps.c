@@ -147,9 +147,28 @@ bool traps_is_fast_entry(uint64_t address)
     return address >= (uint64_t)lean_nmi_entry && address < (uint64_t)fast_breakpoint_entry;
 }
 
+static const struct interrupt_frame *frame_on(const struct interrupt_stack_memory *stack)
+{
+    return (const struct interrupt_frame *)&stack->handler - 1;
+}
+
 const struct interrupt_frame *traps_nmi_frame(void)
 {
-    return (const struct interrupt_frame *)&cpu_current()->stacks[STACK_NMI].handler - 1;
+    return frame_on(&cpu_current()->stacks[STACK_NMI]);
+}
+
+static bool runs_on(const struct interrupt_stack_memory *stack, const struct interrupt_frame *at)
+{
+    return at->rsp - (uint64_t)stack->bytes < sizeof(stack->bytes);
+}
+
+const struct interrupt_frame *traps_outermost_frame(const struct interrupt_frame *nmi)
+{
+    const struct interrupt_stack_memory *stacks = cpu_current()->stacks;
+
+    if (runs_on(&stacks[STACK_INTERRUPT], nmi))
+        return frame_on(&stacks[STACK_INTERRUPT]);
+    return runs_on(&stacks[STACK_EXCEPTION], nmi) ? frame_on(&stacks[STACK_EXCEPTION]) : nmi;
 }
 
 void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame))

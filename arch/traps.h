@@ -70,6 +70,10 @@ bool traps_is_fast_entry(uint64_t address);
 /* Where each of this CPU's NMIs leaves its frame. */
 const struct interrupt_frame *traps_nmi_frame(void);
 
+/* For an NMI that came in the handler of an exception or an interrupt, the frame of what that had
+ * interrupted. Otherwise `nmi` itself. */
+const struct interrupt_frame *traps_outermost_frame(const struct interrupt_frame *nmi);
+
 /* The registers that are pushed for a fast handler, which may change them. */
 struct scratch_registers {
     uint64_t r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax;

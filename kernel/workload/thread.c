@@ -6,7 +6,7 @@
 
 #define STACK_SIZE (2 * MIB)
 
-_Static_assert(offsetof(struct thread, user_rsp) == 16 && MAX_CPUS == 1024,
+_Static_assert(offsetof(struct thread, user_rip) == 24 && MAX_CPUS == 1024,
                "thread.inc has the same numbers");
 
 struct call_site {

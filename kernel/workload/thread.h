@@ -34,10 +34,11 @@ struct running_code {
     uint64_t tag; /* the thread's `address_tag` */
 };
 
-/* thread.inc has the offsets of the first three. */
+/* thread.inc has the offsets of the first four. */
 struct thread {
     uint64_t caller_rsp;              /* the image's own, during a call */
     uint64_t kernel_rsp, user_rsp;    /* on either side of a Linux program's system call */
+    uint64_t user_rip;                /* where that program last left ring 3, or 0 */
     struct task *task;                /* of that program, during a run */
     uint64_t address_tag;             /* what samples add to the addresses of that task's code */
     struct work_counter work_counter; /* for its --clock work */

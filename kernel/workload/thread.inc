@@ -6,4 +6,5 @@ struc thread
     .caller_rsp: resq 1
     .kernel_rsp: resq 1
     .user_rsp:   resq 1
+    .user_rip:   resq 1
 endstruc

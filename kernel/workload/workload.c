@@ -182,8 +182,8 @@ static enum status run(struct workload *workload, struct thread *thread, workloa
     bool finished = meter_team(&(struct metering){workload, meter, state}, &call);
 
     if (workload->conclude)
-        status = workload->conclude(workload, call.thread,
-                                    !workload->runs && !workload->is_reloaded, finished);
+        status = workload->conclude(workload, &call, !workload->runs && !workload->is_reloaded,
+                                    finished);
     workload->runs++;
     if (!finished)
         return log_ending(workload, call.thread, &call);

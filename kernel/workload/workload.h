@@ -74,10 +74,10 @@ struct workload {
     /* On each teammate's CPU, before and after its call. */
     void (*join)(struct workload *workload, struct thread *thread);
     void (*part)(struct workload *workload, struct thread *thread);
-    /* After each run, even one cut short (`finished` false), and then with the thread that was.
-     * Output is shown only if `first`. STATUS_FAILED lets the measurement go on; any other error
-     * ends it. */
-    enum status (*conclude)(struct workload *workload, struct thread *thread, bool first,
+    /* After each run, even one cut short (`finished` false), and then with the call of the thread
+     * that was. Output is shown only if `first`. STATUS_FAILED lets the measurement go on; any
+     * other error ends it. */
+    enum status (*conclude)(struct workload *workload, struct call *call, bool first,
                             bool finished);
     /* Last of all, when a fault has been reported. */
     void (*release)(struct workload *workload);

@@ -69,6 +69,16 @@ def test_the_limit_holds_while_sampling_and_on_other_cpus(ring):
     assert run.statuses() == [124] * len(request)
 
 
+@pytest.mark.parametrize("ring, command, way", [
+    (0, "record -c 1000 --pmi vector", "spin"), (3, "stat", "use_kernel")])
+def test_a_limit_that_ends_in_the_images_code_names_the_workloads(ring, command, way):
+    """Interrupts, system calls and page faults take most of these runs' time."""
+    request = [f"{command} --warmup 0 --limit {LIMIT} -e instructions {FAULTY} {way}"] * 3
+    run = bareperf(" ; ".join(request), env=flags_for(ring), status=124)
+    for index in range(len(request)):
+        assert f"timed out: stopped in {way}+" in error(run, index)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["skylake", "zen2"])
 def test_the_limit_holds_when_its_nmi_merges_with_a_samples(model):

@@ -34,7 +34,7 @@
 #define NS_PER_CALL           UINT64_C(1000)
 #define TSC_READINGS_PER_TURN 64
 
-extern const char system_call_entry[], trap_entry[];
+extern const char system_call_entry[], system_call_saved[], trap_entry[];
 _Noreturn void resume_user(const struct trap_frame *registers);
 _Noreturn void on_system_call(const struct trap_frame *frame);
 _Noreturn void on_trap(void);
@@ -51,6 +51,8 @@ static void take_trap(struct trap_frame *frame)
     struct thread *thread = thread_current();
 
     thread->program.trap = (struct fault){*frame, read_cr2()};
+    thread->user_rip = frame->at.rip;
+    thread->user_rsp = frame->at.rsp;
     frame->at = (struct interrupt_frame){(uint64_t)trap_entry, SELECTOR_KERNEL_CODE,
                                          RFLAGS_FIXED | state.interrupt_flag, thread->kernel_rsp,
                                          SELECTOR_KERNEL_DATA};
@@ -72,6 +74,7 @@ void dispatch_attach(struct thread *thread, bool simulates_tsc)
         state = (typeof(state)){.simulates_tsc = simulates_tsc};
     thread->program.tsc_opcode = thread->program.calls = thread->program.tsc_readings = 0;
     thread->program.is_uncounted = false;
+    thread->user_rip = 0;
     if (thread->work_counter.msr)
         thread->program.last_work = rdmsr(thread->work_counter.msr);
     wrmsr(MSR_STAR, (uint64_t)SYSRET_SELECTORS << 48 | (uint64_t)SELECTOR_KERNEL_CODE << 32);
@@ -93,6 +96,18 @@ void dispatch_detach(struct thread *thread)
 const struct thread *dispatch_faulted_thread(void)
 {
     return state.faulted;
+}
+
+void dispatch_find_program(const struct thread *thread, struct trap_frame *stop)
+{
+    uint64_t rip = stop->at.rip;
+
+    if (rip >= (uint64_t)system_call_entry && rip < (uint64_t)system_call_saved) {
+        stop->at.rip = stop->rcx;
+    } else if (rip >= LOWER_HALF_END && rip < GENERATED_BASE && thread->user_rip) {
+        stop->at.rip = thread->user_rip;
+        stop->at.rsp = thread->user_rsp;
+    }
 }
 
 /* Regions are counted whatever the program says. */

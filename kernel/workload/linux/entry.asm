@@ -4,6 +4,7 @@
 %include "arch/function.inc"
 %include "kernel/workload/thread.inc"
 
+global system_call_saved
 extern on_system_call, on_trap
 
 ; struct trap_frame, from its last member to its first.
@@ -54,6 +55,8 @@ end_function
 function system_call_entry
     swapgs
     mov [gs:thread.user_rsp], rsp
+    mov [gs:thread.user_rip], rcx
+.saved:
     mov rsp, [gs:thread.kernel_rsp]
     push USER_DATA
     push qword [gs:thread.user_rsp]
@@ -66,6 +69,8 @@ function system_call_entry
     mov rdi, rsp
     call on_system_call
 end_function
+
+system_call_saved equ system_call_entry.saved
 
 ; An exception's handler returns here, in ring 0 and on the thread's stack.
 function trap_entry

@@ -238,8 +238,7 @@ static bool is_like_later_runs(void)
            !run.was_preempted && !run.read_real_tsc && clock_kind() != PROGRAM_CLOCK_REAL;
 }
 
-static enum status conclude(struct workload *workload, struct thread *thread, bool first,
-                            bool finished)
+static enum status conclude(struct workload *workload, struct call *call, bool first, bool finished)
 {
     struct program *program = workload->state;
     const struct thread *faulted = dispatch_faulted_thread();
@@ -248,7 +247,9 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     (void)first;
     cpus_end_run();
     dispatch_detach(program->thread);
-    program->stopped = faulted ? faulted : thread;
+    program->stopped = faulted ? faulted : call->thread;
+    if (!finished && call->fault.frame.vector == VECTOR_NMI)
+        dispatch_find_program(call->thread, &call->fault.frame);
     if (run.was_preempted)
         workload->doubt = "a thread that made no system call was preempted, by the time";
     if (clock_kind() == PROGRAM_CLOCK_WORK && (run.read_clock || run.set_timer))

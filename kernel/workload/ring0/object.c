@@ -86,8 +86,7 @@ static void join(struct workload *workload, struct thread *thread)
     runtime_join();
 }
 
-static enum status conclude(struct workload *workload, struct thread *thread, bool first,
-                            bool finished)
+static enum status conclude(struct workload *workload, struct call *call, bool first, bool finished)
 {
     const struct loaded_object *object = workload->state;
     enum status status = STATUS_OK;
@@ -96,7 +95,7 @@ static enum status conclude(struct workload *workload, struct thread *thread, bo
     if (first && finished)
         stand_ins_report(&object->link, workload->name);
     if (finished && object->check)
-        status = workload_call(workload, thread, object->check, 0, 0, &result);
+        status = workload_call(workload, call->thread, object->check, 0, 0, &result);
     if (status == STATUS_OK && (int)result)
         status = STATUS_FAILED;
     bool newly_failed = status != STATUS_OK && workload->verdict == STATUS_OK;

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #define FUNCTION __attribute__((noinline)) void
 
@@ -77,6 +79,22 @@ FUNCTION system_call(void)
     __asm__ volatile("syscall");
 }
 
+/* A system call and a page fault in each turn. */
+FUNCTION use_kernel(void)
+{
+    static _Alignas(4096) volatile char page[4096];
+
+    for (;;) {
+        long number = SYS_madvise;
+
+        __asm__ volatile("syscall"
+                         : "+a"(number)
+                         : "D"(page), "S"(sizeof(page)), "d"(MADV_DONTNEED)
+                         : "rcx", "r11", "memory");
+        page[0] = 1;
+    }
+}
+
 FUNCTION assertion(void)
 {
     assert(zero == 1);
@@ -92,9 +110,9 @@ static void go_wrong(void)
     static const struct {
         const char *name;
         void (*function)(void);
-    } ways[] = {WAY(null),   WAY(call_null),   WAY(invalid),  WAY(recurse), WAY(wreck),
-                WAY(divide), WAY(write_code),  WAY(run_data), WAY(hang),    WAY(halt),
-                WAY(spin),   WAY(system_call), WAY(assertion)};
+    } ways[] = {WAY(null),   WAY(call_null),   WAY(invalid),    WAY(recurse),  WAY(wreck),
+                WAY(divide), WAY(write_code),  WAY(run_data),   WAY(hang),     WAY(halt),
+                WAY(spin),   WAY(system_call), WAY(use_kernel), WAY(assertion)};
 
     puts("before");
     fflush(stdout);
