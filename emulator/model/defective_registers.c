@@ -75,16 +75,14 @@ uint64_t defects_alter_write(Pmu *pmu, uint32_t address, uint64_t value)
 
 static void write_on_every_cpu(Pmu *pmu, const Counter *counter, uint64_t value)
 {
-    unsigned bit = ctz64(counter->global_bit);
     CPUState *cpu;
 
+    if (!counter->global_bit) {
+        return; /* one of the L3's */
+    }
     CPU_FOREACH(cpu)
     {
-        Pmu *other = pmu_of(cpu_env(cpu));
-
-        counter_write(bit < FIRST_FIXED_BIT ? &other->general[bit]
-                                            : &other->fixed[bit - FIRST_FIXED_BIT],
-                      value);
+        counter_write(counter_of_bit(pmu_of(cpu_env(cpu)), ctz64(counter->global_bit)), value);
     }
 }
 

@@ -122,16 +122,22 @@ static uint32_t allowed_counters(const Core *core, unsigned code)
     return UINT32_MAX;
 }
 
-/* Only the bits that the generations agree on: two kinds of request, and any response or a hit. */
+/* Only the bits that the generations agree on: two kinds of request, any response, and the L3's
+ * hits and misses. */
 static Event offcore_event(uint64_t filter)
 {
     const uint64_t demand_read = BIT(0);
     const uint64_t demand_ownership = BIT(1);
-    const uint64_t any_response_or_hit = BIT(16) | MAKE_64BIT_MASK(18, 3);
+    const uint64_t any_response = BIT(16);
+    const uint64_t hits = MAKE_64BIT_MASK(18, 3);
+    const uint64_t misses = MAKE_64BIT_MASK(22, 8);
     uint64_t requests =
         (filter & demand_read ? LOADS : 0) | (filter & demand_ownership ? STORES : 0);
 
-    return (Event){requests & (filter & any_response_or_hit ? L2_MISSES : LLC_MISSES)};
+    if (filter & any_response || (filter & hits && filter & misses)) {
+        return (Event){requests & L2_MISSES};
+    }
+    return (Event){requests & (filter & hits ? L2_MISSES & ~LLC_MISSES : LLC_MISSES)};
 }
 
 static bool row_matches(const EventRow *row, uint64_t selector)
@@ -140,6 +146,10 @@ static bool row_matches(const EventRow *row, uint64_t selector)
 
     if (row->kind == ROW_PART ||
         (row->unit_mask != ANY && row->unit_mask != extract64(selector, 8, 8))) {
+        return false;
+    }
+    /* A second unit mask on its own names a part of the event, not the whole. */
+    if (row->dialects & INTEL && !row->unit_mask && extract64(selector, 40, 8)) {
         return false;
     }
     return !needs_counter_mask ||

@@ -45,7 +45,7 @@ static inline void lru_age(uint64_t *set, unsigned ways)
     }
 }
 
-/* The same, but it adds nothing. */
+/* As lru_touch(), but it adds nothing. */
 static inline bool lru_find(uint64_t *set, unsigned ways, uint64_t tag)
 {
     for (unsigned way = 0; way < ways; way++) {

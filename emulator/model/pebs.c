@@ -277,11 +277,6 @@ static uint64_t area_word(Pmu *pmu, unsigned index)
     return le64_to_cpu(word);
 }
 
-static Counter *counter_of_bit(Pmu *pmu, unsigned bit)
-{
-    return bit < FIRST_FIXED_BIT ? &pmu->general[bit] : &pmu->fixed[bit - FIRST_FIXED_BIT];
-}
-
 static void reload(Pmu *pmu, unsigned bit)
 {
     unsigned general_resets = format_of(pmu->core) > FIRST_ADAPTIVE_FORMAT ? 32 : 8;

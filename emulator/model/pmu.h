@@ -278,6 +278,11 @@ static inline uint64_t counters_present(const Pmu *pmu)
     return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED_BIT;
 }
 
+static inline Counter *counter_of_bit(Pmu *pmu, unsigned bit)
+{
+    return bit < FIRST_FIXED_BIT ? &pmu->general[bit] : &pmu->fixed[bit - FIRST_FIXED_BIT];
+}
+
 static inline uint64_t sum_of_signals(const uint64_t *signals, uint64_t which)
 {
     uint64_t sum = 0;

@@ -71,3 +71,12 @@ def test_a_bad_event_is_a_bad_request(event, machine, message):
 
 def test_with_no_pmu_a_vendor_name_is_not_the_problem():
     assert "no usable PMU" in bareperf("stat -e uops_issued.any", on="qemu", status=77).stderr
+
+
+@pytest.mark.slow
+def test_the_model_does_not_take_a_part_of_an_event_for_the_whole():
+    run = bareperf("stat -e br_inst_retired.cond_taken_fwd loop 1000", model="lunarlake", status=77)
+    assert run.one("count")["status"] == "not-supported"
+    hit, miss = "ocr.demand_data_rd.l3_hit.any", "ocr.demand_data_rd.l3_miss"
+    counts = bareperf(f"stat -e {hit},{miss} chase 64M", model="icelake").counts()
+    assert counts[miss] > 10 * (counts[hit] + 1)

@@ -15,6 +15,7 @@ INSTRUCTIONS_PER_TICK = 2
 
 CODE, AMD_HIGH_CODE, UNIT_MASK = 0xFF, 0xF << 32, 0xFF << 8
 EDGE, INVERT, COUNTER_MASK = 1 << 18, 1 << 23, 0xFF << 24
+SECOND_UNIT_MASK = 0xFF << 40
 L3_MARK = 1 << 63
 DEMAND_REQUESTS = 0x3
 TIMED_SIGNALS = re.compile(r"CYCLE|SLOT|SIGNALS_|FUSED|CLEAR")
@@ -57,6 +58,7 @@ def _rows(core: Cpuid, core_type: int) -> Iterator[bytes]:
             unit_mask = parts[code] = parts.get(code, 0) | unit_mask
         select = code & CODE | code >> 8 << 32 | (L3_MARK if kind == "L3" else 0)
         for mask, value, extra, is_timed in _patterns(kind, unit_mask, rest):
+            mask |= SECOND_UNIT_MASK if "INTEL" in names and unit_mask == 0 else 0
             yield ROW.pack(code_mask | mask, select | value, extra, core_type, is_timed)
 
 
