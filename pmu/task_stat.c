@@ -85,7 +85,7 @@ enum pmu_result pmu_task_stat_read(struct pmu_bank *bank, struct pmu_task_stat *
 {
     enum pmu_result result = stat->task ? PMU_OK : PMU_ERROR_ARGUMENT;
 
-    for (size_t i = 0; i < PMU_DEFAULT_EVENTS && stat->task; i++)
+    for (size_t i = 0; i < PMU_DEFAULT_EVENTS && result == PMU_OK; i++)
         if (stat->status[i] != PMU_NOT_SUPPORTED)
             result = pmu_counter_read_value(bank, &stat->counter[i], &stat->value[i]);
     return result;

@@ -1,3 +1,4 @@
+#include "pmu/internal/access.h"
 #include "tests/unit/pmu/session.h"
 
 static struct session *sampling(struct mock *mock, uint64_t select, uint64_t period)
@@ -71,6 +72,20 @@ static void each_core_gets_its_order_of_accesses(void **state)
     mock_vendor(zxc, "CentaurHauls");
     zxc->wide_legacy_writes = true;
     assert_order(zxc, 10000, "USACrwC", NULL);
+}
+
+/* ZXC clears a status bit only while counters are enabled, and bit 63 of the control is reserved.
+ */
+static void zxc_enables_only_counters_to_acknowledge(void **state)
+{
+    struct mock *zxc = mock_intel(0x10690, 2, 4, 3);
+    mock_vendor(zxc, "CentaurHauls");
+    struct session *session = sampling(zxc, 0xc0, 10000);
+
+    overflow_with_skid_7(zxc, 10000, true);
+    zxc->is.status |= UINT64_C(1) << 63;
+    pmu_acknowledge(session->sampler.pmu, session->sampler.armed);
+    assert_string_equal(zxc->trace, "SCAC");
 }
 
 static void what_the_shortcut_declines_the_full_form_serves(void **state)
@@ -220,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_core_gets_its_order_of_accesses),
+        cmocka_unit_test(zxc_enables_only_counters_to_acknowledge),
         cmocka_unit_test(what_the_shortcut_declines_the_full_form_serves),
         cmocka_unit_test(skid_does_not_make_the_rate_drift),
         cmocka_unit_test(several_counters_sample_and_a_counting_one_is_left_alone),
