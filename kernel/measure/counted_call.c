@@ -77,6 +77,7 @@ static enum status gather(const struct counted_call *counted)
 {
     struct disturbance *all = &counted->noise->latest;
     enum status status = window_status(counted->window);
+    bool lead_was_disturbed = all->smi || all->interrupt;
 
     for (const struct window *each = counted->window->teammate; each && status == STATUS_OK;
          each = each->teammate) {
@@ -87,6 +88,7 @@ static enum status gather(const struct counted_call *counted)
                 all->tampering.cause[slot] = each->disturbance.tampering.cause[slot];
         status = window_status(each);
     }
+    counted->noise->disturbed_runs += !lead_was_disturbed && (all->smi || all->interrupt);
     return status;
 }
 

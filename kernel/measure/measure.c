@@ -29,6 +29,7 @@ static enum status summarise(struct measurement *results, struct context *lead,
         result->cpu = context->thread.cpu;
         result->noise = index ? work->teammates_noise[index] : work->runner->noise;
         result->noise.runs = work->runner->noise.runs;
+        result->noise.disturbed_runs = work->runner->noise.disturbed_runs;
         result->noise.repeated_runs = work->runner->noise.repeated_runs;
         result->next = context->teammate ? result + 1 : NULL;
         if (!result_summarise(result, &context->plan, workload_body, empty_body, index))

@@ -1,8 +1,9 @@
 #include "kernel/measure/noise.h"
 
 #include "arch/smp.h"
+#include "kernel/workload/team.h"
 
-static enum sibling find_sibling(const struct pmu *pmu)
+static enum sibling find_sibling(const struct pmu *pmu, const struct thread *thread)
 {
     int sibling = smp_sibling();
 
@@ -10,6 +11,9 @@ static enum sibling find_sibling(const struct pmu *pmu)
         return SIBLING_UNKNOWN;
     if (sibling < 0)
         return SIBLING_NONE;
+    FOR_EACH_TEAMMATE (each, thread->lead)
+        if (each->cpu == (unsigned)sibling)
+            return SIBLING_RUNNING;
     return smp_is_online(sibling) ? SIBLING_PARKED : SIBLING_UNKNOWN;
 }
 
@@ -20,10 +24,10 @@ static uint64_t interrupts_taken(void)
     return cpu->unclaimed_nmis + cpu->unclaimed_interrupts;
 }
 
-void noise_begin_run(struct noise *noise, const struct pmu *pmu)
+void noise_begin_run(struct noise *noise, const struct pmu *pmu, const struct thread *thread)
 {
     if (!noise->runs) {
-        noise->sibling = find_sibling(pmu);
+        noise->sibling = find_sibling(pmu, thread);
         noise->conditions = conditions_now();
         noise->smm_excluded = pmu->frozen_in_smm;
     }

@@ -4,10 +4,12 @@
 
 #include "kernel/measure/conditions.h"
 #include "kernel/measure/tampering.h"
+#include "kernel/workload/thread.h"
 
 enum sibling {
     SIBLING_NONE,
     SIBLING_PARKED,
+    SIBLING_RUNNING, /* in the same team */
     SIBLING_UNKNOWN, /* not started by us, or hidden by a hypervisor */
 };
 
@@ -36,7 +38,7 @@ struct noise {
 };
 
 /* Call these on either side of a run, outside the programming and reading of the counters. */
-void noise_begin_run(struct noise *noise, const struct pmu *pmu);
+void noise_begin_run(struct noise *noise, const struct pmu *pmu, const struct thread *thread);
 void noise_end_run(struct noise *noise, const struct pmu *pmu);
 
 #endif

@@ -164,7 +164,7 @@ static bool count(struct window *window, struct call *call, struct tampering *ta
 bool window_run(struct window *window, struct call *call, struct noise *noise,
                 struct pmu_counts *counts)
 {
-    noise_begin_run(noise, window->pmu);
+    noise_begin_run(noise, window->pmu, window->thread);
     bool finished = count(window, call, &noise->latest.tampering, counts);
 
     noise_end_run(noise, window->pmu);

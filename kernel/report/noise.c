@@ -12,6 +12,7 @@ static const struct {
 } siblings[] = {
     [SIBLING_NONE] = {"none", "no SMT sibling"},
     [SIBLING_PARKED] = {"parked", "SMT sibling parked"},
+    [SIBLING_RUNNING] = {"running", "SMT sibling running"},
     [SIBLING_UNKNOWN] = {"unknown", "SMT sibling unknown"},
 };
 
@@ -22,6 +23,9 @@ static void note_disturbances(unsigned cpu, const struct noise *noise)
                         : noise->interrupts ? "an SMI or an interrupt"
                                             : "an SMI";
 
+    /* In a team, the runs may have been disturbed on other CPUs alone. */
+    if (!noise->smis && !noise->interrupts)
+        return;
     if (noise->repeated_runs)
         log_note("CPU %u: runs that were disturbed by %s, and made again: %'lu", cpu, cause,
                  noise->repeated_runs);

@@ -242,7 +242,7 @@ bool sampling_run(void *state, struct call *call)
     struct noise *noise = &sampling->noise;
 
     *noise = (struct noise){0};
-    noise_begin_run(noise, &sampling->context->pmu);
+    noise_begin_run(noise, &sampling->context->pmu, &sampling->context->thread);
     sampling->result = start_branch_records(sampling);
 
     bool finished = sampling->result != PMU_OK || sample_call(sampling, call);

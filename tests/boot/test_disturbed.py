@@ -130,6 +130,14 @@ def test_a_run_with_an_smi_is_made_again():
     assert noise["runs"] == 20 and noise["repeated_runs"] == noise["disturbed_runs"] > 0
 
 
+def test_an_smi_on_one_cpu_of_a_team_is_reported_for_that_cpu():
+    run = bareperf("stat -a --together -r 20 -e instructions loop 10000", smp=2, fault="smi@1")
+    calm, disturbed = run.of("noise")
+    assert calm["smis"] == 0 < disturbed["smis"]
+    assert calm["disturbed_runs"] == disturbed["disturbed_runs"] >= calm["repeated_runs"] > 0
+    assert "CPU 1: runs that were disturbed by an SMI" in run.stderr and "CPU 0:" not in run.stderr
+
+
 def test_one_run_is_not_exact_where_smis_come_and_cannot_be_seen():
     run = bareperf(stats("loop 1000", options="--warmup 0 -e instructions"), model="zen2",
                    fault="smi")
