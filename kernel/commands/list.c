@@ -26,7 +26,7 @@ struct listing {
 /* False unless it is one, and this machine can read it. */
 static bool adopt_side_event(const struct listing *listing, struct pmu_named_event *named)
 {
-    struct pmu_event_label label = {named->name, .length = strlen(named->name)};
+    struct pmu_event_label label = {.spelt = named->name, .spelt_length = strlen(named->name)};
     struct side_event side;
 
     if (!side_recognise(&side, &named->event, &label) ||

@@ -82,8 +82,8 @@ static enum status run_points(const struct sweepable *command, struct sweep *swe
         paging_clear_scratch();
         memory_release(mark);
         worst = status_worse(worst, status);
-        /* A mistake in the command would only come again. */
-        if (!point && status == STATUS_BAD_REQUEST)
+        /* A mistake in the command would only come again, unless the point has results even so. */
+        if (!point && status == STATUS_BAD_REQUEST && !table->first_row)
             break;
         progress_step(&progress);
     }

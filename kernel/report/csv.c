@@ -22,6 +22,8 @@ void csv_name(const char *name, const char *suffix, const char *separator)
 
     for (const char *c = name; *c; c++)
         quoted |= *c == '"' || after_prefix(c, separator);
+    for (const char *c = suffix; *c; c++)
+        quoted |= after_prefix(c, separator) != NULL;
     log_text("%s%s", quoted ? "\"" : "", looks_like_formula(name) ? "'" : "");
     for (const char *c = name; *c; c++)
         log_text(*c == '"' ? "\"%c" : "%c", *c == '\n' ? '?' : *c);

@@ -251,3 +251,8 @@ def test_they_may_be_in_a_group_and_have_a_name():
                    model="icelake", status=2)
     assert list(run.counts(0)) == ["slots", "r", "e", "cycles"] and all(run.counts(0).values())
     assert run.one("time", command=0)["passes"] == 1 and run.counts(1) == {"branches": 9}
+
+
+def test_list_shows_the_events_beside_the_cores():
+    run = bareperf("list energy-pkg ; list topdown-retiring", model="icelake")
+    assert "power/energy-pkg/" in run.stdout and "topdown-retiring" in run.stdout

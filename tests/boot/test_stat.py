@@ -136,3 +136,8 @@ def test_the_limit_stops_a_run_and_adds_nothing_to_one_that_ends():
     assert run.statuses() == [124, 0, 124, 124]
     assert "stopped in loop+" in run.stderr
     assert run.counts(1)["instructions"] == 2000
+
+
+@pytest.mark.slow
+def test_a_separator_in_the_implied_ring_is_quoted():
+    assert ':"instructions:u":' in bareperf("stat -x: -e instructions /bin/true").stdout

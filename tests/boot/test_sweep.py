@@ -121,3 +121,10 @@ def test_a_stick_sweeps_and_compares_with_no_host(tmp_path):
     log = Log(machine.serial())
     assert log.statuses() == [0, 0] and [float(each["value"]) for each in log.of("bench")] == [1, 2]
     assert [each["benchmark"] for each in log.of("count")] == ["seq 1", "expr 1", "seq 2", "expr 2"]
+
+
+def test_a_bad_line_of_a_config_file_costs_no_point(tmp_path):
+    (tmp_path / "events.txt").write_text("C0.00 RETIRED\nnonsense\n")
+    run = bareperf("bench -config events.txt --sweep n=10,20 -unroll {n} -asm nop",
+                   cwd=tmp_path, status=2)
+    assert len(run.of("outcome")) == 2
