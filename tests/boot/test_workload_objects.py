@@ -163,3 +163,12 @@ def test_cxx_containers_work_and_an_exception_ends_the_run(flags):
     assert run.one("count")["min"] == run.one("count")["max"]
     assert "threw a C++ exception" in error(run, 1)
     assert run.stderr.count(" new,") == 1
+
+
+@pytest.mark.slow
+def test_a_destructor_is_not_taken_for_new(tmp_path):
+    source = write(tmp_path, "d.cpp", """#include <exception>
+        struct E : std::exception { ~E(); const char *what() const noexcept { return ""; } };
+        E::~E() {}
+        extern "C" void workload_run() { E e; asm volatile("" : : "r"(&e)); }""")
+    assert " new," not in bareperf(stats(source)).stderr

@@ -132,7 +132,7 @@ const struct link_import *cxx_find_family(const char *name)
 
 const char *cxx_plain_name(const char *name)
 {
-    if (after_prefix(name, "_Zn"))
+    if (glob_matches(name, "_Zn*", true))
         return "new";
-    return after_prefix(name, "_Zd") ? "delete" : name;
+    return glob_matches(name, "_Zd*", true) ? "delete" : name;
 }

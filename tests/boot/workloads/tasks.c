@@ -97,7 +97,11 @@ static void signals(void)
     SHOW(handled);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     SHOW(handled);
-    SHOW(pipe(ends) + setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200000}}, NULL));
+    alarm(100);
+    usleep(600000);
+    SHOW(alarm(0) < 100);
+    SHOW(pipe(ends));
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200000}}, NULL);
     SHOW(read(ends[0], &byte, 1));
     SHOW(handled);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);

@@ -66,7 +66,7 @@ int64_t sys_alarm(const uint64_t *argument)
 
     timer->interval = 0;
     timer_set(timer, seconds ? now + seconds * NS_PER_SECOND : NEVER);
-    return (left + NS_PER_SECOND - 1) / NS_PER_SECOND;
+    return left ? max_u64(1, (left + NS_PER_SECOND / 2) / NS_PER_SECOND) : 0;
 }
 
 int64_t sys_timer_create(const uint64_t *argument)
