@@ -27,6 +27,9 @@
 
 %define CALLEE_SAVED rbx, rbp, r12, r13, r14, r15
 
+; The registers of struct trap_frame, from its last to its first.
+%define TRAP_FRAME r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
+
 ; Selectors of the GDT in arch/cpu.c.
 KERNEL_CODE equ 0x08
 KERNEL_DATA equ 0x10

@@ -22,12 +22,15 @@ bool guard_call(void (*function)(void *argument), void *argument, struct fault *
     return finished;
 }
 
-/* A handler that an NMI happens to meet is not the code that is being stopped. */
+/* A handler that an NMI happens to meet is not the code that is being stopped. Only that code's
+ * place is known then, and its registers are given as 0. */
 static void describe(struct fault *fault, const struct trap_frame *frame)
 {
+    const struct interrupt_frame *outermost = traps_outermost_frame(&frame->at);
+
     *fault = (struct fault){*frame, read_cr2()};
-    if (frame->vector == VECTOR_NMI)
-        fault->frame.at = *traps_outermost_frame(&frame->at);
+    if (frame->vector == VECTOR_NMI && outermost != &frame->at)
+        fault->frame = (struct trap_frame){.vector = VECTOR_NMI, .at = *outermost};
 }
 
 bool guard_abandon(struct trap_frame *frame)

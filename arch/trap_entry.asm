@@ -10,7 +10,6 @@ VECTOR_PMI equ 0xf0
 STUB_SIZE  equ 16
 
 %define CALLER_SAVED rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-%define TRAP_FRAME r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
 
 ; Exceptions for which the CPU pushes an error code.
 %define has_error_code(v) \

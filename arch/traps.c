@@ -157,18 +157,20 @@ const struct interrupt_frame *traps_nmi_frame(void)
     return frame_on(&cpu_current()->stacks[STACK_NMI]);
 }
 
-static bool runs_on(const struct interrupt_stack_memory *stack, const struct interrupt_frame *at)
+bool traps_is_in_handler(const struct interrupt_frame *at, enum interrupt_stack which)
 {
-    return at->rsp - (uint64_t)stack->bytes < sizeof(stack->bytes);
+    const struct interrupt_stack_memory *stack = &cpu_current()->stacks[which];
+
+    return at->rsp - (uint64_t)stack->bytes <= sizeof(stack->bytes);
 }
 
 const struct interrupt_frame *traps_outermost_frame(const struct interrupt_frame *nmi)
 {
     const struct interrupt_stack_memory *stacks = cpu_current()->stacks;
 
-    if (runs_on(&stacks[STACK_INTERRUPT], nmi))
+    if (traps_is_in_handler(nmi, STACK_INTERRUPT))
         return frame_on(&stacks[STACK_INTERRUPT]);
-    return runs_on(&stacks[STACK_EXCEPTION], nmi) ? frame_on(&stacks[STACK_EXCEPTION]) : nmi;
+    return traps_is_in_handler(nmi, STACK_EXCEPTION) ? frame_on(&stacks[STACK_EXCEPTION]) : nmi;
 }
 
 void traps_set_nmi_handler(bool (*handler)(struct trap_frame *frame))

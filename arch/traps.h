@@ -70,6 +70,9 @@ bool traps_is_fast_entry(uint64_t address);
 /* Where each of this CPU's NMIs leaves its frame. */
 const struct interrupt_frame *traps_nmi_frame(void);
 
+/* Whether the code that an interrupt met was running on that stack of this CPU's. */
+bool traps_is_in_handler(const struct interrupt_frame *at, enum interrupt_stack which);
+
 /* For an NMI that came in the handler of an exception or an interrupt, the frame of what that had
  * interrupted. Otherwise `nmi` itself. */
 const struct interrupt_frame *traps_outermost_frame(const struct interrupt_frame *nmi);

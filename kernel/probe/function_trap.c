@@ -169,11 +169,9 @@ void function_trap_disconnect(void)
 
 bool function_trap_is_inside(const struct tally *tally, const struct interrupt_frame *frame)
 {
-    const struct interrupt_stack_memory *stack = &cpu_current()->stacks[STACK_EXCEPTION];
     bool is_inside = false;
 
-    if (frame->rsp - (uint64_t)stack->bytes <= sizeof(stack->bytes) ||
-        probes_locate(frame->rip) != frame->rip)
+    if (traps_is_in_handler(frame, STACK_EXCEPTION) || probes_locate(frame->rip) != frame->rip)
         return false;
     for (size_t i = 0; tally->task && i < tally->function_count; i++) {
         const struct open_region *open = &tally->task->regions[i];

@@ -307,6 +307,13 @@ uint64_t probes_locate(uint64_t address)
     return index < table.breakpoints.count ? table.breakpoints.probes[index].address : address;
 }
 
+uint64_t probes_locate_any(uint64_t address)
+{
+    return probes_is_in_marker(address)
+               ? table.markers.probes[index_in(&table.markers, address)].address
+               : probes_locate(address);
+}
+
 uint64_t probes_locate_fault(uint64_t address)
 {
     uint64_t index = index_in(&table.breakpoints, address);

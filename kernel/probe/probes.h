@@ -69,7 +69,11 @@ bool probes_is_in_marker(uint64_t address);
 /* The address of the instruction that `address` stands in for, if it lies in a displaced one. */
 uint64_t probes_locate(uint64_t address);
 
-/* The same, if a program that faulted at `address` can start that instruction again there. */
+/* The same, and for a marker's code the marker. */
+uint64_t probes_locate_any(uint64_t address);
+
+/* As probes_locate(), if a program that faulted at `address` can start that instruction again
+ * there. */
 uint64_t probes_locate_fault(uint64_t address);
 
 /* Code for calibration: it passes through the spare regions so many times, and returns. In ring 3

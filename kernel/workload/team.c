@@ -110,6 +110,7 @@ static void take_part(void *argument)
 /* In the order of how much it says about why all stopped. */
 enum blame {
     NOT_STOPPED,
+    STOPPED_WHILE_IDLE,
     STOPPED_IN_IMAGE,
     STOPPED_IN_WORKLOAD,
     FAULTED,
@@ -121,6 +122,8 @@ static enum blame blame(const struct thread *thread)
         return NOT_STOPPED;
     if (thread->fault.frame.vector != VECTOR_NMI)
         return FAULTED;
+    if (thread->program.is_idle)
+        return STOPPED_WHILE_IDLE;
     return thread->fault.frame.at.rip < LOWER_HALF_END ? STOPPED_IN_WORKLOAD : STOPPED_IN_IMAGE;
 }
 

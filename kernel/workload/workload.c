@@ -3,6 +3,7 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/fault.h"
 #include "kernel/probe/function_trap.h"
+#include "kernel/probe/probes.h"
 #include "kernel/workload/team.h"
 #include "lib/string.h"
 
@@ -185,6 +186,8 @@ static enum status run(struct workload *workload, struct thread *thread, workloa
         status = workload->conclude(workload, &call, !workload->runs && !workload->is_reloaded,
                                     finished);
     workload->runs++;
+    if (!finished && call.thread->tally)
+        call.fault.frame.at.rip = probes_locate_any(call.fault.frame.at.rip);
     if (!finished)
         return log_ending(workload, call.thread, &call);
     if (status != STATUS_FAILED)

@@ -2,10 +2,11 @@
 
 import itertools
 import os
+import re
 
 import pytest
 
-from support import bareperf
+from support import KERNEL, bareperf
 from support.programs import natively
 from support.workloads import EXAMPLES, SOURCES, build, error, output, write
 
@@ -90,10 +91,18 @@ def test_false_sharing_has_many_times_the_misses_of_its_padded_twin():
     assert all(count["value"] > 3_000_000 for count in run.of("count", event="instructions"))
 
 
+@pytest.mark.slow
+def test_a_sibling_that_takes_part_is_not_called_parked():
+    run = bareperf("emulate -- -nic none -serial stdio -device isa-debug-exit,iobase=0xf4 "
+                   "-smp 2,threads=2 -kernel", KERNEL, "-append",
+                   f"{TOGETHER} loop 10 ; stat -e instructions loop 10", status=None)
+    assert re.findall(r"SMT sibling (\w+)", run.stdout) == ["running", "running", "parked"]
+
+
 def test_pingpong_moves_a_line_for_each_hit_and_needs_a_pair():
     run = bareperf("stat -a --together -e L1-dcache-load-misses pingpong 1000 ; stat pingpong",
                    smp=2, status=2)
-    assert all(count["value"] >= 999 for count in run.of("count"))
+    assert [count["value"] >= 999 for count in run.of("count")] == [True, True]
     assert "ns a round trip (modelled)" in run.stdout and "needs CPUs in pairs" in error(run, 1)
 
 
@@ -126,6 +135,14 @@ def test_what_one_thread_does_reaches_the_others(way, status, words, tmp_path):
     run = bareperf(f"{TOGETHER} --limit {1 if status == 124 else 100} {program} {way} ; "
                    f"{TOGETHER} loop 1000", smp=2, status=status)
     assert run.statuses() == [status, 0] and words in run.stderr
+
+
+@pytest.mark.slow
+def test_a_limit_names_the_thread_in_system_calls_and_not_the_one_that_waits(tmp_path):
+    program = build(tmp_path, "rivals", "gcc -O1 -static", SOURCES / "rivals.c")
+    run = bareperf(" ; ".join([f"{TOGETHER} --limit 1 {program} calls"] * 3), smp=2, status=124)
+    for command in range(3):
+        assert "getppid+" in error(run, command) or "call_for_ever+" in error(run, command)
 
 
 def test_the_kernels_own_addition_is_atomic_and_a_sleeper_wakes_by_anothers_work(tmp_path):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import bareperf
-from support.workloads import EXAMPLES, SOURCES, error, output, stats
+from support.workloads import EXAMPLES, SOURCES, error, output, stats, write
 
 FAULTY = SOURCES / "faulty.c"
 
@@ -77,6 +77,17 @@ def test_a_limit_that_ends_in_the_images_code_names_the_workloads(ring, command,
     run = bareperf(" ; ".join(request), env=flags_for(ring), status=124)
     for index in range(len(request)):
         assert f"timed out: stopped in {way}+" in error(run, index)
+
+
+@pytest.mark.slow
+def test_a_limit_that_ends_in_a_marker_names_its_function(tmp_path):
+    """The run with probes takes a hundred times as long as that without."""
+    source = write(tmp_path, "marked.c", """#include <bareperf.h>
+        void workload_run(void) {
+            for (int i = 0; i < 10000000; i++) { BAREPERF_BEGIN("a"); BAREPERF_END("a"); }
+        }""")
+    run = bareperf(f"stat --warmup 0 --limit {LIMIT} -e instructions {source}", status=124)
+    assert "stopped in workload_run+" in error(run)
 
 
 @pytest.mark.slow

@@ -98,13 +98,15 @@ const struct thread *dispatch_faulted_thread(void)
     return state.faulted;
 }
 
-void dispatch_find_program(const struct thread *thread, struct trap_frame *stop)
+void dispatch_rewind_to_program(const struct thread *thread, struct trap_frame *stop)
 {
     uint64_t rip = stop->at.rip;
 
-    if (rip >= (uint64_t)system_call_entry && rip < (uint64_t)system_call_saved) {
+    if (rip < LOWER_HALF_END || rip >= GENERATED_BASE || !thread->task)
+        return;
+    if (rip >= (uint64_t)system_call_entry && rip < (uint64_t)system_call_saved && stop->rcx) {
         stop->at.rip = stop->rcx;
-    } else if (rip >= LOWER_HALF_END && rip < GENERATED_BASE && thread->user_rip) {
+    } else if (thread->user_rip) {
         stop->at.rip = thread->user_rip;
         stop->at.rsp = thread->user_rsp;
     }

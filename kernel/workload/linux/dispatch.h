@@ -16,8 +16,8 @@ _Noreturn void dispatch_run(void *unused);
 /* The one whose latest exception ended the run, or NULL. */
 const struct thread *dispatch_faulted_thread(void);
 
-/* If the thread was stopped while the image worked for the program, moves `stop` to where the
- * program left ring 3. */
-void dispatch_find_program(const struct thread *thread, struct trap_frame *stop);
+/* If the thread was stopped while the image worked for a task, moves `stop` to where that
+ * task left ring 3. */
+void dispatch_rewind_to_program(const struct thread *thread, struct trap_frame *stop);
 
 #endif

@@ -7,8 +7,7 @@
 global system_call_saved
 extern on_system_call, on_trap
 
-; struct trap_frame, from its last member to its first.
-%define REGISTERS r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
+; In struct interrupt_frame.
 FRAME_RIP    equ 0
 FRAME_RFLAGS equ 16
 FRAME_RSP    equ 24
@@ -36,7 +35,7 @@ end_function
 ; resume_user(frame). SYSRET is the quicker way, where it gives the same registers.
 function resume_user
     mov rsp, rdi
-    pop_all REGISTERS
+    pop_all TRAP_FRAME
     add rsp, 16
     swapgs
     cmp rcx, [rsp + FRAME_RIP]
@@ -65,7 +64,7 @@ function system_call_entry
     push rcx
     push 0
     push 0
-    push_all REGISTERS
+    push_all TRAP_FRAME
     mov rdi, rsp
     call on_system_call
 end_function

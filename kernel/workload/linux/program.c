@@ -249,7 +249,7 @@ static enum status conclude(struct workload *workload, struct call *call, bool f
     dispatch_detach(program->thread);
     program->stopped = faulted ? faulted : call->thread;
     if (!finished && call->fault.frame.vector == VECTOR_NMI)
-        dispatch_find_program(call->thread, &call->fault.frame);
+        dispatch_rewind_to_program(call->thread, &call->fault.frame);
     if (run.was_preempted)
         workload->doubt = "a thread that made no system call was preempted, by the time";
     if (clock_kind() == PROGRAM_CLOCK_WORK && (run.read_clock || run.set_timer))

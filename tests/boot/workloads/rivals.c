@@ -27,6 +27,13 @@ static void *fault(void *nowhere)
     return NULL;
 }
 
+static void *call_for_ever(void *unused)
+{
+    for (has_started = 1;;)
+        getppid();
+    return unused;
+}
+
 static void leave(int number)
 {
     _exit(number != SIGSEGV);
@@ -83,7 +90,11 @@ int main(int argc, char **argv)
     if (strcmp(way, "adds") == 0)
         return !adds_beside_the_kernel();
     page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    pthread_create(&other, NULL, strcmp(way, "faults") == 0 ? fault : read_for_ever, NULL);
+    pthread_create(&other, NULL,
+                   strcmp(way, "faults") == 0  ? fault
+                   : strcmp(way, "calls") == 0 ? call_for_ever
+                                               : read_for_ever,
+                   NULL);
     while (!has_started)
         continue;
     if (strcmp(way, "pins") == 0)

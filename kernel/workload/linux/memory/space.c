@@ -127,6 +127,7 @@ void space_release(struct space *space)
 {
     if (--space->users)
         return;
+    cpus_forget(space->root);
     tables_release(space);
     mappings_remove(&space->mappings, 0, USER_STACK_TOP);
     pool_give_back(space->mappings.list, space->mappings.capacity * sizeof(struct mapping));

@@ -89,6 +89,13 @@ void cpus_recall_from(const struct page_root *root)
             cpus_recall(each);
 }
 
+void cpus_forget(const struct page_root *root)
+{
+    FOR_EACH_TEAMMATE (each, this_thread->lead)
+        if (each->program.root == root)
+            each->program.root = NULL;
+}
+
 void cpus_stop(void)
 {
     if (!cpus.are_several)

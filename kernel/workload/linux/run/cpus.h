@@ -35,6 +35,9 @@ void cpus_idle(void);
 void cpus_recall(const struct thread *thread);
 void cpus_recall_from(const struct page_root *root);
 
+/* Before a root is freed, as the report of a stopped run would load it. */
+void cpus_forget(const struct page_root *root);
+
 /* For run_end(): makes the others leave too. */
 void cpus_stop(void);
 
