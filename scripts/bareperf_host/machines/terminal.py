@@ -73,11 +73,13 @@ def attach(start: Callable[[int], Machine]) -> Machine:
             if b"\n" in chunk and shown:
                 _show_unfinished(b"\r" if sys.stdout.isatty() else b"\n")
                 shown = 0
-            yield chunk
             line = (line + chunk).rpartition(b"\n")[2]
+            # Whoever sees the command's echo may press ^C at once.
             if not line.startswith(PROMPT):
                 at_prompt.clear()
+                yield chunk
                 continue
+            yield chunk
             at_prompt.set()
             if keyboard.ident is None:
                 keyboard.start()
