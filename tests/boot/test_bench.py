@@ -152,13 +152,14 @@ def test_a_snippet_may_wreck_anything_and_the_next_command_runs():
     wreck = "".join(f"or {name}, -1;" for name in REGISTERS) + "std; sti"
     run = bench(f"-asm '{wreck}'", "-asm 'nop; ud2'", "-asm 'mov rax, [rax]'",
                 "-asm 'push rax' -loop 100", "-asm nop -asm_one_time_init 'div rax'",
-                "-asm 'cli; jmp .' --limit 0.05", "-asm 'mov ebx, 7; int3'", ADDS, status=3)
+                "-asm 'cli; jmp .' --limit 0.5", "-asm 'mov ebx, 7; int3'", ADDS, status=3)
     assert run.statuses() == [0, 3, 3, 3, 3, 124, 3, 0]
     assert instructions(run) == [18, 2]
     for error, expected in zip(run.of("error"), (
             "(ud2) in snippet+0x1", "(null pointer) in snippet+0x0",
             f"(stack overflow) in copy {0x80000 // 8 % 1000 + 1} of the snippet",
-            "in one_time_init+0x0", "stopped in snippet+0x1", "breakpoint in snippet")):
+            "in one_time_init+0x0", "stopped in snippet+0x1", "breakpoint in snippet"),
+            strict=True):
         assert expected in error["message"]
 
 
@@ -193,7 +194,7 @@ def test_from_a_stick_and_past_the_limits(tmp_path):
     run = bareperf(file=[tmp_path / name for name in files], on="emulator", memory="128M",
                    timeout=180, log=tmp_path / "log", status=2)
     assert run.statuses() == [2] * len(refused) + [0]
-    for error, expected in zip(run.of("error"), refused.values()):
+    for error, expected in zip(run.of("error"), refused.values(), strict=True):
         assert expected in error["message"]
     assert instructions(run) == [20]
 

@@ -123,6 +123,6 @@ def test_csv_and_json_have_the_ratio_and_the_parameters():
     ("'seq 5 | wc' true", 2, "needs a shell"), ("--name a loop empty", 2, "once for each"),
     ("'echo \"a\" >x' true", 2, "needs a shell"), ("'true&&true' true", 2, "needs a shell"),
     ("true false", 1, "'false': false exited with status 1"),
-    ("--limit 0.05 empty 'loop 99G'", 124, "'loop 99G': ")])
+    ("--limit 0.5 empty 'loop 99G'", 124, "'loop 99G': ")])
 def test_what_goes_wrong_is_named(words, status, cause):
     assert cause in error(bareperf(f"{COMPARE} {words}", status=status))

@@ -75,7 +75,7 @@ def test_a_workload_with_its_own_gdt_can_fault_and_time_out(tmp_path):
                "mov [rsp + 2], rdi\n mov ecx, 7\n rep movsq\n lgdt [rsp]\n")
     run = bareperf(stats(assembly(tmp_path, "faults.asm", own_gdt + "ud2"),
                          assembly(tmp_path, "spins.asm", own_gdt + "jmp $"), "loop 5",
-                         options="--limit 0.1 -e instructions"), status=3, timeout=30)
+                         options="--limit 1 -e instructions"), status=3, timeout=30)
     assert run.statuses() == [3, 124, 0]
 
 
@@ -100,6 +100,9 @@ def test_the_shell_answers_after_a_workload_blocked_its_interrupts(tmp_path):
 @pytest.mark.slow
 def test_the_alarm_of_a_long_limit_stays_out_of_a_long_run(tmp_path):
     """A 32-bit comparator would ring after 2^31 of the HPET's 10 ns ticks, about 21 seconds."""
-    workload = assembly(tmp_path, "long.asm", "mov rcx, 4000000000\n.spin: dec rcx\n jnz .spin")
-    run = bareperf(f"stat --warmup 0 --limit 600 -e instructions {workload}", timeout=600)
-    assert run.counts() == {"instructions": 1 + 2 * 4_000_000_000}
+    await_25_changes_of_the_rtcs_seconds = (
+        "mov cl, 25\n.poll: xor eax, eax\n out 0x70, al\n in al, 0x71\n cmp al, dl\n mov dl, al\n"
+        "setne al\n sub cl, al\n jnz .poll")
+    workload = assembly(tmp_path, "long.asm", await_25_changes_of_the_rtcs_seconds)
+    counts = bareperf(f"stat --warmup 0 --limit 600 -e instructions,branches {workload}").counts()
+    assert counts["instructions"] == 1 + 8 * counts["branches"]

@@ -152,7 +152,6 @@ def test_what_an_embedder_links_for_an_interface_is_under_32_kib(interface, fold
               *(f"--require-defined={name}" for name in names), built(folder + "libpmu.a"),
               "-o", tmp_path / "linked")
     size = int(output_of("size", tmp_path / "linked").splitlines()[-1].split()[0])
-    print(size)
     assert 8 * 1024 < size < 32 * 1024
 
 

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from bareperf_host.machines import life_cycle
 from support import BAREPERF, Log, bareperf
+from support.cable import wait_until
 from support.running import environment
 from support.workloads import write
 
@@ -90,10 +90,7 @@ def test_trouble_with_a_qemu_ends_the_run_and_leaves_no_process(lines, then, end
         if not ends_itself:
             script.terminate()
         assert script.wait(30) == 1 or not ends_itself
-    deadline = time.monotonic() + 30
-    while is_left_running(tmp_path) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not is_left_running(tmp_path)
+    wait_until(lambda: not is_left_running(tmp_path))
 
 
 def test_a_cpu_that_cannot_run_the_image_is_not_waited_for():

@@ -41,7 +41,9 @@ def test_shares_and_cost_of_a_sample(model, apic, tmp_path):
         assert (profile["period"], profile["lost"], profile["stray"]) == (10_007, 0, 0)
     assert "hot_70" in run.stdout
 
-    taken = costs.read_text().splitlines()[-run.one("profile", command=0)["samples"]:]
+    samples = run.one("profile", command=0)["samples"]
+    taken = costs.read_text().splitlines()[-samples:]
+    assert len(taken) == samples
     for line in taken:
         instructions, accesses = map(int, line.split())
         assert instructions <= 70 and accesses <= 8

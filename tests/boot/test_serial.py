@@ -95,7 +95,7 @@ def test_an_upload_that_is_always_damaged_is_refused(cable):
 
 
 def test_a_garbled_log_is_damage_and_no_hang(cable):
-    cable.down = lambda content: content.replace(b"{", b"[") if b"@" not in content else content
+    cable.down = lambda content: content.replace(b"{", b"[")
     cable.run(LOOP, status=3)
     assert_it_still_counts(cable)
 
@@ -109,10 +109,13 @@ def test_it_recovers_from_what_was_left_half_done(cable, leftover):
     assert_it_still_counts(cable)
 
 
+@pytest.mark.slow
 def test_it_waits_for_the_request_of_a_host_that_gave_up(cable):
-    run = cable.run("bench -asm 'jmp .' --limit 0.5", timeout=0.001, status=124)
+    earlier = len(cable.capture)
+    run = cable.run("bench -asm 'jmp .' --limit 6", timeout=4, status=124)
     assert "--timeout" in run.stderr
     assert_it_still_counts(cable)
+    assert b"timed out: stopped in snippet" in cable.capture[earlier:]
 
 
 def test_the_files_of_a_request_go_with_it(cable, tmp_path):
@@ -136,7 +139,8 @@ def test_requests_use_up_no_memory_and_no_file_slots(cable, requests, tmp_path):
             link.begin(1 << 30, patience=60)
         return str(refusal.value)
 
-    with contextlib.closing(Port(cable.device, None)) as port:
+    with contextlib.closing(Port(cable.device, 600)) as port:
+        port.start_clock()
         link = Link(port)
         before = room(link)
         for _ in range(requests):

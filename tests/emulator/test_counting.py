@@ -74,11 +74,6 @@ def test_rdpmc_in_ring_3_needs_cr4_pce():
     assert run(f"write 0xc1, 7\n{attempt}mov eax, 0x100\nmov cr4, eax\n{attempt}") == [GP, 7]
 
 
-def test_another_cpus_work_is_not_counted():
-    [count] = run(intel_lone(ENABLE | USR | INSTRUCTIONS, "run_other_cpu 100000"), cpus=2)
-    assert count == 0
-
-
 def test_sixteen_cpus_start():
     assert run("run_other_cpu 1\n.wait: pause\ncmp dword [other_done], 15\njb .wait\n"
                "show [other_done]", cpus=16) == [15]

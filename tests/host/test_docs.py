@@ -26,7 +26,9 @@ from support.workloads import assembly
 RUN = re.compile(r"(\w+=('[^']*'|\"[^\"]*\"|\S*) +)*"
                  r"(bareperf|gcc|g\+\+|cc|musl-gcc|nasm|perf|grep|jq|prove|cat|for|"
                  r"head|tail|seq|printf|echo|cp|mcopy|mdir|mtype) ")
-CHOICE_OF_MACHINE = re.compile("^bareperf: running on .*", re.MULTILINE)
+# These depend on the host, and on how busy it is.
+INCIDENTAL_NOTES = re.compile(
+    "^(bareperf: (running on|building build/)|waiting for another make).*", re.MULTILINE)
 TIME_LIMIT_SECONDS = 900
 
 
@@ -83,7 +85,7 @@ def test_the_commands_of_a_page_work(page, tmp_path):
             stderr=subprocess.STDOUT if shows_notes else subprocess.PIPE, text=True,
             errors="replace")
         assert done.returncode in allowed, f"{command}\n{done.stdout[-2000:]}{done.stderr}"
-        output = CHOICE_OF_MACHINE.sub("", done.stdout)
+        output = INCIDENTAL_NOTES.sub("", done.stdout)
         if shown.strip() and is_on_emulator and not is_as_shown(output, shown,
                                                                 "figures vary" in command):
             wrong.append(f"$ {command}\n{output[-3000:]}")

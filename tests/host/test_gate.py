@@ -83,7 +83,8 @@ def test_the_gate_fails_exactly_when_something_rose_broke_or_went(tmp_path, caps
             (tmp_path / name).write_bytes(suite(values))
         holds = all(0 <= 100 * after.get(name, -1) <= 101 * value for name, value in before.items())
         command = parse(["diff", f"{tmp_path}/a", f"{tmp_path}/b"])
-        assert diff.main(command, MachineOptions(), limits=[Limit("instructions", "", 1)]) != holds
+        status = diff.main(command, MachineOptions(), limits=[Limit("instructions", "", 1)])
+        assert status == (0 if holds else 1)
         capsys.readouterr()
 
 

@@ -12,7 +12,7 @@ HOST = "scripts/bareperf_host"
 
 def check(tree, additions, library=BUILD / "libpmu.a"):
     for folder in ("boot", "kernel", "arch", "lib", "pmu", "emulator", HOST):
-        shutil.copytree(ROOT / folder, tree / folder)
+        shutil.copytree(ROOT / folder, tree / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for name, text in additions.items():
         (tree / name).parent.mkdir(exist_ok=True)
         with (tree / name).open("a") as source:

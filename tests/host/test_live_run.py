@@ -4,7 +4,6 @@ import itertools
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from bareperf_host.commands import live
 from bareperf_host.errors import Damaged
 from support import BAREPERF, bareperf
+from support.cable import wait_until
 from support.made_logs import check, count, done, make_log
 from support.running import environment
 
@@ -70,14 +70,6 @@ def test_a_machine_that_halts_after_its_log_is_stopped(fake_qemu):
     fake_qemu.run("stat")
 
 
-def _wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
-
-
 def _is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
@@ -119,7 +111,7 @@ def test_a_signal_leaves_no_qemu(endless_run, ending, tmp_path):
     process.send_signal(ending)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == -ending
-    _wait_for(lambda: not _is_running(qemu))
+    wait_until(lambda: not _is_running(qemu))
     assert ending == signal.SIGKILL or not list(tmp_path.iterdir())
 
 

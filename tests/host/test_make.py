@@ -88,7 +88,8 @@ def test_jobs_in_the_environment_counts_if_it_is_a_number(tiny, monkeypatch, val
 
 @pytest.mark.slow
 def test_mixed_goals_beside_the_host_command_compile_each_file_once(tmp_path):
-    tree = shutil.copytree(ROOT, tmp_path / "tree", ignore=shutil.ignore_patterns("build", ".git"))
+    tree = shutil.copytree(ROOT, tmp_path / "tree",
+                           ignore=shutil.ignore_patterns("build", ".git", "__pycache__"))
     compiler = tmp_path / "cc"
     compiler.write_text(f'#!/bin/sh\necho "$*" >>{tmp_path}/calls\nexec gcc "$@"\n')
     compiler.chmod(0o755)

@@ -130,7 +130,7 @@ def test_counting_needs_no_tsc_rate(tmp_path):
 
 def test_an_nmi_from_elsewhere_is_survived(tmp_path):
     with board.started(tmp_path, *board.direct("exit=halt info")) as running:
-        board.wait_for(lambda: b"switched off" in running.serial(), "the end")
+        board.wait_for(lambda: running.serial().endswith(b"switched off\r\n"), "the end")
         before = running.serial()
         running.ask("inject-nmi")
         time.sleep(0.5)

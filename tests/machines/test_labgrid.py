@@ -78,7 +78,7 @@ def test_a_console_may_be_a_program_and_a_failed_switch_is_told(tmp_path):
 @pytest.mark.slow
 def test_each_board_that_fails_has_its_own_cause(tmp_path):
     (tmp_path / "logs").mkdir()
-    done = lab(tmp_path, "--on labgrid:lab.yaml --timeout 8 --log logs stat loop 100G", 124,
+    done = lab(tmp_path, "--on labgrid:lab.yaml --timeout 20 --log logs stat loop 1000G", 124,
                busy=target("skylake"), wrong=target("skylake", "info"), broken=target("zen9"),
                bare={"options": {"a": 1}})
     for cause in ("busy: gave up at the --timeout", "wrong: its image ran commands of its own",

@@ -1,8 +1,8 @@
 """The stick as a user meets it: edited, chosen from the menu and read off a screen."""
 
+import contextlib
 import re
 import subprocess
-import time
 
 import pytest
 
@@ -84,9 +84,14 @@ def test_a_hang_keeps_what_was_finished_with_no_save_and_no_serial_port(tmp_path
     bareperf("image -o stick.img --run", f"{LOOP}; stat -e branches loop 77; stat hang.asm",
              cwd=tmp_path)
     stick = tmp_path / "stick.img"
+
+    def has_two_results():
+        with contextlib.suppress(subprocess.CalledProcessError):
+            log = board.mtool("mtype", stick, "::/results.log")
+            return re.search(rb'"type":"done","command":1.*\n', log)
+
     with board.started(tmp_path, *plugged_in(tmp_path, stick, "uefi"), serial=None):
-        board.wait_for(lambda: b'"type":"done","command":1' in stick.read_bytes(), "two results")
-        time.sleep(2)
+        board.wait_for(has_two_results, "two results")
     board.mtool("mcopy", stick, "::/results.log", tmp_path)
     report = bareperf("report results.log", cwd=tmp_path, status=3)
     assert re.findall(r"value=(\d+)", report.stdout) == ["2000", "1000", "77"]
@@ -131,12 +136,15 @@ def test_the_last_screen_sums_up_what_has_scrolled_away(tmp_path):
     conf = b"colour=on\nstta\nstat --expect branches==1 loop 2\nstat --nonsense\ncheck"
     stick = board.new_stick(tmp_path, {"bareperf.conf": b"cautious=on exit=halt " + conf})
     board.put(stick, {name: b"set default=5\n" + text for name, text in board.menu(0).items()})
-    with board.started(tmp_path, *board.usb(stick), "-device", "VGA", serial=None) as machine:
-        board.wait_for(lambda: "switched off" in screens.vga_text(machine), "the end")
+    summary = ("line 1: unknown setting", "line 2: unknown command", "command 2, stat: a check",
+               "line 4: unknown option", "4 commands, 3 failed; status 2", "no log was kept")
+
+    def shows_all():
         screen = screens.vga_text(machine)
-    for words in ("line 1: unknown setting", "line 2: unknown command", "command 2, stat: a check",
-                  "line 4: unknown option", "4 commands, 3 failed; status 2", "no log was kept"):
-        assert words in screen
+        return all(words in screen for words in (*summary, "switched off"))
+
+    with board.started(tmp_path, *board.usb(stick), "-device", "VGA", serial=None) as machine:
+        board.wait_for(shows_all, "the summary on the last screen")
 
 
 def choose(machine, entry):

@@ -12,6 +12,7 @@ import runpy, sys
 from bareperf_host.machines import linux
 from peers.bench import budgets, measure
 linux.kernel_folder = lambda: None
+budgets._against_callgrind = lambda folder: 1
 budgets._overhead = lambda model: 6
 measure.bareperf_cost = lambda line, folder: measure.Cost(0.5, 0.5, 40)
 measure.bareperf_sample_cost = lambda model, folder: ({sample}, 6)

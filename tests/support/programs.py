@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .running import bareperf
+from .running import TIME_LIMIT_SECONDS, bareperf
 from .workloads import output
 
 # Debian's own programs, whatever else the caller has installed.
@@ -28,7 +28,7 @@ def natively(line, folder, environment=()):
         copy = shutil.copytree(folder, Path(scratch, "copy"), symlinks=True)
         return subprocess.run(words, executable=shutil.which(words[0], path=SYSTEM_PATH["PATH"]),
                               cwd=copy, env=dict(environment), stdin=subprocess.DEVNULL,
-                              capture_output=True)
+                              capture_output=True, timeout=TIME_LIMIT_SECONDS)
 
 
 def run_program(line, folder, options="", **keywords):
