@@ -84,11 +84,9 @@ uint32_t pmu_acknowledge(struct pmu *pmu, uint32_t slots)
     if (!status)
         return 0;
     if (needs_enable) {
-        uint64_t overflowed = status & ~PMU_STATUS_CONDITION_CHANGED;
-
         pmu_rdmsr(pmu, PMU_MSR_PERF_GLOBAL_CTRL, &control);
         pmu_wrmsr(pmu, PMU_MSR_PERF_GLOBAL_CTRL,
-                  control | (overflowed ? overflowed : pmu_global_bits(slots)));
+                  (control | status) & ~PMU_STATUS_CONDITION_CHANGED);
     }
     pmu_wrmsr(pmu, amd ? PMU_MSR_AMD_GLOBAL_STATUS_CLR : PMU_MSR_PERF_GLOBAL_OVF_CTRL, status);
     if (needs_enable)
