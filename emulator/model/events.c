@@ -110,27 +110,35 @@ static uint32_t bulldozer_counters(unsigned code)
     }
 }
 
+/* The first big core with ten counters. */
+static bool is_lion_cove_or_later(const Core *core)
+{
+    return (BIT(core->dialect) & BIG_CORES) && core->general > 0xff;
+}
+
 static uint32_t allowed_counters(const Core *core, unsigned code)
 {
     if (core->dialect == DIALECT_BULLDOZER) {
         return bulldozer_counters(code);
     }
-    /* Until Lion Cove, the first with ten counters, memory events reach only the first four. */
-    if ((BIT(core->dialect) & BIG_CORES) && core->general <= 0xff && code >= 0xd0 && code <= 0xd2) {
+    /* Until Lion Cove, memory events reach only the first four. */
+    if ((BIT(core->dialect) & BIG_CORES) && !is_lion_cove_or_later(core) && code >= 0xd0 &&
+        code <= 0xd2) {
         return 0x0f;
     }
     return UINT32_MAX;
 }
 
-/* Only the bits that the generations agree on: two kinds of request, any response, and the L3's
- * hits and misses. */
-static Event offcore_event(uint64_t filter)
+/* Only two kinds of request, any response, and the L3's hits and misses. */
+static Event offcore_event(const Core *core, uint64_t filter)
 {
     const uint64_t demand_read = BIT(0);
     const uint64_t demand_ownership = BIT(1);
     const uint64_t any_response = BIT(16);
-    const uint64_t hits = MAKE_64BIT_MASK(18, 3);
-    const uint64_t misses = MAKE_64BIT_MASK(22, 8);
+    const uint64_t hits =
+        is_lion_cove_or_later(core) ? MAKE_64BIT_MASK(21, 4) : MAKE_64BIT_MASK(18, 3);
+    const uint64_t misses =
+        is_lion_cove_or_later(core) ? MAKE_64BIT_MASK(25, 5) : MAKE_64BIT_MASK(22, 8);
     uint64_t requests =
         (filter & demand_read ? LOADS : 0) | (filter & demand_ownership ? STORES : 0);
 
@@ -162,7 +170,7 @@ static Event event_of_row(const Pmu *pmu, unsigned index, const EventRow *row)
         return (Event){pebs_slow_loads(pmu, index), .is_load_latency = true};
     }
     if (row->kind == ROW_OFFCORE) {
-        return offcore_event(pmu->settings[row->filter]);
+        return offcore_event(pmu->core, pmu->settings[row->filter]);
     }
     if ((row->dialects & INTEL) && row->code == UNHALTED_CYCLES && row->unit_mask) {
         return (Event){row->signals, pmu->core->bus_divisor};

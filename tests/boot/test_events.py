@@ -77,6 +77,11 @@ def test_with_no_pmu_a_vendor_name_is_not_the_problem():
 def test_the_model_does_not_take_a_part_of_an_event_for_the_whole():
     run = bareperf("stat -e br_inst_retired.cond_taken_fwd loop 1000", model="lunarlake", status=77)
     assert run.one("count")["status"] == "not-supported"
-    hit, miss = "ocr.demand_data_rd.l3_hit.any", "ocr.demand_data_rd.l3_miss"
-    counts = bareperf(f"stat -e {hit},{miss} chase 64M", model="icelake").counts()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model, kind", [("icelake", "any"), ("lunarlake", "snoop_hit_with_fwd")])
+def test_off_core_events_tell_a_miss_in_the_l3_from_a_hit(model, kind):
+    hit, miss = f"ocr.demand_data_rd.l3_hit.{kind}", "ocr.demand_data_rd.l3_miss"
+    counts = bareperf(f"stat -e {hit},{miss} chase 64M", model=model).counts()
     assert counts[miss] > 10 * (counts[hit] + 1)
