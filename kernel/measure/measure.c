@@ -31,6 +31,7 @@ static enum status summarise(struct measurement *results, struct context *lead,
         result->noise.runs = work->runner->noise.runs;
         result->noise.disturbed_runs = work->runner->noise.disturbed_runs;
         result->noise.repeated_runs = work->runner->noise.repeated_runs;
+        result->noise.is_the_teams = lead->teammate;
         result->next = context->teammate ? result + 1 : NULL;
         if (!result_summarise(result, &context->plan, workload_body, empty_body, index))
             return log_out_of_memory("the counts");

@@ -28,6 +28,7 @@ struct noise {
     uint64_t runs;           /* those that were kept */
     uint64_t disturbed_runs; /* by either of the two, whether kept or not */
     uint64_t repeated_runs;  /* those of them that were dropped and made again */
+    bool is_the_teams;       /* those two count what disturbed any CPU */
     uint64_t aperf, mperf;   /* 0 where the CPU has none */
     enum sibling sibling;
     struct conditions conditions;

@@ -26,13 +26,16 @@ static void note_disturbances(unsigned cpu, const struct noise *noise)
     /* In a team, the runs may have been disturbed on other CPUs alone. */
     if (!noise->smis && !noise->interrupts)
         return;
+    const char *others = noise->is_the_teams ? " here, or by one on another CPU" : "";
+
     if (noise->repeated_runs)
-        log_note("CPU %u: runs that were disturbed by %s, and made again: %'lu", cpu, cause,
-                 noise->repeated_runs);
+        log_note("CPU %u: runs that were disturbed by %s%s, and made again: %'lu", cpu, cause,
+                 others, noise->repeated_runs);
     if (kept)
-        log_note("CPU %u: %'lu of %'lu runs were disturbed by %s, whose work is %s their readings",
-                 cpu, kept, noise->runs, cause,
-                 noise->smm_excluded && !noise->interrupts ? "meant to be left out of" : "in");
+        log_note(
+            "CPU %u: %'lu of %'lu runs were disturbed by %s%s, whose work is %s their readings",
+            cpu, kept, noise->runs, cause, others,
+            noise->smm_excluded && !noise->interrupts ? "meant to be left out of" : "in");
 }
 
 static void json_conditions(const struct conditions *conditions)
