@@ -9,8 +9,8 @@ import pytest
 
 from bareperf_host.machines import life_cycle
 from support import BAREPERF, Log, bareperf
-from support.cable import wait_until
 from support.running import environment
+from support.waiting import wait_until
 from support.workloads import write
 
 
@@ -90,7 +90,8 @@ def test_trouble_with_a_qemu_ends_the_run_and_leaves_no_process(lines, then, end
         if not ends_itself:
             script.terminate()
         assert script.wait(30) == 1 or not ends_itself
-    wait_until(lambda: not is_left_running(tmp_path))
+    # The wait must be shorter than the stand-in's sleep.
+    wait_until(lambda: not is_left_running(tmp_path), "its processes to end", seconds=30)
 
 
 def test_a_cpu_that_cannot_run_the_image_is_not_waited_for():

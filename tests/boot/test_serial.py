@@ -14,8 +14,8 @@ from bareperf_host.machines.serial_port import Port
 from bareperf_host.machines.upload import BEGIN, DATA, Link, frame
 from bareperf_host.prepare import cpio
 from support import KERNEL, Log, bareperf
-from support.cable import (PROMPT, pseudo_terminal, running, unchanged, wait_until,
-                           waiting_machine)
+from support.cable import PROMPT, pseudo_terminal, running, unchanged, waiting_machine
+from support.waiting import wait_until
 from support.workloads import SOURCES, build
 
 pytestmark = pytest.mark.xdist_group("serial")

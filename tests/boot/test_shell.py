@@ -6,7 +6,8 @@ import signal
 import termios
 
 from support import bareperf, read_log
-from support.cable import PROMPT, pseudo_terminal, running, wait_until
+from support.cable import PROMPT, pseudo_terminal, running
+from support.waiting import wait_until
 
 
 def test_a_script_runs_and_the_log_passes_report(tmp_path):

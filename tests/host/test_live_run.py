@@ -11,9 +11,9 @@ import pytest
 from bareperf_host.commands import live
 from bareperf_host.errors import Damaged
 from support import BAREPERF, bareperf
-from support.cable import wait_until
 from support.made_logs import check, count, done, make_log
 from support.running import environment
+from support.waiting import wait_until
 
 ENDLESS = ["stat", "loop", "1000000000000"]
 
@@ -111,7 +111,7 @@ def test_a_signal_leaves_no_qemu(endless_run, ending, tmp_path):
     process.send_signal(ending)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == -ending
-    wait_until(lambda: not _is_running(qemu))
+    wait_until(lambda: not _is_running(qemu), "QEMU to end", seconds=120)
     assert ending == signal.SIGKILL or not list(tmp_path.iterdir())
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from bareperf_host import build
 from bareperf_host.emulator import qemu as emulator
 from support import ROOT, Log
+from support.waiting import wait_until
 
 OVMF = Path("/usr/share/OVMF")
 TIME_LIMIT_SECONDS = 180
@@ -79,11 +80,8 @@ def loader_stick(folder, program, files=None):
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + TIME_LIMIT_SECONDS
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.2)
-    return result
+    """Asks seldom, as a look at a screen or a stick is costly."""
+    return wait_until(condition, what, TIME_LIMIT_SECONDS, pause=0.2)
 
 
 class Machine:

@@ -6,7 +6,8 @@ import pytest
 
 from release.kept import FIXTURES, WORKLOADS
 from support import KERNEL, Log, bareperf
-from support.cable import running, wait_until
+from support.cable import running
+from support.waiting import wait_until
 from support.running import TIME_LIMIT_SECONDS
 
 CONF = FIXTURES / "conf" / "bareperf.conf"

@@ -10,7 +10,8 @@ import pytest
 from release import helps
 from release.kept import WORKLOADS
 from support import bareperf, read_log
-from support.cable import running, wait_until, waiting_machine
+from support.cable import running, waiting_machine
+from support.waiting import wait_until
 
 MIB = 1 << 20
 HOST_CPU = max(os.sched_getaffinity(0))

@@ -6,20 +6,13 @@ import select
 import signal
 import subprocess
 import threading
-import time
 import tty
 
 from .paths import BAREPERF, KERNEL
 from .running import TIME_LIMIT_SECONDS, bareperf, environment
+from .waiting import wait_until
 
 PROMPT = b"bareperf> "
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIME_LIMIT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
 
 
 @contextlib.contextmanager
